@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.21)
+project(carom VERSION 0.1.0 DESCRIPTION "Exact rigid-particle physics" LANGUAGES CXX)
+
+option(CAROM_APP "Build the carom command" ${PROJECT_IS_TOP_LEVEL})
+option(CAROM_TESTS "Build the tests and benchmarks" OFF)
+option(CAROM_WERROR "Treat compiler warnings in the source as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/layer.cmake)
+
+# Each layer may use only those before it.
+add_subdirectory(src/carom/math)
+
+if(CAROM_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "carom/collision/mesh.hpp"
+#include "carom/math/transform.hpp"
+#include "carom/sim/particle.hpp"
+#include "carom/sim/sizes.hpp"
+
+// Where an emitter's particles appear, in its own frame.
+namespace carom::source {
+
+struct Point {
+    bool operator==(const Point&) const = default;
+};
+
+/// At right angles to the emitter's direction.
+struct Disc {
+    double radius = 1;
+
+    bool operator==(const Disc&) const = default;
+};
+
+struct Box {
+    Vec3d size{1, 1, 1};
+
+    bool operator==(const Box&) const = default;
+};
+
+/// Evenly by area, just off the outward side. Each triangle's normal takes the place of the emitter's direction.
+struct Surface {
+    std::shared_ptr<const Mesh> mesh;
+
+    bool operator==(const Surface&) const = default;
+};
+
+}  // namespace carom::source
+
+namespace carom {
+
+using Source = std::variant<source::Point, source::Disc, source::Box, source::Surface>;
+
+/// How directions are spread about the emitter's own.
+enum class Spread : std::uint8_t { fixed, cone, cosine };
+
+struct Emitter {
+    std::string name{};
+    Source source{};
+    Transformd transform{};
+    std::optional<ColliderId> parent{};  ///< A collider whose frame it rides.
+
+    double rate = 0;          ///< Particles a second.
+    double mass_rate = 0;     ///< kg/s, in place of `rate`.
+    std::uint64_t burst = 0;  ///< Particles due at once, at `start`.
+    double start = 0, stop = infinity;
+
+    Vec3d direction{0, -1, 0};
+    Spread spread = Spread::fixed;
+    double cone = 0;  ///< The half angle in radians.
+    double speed = 0;
+
+    Particle particle{};  ///< Supplies the spin, mass, material and mask, and a velocity to add.
+    Sizes sizes{};
+    double lifetime = infinity;
+    bool enabled = true;
+
+    bool operator==(const Emitter&) const = default;
+};
+
+/// What an emitter remembers from step to step.
+struct EmitterState {
+    std::uint64_t emitted = 0;
+    std::uint64_t waiting = 0;  ///< Due, but with no room so far.
+    double owed = 0;            ///< The count or mass that has accrued and does not yet make a particle.
+    bool burst_done = false;
+
+    bool operator==(const EmitterState&) const = default;
+};
+
+}  // namespace carom

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "carom/math/vec3.hpp"
+#include "carom/sim/ids.hpp"
+
+namespace carom {
+
+enum class EventKind : std::uint8_t {
+    impact,
+    rest,    ///< A lasting contact starts.
+    leave,   ///< A lasting contact ends.
+    absorb,  ///< The particle touched an absorbing collider and was removed.
+    cross,   ///< Its centre passed a sensing surface.
+    crush,   ///< Colliders squeezed it to under half its width, and it was removed.
+};
+
+inline constexpr std::array<std::string_view, 6> event_kind_names{"impact", "rest", "leave", "absorb", "cross", "crush"};
+
+[[nodiscard]] constexpr std::string_view name_of(EventKind kind) { return event_kind_names[std::size_t(kind)]; }
+
+inline constexpr std::int32_t no_feature = -1;
+
+struct Event {
+    double time = 0;  ///< The moment of contact, inside the step.
+    EventKind kind = EventKind::impact;
+    bool pair = false;  ///< Whether `other` is a particle, with the higher id of the two, or a collider.
+    ParticleId particle = 0;
+    std::uint32_t other = 0;
+    std::int32_t feature = no_feature;  ///< For a mesh or tube, the triangle's index.
+    Vec3d point{};
+    Vec3d normal{};      ///< Points toward `particle`. For `cross`, the surface's own outward normal.
+    double speed = 0;    ///< Of approach along the normal. For `cross`, signed along it.
+    double impulse = 0;  ///< Along the normal.
+
+    bool operator==(const Event&) const = default;
+};
+
+/// A lasting contact.
+struct Contact {
+    bool pair = false;  ///< As in `Event`.
+    ParticleId particle = 0;
+    std::uint32_t other = 0;
+    Vec3d point{};
+    Vec3d normal{};  ///< Points toward `particle`.
+    Vec3d force{};   ///< On `particle`, friction included.
+};
+
+/// Counts since the world began.
+struct Totals {
+    std::array<std::uint64_t, event_kind_names.size()> events{};
+    std::uint64_t escaped = 0;  ///< Removed for leaving the world's bounds.
+    std::uint64_t expired = 0;  ///< Removed at the end of their lifetime.
+
+    [[nodiscard]] constexpr std::uint64_t operator[](EventKind kind) const { return events[std::size_t(kind)]; }
+    bool operator==(const Totals&) const = default;
+};
+
+}  // namespace carom

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "carom/collision/mesh.hpp"
+#include "carom/math/bounds.hpp"
+#include "carom/sim/particle.hpp"
+#include "carom/sim/sizes.hpp"
+
+namespace carom {
+
+class World;
+
+/// Particles at random places in a box, clear of colliders and of each other.
+struct Fill {
+    Bounds box{};
+    std::optional<ColliderId> inside{};  ///< A closed mesh or capped tube that confines them further.
+    std::size_t count = 0;
+    Particle particle{};  ///< Supplies all but the position and the radius.
+    Sizes sizes{};
+    double speed = 0;  ///< Added to the velocity, in a random direction.
+
+    bool operator==(const Fill&) const = default;
+};
+
+/// Adds all the particles and returns the first one's id. If there is no room, throws `Error` and adds none.
+ParticleId fill(World& world, const Fill& request);
+
+}  // namespace carom

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "carom/sim/collider.hpp"
+
+namespace carom {
+
+/// The colliders' tree of frames. A collider with a motion of its own is a carrier: its descendants ride it rigidly,
+/// down to the next carrier. Only carriers' frames change with time, so only they are ever recomputed.
+class Hierarchy {
+public:
+    Hierarchy() = default;
+    /// Throws `Error` if a parent does not exist or is its own ancestor.
+    explicit Hierarchy(std::span<const Collider> colliders);
+
+    /// Takes a carrier's new position, rotation and motion. Its parent and scale must be as before.
+    void update_carrier(ColliderId id, const Collider& collider);
+
+    /// Parents come before their children.
+    [[nodiscard]] std::span<const ColliderId> carriers() const;
+    /// The index in `carriers()` of the one that a collider rides, which may be itself. None if it never moves.
+    [[nodiscard]] std::optional<std::size_t> carrier_of(ColliderId id) const;
+    /// From a collider's frame to its carrier's rigid frame, or to the world's. It holds all the scale.
+    [[nodiscard]] const Transformd& in_carrier(ColliderId id) const;
+    /// Whether a collider and all its ancestors are switched on.
+    [[nodiscard]] bool enabled(ColliderId id) const;
+
+    /// Writes each carrier's rigid frame (of scale 1) in the world.
+    void carrier_poses(double time, std::span<Transformd> poses) const;
+    /// From a collider's frame to the world's.
+    [[nodiscard]] Transformd pose(ColliderId id, double time) const;
+
+    /// Increasing times, `from` and `to` included, between which every carrier moves nearly uniformly: none passes a
+    /// keyframe or the start of its motion, turns by more than `angle` or oscillates through more phase than that.
+    [[nodiscard]] std::vector<double> knots(double from, double to, double angle) const;
+
+    /// The colliders that have or inherit a surface velocity.
+    [[nodiscard]] std::span<const ColliderId> belts() const;
+    /// A belt's surface velocity in the world's axes.
+    [[nodiscard]] Vec3d surface_velocity(ColliderId id, double time) const;
+};
+
+}  // namespace carom

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "carom/math/bounds.hpp"
+#include "carom/sim/ids.hpp"
+
+namespace carom {
+
+struct Material {
+    std::string name = "default";
+    double restitution = 0.5;
+    double friction = 0.3;        ///< Coulomb's coefficient.
+    double rolling_friction = 0;  ///< The resisting torque over radius times normal force.
+    double density = 1000;        ///< kg/m^3.
+    double diffuse = 0;           ///< A collider's share of impacts sent off by the cosine law, at the same speed.
+
+    bool operator==(const Material&) const = default;
+};
+
+/// Replaces the geometric mean of two materials' values.
+struct MaterialPair {
+    std::array<MaterialId, 2> materials{};
+    std::optional<double> restitution{}, friction{}, rolling_friction{};
+
+    bool operator==(const MaterialPair&) const = default;
+};
+
+struct WorldSettings {
+    double dt = 1.0 / 240;
+    Vec3d gravity{0, -9.81, 0};
+    std::optional<double> rest_speed{};  ///< A slower approach does not bounce. Default: 2 |gravity| dt.
+    std::uint64_t seed = 1;
+    bool particle_collisions = true;
+    Vec3d periodic{};                ///< Box lengths from the origin; 0 leaves that axis open.
+    std::optional<Bounds> bounds{};  ///< A particle whose centre ends a step outside is removed and counted.
+
+    /// A side that names no material takes the other side's; if neither does, the first of these applies.
+    std::vector<Material> materials{Material{}};
+    std::vector<MaterialPair> pairs{};
+
+    bool operator==(const WorldSettings&) const = default;
+};
+
+}  // namespace carom
