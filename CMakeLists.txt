@@ -13,6 +13,8 @@ include(cmake/layer.cmake)
 
 # Each layer may use only those before it.
 add_subdirectory(src/carom/math)
+add_subdirectory(src/carom/collision)
+add_subdirectory(src/carom/sim)
 
 if(CAROM_TESTS)
     enable_testing()

@@ -1,0 +1,6 @@
+#pragma once
+
+// The whole public interface of the simulator.
+#include "carom/sim/fill.hpp"
+#include "carom/sim/limits.hpp"
+#include "carom/sim/world.hpp"

@@ -1,0 +1,1 @@
+#include "carom/collision/mesh.hpp"
