@@ -1,1 +1,33 @@
 find_package(GTest REQUIRED)
+find_package(glm REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Each folder that holds .cpp files becomes the program carom_FOLDER_tests, with one CTest entry of the folder's name.
+# It links the layer of that name, or else the whole library. A folder's own CMakeLists.txt may add to that.
+function(carom_test_folder name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    if(sources)
+        set(program carom_${name}_tests)
+        add_executable(${program} ${sources})
+        set_target_properties(${program} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+        # Optimising test bodies takes longer than running them.
+        target_compile_options(${program} PRIVATE -O0)
+        target_include_directories(${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+        target_compile_definitions(${program} PRIVATE CAROM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+        target_link_libraries(${program} PRIVATE
+            $<IF:$<TARGET_EXISTS:carom_${name}>,carom_${name},carom::carom>
+            GTest::gmock_main GTest::gmock rapidcheck_gtest glm::glm)
+        carom_warnings(${program})
+        add_test(NAME ${name} COMMAND ${program} --gtest_brief=1)
+        set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
+    endif()
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
+        add_subdirectory(${name})
+    endif()
+endfunction()
+
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM entries fuzz)
+foreach(entry IN LISTS entries)
+    carom_test_folder(${entry})
+endforeach()

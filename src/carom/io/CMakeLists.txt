@@ -1,0 +1,12 @@
+find_package(assimp REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TinyGLTF REQUIRED)
+find_package(PkgConfig REQUIRED)
+# Only toml++'s pkg-config file selects its compiled form, and xxHash has no CMake package.
+pkg_check_modules(carom_io_packages REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus libzstd libxxhash)
+
+carom_layer(io)
+target_link_libraries(carom_io
+    PUBLIC carom_sim fmt::fmt
+    PRIVATE PkgConfig::carom_io_packages assimp::assimp $<BUILD_INTERFACE:FastFloat::fast_float> TinyGLTF::TinyGLTF)
