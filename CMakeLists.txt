@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(carom VERSION 0.1.0 DESCRIPTION "Exact rigid-particle physics" LANGUAGES CXX)
 
+option(CAROM_FILES "Build the layers that read, run and check scene files" ${PROJECT_IS_TOP_LEVEL})
 option(CAROM_APP "Build the carom command" ${PROJECT_IS_TOP_LEVEL})
 option(CAROM_TESTS "Build the tests and benchmarks" OFF)
 option(CAROM_WERROR "Treat compiler warnings in the source as errors" OFF)
@@ -15,6 +16,9 @@ include(cmake/layer.cmake)
 add_subdirectory(src/carom/math)
 add_subdirectory(src/carom/collision)
 add_subdirectory(src/carom/sim)
+if(CAROM_FILES OR CAROM_APP OR CAROM_TESTS)
+    add_subdirectory(src/carom/io)
+endif()
 
 if(CAROM_TESTS)
     enable_testing()
