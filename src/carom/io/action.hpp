@@ -1,0 +1,216 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "carom/io/event_filter.hpp"
+#include "carom/io/input_error.hpp"
+#include "carom/sim/collider.hpp"
+#include "carom/sim/emitter.hpp"
+#include "carom/sim/fill.hpp"
+#include "carom/sim/settings.hpp"
+
+namespace carom {
+
+/// The particles that an action applies to. Those that no longer exist are passed over.
+struct Selection {
+    Party which{};                   ///< `anything` selects all.
+    bool of_event = false;           ///< In place of `which`, the particle of the event that set off the cue.
+    std::optional<Bounds> inside{};  ///< Only those whose centres are in this box.
+
+    [[nodiscard]] static Selection only(ParticleId id) { return {.which = {Party::Kind::particle, id}}; }
+    bool operator==(const Selection&) const = default;
+};
+
+}  // namespace carom
+
+// Every change to a running world, as plain data, so that it can be scripted and recorded.
+namespace carom::action {
+
+struct AddParticles {
+    std::variant<std::vector<Particle>, Fill> particles{};
+    std::optional<std::uint32_t> group{};  ///< An index into `Scene::groups`.
+    double lifetime = infinity;
+
+    bool operator==(const AddParticles&) const = default;
+};
+
+struct RemoveParticles {
+    Selection selection{};
+
+    bool operator==(const RemoveParticles&) const = default;
+};
+
+/// Adds to each particle's velocity and spin.
+struct Kick {
+    Selection selection{};
+    Vec3d velocity{}, spin{};
+    Vec3d impulse{};  ///< N s, through the centre.
+
+    bool operator==(const Kick&) const = default;
+};
+
+/// Replaces whichever of these are given. A drag sets a position or a velocity before each step.
+struct SetParticles {
+    Selection selection{};
+    std::optional<Vec3d> position{}, velocity{}, spin{};
+
+    bool operator==(const SetParticles&) const = default;
+};
+
+struct AddCollider {
+    Collider collider{};
+
+    bool operator==(const AddCollider&) const = default;
+};
+
+/// The new shape or transform appears at once, without sweeping through what lies between.
+struct SetCollider {
+    ColliderId id = 0;
+    Collider collider{};
+
+    bool operator==(const SetCollider&) const = default;
+};
+
+/// Leaves a group that is switched off, so ids and names stay valid. Its children go off with it.
+struct RemoveCollider {
+    ColliderId id = 0;
+
+    bool operator==(const RemoveCollider&) const = default;
+};
+
+struct SwitchCollider {
+    ColliderId id = 0;
+    bool on = true;
+
+    bool operator==(const SwitchCollider&) const = default;
+};
+
+/// Sweeps the collider to this pose in its parent's frame during the next step.
+struct MoveCollider {
+    ColliderId id = 0;
+    Vec3d position{};
+    Quatd rotation{};
+
+    bool operator==(const MoveCollider&) const = default;
+};
+
+/// Starts the motion from where the collider is. Its `start` counts from now.
+struct SetMotion {
+    ColliderId id = 0;
+    Motion motion{};
+
+    bool operator==(const SetMotion&) const = default;
+};
+
+struct AddEmitter {
+    Emitter emitter{};
+
+    bool operator==(const AddEmitter&) const = default;
+};
+
+struct SetEmitter {
+    EmitterId id = 0;
+    Emitter emitter{};
+
+    bool operator==(const SetEmitter&) const = default;
+};
+
+struct SwitchEmitter {
+    EmitterId id = 0;
+    bool on = true;
+
+    bool operator==(const SwitchEmitter&) const = default;
+};
+
+/// Replaces whichever values are given. A new density counts for particles added from now on.
+struct SetMaterial {
+    MaterialId id = 0;
+    std::optional<double> restitution{}, friction{}, rolling_friction{}, density{}, diffuse{};
+
+    bool operator==(const SetMaterial&) const = default;
+};
+
+struct SetGravity {
+    Vec3d gravity{};
+
+    bool operator==(const SetGravity&) const = default;
+};
+
+/// For what the narrower actions do not reach, such as a new material. `dt` must stay as it is.
+struct SetSettings {
+    WorldSettings settings{};
+
+    bool operator==(const SetSettings&) const = default;
+};
+
+struct Stop {
+    bool operator==(const Stop&) const = default;
+};
+
+}  // namespace carom::action
+
+namespace carom {
+
+/// Recordings store the index, so new alternatives go at the end.
+using Action = std::variant<action::AddParticles, action::RemoveParticles, action::Kick, action::SetParticles,
+                            action::AddCollider, action::SetCollider, action::RemoveCollider, action::SwitchCollider,
+                            action::MoveCollider, action::SetMotion, action::AddEmitter, action::SetEmitter,
+                            action::SwitchEmitter, action::SetMaterial, action::SetGravity, action::SetSettings,
+                            action::Stop>;
+
+/// An action from outside the script, applied when `step` steps had been taken.
+struct TimedAction {
+    std::uint64_t step = 0;
+    Action action{};
+
+    bool operator==(const TimedAction&) const = default;
+};
+
+namespace trigger {
+
+/// The first boundary between steps at or after this time.
+struct Time {
+    double time = 0;
+
+    bool operator==(const Time&) const = default;
+};
+
+/// The end of the step that holds the nth matching event.
+struct OnEvent {
+    EventFilter filter{};
+    std::uint64_t nth = 1;  ///< 0 for every one.
+
+    bool operator==(const OnEvent&) const = default;
+};
+
+/// No particle is left, and no emitter has more to give.
+struct NoneLeft {
+    bool operator==(const NoneLeft&) const = default;
+};
+
+/// No particle has been faster than `speed` for `hold` seconds, and no emitter has more to give.
+struct AllRest {
+    double speed = 1e-3;
+    double hold = 0.1;
+
+    bool operator==(const AllRest&) const = default;
+};
+
+}  // namespace trigger
+
+using Trigger = std::variant<trigger::Time, trigger::OnEvent, trigger::NoneLeft, trigger::AllRest>;
+
+/// One `[[script]]` table.
+struct Cue {
+    Trigger trigger{};
+    double delay = 0;  ///< Seconds from the trigger to the action.
+    Action action{};
+    Place place{};
+
+    bool operator==(const Cue&) const = default;
+};
+
+}  // namespace carom

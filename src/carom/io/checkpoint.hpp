@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "carom/io/event_filter.hpp"
+#include "carom/sim/snapshot.hpp"
+
+namespace carom {
+
+/// How far one cue has come.
+struct CueState {
+    /// An action that waits for its step.
+    struct Due {
+        std::uint64_t step = 0;
+        ParticleId particle = 0;  ///< Of the event that set it off.
+
+        bool operator==(const Due&) const = default;
+    };
+
+    std::uint64_t count = 0;  ///< Matching events so far, or steps at rest in a row.
+    bool spent = false;       ///< It will not be set off again.
+    std::vector<Due> due{};
+
+    bool operator==(const CueState&) const = default;
+};
+
+/// What a run remembers beside its world.
+struct RunState {
+    std::vector<CueState> cues{};
+    std::vector<IdRange> groups{};
+    bool stopped = false;
+
+    bool operator==(const RunState&) const = default;
+};
+
+/// With the scene's script, everything that shapes a run's future.
+struct Checkpoint {
+    Snapshot world{};
+    RunState run{};
+
+    bool operator==(const Checkpoint&) const = default;
+};
+
+}  // namespace carom

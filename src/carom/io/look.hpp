@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "carom/math/vec3.hpp"
+
+namespace carom {
+
+/// sRGB, as in "#rrggbb".
+struct Colour {
+    std::uint8_t red = 0, green = 0, blue = 0;
+
+    bool operator==(const Colour&) const = default;
+};
+
+/// What is not given is left to the viewer, here and in the rest of `Look`.
+struct Paint {
+    std::optional<Colour> colour{};
+    std::optional<double> opacity{};  ///< 0 hides it.
+
+    bool operator==(const Paint&) const = default;
+};
+
+struct SceneCamera {
+    Vec3d position{0, 0, 1};
+    Vec3d target{};
+    double fov_degrees = 35;  ///< From the bottom of the picture to the top.
+    bool orthographic = false;
+
+    bool operator==(const SceneCamera&) const = default;
+};
+
+/// `material` uses the colour of a particle's group if it has one, and else its material's.
+enum class ColourBy : std::uint8_t { speed, material, size, id, load };
+inline constexpr std::array<std::string_view, 5> colour_by_names{"speed", "material", "size", "id", "load"};
+
+/// How a scene asks to be drawn. None of it changes the simulation.
+struct Look {
+    bool z_up = false;
+    std::optional<SceneCamera> camera{};
+    std::optional<ColourBy> colour_by{};
+    std::optional<Colour> background{};
+    std::optional<double> trails{};  ///< Seconds of path to draw behind each particle.
+
+    // By id, or by index into `Scene::groups`. Read them with `paint_of`, as later additions have no entry.
+    std::vector<Paint> colliders{}, materials{}, groups{};
+
+    bool operator==(const Look&) const = default;
+};
+
+[[nodiscard]] inline Paint paint_of(const std::vector<Paint>& paints, std::size_t id) {
+    return id < paints.size() ? paints[id] : Paint{};
+}
+
+}  // namespace carom

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "carom/io/event_filter.hpp"
+#include "carom/io/toml.hpp"
+
+namespace carom {
+
+struct Scene;
+
+/// The names of one kind of thing in a scene.
+class NameList {
+public:
+    explicit NameList(std::string_view kind) : kind_(kind) {}
+
+    void add(const std::string& name, std::uint32_t id) { ids_.emplace(name, id); }
+    [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) const;
+    /// Throws an `Error` that gives the nearest name if there is no such one.
+    [[nodiscard]] std::uint32_t id(std::string_view name) const;
+    [[nodiscard]] std::uint32_t id(const TomlValue& name) const;
+
+private:
+    friend struct Names;
+
+    std::string_view kind_;
+    std::map<std::string, std::uint32_t, std::less<>> ids_;
+};
+
+/// Turns the names that users write into ids.
+struct Names {
+    NameList materials{"material"}, colliders{"collider"}, emitters{"emitter"}, groups{"particle"};
+
+    /// A particle's id in digits, the name of a `[[particles]]` table or, if allowed, a collider's name.
+    [[nodiscard]] Party party(std::string_view word, bool may_be_collider) const;
+    [[nodiscard]] Party party(const TomlValue& value, bool may_be_collider) const;
+};
+
+[[nodiscard]] Names names_of(const Scene& scene);
+
+/// Why a collider, emitter or particle may not have this name, if it may not.
+[[nodiscard]] std::optional<std::string_view> fault_in_name(std::string_view name);
+
+/// Reads `kind` (one or a list), `particle`, `other`, `after`, `before` and `min_speed`.
+[[nodiscard]] EventFilter read_event_filter(TomlTable& table, const Names& names);
+
+}  // namespace carom

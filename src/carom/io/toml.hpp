@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "carom/io/input_error.hpp"
+#include "carom/math/bounds.hpp"
+#include "carom/sim/limits.hpp"
+
+// Typed reading of TOML. Each getter throws an `Error` with the file, the line and the key if the value is wrong.
+namespace carom {
+
+/// The numbers that a key accepts.
+struct Allowed {
+    double low = -limits::magnitude, high = limits::magnitude;
+    bool above_low = false;  ///< Whether `low` itself is refused.
+};
+
+namespace allow {
+inline constexpr Allowed any{};
+inline constexpr Allowed positive{.low = 0, .above_low = true};
+inline constexpr Allowed not_negative{.low = 0};
+inline constexpr Allowed share{.low = 0, .high = 1};
+inline constexpr Allowed up_to_infinity{.low = 0, .high = infinity};
+}  // namespace allow
+
+class TomlTable;
+
+class TomlValue {
+public:
+    [[nodiscard]] bool is_number() const;
+    [[nodiscard]] bool is_text() const;
+    [[nodiscard]] bool is_list() const;
+    [[nodiscard]] bool is_table() const;
+
+    [[nodiscard]] double number(Allowed allowed = allow::any) const;
+    [[nodiscard]] std::uint64_t whole(std::uint64_t low = 0,
+                                      std::uint64_t high = std::numeric_limits<std::int64_t>::max()) const;
+    [[nodiscard]] bool flag() const;
+    [[nodiscard]] std::string text() const;
+    /// The index of the text among `choices`.
+    [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
+    /// A list of exactly `count` numbers.
+    [[nodiscard]] std::vector<double> numbers(std::size_t count, Allowed allowed = allow::any) const;
+    [[nodiscard]] Vec3d vector(Allowed allowed = allow::any) const;
+    /// A vector that is not zero, as written.
+    [[nodiscard]] Vec3d direction() const;
+    /// `{ min = [...], max = [...] }`.
+    [[nodiscard]] Bounds box() const;
+    [[nodiscard]] std::vector<TomlValue> list() const;
+    /// The items of a list, or else this value alone.
+    [[nodiscard]] std::vector<TomlValue> one_or_more() const;
+    [[nodiscard]] TomlTable table() const;
+
+    [[nodiscard]] const std::string& key() const { return key_; }
+    [[nodiscard]] Place place() const;
+    /// Throws "FILE:LINE: 'KEY' COMPLAINT".
+    [[noreturn]] void fail(std::string_view complaint) const;
+
+private:
+    friend class TomlTable;
+    friend TomlTable parse_toml(std::string_view, const std::string&, std::span<const std::string>);
+
+    TomlValue(std::shared_ptr<const void> node, std::string key) : node_(std::move(node)), key_(std::move(key)) {}
+    [[nodiscard]] TomlValue child(const void* node, std::string_view key) const;
+
+    std::shared_ptr<const void> node_;  ///< Shares the ownership of the whole document.
+    std::string key_;
+};
+
+/// Remembers which keys were asked for, so that `finish` can refuse the others. It keeps views of those keys, which
+/// should be literals.
+class TomlTable {
+public:
+    [[nodiscard]] std::optional<TomlValue> find(std::string_view key);
+    [[nodiscard]] TomlValue require(std::string_view key);
+    /// The value of whichever of these keys is present. Two of them are an error.
+    [[nodiscard]] std::optional<TomlValue> find_one_of(std::span<const std::string_view> keys);
+    [[nodiscard]] TomlValue require_one_of(std::span<const std::string_view> keys);
+    /// The tables of `[[key]]`.
+    [[nodiscard]] std::vector<TomlTable> tables(std::string_view key);
+    /// Every value in file order, for a table whose keys are the user's own names.
+    [[nodiscard]] std::vector<TomlValue> entries() const;
+
+    // Each leaves its target as it is if the key is absent.
+    void read(std::string_view key, double& target, Allowed allowed = allow::any);
+    void read(std::string_view key, std::optional<double>& target, Allowed allowed = allow::any);
+    void read(std::string_view key, Vec3d& target, Allowed allowed = allow::any);
+    void read(std::string_view key, std::optional<Vec3d>& target, Allowed allowed = allow::any);
+    void read(std::string_view key, bool& target);
+
+    /// Refuses any key that was not asked for, and names the nearest one that was.
+    void finish() const;
+
+    [[nodiscard]] Place place() const { return self_.place(); }
+    [[noreturn]] void fail(std::string_view cause) const { throw InputError(place(), std::string(cause)); }
+
+private:
+    friend class TomlValue;
+
+    explicit TomlTable(TomlValue self) : self_(std::move(self)) {}
+    [[nodiscard]] std::vector<TomlValue> unasked() const;
+
+    TomlValue self_;
+    std::vector<std::string_view> asked_;
+};
+
+/// Each override is PATH=VALUE, as in `world.dt=0.001`. In a list, a path goes on by index or by an item's `name`.
+[[nodiscard]] TomlTable parse_toml(std::string_view text, const std::string& file,
+                                   std::span<const std::string> overrides = {});
+
+}  // namespace carom

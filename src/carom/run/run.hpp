@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "carom/io/checkpoint.hpp"
+#include "carom/io/scene.hpp"
+#include "carom/sim/world.hpp"
+
+namespace carom {
+
+/// A scene in progress: its world and its script. A copy is independent and has the same future.
+class Run {
+public:
+    /// Builds the world and applies the cues of time 0. Throws `Error`, with the line to blame, if it cannot.
+    explicit Run(std::shared_ptr<const Scene> scene, Execution execution = {});
+    explicit Run(Scene scene, Execution execution = {});
+    Run(std::shared_ptr<const Scene> scene, Checkpoint checkpoint, Execution execution = {});
+
+    /// Takes from one to `most` steps, then applies the cues that are due, and returns the number taken.
+    /// It takes fewer than `most` only to stop at a cue, and goes on past the scene's end if asked.
+    std::uint64_t advance(std::uint64_t most = 1);
+    /// Advances until `step` steps have been taken in all, or the script stops the run.
+    void advance_to(std::uint64_t step);
+    /// Changes the world between steps. Throws `Error` and changes nothing, or succeeds.
+    void apply(const Action& action);
+
+    /// The events of the last call of `advance`, if `Execution::keep_events` is set.
+    [[nodiscard]] std::span<const Event> events() const { return world_.events(); }
+    [[nodiscard]] const World& world() const { return world_; }
+    [[nodiscard]] const Scene& scene() const { return *scene_; }
+    /// By index into `Scene::groups`. A group that the script has yet to add is empty.
+    [[nodiscard]] std::span<const IdRange> groups() const { return state_.groups; }
+
+    /// The steps in the scene's duration.
+    [[nodiscard]] std::uint64_t last_step() const;
+    /// Whether a `stop` action has been applied.
+    [[nodiscard]] bool stopped() const { return state_.stopped; }
+    [[nodiscard]] bool finished() const { return stopped() || world_.steps() >= last_step(); }
+
+    [[nodiscard]] Checkpoint checkpoint() const { return {world_.snapshot(), state_}; }
+    /// A scene that starts as the world stands now, for saving with `write_scene`.
+    [[nodiscard]] Scene as_scene() const;
+
+    void set_execution(Execution execution);
+
+private:
+    [[nodiscard]] std::uint64_t steps_to_next_cue() const;
+    void watch_triggers();
+    void apply_due_cues();
+
+    std::shared_ptr<const Scene> scene_;
+    Execution execution_;
+    RunState state_;
+    World world_;
+};
+
+}  // namespace carom
