@@ -1,18 +1,74 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
 #include "carom/io/event_filter.hpp"
 #include "carom/io/input_error.hpp"
+#include "carom/math/bounds.hpp"
 
 namespace carom {
 
 class TomlTable;
 struct Names;
 
+/// The numbers from `low` to `high`, both included.
+struct Interval {
+    double low = 0, high = 0;
+    std::optional<double> nominal{};  ///< If it was given as a value with a tolerance.
+
+    [[nodiscard]] static constexpr Interval around(double value, double tolerance) {
+        return {value - tolerance, value + tolerance, value};
+    }
+    [[nodiscard]] constexpr bool contains(double value) const { return value >= low && value <= high; }
+};
+
+/// The vectors within `tolerance` of `nominal`.
+struct Vicinity {
+    Vec3d nominal{};
+    double tolerance = 0;
+
+    [[nodiscard]] bool contains(const Vec3d& value) const { return length(value - nominal) <= tolerance; }
+};
+
+/// Checks the number of matching events, and the values of one of them. With no `count`, that one must exist.
+struct ExpectedEvents {
+    std::optional<Interval> count{};
+    std::optional<std::uint64_t> nth{};  ///< Counts from 1; 0 is the last. By default, the first.
+    std::optional<Interval> time{}, speed{}, impulse{};
+    std::optional<Vicinity> point{}, normal{};
+
+    [[nodiscard]] bool checks_one_event() const { return !count || nth || time || speed || impulse || point || normal; }
+};
+
+/// Each step must happen, and none before those ahead of it in the list. A step that has happened may happen again.
+struct ExpectedOrder {
+    std::vector<EventFilter> steps{};
+};
+
+/// Checks the selected particles at the end of the step that reaches `at`.
+struct ExpectedState {
+    double at = infinity;  ///< Infinity is the end of the run.
+    /// With `count`, this picks the particles to count and check. Without, all must have their centres in it.
+    std::optional<Bounds> inside{};
+    std::optional<Interval> count{};
+    std::optional<Vicinity> position{}, velocity{}, spin{};  ///< Means, weighted by mass.
+    std::optional<Interval> energy{}, kinetic_energy{};      ///< Sums, spin included.
+    std::optional<bool> at_rest{};
+    std::optional<double> rest_tolerance{};  ///< The speed up to which a particle's surface counts as still.
+};
+
 /// One `[[expect]]` table.
 struct Expectation {
-    EventFilter filter{};
+    EventFilter filter{};  ///< Of this, a state uses only `particle`.
+    std::variant<ExpectedEvents, ExpectedOrder, ExpectedState> check{};
     Place place{};
 };
+
+/// The tolerance of expectations and golden files that state none, relative to the expected value.
+inline constexpr double default_tolerance = 1e-6;
 
 [[nodiscard]] Expectation read_expectation(TomlTable& table, const Names& names);
 
