@@ -19,6 +19,11 @@ template <std::floating_point Real>
     return rotate(from_axis_angle(axis, radians), v);
 }
 
+template <typename Real>
+[[nodiscard]] constexpr Real ball_volume(Real radius) {
+    return Real(4 * pi / 3) * radius * radius * radius;
+}
+
 // Lines. A direction has any length; with none, the line is its origin.
 
 /// The t for which `origin + t * direction` is nearest to `point`.

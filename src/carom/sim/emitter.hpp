@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "carom/collision/mesh.hpp"
+#include "carom/math/bounds.hpp"
 #include "carom/math/transform.hpp"
 #include "carom/sim/particle.hpp"
 #include "carom/sim/sizes.hpp"
@@ -78,5 +79,24 @@ struct EmitterState {
 
     bool operator==(const EmitterState&) const = default;
 };
+
+/// What is worked out once from a valid emitter, so that no step has to. It holds no state and is cheap to copy.
+struct EmitterTables {
+    explicit EmitterTables(const Emitter& emitter);
+
+    SizeDistribution sizes;
+    std::shared_ptr<const std::vector<double>> areas;  ///< Running totals over the triangles of a surface source.
+    Bounds extent;                                     ///< Of the source, in the emitter's frame.
+};
+
+class Hierarchy;
+class World;
+
+/// Whether `emit` could add a particle or change the state in the steps from one world time to another.
+[[nodiscard]] bool may_emit(const Emitter& emitter, const EmitterState& state, double from, double to);
+
+/// Adds the particles that are due in the step about to be taken, and those that have waited for room.
+void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
+          const Hierarchy& hierarchy, World& world);
 
 }  // namespace carom

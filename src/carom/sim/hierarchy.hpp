@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,20 +14,20 @@ namespace carom {
 class Hierarchy {
 public:
     Hierarchy() = default;
-    /// Throws `Error` if a parent does not exist or is its own ancestor.
+    /// Throws `Error` if a parent does not exist or is its own ancestor, or if nested scales multiply past the limits.
     explicit Hierarchy(std::span<const Collider> colliders);
 
     /// Takes a carrier's new position, rotation and motion. Its parent and scale must be as before.
     void update_carrier(ColliderId id, const Collider& collider);
 
     /// Parents come before their children.
-    [[nodiscard]] std::span<const ColliderId> carriers() const;
+    [[nodiscard]] std::span<const ColliderId> carriers() const { return carrier_ids_; }
     /// The index in `carriers()` of the one that a collider rides, which may be itself. None if it never moves.
-    [[nodiscard]] std::optional<std::size_t> carrier_of(ColliderId id) const;
+    [[nodiscard]] std::optional<std::size_t> carrier_of(ColliderId id) const { return nodes_[id].carrier; }
     /// From a collider's frame to its carrier's rigid frame, or to the world's. It holds all the scale.
-    [[nodiscard]] const Transformd& in_carrier(ColliderId id) const;
+    [[nodiscard]] const Transformd& in_carrier(ColliderId id) const { return nodes_[id].in_carrier; }
     /// Whether a collider and all its ancestors are switched on.
-    [[nodiscard]] bool enabled(ColliderId id) const;
+    [[nodiscard]] bool enabled(ColliderId id) const { return nodes_[id].enabled; }
 
     /// Writes each carrier's rigid frame (of scale 1) in the world.
     void carrier_poses(double time, std::span<Transformd> poses) const;
@@ -38,9 +39,39 @@ public:
     [[nodiscard]] std::vector<double> knots(double from, double to, double angle) const;
 
     /// The colliders that have or inherit a surface velocity.
-    [[nodiscard]] std::span<const ColliderId> belts() const;
+    [[nodiscard]] std::span<const ColliderId> belts() const { return belts_; }
     /// A belt's surface velocity in the world's axes.
     [[nodiscard]] Vec3d surface_velocity(ColliderId id, double time) const;
+
+private:
+    struct Node {
+        Transformd in_carrier;
+        std::optional<ColliderId> parent;
+        std::optional<std::uint32_t> carrier;
+        std::optional<ColliderId> drive;  ///< The nearest of itself and its ancestors to have a surface velocity.
+        bool enabled = true;
+    };
+
+    struct Carrier {
+        std::optional<std::uint32_t> above;  ///< The carrier that its parent rides.
+        Transformd mount;                    ///< From its parent's frame to that carrier's rigid frame.
+        Transformd rest;
+        Motion motion;
+
+        /// Its rigid frame in the world, given that of the carrier above.
+        [[nodiscard]] Transformd pose(const Transformd& base, double time) const;
+    };
+
+    void attach(ColliderId id, const Collider& collider);
+    void find_belts();
+    [[nodiscard]] double fastest_turn(double time) const;
+
+    std::vector<Node> nodes_;
+    std::vector<ColliderId> order_;  ///< Parents before their children.
+    std::vector<Carrier> carriers_;
+    std::vector<ColliderId> carrier_ids_;
+    std::map<ColliderId, Motion> drives_;  ///< The motions that have a surface velocity.
+    std::vector<ColliderId> belts_;
 };
 
 }  // namespace carom

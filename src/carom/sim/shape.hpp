@@ -91,6 +91,7 @@ namespace carom {
 using Shape = std::variant<shape::Group, shape::Plane, shape::Sphere, shape::Box, shape::Convex, shape::Capsule,
                            shape::Triangle, shape::Wall, shape::Tube, shape::Surface>;
 
+/// Faces outward, with a corner on the x axis. The side comes first, then the bottom cap, then the top one.
 [[nodiscard]] Mesh triangulate(const shape::Tube& tube);
 
 }  // namespace carom

@@ -20,6 +20,30 @@ struct SieveRow {
     bool operator==(const SieveRow&) const = default;
 };
 
+/// A sieve's rows come in any order, and the widest passes 1. Between two rows, mass is spread evenly over the
+/// logarithm of the diameter, as on a grading chart. What passes the finest sieve takes that sieve's diameter.
 using Sizes = std::variant<RadiusRange, std::vector<SieveRow>>;
+
+/// Valid `Sizes` as a distribution of radii by count.
+class SizeDistribution {
+public:
+    explicit SizeDistribution(const Sizes& sizes);
+
+    /// The radius that this share of the grains, from 0 to 1, stays below.
+    [[nodiscard]] double radius(double share) const;
+    [[nodiscard]] double smallest() const { return bands_.front().radii.low; }
+    [[nodiscard]] double largest() const { return bands_.back().radii.high; }
+    [[nodiscard]] double mean_volume() const { return mean_volume_; }
+
+private:
+    struct Band {
+        RadiusRange radii;
+        double below = 0, through = 1;  ///< The shares of the grains that come before it, and up to its end.
+    };
+
+    std::vector<Band> bands_;
+    bool graded_ = false;  ///< Whether the bands come from a sieve.
+    double mean_volume_ = 0;
+};
 
 }  // namespace carom

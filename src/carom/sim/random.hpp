@@ -1,0 +1,82 @@
+#pragma once
+
+#define R123_USE_SSE 0  // Philox needs no intrinsics, and their header is slow to compile.
+#include <Random123/philox.h>
+
+#include <cstdint>
+
+#include "carom/math/vec3.hpp"
+
+namespace carom {
+
+/// Each use of chance draws from a stream of its own, so that one cannot disturb another.
+enum class Stream : std::uint8_t { diffuse, parting, fill_size, fill_place, launch, emitter_size, emitter_place };
+
+/// Numbers that are a pure function of a seed, a stream, a key (whose numbers these are) and a counter (for which
+/// occasion). Nothing is shared or stored, so any order of work gives the same ones. Philox: Salmon et al., 2011.
+class Random {
+public:
+    /// Good for 2^25 numbers.
+    constexpr Random(std::uint64_t seed, Stream stream, std::uint32_t key, std::uint64_t counter)
+        : seed_{{std::uint32_t(seed), std::uint32_t(seed >> 32)}},
+          counter_{{std::uint32_t(stream) << 24, key, std::uint32_t(counter), std::uint32_t(counter >> 32)}} {}
+
+    /// From 0 up to, but never, 1.
+    [[nodiscard]] double uniform() {
+        spare_ = !spare_;
+        if (!spare_) return to_unit(block_.v[2], block_.v[3]);
+        block_ = philox4x32(counter_, seed_);
+        ++counter_.v[0];
+        return to_unit(block_.v[0], block_.v[1]);
+    }
+
+    /// Even over the cube from 0 to 1.
+    [[nodiscard]] Vec3d in_cube() { return {uniform(), uniform(), uniform()}; }
+
+    /// Even over the unit disc at right angles to the unit vector `normal`.
+    [[nodiscard]] Vec3d in_disc(const Vec3d& normal) {
+        const Vec3d flat = in_disc();
+        const Vec3d side = perpendicular(normal);
+        return side * flat.x + cross(normal, side) * flat.y;
+    }
+
+    /// Even over all unit vectors (Marsaglia, 1972).
+    [[nodiscard]] Vec3d direction() {
+        const Vec3d flat = in_disc();
+        const double share = length_squared(flat);
+        return flat * (2 * sqrt(1 - share)) + Vec3d{0, 0, 1 - 2 * share};
+    }
+
+    /// Even over the unit vectors whose dot product with the unit vector `axis` is at least `cosine`.
+    [[nodiscard]] Vec3d cone_direction(const Vec3d& axis, double cosine) {
+        const Vec3d flat = in_disc(axis);
+        const double drop = length_squared(flat) * (1 - cosine);
+        return flat * sqrt(max((1 - cosine) * (2 - drop), 0.0)) + axis * (1 - drop);
+    }
+
+    /// By the cosine law about the unit vector `normal`: a point of the disc, lifted to the hemisphere above it.
+    [[nodiscard]] Vec3d cosine_direction(const Vec3d& normal) {
+        const Vec3d flat = in_disc(normal);
+        return flat + normal * sqrt(max(1 - length_squared(flat), 0.0));
+    }
+
+private:
+    [[nodiscard]] static constexpr double to_unit(std::uint32_t high, std::uint32_t low) {
+        return double((std::uint64_t{high} << 32 | low) >> 11) * 0x1p-53;
+    }
+
+    /// In the xy plane. Rejection needs no trigonometry.
+    [[nodiscard]] Vec3d in_disc() {
+        while (true) {
+            const Vec3d point{2 * uniform() - 1, 2 * uniform() - 1, 0};
+            if (length_squared(point) < 1) return point;
+        }
+    }
+
+    philox4x32_key_t seed_;
+    philox4x32_ctr_t counter_;
+    philox4x32_ctr_t block_{};
+    bool spare_ = false;  ///< Whether the second half of `block_` is unused.
+};
+
+}  // namespace carom
