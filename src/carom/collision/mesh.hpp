@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "carom/math/bounds.hpp"
 #include "carom/math/vec3.hpp"
 
 namespace carom {
@@ -15,5 +17,27 @@ struct Mesh {
 
     bool operator==(const Mesh&) const = default;
 };
+
+/// Of the triangles; a vertex that none uses does not count.
+[[nodiscard]] Bounds bounds_of(const Mesh& mesh);
+
+/// Edges are counted after merging vertices at equal positions.
+struct MeshMeasures {
+    Bounds bounds{};
+    double area = 0;
+    /// Negative if the triangles face inward. It has a meaning only if the mesh `encloses_volume`.
+    double volume = 0;
+    std::size_t free_edges = 0;            ///< Those with one triangle.
+    std::size_t unbalanced_edges = 0;      ///< Shared ones whose triangles do not pair off, one running each way.
+    std::size_t degenerate_triangles = 0;  ///< Those with no area, to rounding.
+
+    [[nodiscard]] bool closed() const { return free_edges == 0; }
+    [[nodiscard]] bool encloses_volume() const { return closed() && unbalanced_edges == 0; }
+};
+
+[[nodiscard]] MeshMeasures measure(const Mesh& mesh);
+
+/// Spreads positions over the slots of a hash table. Use its high bits. Equal positions give equal values.
+[[nodiscard]] std::uint64_t hash_of(const Vec3d& position);
 
 }  // namespace carom

@@ -1,4 +1,3 @@
-find_package(assimp REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(TinyGLTF REQUIRED)
@@ -9,4 +8,4 @@ pkg_check_modules(carom_io_packages REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus
 carom_layer(io)
 target_link_libraries(carom_io
     PUBLIC carom_sim fmt::fmt
-    PRIVATE PkgConfig::carom_io_packages assimp::assimp $<BUILD_INTERFACE:FastFloat::fast_float> TinyGLTF::TinyGLTF)
+    PRIVATE PkgConfig::carom_io_packages $<BUILD_INTERFACE:FastFloat::fast_float> TinyGLTF::TinyGLTF)

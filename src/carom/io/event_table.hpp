@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "carom/io/csv_writer.hpp"
 #include "carom/io/input_error.hpp"
-#include "carom/io/output_file.hpp"
 #include "carom/sim/collider.hpp"
 #include "carom/sim/event.hpp"
 #include "carom/sim/workers.hpp"
@@ -27,9 +27,7 @@ public:
     void write(std::span<const Event> events, std::span<const Collider> colliders);
 
 private:
-    OutputFile* file_;
-    Workers workers_;
-    std::vector<std::string> pieces_;
+    CsvWriter writer_;
 };
 
 /// Reads an event file row by row, in bounded memory. Throws `InputError`.

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
 private:
-    void open_draft();
-    void send(std::string_view bytes);
+    void open_draft(const std::filesystem::path& target);
+    void send(std::string_view bytes) const;
     [[noreturn]] void fail(int code) const;
 
     std::filesystem::path path_;

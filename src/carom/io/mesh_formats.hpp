@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "carom/collision/mesh.hpp"
+#include "carom/io/input_file.hpp"
+
+// What the readers of each mesh format share. Others use `read_mesh`.
+namespace carom {
+
+class Words;
+
+/// Collects a mesh, and blames the file for whatever does not belong in one.
+class MeshBuilder {
+public:
+    static constexpr std::size_t most_polygon_corners = 100'000;
+
+    explicit MeshBuilder(const InputFile& file) : file_(&file) {}
+
+    /// Refuses totals past the limits.
+    void check_size(std::uint64_t vertices, std::uint64_t triangles) const;
+    void reserve(std::uint64_t vertices, std::uint64_t triangles);
+
+    std::uint32_t add_vertex(const Vec3d& position);
+    /// The corners must be vertices that were added.
+    void add_face(std::span<const std::uint32_t> corners);
+
+    /// The next three words of a line.
+    [[nodiscard]] Vec3d read_position(Words& words) const;
+    [[nodiscard]] std::size_t vertex_count() const { return mesh_.vertices.size(); }
+    [[nodiscard]] std::span<const Vec3d> vertices() const { return mesh_.vertices; }
+    [[nodiscard]] Mesh finish() &&;
+
+private:
+    const InputFile* file_;
+    Mesh mesh_;
+};
+
+void read_stl(InputFile& file, MeshBuilder& mesh);
+void read_obj(InputFile& file, MeshBuilder& mesh);
+void read_ply(InputFile& file, MeshBuilder& mesh);
+void read_gltf(InputFile& file, MeshBuilder& mesh);
+
+}  // namespace carom
