@@ -11,9 +11,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/layer.cmake)
+include(cmake/simd.cmake)
 
 # Each layer may use only those before it.
 add_subdirectory(src/carom/math)
+add_subdirectory(src/carom/parallel)
 add_subdirectory(src/carom/collision)
 add_subdirectory(src/carom/sim)
 if(CAROM_FILES OR CAROM_APP OR CAROM_TESTS)

@@ -1,1 +1,2 @@
 carom_layer(collision)
+target_link_libraries(carom_collision PUBLIC carom_parallel)

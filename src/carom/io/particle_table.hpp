@@ -7,7 +7,7 @@
 
 #include "carom/io/output_file.hpp"
 #include "carom/sim/particle.hpp"
-#include "carom/sim/workers.hpp"
+#include "carom/parallel/workers.hpp"
 
 // Particles as CSV, with the columns id,x,y,z,vx,vy,vz,wx,wy,wz,radius,mass.
 namespace carom {

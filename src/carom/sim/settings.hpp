@@ -32,6 +32,7 @@ struct MaterialPair {
 struct WorldSettings {
     double dt = 1.0 / 240;
     Vec3d gravity{0, -9.81, 0};
+    double drag = 0;                     ///< In 1/s: every particle is slowed by this times its velocity.
     std::optional<double> rest_speed{};  ///< A slower approach does not bounce. Default: 2 |gravity| dt.
     std::uint64_t seed = 1;
     bool particle_collisions = true;

@@ -219,6 +219,7 @@ void validate(const WorldSettings& settings) {
     require::positive("dt", settings.dt);
     require::finite("gravity", settings.gravity);
     require::finite("the fall under gravity in one step", settings.gravity * square(settings.dt));
+    require::not_negative("drag", settings.drag);
     require::not_negative("rest_speed", settings.rest_speed.value_or(0));
     for (int axis = 0; axis < 3; ++axis) require::zero_or_positive("periodic", settings.periodic[axis]);
     if (settings.bounds) require::of("bounds", "", [&box = *settings.bounds] { check_corners(box); });

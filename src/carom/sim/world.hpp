@@ -27,6 +27,9 @@ struct Touch {
     double distance = 0;  ///< From a sweep, how far the centre travels. From `nearest`, negative inside a solid.
 };
 
+/// Whether a sweep stops at sensing surfaces.
+enum class Sensors : std::uint8_t { ignore, include };
+
 /// Wall-clock seconds that a phase of the step has taken so far.
 struct PhaseTime {
     std::string_view name;
@@ -46,6 +49,7 @@ public:
     ~World();
 
     /// Takes `count` steps. Many at once give the same bits as one at a time, and can be faster.
+    /// `step(0)` only builds the search structures, which the first step would otherwise do.
     /// If it throws, because a limit was passed, the world must be restored from a copy before it steps again.
     void step(std::uint64_t count = 1);
 
@@ -114,7 +118,7 @@ public:
 
     /// The first touch of a ball moved from `from` to `to`.
     [[nodiscard]] std::optional<Touch> sweep(const Vec3d& from, const Vec3d& to, double radius = 0,
-                                             Mask mask = all_layers) const;
+                                             Mask mask = all_layers, Sensors sensors = Sensors::ignore) const;
     /// The nearest surface point, if there is one `within` that distance.
     [[nodiscard]] std::optional<Touch> nearest(const Vec3d& point, double within = infinity,
                                                Mask mask = all_layers) const;

@@ -1,4 +1,4 @@
-#include "carom/sim/workers.hpp"
+#include "carom/parallel/workers.hpp"
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>
