@@ -33,7 +33,8 @@ bool CsvRows::split_row() {
         if (quoted) {
             rest_.remove_prefix(std::size_t(line.data() - rest_.data()));
             if (!split_quoted_cell()) return false;
-            line = rest_of_line();
+            const char* const line_end = line.data() + line.size();
+            line = rest_.data() <= line_end ? std::string_view(rest_.data(), line_end) : rest_of_line();
         }
 
         const std::size_t end = separator == ' ' ? line.find_first_of(" \t") : line.find(separator);
@@ -89,8 +90,12 @@ double CsvRows::number(std::size_t column) const {
 }
 
 std::string CsvRows::text(std::size_t column) const {
-    std::string text(cell(column));
-    for (std::size_t at = text.find("\"\""); at != std::string::npos; at = text.find("\"\"", at + 1)) text.erase(at, 1);
+    std::string text;
+    std::string_view rest = cell(column);
+    for (std::size_t at = 0; (at = rest.find("\"\"")) != std::string_view::npos; rest.remove_prefix(at + 2)) {
+        text += rest.substr(0, at + 1);
+    }
+    text += rest;
     return text;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <unordered_map>
 #include <utility>
 
 #include "carom/io/letters.hpp"
@@ -61,6 +60,10 @@ std::string collider_label(std::span<const Collider> colliders, ColliderId id) {
     return id < colliders.size() && !colliders[id].name.empty() ? colliders[id].name : fmt::format("#{}", id);
 }
 
+NamedEvent named(const Event& event, std::span<const Collider> colliders) {
+    return {event, event.pair ? std::string() : collider_label(colliders, event.other)};
+}
+
 EventWriter::EventWriter(OutputFile& file, Workers workers) : writer_(file, event_columns, std::move(workers)) {}
 
 void EventWriter::write(std::span<const Event> events, std::span<const Collider> colliders) {
@@ -79,53 +82,30 @@ void EventWriter::write(std::span<const Event> events, std::span<const Collider>
     });
 }
 
-struct EventReader::State {
-    explicit State(const std::filesystem::path& path) : file(path, event_columns) {}
+EventReader::EventReader(const std::filesystem::path& path) : file_(std::make_unique<CsvFile>(path, event_columns)) {}
 
-    void read_other(const CsvRows& row, Event& event) {
-        if (row.blank(event_column::other)) row.fail(event_column::other, "but must be a name or an id");
-        std::string other = row.text(event_column::other);
-        event.pair = std::ranges::all_of(other, is_digit);
-        if (event.pair) {
-            event.other = read_whole_cell<std::uint32_t>(row, event_column::other);
-            return;
-        }
-        const auto [entry, is_new] = label_indices.try_emplace(other, std::uint32_t(labels.size()));
-        if (is_new) labels.push_back(std::move(other));
-        event.other = entry->second;
+std::optional<NamedEvent> EventReader::next() {
+    while (run_.empty() || !run_.front().next()) {
+        run_ = file_->next_runs(1);
+        if (run_.empty()) return std::nullopt;
     }
-
-    CsvFile file;
-    std::vector<CsvRows> run;  ///< One, or none.
-    std::vector<std::string> labels;
-    std::unordered_map<std::string, std::uint32_t> label_indices;
-};
-
-EventReader::EventReader(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
-EventReader::EventReader(EventReader&& other) noexcept = default;
-EventReader& EventReader::operator=(EventReader&& other) noexcept = default;
-EventReader::~EventReader() = default;
-
-std::optional<Event> EventReader::next() {
-    while (state_->run.empty() || !state_->run.front().next()) {
-        state_->run = state_->file.next_runs(1);
-        if (state_->run.empty()) return std::nullopt;
-    }
-    const CsvRows& row = state_->run.front();
-    Event event{.time = row.number(event_column::time),
-                .kind = read_kind_cell(row),
-                .particle = read_whole_cell<ParticleId>(row, event_column::particle),
-                .point = read_vector_cells(row, event_column::point),
-                .normal = read_vector_cells(row, event_column::normal),
-                .speed = row.number(event_column::speed),
-                .impulse = row.number(event_column::impulse)};
-    state_->read_other(row, event);
+    const CsvRows& row = run_.front();
+    NamedEvent event{{.time = row.number(event_column::time),
+                      .kind = read_kind_cell(row),
+                      .particle = read_whole_cell<ParticleId>(row, event_column::particle),
+                      .point = read_vector_cells(row, event_column::point),
+                      .normal = read_vector_cells(row, event_column::normal),
+                      .speed = row.number(event_column::speed),
+                      .impulse = row.number(event_column::impulse)},
+                     row.text(event_column::other),
+                     row.line()};
     if (!row.blank(event_column::feature)) event.feature = read_whole_cell<std::int32_t>(row, event_column::feature);
+    if (std::ranges::all_of(event.collider, is_digit)) {
+        event.pair = true;
+        event.other = read_whole_cell<ParticleId>(row, event_column::other);
+        event.collider.clear();
+    }
     return event;
 }
-
-const std::vector<std::string>& EventReader::labels() const { return state_->labels; }
-
-std::uint64_t EventReader::line() const { return state_->run.empty() ? 0 : state_->run.front().line(); }
 
 }  // namespace carom

@@ -19,6 +19,14 @@ namespace carom {
 /// How logs and messages call a collider: by its name or, if it has none, as "#7".
 [[nodiscard]] std::string collider_label(std::span<const Collider> colliders, ColliderId id);
 
+/// An event that can be understood without its world.
+struct NamedEvent : Event {
+    std::string collider{};  ///< Its label, or empty for a pair. A file keeps this, and not the id in `other`.
+    std::uint64_t line = 0;  ///< If it was read from a table.
+};
+
+[[nodiscard]] NamedEvent named(const Event& event, std::span<const Collider> colliders);
+
 /// Writes the header at once, then rows as they come. The caller commits the file, which must outlive the writer.
 class EventWriter {
 public:
@@ -34,20 +42,13 @@ private:
 class EventReader {
 public:
     explicit EventReader(const std::filesystem::path& path);
-    EventReader(EventReader&& other) noexcept;
-    EventReader& operator=(EventReader&& other) noexcept;
-    ~EventReader();
 
-    /// Nothing at the end of the file. Unless the event is a pair's, its `other` is an index into `labels()`.
-    [[nodiscard]] std::optional<Event> next();
-    /// The colliders met so far, in order of appearance.
-    [[nodiscard]] const std::vector<std::string>& labels() const;
-    /// The line of the row that `next` last gave.
-    [[nodiscard]] std::uint64_t line() const;
+    /// Nothing at the end of the file.
+    [[nodiscard]] std::optional<NamedEvent> next();
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<CsvFile> file_;
+    std::vector<CsvRows> run_;  ///< One, or none.
 };
 
 }  // namespace carom

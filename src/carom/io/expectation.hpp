@@ -57,7 +57,7 @@ struct ExpectedState {
     std::optional<Vicinity> position{}, velocity{}, spin{};  ///< Means, weighted by mass.
     std::optional<Interval> energy{}, kinetic_energy{};      ///< Sums, spin included.
     std::optional<bool> at_rest{};
-    std::optional<double> rest_tolerance{};  ///< The speed up to which a particle's surface counts as still.
+    double rest_tolerance = 1e-3;  ///< The speed up to which a particle's surface counts as still.
 };
 
 /// One `[[expect]]` table.

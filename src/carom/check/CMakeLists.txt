@@ -1,0 +1,2 @@
+carom_layer(check)
+target_link_libraries(carom_check PUBLIC carom_run)

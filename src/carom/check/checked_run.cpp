@@ -1,0 +1,118 @@
+#include "carom/check/checked_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "carom/check/wording.hpp"
+
+namespace carom {
+namespace {
+
+std::vector<EventFilter> filters_of(const Expectation& expectation) {
+    const auto* order = std::get_if<ExpectedOrder>(&expectation.check);
+    std::vector<EventFilter> filters = order ? order->steps : std::vector<EventFilter>{};
+    filters.push_back(expectation.filter);
+    return filters;
+}
+
+void refuse_endless(const Scene& scene) {
+    const auto stops = [](const Cue& cue) { return std::holds_alternative<action::Stop>(cue.action); };
+    if (scene.duration == infinity && std::ranges::none_of(scene.script, stops)) {
+        throw InputError(scene.world_place, "a scene that never ends cannot be tested; give it a duration");
+    }
+}
+
+/// With `count = 0`, any of these would pass whatever the physics did.
+void refuse_untriable(const Expectation& expectation, const Run& run) {
+    const Scene& scene = run.scene();
+    const auto refuse_past_end = [&](std::string_view key, double time) {
+        if (time <= 0 || time == infinity || steps_in(time, scene.settings.dt) <= run.last_step()) return;
+        throw InputError(expectation.place,
+                         fmt::format("'{}' is {} s, but the scene ends at {} s", key, time, scene.duration));
+    };
+    if (const auto* state = std::get_if<ExpectedState>(&expectation.check)) refuse_past_end("at", state->at);
+    for (const EventFilter& filter : filters_of(expectation)) {
+        refuse_past_end("after", filter.after);
+        const Party& other = filter.other;
+        if (other.kind == Party::Kind::collider && other.id < scene.colliders.size() &&
+            std::holds_alternative<shape::Group>(scene.colliders[other.id].shape)) {
+            throw InputError(
+                expectation.place,
+                fmt::format("{} is a group, which has no surface; name one of its children", words_for(other, scene)));
+        }
+    }
+}
+
+void refuse_absent_particles(const Expectation& expectation, const Run& run) {
+    for (const EventFilter& filter : filters_of(expectation)) {
+        for (const Party& party : {filter.particle, filter.other}) {
+            const bool absent = (party.kind == Party::Kind::particle && party.id >= run.world().next_id()) ||
+                                (party.kind == Party::Kind::group && run.groups()[party.id].count == 0);
+            if (!absent) continue;
+            throw InputError(expectation.place,
+                             fmt::format("{} never existed; the run had {}, with ids from 0",
+                                         words_for(party, run.scene()), counted(run.world().next_id(), "particle")));
+        }
+    }
+}
+
+}  // namespace
+
+CheckedRun::CheckedRun(Scene scene, unsigned threads)
+    : CheckedRun(std::make_shared<const Scene>(std::move(scene)), threads) {}
+
+CheckedRun::CheckedRun(std::shared_ptr<const Scene> scene, unsigned threads)
+    : run_(std::move(scene), {.threads = threads}) {
+    refuse_endless(run_.scene());
+    for (const Expectation& expectation : run_.scene().expectations) {
+        refuse_untriable(expectation, run_);
+        if (const auto* events = std::get_if<ExpectedEvents>(&expectation.check)) {
+            watches_.emplace_back(EventsWatch(expectation.filter, *events));
+        } else if (const auto* order = std::get_if<ExpectedOrder>(&expectation.check)) {
+            watches_.emplace_back(OrderWatch(expectation.filter, *order));
+        } else {
+            watches_.emplace_back(
+                StateWatch(expectation.filter.particle, std::get<ExpectedState>(expectation.check), run_));
+        }
+    }
+    observe();
+}
+
+bool CheckedRun::advance() {
+    if (run_.finished()) return false;
+    const std::uint64_t now = run_.world().steps();
+    std::uint64_t until = std::min(run_.last_step(), now + stride_);
+    for (const auto& watch : watches_) {
+        if (const auto* state = std::get_if<StateWatch>(&watch))
+            until = std::min(until, state->due_step().value_or(until));
+    }
+    run_.advance(until - now);
+    observe();
+
+    // Many steps at once are faster, but their events must all be held.
+    constexpr std::uint64_t longest_stride = 32, many_events = 100'000;
+    stride_ =
+        std::clamp<std::uint64_t>(run_.events().size() < many_events ? stride_ * 2 : stride_ / 2, 1, longest_stride);
+    return true;
+}
+
+void CheckedRun::observe() {
+    for (auto& watch : watches_) std::visit([&](auto& each) { each.observe(run_); }, watch);
+}
+
+std::vector<Failure> CheckedRun::failures() const {
+    std::vector<Failure> failures;
+    for (std::size_t index = 0; index < watches_.size(); ++index) {
+        const Expectation& expectation = run_.scene().expectations[index];
+        refuse_absent_particles(expectation, run_);
+        auto failure = std::visit([&](const auto& watch) { return watch.verdict(run_); }, watches_[index]);
+        if (!failure) continue;
+        failure->place = expectation.place;
+        failures.push_back(std::move(*failure));
+    }
+    return failures;
+}
+
+}  // namespace carom

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "carom/io/event_table.hpp"
+
+namespace carom {
+
+/// Gives events in time order, then nothing.
+using EventSource = std::function<std::optional<NamedEvent>()>;
+
+/// The values of an event.
+enum class EventField : std::uint8_t { time, feature, point, normal, speed, impulse };
+
+/// Those that differ by more than `tolerance` times the larger of the two. 0 asks for equal numbers.
+[[nodiscard]] std::vector<EventField> differing_fields(const Event& a, const Event& b, double tolerance);
+
+/// An event of the first list, of the second, or the same contact in both.
+struct EventDifference {
+    std::optional<NamedEvent> a{}, b{};
+    std::vector<NamedEvent> before{};  ///< The last few events on which the lists agreed.
+
+    /// Whichever of the two came first.
+    [[nodiscard]] const NamedEvent& earlier() const { return !b || (a && a->time <= b->time) ? *a : *b; }
+};
+
+struct EventDiff {
+    std::uint64_t same = 0;
+    std::uint64_t shifted = 0;  ///< The same kind and parties, with other values.
+    std::uint64_t missing = 0;  ///< Only in the first list.
+    std::uint64_t extra = 0;    ///< Only in the second.
+    std::optional<EventDifference> first{};
+};
+
+/// An event waits this many unmatched events for its shifted twin. That bounds the memory.
+inline constexpr std::size_t diff_window = std::size_t{1} << 17;
+
+/// Pairs events by kind and parties, not by position, so an inserted event leaves the later ones matched.
+[[nodiscard]] EventDiff diff_events(const EventSource& a, const EventSource& b, double tolerance);
+
+}  // namespace carom
