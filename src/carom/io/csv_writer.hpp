@@ -9,7 +9,7 @@
 #include "carom/io/csv_reader.hpp"
 #include "carom/io/output_file.hpp"
 #include "carom/math/vec3.hpp"
-#include "carom/sim/workers.hpp"
+#include "carom/parallel/workers.hpp"
 
 namespace carom {
 
