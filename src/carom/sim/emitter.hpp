@@ -46,11 +46,14 @@ using Source = std::variant<source::Point, source::Disc, source::Box, source::Su
 /// How directions are spread about the emitter's own.
 enum class Spread : std::uint8_t { fixed, cone, cosine };
 
+/// Adds particles before each step. One that would overlap something waits for room, even past `stop`. A stream's
+/// particles appear as far along their flight as they would be at the end of that step, so that they are evenly
+/// spaced, but never beyond a collider, sensor or particle in their way.
 struct Emitter {
     std::string name{};
     Source source{};
     Transformd transform{};
-    std::optional<ColliderId> parent{};  ///< A collider whose frame it rides.
+    std::optional<ColliderId> parent{};  ///< A collider whose frame it rides, and whose velocity it passes on.
 
     double rate = 0;          ///< Particles a second.
     double mass_rate = 0;     ///< kg/s, in place of `rate`.

@@ -12,9 +12,10 @@ namespace carom {
 
 class World;
 
-/// Particles at random places in a box, clear of colliders and of each other.
+/// Particles at random places, wholly in a box, clear of colliders and of every particle that they could hit. Where
+/// the box is thinner than a ball, the centre lies in its middle; where it spans the periodic box, balls wrap around.
 struct Fill {
-    Bounds box{};
+    Bounds box{};                        ///< With `inside`, it may stay empty.
     std::optional<ColliderId> inside{};  ///< A closed mesh or capped tube that confines them further.
     std::size_t count = 0;
     Particle particle{};  ///< Supplies all but the position and the radius.

@@ -15,6 +15,9 @@ inline constexpr std::size_t tube_segments = 1'000'000;
 /// Events kept by one call of `World::step`, and contacts that one particle may make in one step.
 inline constexpr std::size_t events_per_step = 50'000'000;
 
+/// The share of the free space that a fill may ask for. Random packings of equal balls jam at 0.64, less near walls.
+inline constexpr double fill_packing = 0.6;
+
 /// Radians that a collider may turn or oscillate through in one step, and looping keyframes that it may pass.
 inline constexpr double turn_per_step = 10'000;
 

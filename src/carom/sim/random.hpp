@@ -5,12 +5,22 @@
 
 #include <cstdint>
 
-#include "carom/math/vec3.hpp"
+#include "carom/math/bounds.hpp"
 
 namespace carom {
 
 /// Each use of chance draws from a stream of its own, so that one cannot disturb another.
-enum class Stream : std::uint8_t { diffuse, parting, fill_size, fill_place, launch, emitter_size, emitter_place };
+enum class Stream : std::uint8_t {
+    diffuse,
+    parting,
+    fill_probe,
+    fill_size,
+    fill_place,
+    fill_eviction,
+    launch,
+    emitter_size,
+    emitter_place
+};
 
 /// Numbers that are a pure function of a seed, a stream, a key (whose numbers these are) and a counter (for which
 /// occasion). Nothing is shared or stored, so any order of work gives the same ones. Philox: Salmon et al., 2011.
@@ -30,8 +40,10 @@ public:
         return to_unit(block_.v[0], block_.v[1]);
     }
 
-    /// Even over the cube from 0 to 1.
-    [[nodiscard]] Vec3d in_cube() { return {uniform(), uniform(), uniform()}; }
+    [[nodiscard]] Vec3d in_box(const Bounds& box) {
+        const Vec3d size = box.size();
+        return box.low + Vec3d{size.x * uniform(), size.y * uniform(), size.z * uniform()};
+    }
 
     /// Even over the unit disc at right angles to the unit vector `normal`.
     [[nodiscard]] Vec3d in_disc(const Vec3d& normal) {

@@ -1,0 +1,238 @@
+#include "carom/sim/emitter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "carom/math/geometry.hpp"
+#include "carom/sim/hierarchy.hpp"
+#include "carom/sim/limits.hpp"
+#include "carom/sim/random.hpp"
+#include "carom/sim/room.hpp"
+
+namespace carom {
+namespace {
+
+/// A point of a source and the direction that it emits in, in the emitter's frame.
+struct Outlet {
+    Vec3d position, direction;
+};
+
+/// One emitter during one step.
+class Nozzle {
+public:
+    Nozzle(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy, World& world)
+        : emitter_(emitter),
+          tables_(tables),
+          id_(id),
+          world_(world),
+          dt_(world.settings().dt),
+          frame_(frame_at(hierarchy, world.time())),
+          next_frame_(frame_at(hierarchy, world.time() + dt_)) {}
+
+    /// Moves what comes due in this step to the queue, and returns how many particles the rate added.
+    std::uint64_t accrue(EmitterState& state) const {
+        const double from = world_.time(), to = from + dt_;
+        if (!state.burst_done && emitter_.start < to - dt_ * rounding) {
+            state.waiting += emitter_.burst;
+            state.burst_done = true;
+        }
+
+        const std::uint64_t before = state.waiting;
+        const double running = max(dt_ - max(emitter_.start - from, 0.0) - max(to - emitter_.stop, 0.0), 0.0);
+        state.owed += (emitter_.rate + emitter_.mass_rate) * running;
+        const auto take = [&](double cost, double most) {
+            const double count = clamp(std::floor(state.owed / cost + rounding), 0.0, most);
+            state.owed -= count * cost;
+            state.waiting += std::uint64_t(count);
+            return count > 0;
+        };
+
+        // Each particle is paid for by its own mass. In a long queue the mean serves as well, at no cost for each.
+        constexpr std::uint64_t long_queue = 100'000;
+        while (emitter_.mass_rate > 0 && state.waiting < long_queue) {
+            if (!take(mass_of(ball_volume(radius_of(state.emitted + state.waiting))), 1)) return state.waiting - before;
+        }
+        take(emitter_.mass_rate > 0 ? mass_of(tables_.sizes.mean_volume()) : 1, limits::particles);
+        return state.waiting - before;
+    }
+
+    /// Adds particles from the queue, in order, until it is empty or there is no room. `fresh` is what `accrue` gave.
+    void discharge(EmitterState& state, std::uint64_t fresh) {
+        const Bounds region = reach();
+        const Room room(world_, region, emitter_.particle.mask, tables_.sizes.largest());
+        Crowd newborn(region, world_.settings().periodic, tables_.sizes.largest());
+        std::vector<Particle> batch;
+
+        // Each success earns more attempts, so the work is in proportion to what comes out.
+        constexpr int earned = 64, most_saved = 1024;
+        int attempts = earned;
+        for (std::uint64_t serial = world_.steps() << 32; state.waiting > 0 && attempts > 0; ++serial) {
+            Random random(world_.settings().seed, Stream::emitter_place, id_, serial);
+            const double radius = radius_of(state.emitted);
+            const auto particle = launch(room, radius, age_share(state, fresh, random), random);
+            if (!particle || newborn.overlaps({particle->position, radius})) {
+                --attempts;
+                continue;
+            }
+            attempts = std::min(attempts + earned, most_saved);
+            ++state.emitted;
+            --state.waiting;
+
+            if (room.exclusive()) newborn.add({particle->position, radius});
+            batch.push_back(*particle);
+            if (batch.size() == 16'384) world_.add_particles(std::exchange(batch, {}));
+        }
+        if (!batch.empty()) world_.add_particles(batch);
+    }
+
+private:
+    /// A sum of steps that falls short of a whole particle by this share is taken to have reached it.
+    static constexpr double rounding = 1e-6;
+
+    [[nodiscard]] Transformd frame_at(const Hierarchy& hierarchy, double time) const {
+        return emitter_.parent ? hierarchy.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
+    }
+
+    /// A particle's size is fixed by its place in the queue, so that waiting for room does not favour small ones.
+    [[nodiscard]] double radius_of(std::uint64_t serial) const {
+        return tables_.sizes.radius(Random(world_.settings().seed, Stream::emitter_size, id_, serial).uniform());
+    }
+
+    [[nodiscard]] double mass_of(double volume) const {
+        if (emitter_.particle.mass > 0) return emitter_.particle.mass;
+        return volume > 0 ? volume * world_.settings().materials[emitter_.particle.material.value_or(0)].density : 1;
+    }
+
+    /// Holds every particle that this step can add.
+    [[nodiscard]] Bounds reach() const {
+        const Vec3d half = tables_.extent.size() * (frame_.scale / 2), centre = apply(frame_, tables_.extent.centre());
+        Vec3d turned{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const Vec3d edge = axes(frame_.rotation)[std::size_t(axis)] * half[axis];
+            turned += max(edge, -edge);
+        }
+        const double speed =
+            emitter_.speed + length(emitter_.particle.velocity) + length(world_.settings().gravity) * dt_;
+        const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
+        return Bounds{centre - turned, centre + turned}.grown(margin);
+    }
+
+    [[nodiscard]] bool streams() const { return emitter_.rate > 0 || emitter_.mass_rate > 0; }
+
+    /// Enough to lift a point clear of the surface that it is born on.
+    [[nodiscard]] double skin(const Vec3d& position) const {
+        const double size = max(max_norm(tables_.extent.low), max_norm(tables_.extent.high)) * frame_.scale;
+        return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * tables_.sizes.largest();
+    }
+
+    /// The share of a step that the next particle has already flown for, which spaces a stream evenly.
+    [[nodiscard]] double age_share(const EmitterState& state, std::uint64_t fresh, Random& random) const {
+        if (!streams()) return 0;
+        if (state.waiting > fresh) return random.uniform();
+        const auto behind = double(state.waiting - 1);
+        if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(fresh);
+        return clamp((behind + state.owed) / (emitter_.rate * dt_), 0.0, 1.0);
+    }
+
+    [[nodiscard]] Outlet draw_outlet(Random& random) const {
+        const Vec3d direction = normalized(emitter_.direction);
+        if (const auto* disc = std::get_if<source::Disc>(&emitter_.source)) {
+            return {random.in_disc(direction) * disc->radius, direction};
+        }
+        const auto* surface = std::get_if<source::Surface>(&emitter_.source);
+        if (surface == nullptr) return {random.in_box(tables_.extent), direction};
+
+        const std::vector<double>& areas = *tables_.areas;
+        const auto chosen = std::ranges::lower_bound(areas, (1 - random.uniform()) * areas.back()) - areas.begin();
+        const auto [first, second, third] = surface->mesh->triangles[std::size_t(chosen)];
+        const auto& vertices = surface->mesh->vertices;
+        const Vec3d &a = vertices[first], &b = vertices[second], &c = vertices[third];
+        const Vec3d across = lerp(b, c, random.uniform());
+        return {lerp(a, across, sqrt(random.uniform())), triangle_normal(a, b, c)};
+    }
+
+    [[nodiscard]] Vec3d draw_heading(const Vec3d& axis, Random& random) const {
+        if (emitter_.spread == Spread::cone) return random.cone_direction(axis, portable::cos(emitter_.cone));
+        return emitter_.spread == Spread::cosine ? random.cosine_direction(axis) : axis;
+    }
+
+    /// One attempt at a particle. None if it would overlap something in the room.
+    [[nodiscard]] std::optional<Particle> launch(const Room& room, double radius, double age_share,
+                                                 Random& random) const {
+        const Outlet outlet = draw_outlet(random);
+        const Vec3d axis = rotate(frame_.rotation, outlet.direction), origin = apply(frame_, outlet.position);
+        Crowd::Ball ball{origin, radius};
+        if (tables_.areas) ball.position += axis * (radius + skin(origin));
+        if (!room.clear_of_colliders(ball)) return std::nullopt;
+
+        // The head start stops short of the first thing in the way, so that no impact or crossing is skipped.
+        const Vec3d velocity = draw_heading(axis, random) * emitter_.speed + emitter_.particle.velocity;
+        const Vec3d& gravity = world_.settings().gravity;
+        double age = age_share * dt_;
+        const Vec3d path = (velocity + gravity * (age / 2)) * age;
+        if (path != Vec3d{}) {
+            const double free = room.free_share(ball, path);
+            const double flown = free < 1 ? free * random.uniform() : 1;
+            ball.position += path * flown;
+            age *= flown;
+        }
+        if (!room.holds(ball)) return std::nullopt;
+
+        Particle particle = emitter_.particle;
+        particle.position = room.wrapped(ball.position);
+        particle.velocity = velocity + gravity * age + (apply(next_frame_, outlet.position) - origin) / dt_;
+        particle.radius = radius;
+        particle.expiry = world_.time() - age + emitter_.lifetime;
+        return particle;
+    }
+
+    const Emitter& emitter_;
+    const EmitterTables& tables_;
+    EmitterId id_;
+    World& world_;
+    double dt_;
+    Transformd frame_, next_frame_;
+};
+
+}  // namespace
+
+EmitterTables::EmitterTables(const Emitter& emitter) : sizes(emitter.sizes), extent{{}, {}} {
+    if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) {
+        const Vec3d axis = normalized(emitter.direction);
+        const Vec3d half = Vec3d{length(Vec3d{0, axis.y, axis.z}), length(Vec3d{axis.x, 0, axis.z}),
+                                 length(Vec3d{axis.x, axis.y, 0})} *
+                           disc->radius;
+        extent = {-half, half};
+    } else if (const auto* box = std::get_if<source::Box>(&emitter.source)) {
+        extent = {-box->size / 2, box->size / 2};
+    } else if (const auto* surface = std::get_if<source::Surface>(&emitter.source)) {
+        const auto& vertices = surface->mesh->vertices;
+        extent = {};
+        for (const Vec3d& vertex : vertices) extent.include(vertex);
+
+        std::vector<double> totals;
+        totals.reserve(surface->mesh->triangles.size());
+        double total = 0;
+        for (const auto [a, b, c] : surface->mesh->triangles) {
+            totals.push_back(total += triangle_area(vertices[a], vertices[b], vertices[c]));
+        }
+        areas = std::make_shared<const std::vector<double>>(std::move(totals));
+    }
+}
+
+bool may_emit(const Emitter& emitter, const EmitterState& state, double from, double to) {
+    if (!emitter.enabled) return false;
+    const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && from < emitter.stop;
+    const bool bursts = emitter.burst > 0 && !state.burst_done;
+    return state.waiting > 0 || (emitter.start < to && (flows || bursts));
+}
+
+void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
+          const Hierarchy& hierarchy, World& world) {
+    if (!may_emit(emitter, state, world.time(), double(world.steps() + 1) * world.settings().dt)) return;
+    Nozzle nozzle(emitter, tables, id, hierarchy, world);
+    const std::uint64_t fresh = nozzle.accrue(state);
+    if (state.waiting > 0) nozzle.discharge(state, fresh);
+}
+
+}  // namespace carom

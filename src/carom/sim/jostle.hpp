@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "carom/sim/site.hpp"
+
+namespace carom {
+
+/// Pushes balls that lie in a site apart until none overlaps another. Returns false if they jam first.
+[[nodiscard]] bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed);
+
+}  // namespace carom

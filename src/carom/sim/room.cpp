@@ -1,0 +1,56 @@
+#include "carom/sim/room.hpp"
+
+namespace carom {
+
+Room::Room(const World& world, const Bounds& region, Mask mask, double largest)
+    : world_(world),
+      periodic_(world.settings().periodic),
+      mask_(mask),
+      exclusive_(world.settings().particle_collisions && mask != 0 && largest > 0),
+      residents_(region, periodic_, largest) {
+    if (!world.settings().particle_collisions) return;
+
+    Bounds search = region;
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic_[axis] == 0) continue;
+        search.low[axis] = -infinity;
+        search.high[axis] = infinity;
+    }
+    for (const Particle& particle : world.particles_in(search)) {
+        const bool meets = (particle.mask & mask) != 0 && particle.radius + largest > 0;
+        if (meets &&
+            region.grown(particle.radius).contains(image_near(particle.position, region.centre(), periodic_))) {
+            residents_.add({particle.position, particle.radius});
+        }
+    }
+}
+
+std::optional<Touch> Room::nearest_collider(const Vec3d& position, double within) const {
+    std::optional<Touch> nearest;
+    for_each_image(wrapped(position), Bounds{{}, periodic_}.grown(within), periodic_, [&](const Vec3d& image) {
+        const auto touch = world_.nearest(image, within, mask_);
+        if (touch && (!nearest || touch->distance < nearest->distance)) nearest = touch;
+    });
+    return nearest;
+}
+
+bool Room::clear_of_colliders(const Crowd::Ball& ball) const {
+    if (world_.solid_at(wrapped(ball.position), mask_)) return false;
+    const auto touch = ball.radius > 0 ? nearest_collider(ball.position, ball.radius) : std::nullopt;
+    return !touch || touch->distance >= ball.radius;
+}
+
+double Room::free_share(const Crowd::Ball& ball, const Vec3d& path) const {
+    const Vec3d from = wrapped(ball.position);
+    double share = residents_.free_share(ball, path);
+    if (const auto touch = world_.sweep(from, from + path, ball.radius, mask_, Sensors::include)) {
+        share = min(share, touch->distance / length(path));
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic_[axis] == 0 || path[axis] == 0) continue;
+        share = min(share, ((path[axis] > 0 ? periodic_[axis] : 0) - from[axis]) / path[axis]);
+    }
+    return share;
+}
+
+}  // namespace carom
