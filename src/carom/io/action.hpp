@@ -33,6 +33,9 @@ struct AddParticles {
     std::variant<std::vector<Particle>, Fill> particles{};
     std::optional<std::uint32_t> group{};  ///< An index into `Scene::groups`.
     double lifetime = infinity;
+    // For a list, as a `Fill` has its own.
+    std::optional<Sizes> sizes{};  ///< Draws radii in place of those in the list.
+    double speed = 0;              ///< Added to each velocity, in a random direction.
 
     bool operator==(const AddParticles&) const = default;
 };

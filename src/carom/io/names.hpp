@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "carom/io/event_filter.hpp"
 #include "carom/io/toml.hpp"
@@ -24,10 +25,9 @@ public:
     /// Throws an `Error` that gives the nearest name if there is no such one.
     [[nodiscard]] std::uint32_t id(std::string_view name) const;
     [[nodiscard]] std::uint32_t id(const TomlValue& name) const;
+    [[nodiscard]] std::vector<std::string_view> all() const;
 
 private:
-    friend struct Names;
-
     std::string_view kind_;
     std::map<std::string, std::uint32_t, std::less<>> ids_;
 };

@@ -1,40 +1,27 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "carom/io/action.hpp"
 #include "carom/io/expectation.hpp"
 #include "carom/io/input_error.hpp"
 #include "carom/io/look.hpp"
+#include "carom/sim/workers.hpp"
 
 namespace carom {
 
-/// One `[[particles]]` table. A file is read only as the world is built, so its rows are never all in memory twice.
+/// One `[[particles]]` table.
 struct ParticleSet {
-    struct One {
-        bool operator==(const One&) const = default;
-    };
-    struct File {
-        std::filesystem::path path;
-
-        bool operator==(const File&) const = default;
-    };
-
-    std::variant<One, File, Fill> source{};
-    /// For `One` and `File`: the particle, or what the rows omit. A `Fill` has these three of its own.
-    Particle particle{};
-    Sizes sizes{};
-    double speed = 0;  ///< Added to the velocity, in a random direction.
-
-    std::optional<std::uint32_t> group{};  ///< An index into `Scene::groups`.
+    action::AddParticles add{};
+    /// If given, its rows are the particles, and the one in `add` supplies what they omit. It is read only as the world
+    /// is built, so that its rows are never all in memory twice.
+    std::filesystem::path file{};
     Place place{};
-
-    bool operator==(const ParticleSet&) const = default;
 };
 
 /// The file that a mesh came from.
@@ -61,6 +48,7 @@ struct Scene {
     Look look{};
 
     std::vector<MeshFile> mesh_files{};
+    std::vector<std::filesystem::path> script_files{};  ///< Particle files whose rows are now in the script.
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
 };
@@ -73,8 +61,15 @@ struct Scene {
 /// Writes TOML that reads back as the same scene, to rounding. A mesh that came from no file is written beside it.
 void write_scene(const Scene& scene, const std::filesystem::path& file);
 
+/// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file.
+void for_each_batch(const ParticleSet& set, const Workers& workers,
+                    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take);
+
 /// The scene file, its meshes and its particle files.
 [[nodiscard]] std::vector<std::filesystem::path> input_files(const Scene& scene);
+
+/// More steps than any run takes, and few enough to add to.
+inline constexpr std::uint64_t endless = std::uint64_t{1} << 62;
 
 /// The whole steps that cover `time`: rounded up, forgiving a rounding error.
 [[nodiscard]] std::uint64_t steps_in(double time, double dt);

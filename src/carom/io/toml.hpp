@@ -58,6 +58,8 @@ public:
     [[nodiscard]] std::vector<TomlValue> one_or_more() const;
     [[nodiscard]] TomlTable table() const;
 
+    /// As it would be written after an equals sign.
+    [[nodiscard]] std::string as_toml() const;
     [[nodiscard]] const std::string& key() const { return key_; }
     [[nodiscard]] Place place() const;
     /// Throws "FILE:LINE: 'KEY' COMPLAINT".
@@ -87,6 +89,8 @@ public:
     [[nodiscard]] std::vector<TomlTable> tables(std::string_view key);
     /// Every value in file order, for a table whose keys are the user's own names.
     [[nodiscard]] std::vector<TomlValue> entries() const;
+    /// The box from `min` to `max`.
+    [[nodiscard]] Bounds corners();
 
     // Each leaves its target as it is if the key is absent.
     void read(std::string_view key, double& target, Allowed allowed = allow::any);

@@ -1,0 +1,101 @@
+#include "carom/io/names.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "carom/io/letters.hpp"
+#include "carom/io/scene.hpp"
+
+namespace carom {
+namespace {
+
+bool is_all_digits(std::string_view word) { return !word.empty() && std::ranges::all_of(word, is_digit); }
+
+template <typename Named>
+void add_names(NameList& list, const std::vector<Named>& things) {
+    for (std::uint32_t id = 0; id < things.size(); ++id) {
+        if (!things[id].name.empty()) list.add(things[id].name, id);
+    }
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> NameList::find(std::string_view name) const {
+    const auto found = ids_.find(name);
+    if (found == ids_.end()) return std::nullopt;
+    return found->second;
+}
+
+std::vector<std::string_view> NameList::all() const {
+    std::vector<std::string_view> names;
+    names.reserve(ids_.size());
+    for (const auto& [name, id] : ids_) names.push_back(name);
+    return names;
+}
+
+std::uint32_t NameList::id(std::string_view name) const {
+    if (const auto found = find(name)) return *found;
+    throw Error(fmt::format("no {} is named {}{}", kind_, in_quotes(name), suggestion(name, all())));
+}
+
+std::uint32_t NameList::id(const TomlValue& name) const {
+    return blame(name.place(), [&] { return id(name.text()); });
+}
+
+Party Names::party(std::string_view word, bool may_be_collider) const {
+    if (is_all_digits(word)) {
+        ParticleId id = 0;
+        if (std::from_chars(word.begin(), word.end(), id).ec != std::errc()) throw Error("no particle has the id " + in_quotes(word));
+        return {Party::Kind::particle, id};
+    }
+    if (!may_be_collider) return {Party::Kind::group, groups.id(word)};
+    if (const auto collider = colliders.find(word)) return {Party::Kind::collider, *collider};
+    if (const auto group = groups.find(word)) return {Party::Kind::group, *group};
+
+    std::vector<std::string_view> known = colliders.all();
+    for (const std::string_view name : groups.all()) known.push_back(name);
+    throw Error("no collider or particle is named " + in_quotes(word) + suggestion(word, known));
+}
+
+Party Names::party(const TomlValue& value, bool may_be_collider) const {
+    if (value.is_number()) return {Party::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
+    return blame(value.place(), [&] { return party(value.text(), may_be_collider); });
+}
+
+Names names_of(const Scene& scene) {
+    Names names;
+    add_names(names.materials, scene.settings.materials);
+    add_names(names.colliders, scene.colliders);
+    add_names(names.emitters, scene.emitters);
+    for (std::uint32_t id = 0; id < scene.groups.size(); ++id) names.groups.add(scene.groups[id], id);
+    return names;
+}
+
+std::optional<std::string_view> fault_in_name(std::string_view name) {
+    if (name.empty()) return "must not be empty";
+    if (trimmed(name) != name) return "must not start or end with a space";
+    if (is_all_digits(name)) return "must not be all digits, as those are particle ids";
+    if (name.front() == '#' && is_all_digits(name.substr(1))) return "must not be '#' and digits, which logs use for a collider with no name";
+    if (name.find_first_of("=+-@") == 0) return "must not start with =, +, - or @, as a spreadsheet would run it";
+    if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; })) return "must not hold control characters";
+    return std::nullopt;
+}
+
+EventFilter read_event_filter(TomlTable& table, const Names& names) {
+    EventFilter filter;
+    if (const auto kinds = table.find("kind")) {
+        filter.kinds = 0;
+        for (const TomlValue& kind : kinds->one_or_more()) filter.kinds |= EventFilter::bit(EventKind(kind.choice(event_kind_names)));
+        if (filter.kinds == 0) kinds->fail("must not be an empty list");
+    }
+    if (const auto particle = table.find("particle")) filter.particle = names.party(*particle, false);
+    if (const auto other = table.find("other")) filter.other = names.party(*other, true);
+    table.read("after", filter.after);
+    table.read("before", filter.before);
+    if (filter.before < filter.after) table.require("before").fail("must not be earlier than 'after'");
+    table.read("min_speed", filter.min_speed, allow::not_negative);
+    return filter;
+}
+
+}  // namespace carom

@@ -1,0 +1,55 @@
+#include "carom/io/scene.hpp"
+
+#include <cmath>
+
+#include "carom/io/input_file.hpp"
+#include "carom/io/particle_table.hpp"
+#include "carom/io/scene_reader.hpp"
+
+namespace carom {
+
+Scene read_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
+    return parse_scene(read_text(file), file, overrides);
+}
+
+Scene parse_scene(std::string text, const std::filesystem::path& file, std::span<const std::string> overrides) {
+    Scene scene{.file = file, .text = std::move(text), .overrides = {overrides.begin(), overrides.end()}};
+    SceneReader(scene).read(parse_toml(scene.text, file.string(), overrides));
+    return scene;
+}
+
+void for_each_batch(const ParticleSet& set, const Workers& workers,
+                    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take) {
+    if (set.file.empty()) return take(set.add, {});
+
+    action::AddParticles batch = set.add;
+    auto& list = std::get<std::vector<Particle>>(batch.particles);
+    const Particle defaults = list.at(0);
+    read_particles(set.file, defaults, workers, [&](const ParticleRows& rows) {
+        list.assign(rows.particles.begin(), rows.particles.end());
+        if (rows.has_radius) batch.sizes.reset();
+        if (rows.has_velocity) batch.speed = 0;
+        take(batch, rows.lines);
+    });
+}
+
+std::vector<std::filesystem::path> input_files(const Scene& scene) {
+    std::vector<std::filesystem::path> files{scene.file};
+    for (const MeshFile& mesh : scene.mesh_files) files.push_back(mesh.path);
+    for (const ParticleSet& set : scene.particles) {
+        if (!set.file.empty()) files.push_back(set.file);
+    }
+    files.insert(files.end(), scene.script_files.begin(), scene.script_files.end());
+    return files;
+}
+
+std::uint64_t steps_in(double time, double dt) {
+    const double steps = time / dt;
+    if (!(steps > 0)) return 0;
+    if (steps >= 0x1p62) return endless;
+    // A step written as 0.00416666666 should still fit 240 times in a second.
+    const double forgiven = min(steps * 1e-8, 0.01);
+    return std::uint64_t(std::ceil(steps - forgiven));
+}
+
+}  // namespace carom

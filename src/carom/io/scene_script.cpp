@@ -1,0 +1,134 @@
+#include "carom/io/scene_reader.hpp"
+
+namespace carom {
+namespace {
+
+constexpr std::array<std::string_view, 10> script_verbs{
+    "add_particles", "remove_particles", "kick",         "set_velocity", "switch_on",
+    "switch_off",    "set_motion",       "set_material", "set_gravity",  "stop"};
+
+std::string_view read_verb(TomlTable& table) { return script_verbs[table.require("action").choice(script_verbs)]; }
+
+trigger::OnEvent read_event_trigger(TomlTable table, const Names& names) {
+    trigger::OnEvent trigger{read_event_filter(table, names)};
+    if (const auto which = table.find_one_of(std::array<std::string_view, 2>{"nth", "every"})) {
+        trigger.nth = which->key() == "nth" ? which->whole(1) : which->flag() ? 0 : 1;
+    }
+    table.finish();
+    return trigger;
+}
+
+Trigger read_trigger(TomlTable& table, const Names& names) {
+    const TomlValue value = table.require_one_of(std::array<std::string_view, 3>{"time", "on", "when"});
+    if (value.key() == "time") return trigger::Time{value.number(allow::not_negative)};
+    if (value.key() == "on") return read_event_trigger(value.table(), names);
+    if (value.choice(std::array<std::string_view, 2>{"none_left", "all_rest"}) == 0) return trigger::NoneLeft{};
+    trigger::AllRest rest;
+    table.read("slower_than", rest.speed, allow::not_negative);
+    table.read("hold", rest.hold, allow::not_negative);
+    return rest;
+}
+
+Selection read_selection(TomlTable& table, const Trigger& trigger, const Names& names) {
+    Selection selection;
+    if (const auto which = table.find_one_of(std::array<std::string_view, 2>{"particle", "of_event"})) {
+        if (which->key() == "particle") {
+            selection.which = names.party(*which, false);
+        } else {
+            selection.of_event = which->flag();
+            if (!std::holds_alternative<trigger::OnEvent>(trigger)) which->fail("applies only to an action set off by 'on'");
+        }
+    }
+    if (const auto inside = table.find("inside")) selection.inside = inside->box();
+    return selection;
+}
+
+/// Refuses an action that was given nothing to do.
+template <typename Change>
+Change with_some_effect(const Change& change, const Change& none, TomlTable& table, std::string_view keys) {
+    table.finish();
+    if (change == none) table.fail("this action does nothing without " + std::string(keys));
+    return change;
+}
+
+action::Kick read_kick(TomlTable& table, const Selection& selection) {
+    action::Kick kick{selection};
+    table.read("velocity", kick.velocity);
+    table.read("spin", kick.spin);
+    table.read("impulse", kick.impulse);
+    // A kick of zero is a fair point in a sweep over its size.
+    if (table.find("velocity") || table.find("spin") || table.find("impulse")) return kick;
+    return with_some_effect(kick, {selection}, table, "'velocity', 'spin' or 'impulse'");
+}
+
+action::SetParticles read_set_velocity(TomlTable& table, const Selection& selection) {
+    action::SetParticles set{selection};
+    table.read("velocity", set.velocity);
+    table.read("spin", set.spin);
+    return with_some_effect(set, {selection}, table, "'velocity' or 'spin'");
+}
+
+action::SetMaterial read_set_material(TomlTable& table, const Names& names) {
+    action::SetMaterial set{MaterialId(names.materials.id(table.require("material")))};
+    read_material_values(table, set);
+    return with_some_effect(set, {set.id}, table, "a value such as 'friction'");
+}
+
+Action read_switch(TomlTable& table, bool on, const Names& names) {
+    const TomlValue target = table.require_one_of(std::array<std::string_view, 2>{"collider", "emitter"});
+    if (target.key() == "collider") return action::SwitchCollider{names.colliders.id(target), on};
+    return action::SwitchEmitter{names.emitters.id(target), on};
+}
+
+}  // namespace
+
+void SceneReader::read_script(std::vector<TomlTable> tables) {
+    // New particles come first, so that any cue may use their names.
+    scene_.script.resize(tables.size());
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+        if (read_verb(tables[index]) == "add_particles") scene_.script[index].action = read_added_particles(tables[index]);
+    }
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+        TomlTable& table = tables[index];
+        Cue& cue = scene_.script[index];
+        cue.place = table.place();
+        cue.trigger = read_trigger(table, names_);
+        table.read("delay", cue.delay, allow::not_negative);
+        if (read_verb(table) != "add_particles") cue.action = read_action(table, cue.trigger);
+        table.finish();
+    }
+}
+
+Action SceneReader::read_action(TomlTable& table, const Trigger& trigger) {
+    const std::string_view verb = read_verb(table);
+    if (verb == "remove_particles") return action::RemoveParticles{read_selection(table, trigger, names_)};
+    if (verb == "kick") return read_kick(table, read_selection(table, trigger, names_));
+    if (verb == "set_velocity") return read_set_velocity(table, read_selection(table, trigger, names_));
+    if (verb == "switch_on" || verb == "switch_off") return read_switch(table, verb == "switch_on", names_);
+    if (verb == "set_motion") {
+        const ColliderId id = names_.colliders.id(table.require("collider"));
+        return action::SetMotion{id, read_motion(table, scene_.colliders[id].transform)};
+    }
+    if (verb == "set_material") return read_set_material(table, names_);
+    if (verb == "set_gravity") return action::SetGravity{table.require("gravity").vector()};
+    return action::Stop{};
+}
+
+action::AddParticles SceneReader::read_added_particles(TomlTable& table) {
+    const ParticleSet set = read_particle_set(table);
+    if (set.file.empty()) return set.add;
+
+    // The rows are read now, so that a fault in them shows before the run, and a recording holds them.
+    action::AddParticles add;
+    std::vector<Particle> rows;
+    for_each_batch(set, Workers(1), [&](const action::AddParticles& batch, std::span<const std::uint64_t> /*lines*/) {
+        add = batch;
+        const auto& list = std::get<std::vector<Particle>>(batch.particles);
+        rows.insert(rows.end(), list.begin(), list.end());
+    });
+    add.particles = std::move(rows);
+    scene_.script_files.push_back(set.file);
+    return add;
+}
+
+}  // namespace carom
