@@ -189,15 +189,18 @@ struct OnEvent {
     bool operator==(const OnEvent&) const = default;
 };
 
-/// No particle is left, and no emitter has more to give.
+/// No particle is left, and none is still to come.
 struct NoneLeft {
+    double after = 0;  ///< It is not looked for before this time.
+
     bool operator==(const NoneLeft&) const = default;
 };
 
-/// No particle has been faster than `speed` for `hold` seconds, and no emitter has more to give.
+/// No particle has been faster than `speed` for `hold` seconds, and none is still to come.
 struct AllRest {
     double speed = 1e-3;
     double hold = 0.1;
+    double after = 0;
 
     bool operator==(const AllRest&) const = default;
 };

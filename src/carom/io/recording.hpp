@@ -67,6 +67,8 @@ public:
     /// The last one at or before `step`.
     [[nodiscard]] StoredFrame frame(std::uint64_t step) const;
 
+    /// It holds every collider that a stored event names.
+    [[nodiscard]] const Scenery& last_scenery() const;
     /// Which events were stored.
     [[nodiscard]] const EventFilter& event_filter() const;
     /// Stored events come in batches of bounded size, in time order.

@@ -7,14 +7,9 @@ std::vector<SieveRow> read_sieve(const TomlValue& sieve) {
     std::vector<SieveRow> rows;
     for (const TomlValue& item : sieve.list()) {
         const std::vector<double> pair = item.numbers(2, allow::not_negative);
-        const SieveRow row{pair[0], pair[1]};
-        if (row.passing > 1) item.fail("takes rows of [diameter, share of the mass that passes], with shares from 0 to 1");
-        if (!rows.empty() && (row.diameter <= rows.back().diameter || row.passing < rows.back().passing)) {
-            item.fail("must list its diameters in rising order, with shares that do not fall");
-        }
-        rows.push_back(row);
+        if (pair[1] > 1) item.fail("takes rows of [diameter, share of the mass that passes], with shares from 0 to 1");
+        rows.push_back({pair[0], pair[1]});
     }
-    if (rows.empty() || rows.back().passing != 1) sieve.fail("must end with a row that passes 1, the whole mass");
     return rows;
 }
 

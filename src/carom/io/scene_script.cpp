@@ -22,8 +22,10 @@ Trigger read_trigger(TomlTable& table, const Names& names) {
     const TomlValue value = table.require_one_of(std::array<std::string_view, 3>{"time", "on", "when"});
     if (value.key() == "time") return trigger::Time{value.number(allow::not_negative)};
     if (value.key() == "on") return read_event_trigger(value.table(), names);
-    if (value.choice(std::array<std::string_view, 2>{"none_left", "all_rest"}) == 0) return trigger::NoneLeft{};
-    trigger::AllRest rest;
+    double after = 0;
+    table.read("after", after, allow::not_negative);
+    if (value.choice(std::array<std::string_view, 2>{"none_left", "all_rest"}) == 0) return trigger::NoneLeft{after};
+    trigger::AllRest rest{.after = after};
     table.read("slower_than", rest.speed, allow::not_negative);
     table.read("hold", rest.hold, allow::not_negative);
     return rest;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "carom/run/run.hpp"
@@ -9,8 +10,10 @@
 namespace carom {
 
 struct RecordingOptions {
-    double frame_rate = 30;        ///< Stored frames a simulated second. With 0, only the first and the last.
-    double snapshot_interval = 1;  ///< Simulated seconds. A seek runs no more than this again.
+    /// Stored frames a simulated second; with 0, only the first and the last. Default: one in 8 steps.
+    std::optional<double> frame_rate{};
+    /// Simulated seconds. A seek runs no more than this again. Default: 240 steps.
+    std::optional<double> snapshot_interval{};
     EventFilter events{};          ///< Which events to store.
 };
 

@@ -47,6 +47,13 @@ public:
 
 private:
     [[nodiscard]] std::uint64_t steps_to_next_cue() const;
+    [[nodiscard]] bool watches_events() const;
+    [[nodiscard]] bool particles_are_to_come() const;
+    void watch(const trigger::OnEvent& trigger, std::size_t cue);
+    void watch(const trigger::NoneLeft& trigger, std::size_t cue);
+    void watch(const trigger::AllRest& trigger, std::size_t cue);
+    void watch(const trigger::Time& trigger, std::size_t cue);
+    void set_off(std::size_t cue, double time, ParticleId particle = 0);
     void watch_triggers();
     void apply_due_cues();
 

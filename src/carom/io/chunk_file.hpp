@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The container of a recording: a header, then compressed chunks, each under a checksum. See docs/recordings.md.
+namespace carom {
+
+enum class ChunkKind : std::uint32_t { scene = 1, mesh, scenery, checkpoint, frame, events, action, hashes, end };
+
+struct Chunk {
+    ChunkKind kind{};
+    std::uint64_t first_step = 0, last_step = 0;
+    std::uint64_t offset = 0;  ///< Of its header.
+    std::uint64_t size = 0;    ///< Of its payload, compressed.
+    std::uint64_t checksum = 0;
+};
+
+inline constexpr std::string_view recording_signature{"\x89" "CAROM\r\n"};
+
+class ChunkWriter {
+public:
+    /// Replaces the file. Every failure throws an `Error` that names it.
+    ChunkWriter(std::filesystem::path path, std::uint32_t format);
+    ChunkWriter(const ChunkWriter&) = delete;
+    ChunkWriter& operator=(const ChunkWriter&) = delete;
+    ~ChunkWriter();
+
+    void write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload);
+    /// Hands all that was written to the system, where it outlives this process.
+    void flush();
+
+private:
+    struct Compressor;
+
+    void send(std::string_view bytes);
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path path_;
+    std::unique_ptr<Compressor> compressor_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    std::uint64_t offset_ = 0;
+};
+
+/// Many threads may read at once.
+class ChunkReader {
+public:
+    /// Checks the file's header and those of all whole chunks. Throws `InputError`.
+    explicit ChunkReader(std::filesystem::path path);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    [[nodiscard]] std::uint32_t format() const { return format_; }
+    /// A last chunk that was cut short is left out.
+    [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
+
+    [[nodiscard]] std::string read(const Chunk& chunk) const;
+    /// The payload as stored, after a test of its checksum.
+    [[nodiscard]] std::string read_compressed(const Chunk& chunk) const;
+    [[noreturn]] void fail_as_damaged(std::uint64_t offset, std::string_view cause) const;
+
+private:
+    void read_file_header(std::uint64_t file_size);
+    [[nodiscard]] std::string bytes_at(std::uint64_t offset, std::uint64_t count) const;
+
+    std::filesystem::path path_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    std::uint32_t format_ = 0;
+    std::vector<Chunk> chunks_;
+};
+
+}  // namespace carom
