@@ -30,6 +30,8 @@ void declare(CLI::App& parser, const Option& option) {
             }
         },
         option.target);
+    constexpr unsigned largest_count = 65536;
+    if (std::holds_alternative<unsigned*>(option.target)) declared->check(CLI::Range(0U, largest_count).description(""));
     declared->required(option.required);
     // Or `--set a=1 scene.toml` would take the scene for a second value.
     if (declared->nonpositional()) declared->allow_extra_args(false);

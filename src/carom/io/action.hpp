@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -171,6 +173,12 @@ struct TimedAction {
 
     bool operator==(const TimedAction&) const = default;
 };
+
+/// Those of one step, from a list in the order of steps.
+[[nodiscard]] inline std::span<const TimedAction> actions_at(std::span<const TimedAction> actions, std::uint64_t step) {
+    const auto [first, end] = std::ranges::equal_range(actions, step, {}, &TimedAction::step);
+    return {first, end};
+}
 
 namespace trigger {
 

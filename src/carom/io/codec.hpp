@@ -23,6 +23,15 @@ namespace carom {
 template <typename Value>
 struct Stored;
 
+struct AnyField {
+    template <typename Field>
+    operator Field&() const&&;  // NOLINT(google-explicit-constructor)
+};
+
+/// Whether a struct has more fields than there are `Members`.
+template <typename Value, typename... Members>
+concept HasFieldsBeyond = requires { Value{std::conditional_t<true, AnyField, Members>{}..., AnyField{}}; };
+
 using MeshPointer = std::shared_ptr<const Mesh>;
 
 class Encoder {
@@ -40,6 +49,7 @@ public:
         } else {
             std::apply(
                 [&](auto... members) {
+                    static_assert(!HasFieldsBeyond<Value, decltype(members)...>, "list the new field in io/stored.hpp");
                     put(std::uint8_t(sizeof...(members)));
                     (put(value.*members), ...);
                 },

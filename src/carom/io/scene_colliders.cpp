@@ -72,7 +72,7 @@ shape::Tube read_tube(TomlTable& table) {
     table.read("top_radius", tube.top_radius, allow::not_negative);
     if (tube.radius == 0 && tube.top_radius == 0) radius.fail("must be greater than 0, unless 'top_radius' is");
     tube.height = table.require("height").number(allow::positive);
-    if (const auto segments = table.find("segments")) tube.segments = std::uint32_t(segments->whole(3, limits::triangles / 4));
+    if (const auto segments = table.find("segments")) tube.segments = std::uint32_t(segments->whole(3, limits::tube_segments));
     tube.caps = read_flag(table, "caps");
     return tube;
 }
@@ -188,7 +188,7 @@ Collider SceneReader::read_collider(TomlTable& table) {
     if (const auto scale = table.find("scale")) read_scale(*scale, collider);
     if (const auto parent = table.find("parent")) collider.parent = names_.colliders.id(*parent);
     collider.material = read_material_name(table);
-    if (const auto response = table.find("response")) collider.response = Response(response->choice(words::responses));
+    if (const auto response = table.find("response")) collider.response = Response(response->choice(scene_words::responses));
     collider.mask = read_layers(table);
     collider.motion = read_motion(table, collider.transform);
     table.read("enabled", collider.enabled);
@@ -196,7 +196,7 @@ Collider SceneReader::read_collider(TomlTable& table) {
 }
 
 Shape SceneReader::read_shape(TomlTable& table) {
-    const std::string_view kind = words::shapes[table.require("shape").choice(words::shapes)];
+    const std::string_view kind = scene_words::shapes[table.require("shape").choice(scene_words::shapes)];
     if (kind == "plane") {
         const auto normal = table.find("normal");
         return shape::Plane{normal ? normal->direction() : up()};

@@ -41,7 +41,7 @@ void read_emitter_aim(TomlTable& table, Emitter& emitter) {
     table.read("speed", emitter.speed, allow::not_negative);
     const auto cone = table.find("cone_degrees");
     if (cone) emitter.spread = Spread::cone;
-    if (const auto spread = table.find("spread")) emitter.spread = Spread(spread->choice(words::spreads));
+    if (const auto spread = table.find("spread")) emitter.spread = Spread(spread->choice(scene_words::spreads));
     if (emitter.spread == Spread::cone) {
         emitter.cone = to_radians(table.require("cone_degrees").number({.low = 0, .high = 180}));
     } else if (cone) {
@@ -55,7 +55,7 @@ Particle SceneReader::read_particle_values(TomlTable& table) const {
     Particle particle;
     table.read("velocity", particle.velocity);
     table.read("spin", particle.spin);
-    table.read("mass", particle.mass, {.low = 0, .high = square(limits::magnitude), .above_low = true});
+    table.read("mass", particle.mass, {.low = 0, .high = limits::mass, .above_low = true});
     particle.material = read_material_name(table);
     particle.mask = read_layers(table);
     return particle;
@@ -81,8 +81,9 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
     const TomlValue source = table.require_one_of(std::array<std::string_view, 3>{"position", "file", "fill"});
     if (source.key() == "fill") {
         TomlTable region = source.table();
-        Fill fill{.box = region.corners(), .particle = particle, .sizes = sizes, .speed = speed};
+        Fill fill{.particle = particle, .sizes = sizes, .speed = speed};
         if (const auto inside = region.find("inside")) fill.inside = names_.colliders.id(*inside);
+        if (!fill.inside || region.find("min") || region.find("max")) fill.box = region.corners();
         region.finish();
         fill.count = table.require("count").whole(0, limits::particles);
         set.add.particles = fill;

@@ -69,6 +69,7 @@ void SceneReader::read_world(TomlTable table) {
     if (const auto axis = table.find("up")) scene_.look.z_up = axis->choice(std::array<std::string_view, 2>{"y", "z"}) == 1;
     if (scene_.look.z_up) std::swap(settings.gravity.y, settings.gravity.z);
     table.read("gravity", settings.gravity);
+    table.read("drag", settings.drag, allow::not_negative);
     table.read("rest_speed", settings.rest_speed, allow::not_negative);
     if (const auto seed = table.find("seed")) settings.seed = seed->whole();
     table.read("particle_collisions", settings.particle_collisions);

@@ -12,12 +12,12 @@
 namespace carom {
 
 /// The words of the scene format for each alternative or value, in their order. The writer shares them.
-namespace words {
+namespace scene_words {
 inline constexpr std::array<std::string_view, std::variant_size_v<Shape>> shapes{
     "group", "plane", "sphere", "box", "convex", "capsule", "triangle", "wall", "tube", "mesh"};
 inline constexpr std::array<std::string_view, 3> responses{"bounce", "absorb", "sense"};
 inline constexpr std::array<std::string_view, 3> spreads{"fixed", "cone", "cosine"};
-}  // namespace words
+}  // namespace scene_words
 
 inline constexpr double radians_a_second_per_rpm = 2 * pi / 60;
 

@@ -29,7 +29,6 @@ private:
     void check_and_apply_actions();
 
     Recording recording_;
-    Execution execution_;
     Run run_;
     std::optional<std::uint64_t> divergence_;
 };

@@ -43,6 +43,7 @@ Run::Run(std::shared_ptr<const Scene> scene, Execution execution)
       world_(build_world(*scene_, state_, execution)) {
     watch_triggers();
     apply_due_cues();
+    world_.step(0);
 }
 
 Run::Run(Scene scene, Execution execution) : Run(std::make_shared<const Scene>(std::move(scene)), execution) {}

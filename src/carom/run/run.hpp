@@ -43,6 +43,7 @@ public:
     /// A scene that starts as the world stands now, for saving with `write_scene`.
     [[nodiscard]] Scene as_scene() const;
 
+    [[nodiscard]] Execution execution() const { return execution_; }
     void set_execution(Execution execution);
 
 private:
