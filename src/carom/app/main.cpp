@@ -31,7 +31,8 @@ void declare(CLI::App& parser, const Option& option) {
         },
         option.target);
     constexpr unsigned largest_count = 65536;
-    if (std::holds_alternative<unsigned*>(option.target)) declared->check(CLI::Range(0U, largest_count).description(""));
+    if (std::holds_alternative<unsigned*>(option.target))
+        declared->check(CLI::Range(0U, largest_count).description(""));
     declared->required(option.required);
     // Or `--set a=1 scene.toml` would take the scene for a second value.
     if (declared->nonpositional()) declared->allow_extra_args(false);
@@ -60,7 +61,8 @@ void refuse_leftovers(const CLI::App& parser) {
         for (const CLI::App* command : parser.get_subcommands({})) known.push_back(command->get_name());
     }
     const std::vector<std::string_view> views(known.begin(), known.end());
-    throw Error(fmt::format("unknown {} {}{}", is_option ? "option" : "command", in_quotes(word), suggestion(word, views)));
+    throw Error(
+        fmt::format("unknown {} {}{}", is_option ? "option" : "command", in_quotes(word), suggestion(word, views)));
 }
 
 int dispatch(int count, char** arguments) {

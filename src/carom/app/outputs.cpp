@@ -13,8 +13,11 @@ namespace {
 
 bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
     std::error_code error;
-    if (std::filesystem::exists(a, error)) return std::filesystem::is_regular_file(a, error) && std::filesystem::equivalent(a, b, error);
-    const auto resolved = [&](const std::filesystem::path& path) { return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error); };
+    if (std::filesystem::exists(a, error))
+        return std::filesystem::is_regular_file(a, error) && std::filesystem::equivalent(a, b, error);
+    const auto resolved = [&](const std::filesystem::path& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+    };
     return resolved(a) == resolved(b) && !error;
 }
 
@@ -26,7 +29,9 @@ std::uint64_t waiting_at_emitters(const World& world) {
     return waiting;
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string summary_as_json(const World& world, const Timings& timings, std::string_view ending) {
     std::vector<std::string> counts;
@@ -38,14 +43,16 @@ std::string summary_as_json(const World& world, const Timings& timings, std::str
         R"("hash": "{:016x}", "ending": "{}", "load_seconds": {}, "step_seconds": {}}})"
         "\n",
         world.steps(), world.time(), world.particle_count(), fmt::join(counts, ", "), world.totals().escaped,
-        world.totals().expired, waiting_at_emitters(world), world.hash(), ending, timings.load_seconds, timings.step_seconds);
+        world.totals().expired, waiting_at_emitters(world), world.hash(), ending, timings.load_seconds,
+        timings.step_seconds);
 }
 
 std::string summary_as_text(const World& world, const Timings& timings, std::string_view ending) {
     const Totals& totals = world.totals();
     std::vector<std::string> counts;
     for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind) {
-        if (totals.events[kind] != 0) counts.push_back(fmt::format("{} {}", totals.events[kind], event_kind_names[kind]));
+        if (totals.events[kind] != 0)
+            counts.push_back(fmt::format("{} {}", totals.events[kind], event_kind_names[kind]));
     }
     if (counts.empty()) counts.emplace_back("none");
     std::vector<std::string> particles{fmt::to_string(world.particle_count())};
@@ -57,13 +64,14 @@ std::string summary_as_text(const World& world, const Timings& timings, std::str
         "events     {}\n"
         "hash       {:016x}\n"
         "took       {:.3f} s to load, {:.3f} s to step\n",
-        world.time(), counted(world.steps(), "step"), ending, fmt::join(particles, ", "), fmt::join(counts, ", "), world.hash(),
-        timings.load_seconds, timings.step_seconds);
+        world.time(), counted(world.steps(), "step"), ending, fmt::join(particles, ", "), fmt::join(counts, ", "),
+        world.hash(), timings.load_seconds, timings.step_seconds);
 }
 
 void print_warnings(const World& world) {
     if (const std::uint64_t crushed = world.totals()[EventKind::crush]; crushed != 0) {
-        fmt::print(stderr, "warning: colliders crushed and removed {}; `--events F.csv --kind crush` shows where\n", counted(crushed, "particle"));
+        fmt::print(stderr, "warning: colliders crushed and removed {}; `--events F.csv --kind crush` shows where\n",
+                   counted(crushed, "particle"));
     }
     for (std::size_t id = 0; id < world.emitters().size(); ++id) {
         const std::uint64_t waiting = world.emitter_states()[id].waiting;
@@ -77,27 +85,29 @@ void print_warnings(const World& world) {
 }  // namespace
 
 void OutputOptions::declare(std::vector<Option>& options) {
-    options.insert(options.end(), {
-        {"--events", &events, "Write every contact, with its true time; - is standard output", "F.csv"},
-        {"--state", &state, "Write the final particles, in a form that loads again", "F.csv"},
-        {"--json", &json, "Print the summary as one JSON object"},
-        {"--threads", &threads, "Default: every core. The result does not depend on it", "N"},
-        {"--kind", &kinds, "Log only impact, rest, leave, absorb, cross or crush; repeatable", "KIND"},
-        {"--particle", &particle, "Log only this particle's events", "ID|NAME"},
-        {"--collider,--other", &other, "Log only events with this collider or second particle", "NAME|ID"},
-        {"--after", &after, "Log only from this time", "T"},
-        {"--before", &before, "Log only up to this time", "T"},
-        {"--min-speed", &min_speed, "Log only events at least this fast", "V"}});
+    options.insert(options.end(),
+                   {{"--events", &events, "Write every contact, with its true time; - is standard output", "F.csv"},
+                    {"--state", &state, "Write the final particles, in a form that loads again", "F.csv"},
+                    {"--json", &json, "Print the summary as one JSON object"},
+                    {"--threads", &threads, "Default: every core. The result does not depend on it", "N"},
+                    {"--kind", &kinds, "Log only impact, rest, leave, absorb, cross or crush; repeatable", "KIND"},
+                    {"--particle", &particle, "Log only this particle's events", "ID|NAME"},
+                    {"--collider,--other", &other, "Log only events with this collider or second particle", "NAME|ID"},
+                    {"--after", &after, "Log only from this time", "T"},
+                    {"--before", &before, "Log only up to this time", "T"},
+                    {"--min-speed", &min_speed, "Log only events at least this fast", "V"}});
 }
 
 EventFilter OutputOptions::filter(const Scene& scene) const {
-    EventFilter chosen{.after = after.value_or(-infinity), .before = before.value_or(infinity), .min_speed = min_speed.value_or(0)};
+    EventFilter chosen{
+        .after = after.value_or(-infinity), .before = before.value_or(infinity), .min_speed = min_speed.value_or(0)};
     if (!(chosen.after <= chosen.before)) throw Error("--after and --before must be times, in that order");
     if (!(chosen.min_speed >= 0)) throw Error("--min-speed must be 0 or more");
     if (!kinds.empty()) chosen.kinds = 0;
     for (const std::string& kind : kinds) {
         const auto* found = std::ranges::find(event_kind_names, kind);
-        if (found == event_kind_names.end()) throw Error("--kind cannot be " + in_quotes(kind) + suggestion(kind, event_kind_names));
+        if (found == event_kind_names.end())
+            throw Error("--kind cannot be " + in_quotes(kind) + suggestion(kind, event_kind_names));
         chosen.kinds |= EventFilter::bit(EventKind(found - event_kind_names.begin()));
     }
     if (particle.empty() && other.empty()) return chosen;
@@ -110,9 +120,13 @@ EventFilter OutputOptions::filter(const Scene& scene) const {
 void refuse_clashes(std::span<const std::string> outputs, std::span<const std::filesystem::path> inputs) {
     for (auto output = outputs.begin(); output != outputs.end(); ++output) {
         if (output->empty()) continue;
-        const auto clashes = [&](const std::filesystem::path& path) { return !path.empty() && same_file(*output, path); };
-        if (std::ranges::any_of(inputs, clashes)) throw InputError({*output}, "this run reads that file, so it will not replace it; choose another name");
-        if (std::any_of(outputs.begin(), output, clashes)) throw InputError({*output}, "two outputs cannot share one file");
+        const auto clashes = [&](const std::filesystem::path& path) {
+            return !path.empty() && same_file(*output, path);
+        };
+        if (std::ranges::any_of(inputs, clashes))
+            throw InputError({*output}, "this run reads that file, so it will not replace it; choose another name");
+        if (std::any_of(outputs.begin(), output, clashes))
+            throw InputError({*output}, "two outputs cannot share one file");
     }
 }
 
@@ -126,7 +140,8 @@ void Outputs::log_events(const Run& run) {
     if (!log_) return;
     if (filter_ == EventFilter{}) return log_->write(run.events(), run.world().colliders());
     selected_.clear();
-    std::ranges::copy_if(run.events(), std::back_inserter(selected_), [&](const Event& event) { return filter_.matches(event, run.groups()); });
+    std::ranges::copy_if(run.events(), std::back_inserter(selected_),
+                         [&](const Event& event) { return filter_.matches(event, run.groups()); });
     log_->write(selected_, run.world().colliders());
 }
 
@@ -137,7 +152,8 @@ void Outputs::finish(const Run& run, const Timings& timings, std::string_view en
     if (state_file_) state_file_->commit();
 
     std::FILE* stream = is_standard_output(options_.events) || is_standard_output(options_.state) ? stderr : stdout;
-    fmt::print(stream, "{}", options_.json ? summary_as_json(world, timings, ending) : summary_as_text(world, timings, ending));
+    fmt::print(stream, "{}",
+               options_.json ? summary_as_json(world, timings, ending) : summary_as_text(world, timings, ending));
     std::fflush(stream);
     print_warnings(world);
 }

@@ -20,11 +20,15 @@ struct ReplayOptions {
 void print_notes(const Recording& recording) {
     const std::string name = recording.file().string();
     if (!recording.complete()) {
-        fmt::print(stderr, "note: {} was cut short, and plays as far as {:g} s\n", name, double(recording.last_step()) * recording.dt());
+        fmt::print(stderr, "note: {} was cut short, and plays as far as {:g} s\n", name,
+                   double(recording.last_step()) * recording.dt());
     }
     if (recording.physics() != physics_version) {
-        fmt::print(stderr, "note: {} was recorded by {} with physics version {}, and this release has version {}, so the replay may diverge; "
-                   "`carom view` shows the stored frames and events\n", name, in_quotes(recording.writer()), recording.physics(), physics_version);
+        fmt::print(stderr,
+                   "note: {} was recorded by {} with physics version {}, and this release has version {}, so the "
+                   "replay may diverge; "
+                   "`carom view` shows the stored frames and events\n",
+                   name, in_quotes(recording.writer()), recording.physics(), physics_version);
     }
 }
 
@@ -33,8 +37,9 @@ std::uint64_t step_before(std::optional<double> from, const Recording& recording
     if (!from) return 0;
     const std::uint64_t step = steps_in(*from, recording.dt());
     if (!(*from >= 0) || step > recording.last_step()) {
-        throw InputError({recording.file().string()}, fmt::format("--from {:g} is outside the recording, which ends at {:g} s", *from,
-                                                                  double(recording.last_step()) * recording.dt()));
+        throw InputError({recording.file().string()},
+                         fmt::format("--from {:g} is outside the recording, which ends at {:g} s", *from,
+                                     double(recording.last_step()) * recording.dt()));
     }
     return step == 0 ? 0 : step - 1;
 }
@@ -51,15 +56,18 @@ void play_to_the_end(Replay& replay, Outputs& outputs) {
 
 int replay_recording(const ReplayOptions& options) {
     const Stopwatch loading;
-    refuse_clashes(std::array{options.outputs.events, options.outputs.state}, std::array{std::filesystem::path(options.input)});
+    refuse_clashes(std::array{options.outputs.events, options.outputs.state},
+                   std::array{std::filesystem::path(options.input)});
     const Recording recording(options.input);
     recording.verify();
     print_notes(recording);
 
     EventFilter filter = options.outputs.filter(*recording.scene());
-    if (filter != EventFilter{} && options.outputs.events.empty()) throw Error("an event filter needs --events to act on");
+    if (filter != EventFilter{} && options.outputs.events.empty())
+        throw Error("an event filter needs --events to act on");
     filter.after = max(filter.after, options.from.value_or(-infinity));
-    Replay replay(recording, step_before(options.from, recording), {options.outputs.threads, !options.outputs.events.empty()});
+    Replay replay(recording, step_before(options.from, recording),
+                  {options.outputs.threads, !options.outputs.events.empty()});
     Timings timings{.load_seconds = loading.seconds()};
 
     catch_interrupts();
@@ -71,8 +79,9 @@ int replay_recording(const ReplayOptions& options) {
     const std::optional<std::uint64_t> step = replay.divergence();
     outputs.finish(replay.run(), timings, step ? "diverged" : replay.finished() ? "matched" : "interrupted");
     if (!step) return replay.finished() ? status::success : status::interrupted;
-    fmt::print(stderr, "{}: the replay diverges at step {} ({:g} s): its hash is {:016x}, and {:016x} was recorded\n", options.input, *step,
-               double(*step) * recording.dt(), replay.run().world().hash(), recording.hash(*step));
+    fmt::print(stderr, "{}: the replay diverges at step {} ({:g} s): its hash is {:016x}, and {:016x} was recorded\n",
+               options.input, *step, double(*step) * recording.dt(), replay.run().world().hash(),
+               recording.hash(*step));
     return status::check_failed;
 }
 

@@ -27,9 +27,11 @@ void check_run_options(const RunOptions& options) {
     if (options.device == "cuda") throw Error("--device cuda: this build has no CUDA back end; use --device cpu");
     if (options.device != "cpu") throw Error("--device must be cpu or cuda, not " + in_quotes(options.device));
     if (!(options.recording.frame_rate.value_or(0) >= 0)) throw Error("--frame-rate must be 0 or more");
-    if (!(options.recording.snapshot_interval.value_or(1) > 0)) throw Error("--snapshot-interval must be greater than 0");
+    if (!(options.recording.snapshot_interval.value_or(1) > 0))
+        throw Error("--snapshot-interval must be greater than 0");
     if (options.record == "-") throw Error("--record needs a file");
-    const bool tunes_recording = options.recording.frame_rate || options.recording.snapshot_interval || options.filter_recording;
+    const bool tunes_recording =
+        options.recording.frame_rate || options.recording.snapshot_interval || options.filter_recording;
     if (tunes_recording && options.record.empty()) throw Error("the options for recordings need --record");
 }
 
@@ -39,21 +41,31 @@ Run continued(const std::filesystem::path& file, std::span<const std::string> ov
     recording.verify();
     auto scene = std::make_shared<Scene>(*recording.scene());
     for (const std::string& assignment : overrides) {
-        if (!assignment.starts_with("world.duration=")) throw InputError({"--set " + assignment}, "only world.duration can change when a recording is continued");
-        scene->duration = parse_toml("", "", {&assignment, 1}).require("world").table().require("duration").number(allow::up_to_infinity);
+        if (!assignment.starts_with("world.duration="))
+            throw InputError({"--set " + assignment}, "only world.duration can change when a recording is continued");
+        scene->duration = parse_toml("", "", {&assignment, 1})
+                              .require("world")
+                              .table()
+                              .require("duration")
+                              .number(allow::up_to_infinity);
     }
     if (steps_in(scene->duration, recording.dt()) <= recording.last_step()) {
-        throw InputError({file.string()}, fmt::format("the recording already reaches {:g} s; give a longer --duration to go on, or use `carom replay`",
-                                                      double(recording.last_step()) * recording.dt()));
+        throw InputError(
+            {file.string()},
+            fmt::format(
+                "the recording already reaches {:g} s; give a longer --duration to go on, or use `carom replay`",
+                double(recording.last_step()) * recording.dt()));
     }
     if (recording.physics() != physics_version) {
-        fmt::print(stderr, "warning: {} was recorded with physics version {}, and goes on with version {}\n", file.string(), recording.physics(), physics_version);
+        fmt::print(stderr, "warning: {} was recorded with physics version {}, and goes on with version {}\n",
+                   file.string(), recording.physics(), physics_version);
     }
 
     Replay replay(recording, recording.last_step(), execution);
     replay.seek(recording.last_step());
     if (replay.divergence() && recording.physics() == physics_version) {
-        throw InputError({file.string()}, fmt::format("cannot go on, as step {} does not replay as it was recorded", *replay.divergence()));
+        throw InputError({file.string()}, fmt::format("cannot go on, as step {} does not replay as it was recorded",
+                                                      *replay.divergence()));
     }
     Checkpoint end = replay.run().checkpoint();
     end.run.stopped = false;
@@ -130,16 +142,20 @@ Command run_command() {
                      "carom run scenes/hopper.toml --record hopper.carom",
                      "carom run hopper.carom --duration 20 --record longer.carom"},
         .options = {{"SCENE", &options->input, "A scene (.toml), or a recording (.carom) to go on from", "", true},
-                    {"--set", &options->overrides, "Override one scene value, as in world.dt=0.001; repeatable", "PATH=VALUE"},
+                    {"--set", &options->overrides, "Override one scene value, as in world.dt=0.001; repeatable",
+                     "PATH=VALUE"},
                     {"--duration", &options->duration, "Short for --set world.duration=T", "T"},
                     {"--device", &options->device, "Where to compute; default cpu", "cpu|cuda"}},
         .action = [options] { return run_scene(*options); }};
     options->outputs.declare(command.options);
-    command.options.insert(command.options.end(), {
-        {"--record", &options->record, "Write one file that replays to the bit", "F.carom"},
-        {"--frame-rate", &options->recording.frame_rate, "Recorded frames a simulated second; default one in 8 steps", "R"},
-        {"--snapshot-interval", &options->recording.snapshot_interval, "Simulated seconds between snapshots; default 240 steps", "T"},
-        {"--filter-recording", &options->filter_recording, "Store only the events that pass the log's filter"}});
+    command.options.insert(
+        command.options.end(),
+        {{"--record", &options->record, "Write one file that replays to the bit", "F.carom"},
+         {"--frame-rate", &options->recording.frame_rate, "Recorded frames a simulated second; default one in 8 steps",
+          "R"},
+         {"--snapshot-interval", &options->recording.snapshot_interval,
+          "Simulated seconds between snapshots; default 240 steps", "T"},
+         {"--filter-recording", &options->filter_recording, "Store only the events that pass the log's filter"}});
     return command;
 }
 

@@ -160,11 +160,23 @@ struct Stop {
 namespace carom {
 
 /// Recordings store the index, so new alternatives go at the end.
-using Action = std::variant<action::AddParticles, action::RemoveParticles, action::Kick, action::SetParticles,
-                            action::AddCollider, action::SetCollider, action::RemoveCollider, action::SwitchCollider,
-                            action::MoveCollider, action::SetMotion, action::AddEmitter, action::SetEmitter,
-                            action::SwitchEmitter, action::SetMaterial, action::SetGravity, action::SetSettings,
-                            action::Stop>;
+using Action =
+    std::variant<action::AddParticles, action::RemoveParticles, action::Kick, action::SetParticles, action::AddCollider,
+                 action::SetCollider, action::RemoveCollider, action::SwitchCollider, action::MoveCollider,
+                 action::SetMotion, action::AddEmitter, action::SetEmitter, action::SwitchEmitter, action::SetMaterial,
+                 action::SetGravity, action::SetSettings, action::Stop>;
+
+/// The particles that an action applies to, or null if it has none. It is as const as the action.
+template <typename AnyAction>
+[[nodiscard]] auto* selection_of(AnyAction& action) {
+    std::conditional_t<std::is_const_v<AnyAction>, const Selection, Selection>* selection = nullptr;
+    std::visit(
+        [&](auto& kind) {
+            if constexpr (requires { kind.selection; }) selection = &kind.selection;
+        },
+        action);
+    return selection;
+}
 
 /// An action from outside the script, applied when `step` steps had been taken.
 struct TimedAction {

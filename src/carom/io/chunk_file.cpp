@@ -55,14 +55,17 @@ struct ChunkWriter::Compressor {
 
     std::string_view compress(std::string_view bytes) {
         buffer.resize(std::max(buffer.size(), ZSTD_compressBound(bytes.size())));
-        const std::size_t size = ZSTD_compressCCtx(context.get(), buffer.data(), buffer.size(), bytes.data(), bytes.size(), zstd_level);
+        const std::size_t size =
+            ZSTD_compressCCtx(context.get(), buffer.data(), buffer.size(), bytes.data(), bytes.size(), zstd_level);
         if (ZSTD_isError(size) != 0) throw Error(fmt::format("cannot compress: {}", ZSTD_getErrorName(size)));
         return {buffer.data(), size};
     }
 };
 
 ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format)
-    : path_(std::move(path)), compressor_(std::make_unique<Compressor>()), file_(std::fopen(path_.c_str(), "wbe"), std::fclose) {
+    : path_(std::move(path)),
+      compressor_(std::make_unique<Compressor>()),
+      file_(std::fopen(path_.c_str(), "wbe"), std::fclose) {
     if (!file_) fail();
     send(sealed(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
 }
@@ -102,7 +105,8 @@ ChunkReader::ChunkReader(std::filesystem::path path) : path_(std::move(path)), f
         if (!chunks_.empty() && chunks_.back().kind == ChunkKind::end) fail_as_damaged(offset, "bytes follow its end");
         if (file_size - offset < sizeof(ChunkHeader)) break;
         const auto header = words_from<ChunkHeader>(bytes_at(offset, sizeof(ChunkHeader)));
-        if (header.back() != checksum_of(header, offset)) fail_as_damaged(offset, "a chunk's header fails its checksum");
+        if (header.back() != checksum_of(header, offset))
+            fail_as_damaged(offset, "a chunk's header fails its checksum");
         const Chunk chunk{ChunkKind(header[0]), header[1], header[2], offset, header[3], header[4]};
         offset += sizeof header;
         if (chunk.size > file_size - offset) break;
@@ -122,7 +126,8 @@ void ChunkReader::read_file_header(std::uint64_t file_size) {
 
 std::string ChunkReader::read_compressed(const Chunk& chunk) const {
     std::string packed = bytes_at(chunk.offset + sizeof(ChunkHeader), chunk.size);
-    if (XXH3_64bits(packed.data(), packed.size()) != chunk.checksum) fail_as_damaged(chunk.offset, "a chunk fails its checksum");
+    if (XXH3_64bits(packed.data(), packed.size()) != chunk.checksum)
+        fail_as_damaged(chunk.offset, "a chunk fails its checksum");
     return packed;
 }
 

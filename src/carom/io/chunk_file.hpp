@@ -22,7 +22,9 @@ struct Chunk {
     std::uint64_t checksum = 0;
 };
 
-inline constexpr std::string_view recording_signature{"\x89" "CAROM\r\n"};
+inline constexpr std::string_view recording_signature{
+    "\x89"
+    "CAROM\r\n"};
 
 class ChunkWriter {
 public:

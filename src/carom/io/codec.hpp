@@ -30,7 +30,9 @@ struct AnyField {
 
 /// Whether a struct has more fields than there are `Members`.
 template <typename Value, typename... Members>
-concept HasFieldsBeyond = requires { Value{std::conditional_t<true, AnyField, Members>{}..., AnyField{}}; };
+concept HasFieldsBeyond = requires {
+    Value{std::conditional_t<true, AnyField, Members>{}..., AnyField{}};
+};
 
 using MeshPointer = std::shared_ptr<const Mesh>;
 

@@ -46,7 +46,8 @@ std::uint32_t NameList::id(const TomlValue& name) const {
 Party Names::party(std::string_view word, bool may_be_collider) const {
     if (is_all_digits(word)) {
         ParticleId id = 0;
-        if (std::from_chars(word.begin(), word.end(), id).ec != std::errc()) throw Error("no particle has the id " + in_quotes(word));
+        if (std::from_chars(word.begin(), word.end(), id).ec != std::errc())
+            throw Error("no particle has the id " + in_quotes(word));
         return {Party::Kind::particle, id};
     }
     if (!may_be_collider) return {Party::Kind::group, groups.id(word)};
@@ -59,7 +60,8 @@ Party Names::party(std::string_view word, bool may_be_collider) const {
 }
 
 Party Names::party(const TomlValue& value, bool may_be_collider) const {
-    if (value.is_number()) return {Party::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
+    if (value.is_number())
+        return {Party::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
     return blame(value.place(), [&] { return party(value.text(), may_be_collider); });
 }
 
@@ -76,9 +78,11 @@ std::optional<std::string_view> fault_in_name(std::string_view name) {
     if (name.empty()) return "must not be empty";
     if (trimmed(name) != name) return "must not start or end with a space";
     if (is_all_digits(name)) return "must not be all digits, as those are particle ids";
-    if (name.front() == '#' && is_all_digits(name.substr(1))) return "must not be '#' and digits, which logs use for a collider with no name";
+    if (name.front() == '#' && is_all_digits(name.substr(1)))
+        return "must not be '#' and digits, which logs use for a collider with no name";
     if (name.find_first_of("=+-@") == 0) return "must not start with =, +, - or @, as a spreadsheet would run it";
-    if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; })) return "must not hold control characters";
+    if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; }))
+        return "must not hold control characters";
     return std::nullopt;
 }
 
@@ -86,7 +90,8 @@ EventFilter read_event_filter(TomlTable& table, const Names& names) {
     EventFilter filter;
     if (const auto kinds = table.find("kind")) {
         filter.kinds = 0;
-        for (const TomlValue& kind : kinds->one_or_more()) filter.kinds |= EventFilter::bit(EventKind(kind.choice(event_kind_names)));
+        for (const TomlValue& kind : kinds->one_or_more())
+            filter.kinds |= EventFilter::bit(EventKind(kind.choice(event_kind_names)));
         if (filter.kinds == 0) kinds->fail("must not be an empty list");
     }
     if (const auto particle = table.find("particle")) filter.particle = names.party(*particle, false);

@@ -59,7 +59,8 @@ void check_scenery(const Scenery& scenery) {
     const Hierarchy hierarchy(scenery.colliders);
     for (const Emitter& emitter : scenery.emitters) {
         validate(emitter, scenery.settings);
-        Decoder::expect(!emitter.parent || *emitter.parent < scenery.colliders.size(), "an emitter's parent is missing");
+        Decoder::expect(!emitter.parent || *emitter.parent < scenery.colliders.size(),
+                        "an emitter's parent is missing");
     }
 }
 
@@ -68,13 +69,18 @@ void check_scenery(const Scenery& scenery) {
 struct Recording::Contents {
     explicit Contents(const std::filesystem::path& path) : file(path) {
         if (file.format() == 0 || file.format() > recording_format) {
-            throw InputError({path.string()}, fmt::format("the recording has format {}, and this release reads up to {}; use a later carom", file.format(), recording_format));
+            throw InputError(
+                {path.string()},
+                fmt::format("the recording has format {}, and this release reads up to {}; use a later carom",
+                            file.format(), recording_format));
         }
         for (const Chunk& chunk : committed_chunks()) index(chunk);
         for (const ChunkSeries* series : {&checkpoints, &frames}) {
-            if (series->steps.empty() || series->steps.front() != hashes.steps.front()) file.fail_as_damaged(0, "its first state is missing");
+            if (series->steps.empty() || series->steps.front() != hashes.steps.front())
+                file.fail_as_damaged(0, "its first state is missing");
         }
-        if (checkpoints.steps.back() > hashes.chunks.back()->last_step) file.fail_as_damaged(0, "some hashes are missing");
+        if (checkpoints.steps.back() > hashes.chunks.back()->last_step)
+            file.fail_as_damaged(0, "some hashes are missing");
         last_scenery = scenery_before(*hashes.chunks.back());
         read_scene();
     }
@@ -84,7 +90,8 @@ struct Recording::Contents {
         std::span<const Chunk> chunks = file.chunks();
         if (!chunks.empty() && chunks.back().kind == ChunkKind::end) chunks = chunks.first(chunks.size() - 1);
         while (!chunks.empty() && chunks.back().kind != ChunkKind::hashes) chunks = chunks.first(chunks.size() - 1);
-        if (chunks.empty()) throw InputError({file.path().string()}, "the recording was cut short before its first step");
+        if (chunks.empty())
+            throw InputError({file.path().string()}, "the recording was cut short before its first step");
         return chunks;
     }
 
@@ -116,7 +123,8 @@ struct Recording::Contents {
                 require(actions.empty() || actions.back().step <= chunk.first_step);
                 return actions.push_back({chunk.first_step, decode<Action>(chunk)});
             case ChunkKind::hashes:
-                require(scene_chunk != nullptr && (hashes.chunks.empty() || chunk.first_step - hashes.chunks.back()->last_step <= 1));
+                require(scene_chunk != nullptr &&
+                        (hashes.chunks.empty() || chunk.first_step - hashes.chunks.back()->last_step <= 1));
                 return extend(hashes);
             case ChunkKind::end:
                 break;
@@ -130,12 +138,19 @@ struct Recording::Contents {
         writer = std::move(stored.writer);
         physics = stored.physics;
         event_filter = stored.event_filter;
-        scene = std::make_shared<const Scene>(Scene{
-            .file = stored.file_name, .text = std::move(stored.text), .overrides = std::move(stored.overrides),
-            .title = std::move(stored.title), .description = std::move(stored.description),
-            .settings = first->settings, .duration = stored.duration, .colliders = first->colliders,
-            .emitters = first->emitters, .groups = std::move(stored.groups), .script = std::move(stored.script),
-            .expectations = std::move(stored.expectations), .look = std::move(stored.look)});
+        scene = std::make_shared<const Scene>(Scene{.file = stored.file_name,
+                                                    .text = std::move(stored.text),
+                                                    .overrides = std::move(stored.overrides),
+                                                    .title = std::move(stored.title),
+                                                    .description = std::move(stored.description),
+                                                    .settings = first->settings,
+                                                    .duration = stored.duration,
+                                                    .colliders = first->colliders,
+                                                    .emitters = first->emitters,
+                                                    .groups = std::move(stored.groups),
+                                                    .script = std::move(stored.script),
+                                                    .expectations = std::move(stored.expectations),
+                                                    .look = std::move(stored.look)});
     }
 
     template <typename Value, typename Check>
@@ -201,7 +216,8 @@ const EventFilter& Recording::event_filter() const { return contents_->event_fil
 std::size_t Recording::event_batches() const { return contents_->events.chunks.size(); }
 
 std::uint64_t Recording::hash(std::uint64_t step) const {
-    if (step < first_step() || step > last_step()) throw InputError({file().string()}, fmt::format("the recording has no step {}", step));
+    if (step < first_step() || step > last_step())
+        throw InputError({file().string()}, fmt::format("the recording has no step {}", step));
     const Chunk& chunk = contents_->hashes.at(step);
     const auto hashes = contents_->decoded_hashes.get(chunk, [&] {
         return contents_->decode<std::vector<std::uint64_t>>(chunk, [&](const auto& list) {
@@ -220,9 +236,15 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
         stored.status.assign(stored.particles.size(), 0);
         stored.bonds.clear();
     }
-    return {{.settings = scenery->settings, .colliders = scenery->colliders, .emitters = scenery->emitters,
-             .emitter_states = std::move(stored.emitter_states), .steps = chunk.first_step, .next_id = stored.next_id,
-             .totals = stored.totals, .particles = std::move(stored.particles), .status = std::move(stored.status),
+    return {{.settings = scenery->settings,
+             .colliders = scenery->colliders,
+             .emitters = scenery->emitters,
+             .emitter_states = std::move(stored.emitter_states),
+             .steps = chunk.first_step,
+             .next_id = stored.next_id,
+             .totals = stored.totals,
+             .particles = std::move(stored.particles),
+             .status = std::move(stored.status),
              .bonds = std::move(stored.bonds)},
             std::move(stored.run)};
 }
@@ -232,7 +254,8 @@ StoredFrame Recording::frame(std::uint64_t step) const {
     StoredFrame frame{.step = chunk.first_step, .scenery = contents_->scenery_before(chunk)};
     auto stored = contents_->decode<FrameChunk>(chunk, [&](const FrameChunk& decoded) {
         for (const FrameParticle& particle : decoded.particles) {
-            Decoder::expect(particle.material.value_or(0) < frame.scenery->settings.materials.size(), "a material is missing");
+            Decoder::expect(particle.material.value_or(0) < frame.scenery->settings.materials.size(),
+                            "a material is missing");
         }
     });
     frame.totals = stored.totals;
@@ -241,25 +264,32 @@ StoredFrame Recording::frame(std::uint64_t step) const {
     ParticleId id = 0;
     for (const FrameParticle& particle : stored.particles) {
         id += particle.id_gap;
-        frame.particles.push_back({.position = stored.origin + cast<double>(particle.offset), .velocity = cast<double>(particle.velocity),
-                                   .spin = cast<double>(particle.spin), .radius = particle.radius, .mass = particle.mass,
-                                   .material = particle.material, .id = id});
+        frame.particles.push_back({.position = stored.origin + cast<double>(particle.offset),
+                                   .velocity = cast<double>(particle.velocity),
+                                   .spin = cast<double>(particle.spin),
+                                   .radius = particle.radius,
+                                   .mass = particle.mass,
+                                   .material = particle.material,
+                                   .id = id});
     }
     return frame;
 }
 
 std::vector<Event> Recording::event_batch(std::size_t index) const {
-    return contents_->decode<std::vector<Event>>(*contents_->events.chunks.at(index), [&](const std::vector<Event>& events) {
-        for (const Event& event : events) {
-            Decoder::expect(event.pair || event.other < last_scenery().colliders.size(), "an event's collider is missing");
-        }
-    });
+    return contents_->decode<std::vector<Event>>(
+        *contents_->events.chunks.at(index), [&](const std::vector<Event>& events) {
+            for (const Event& event : events) {
+                Decoder::expect(event.pair || event.other < last_scenery().colliders.size(),
+                                "an event's collider is missing");
+            }
+        });
 }
 
 std::vector<Event> Recording::events(double from, double to) const {
     const std::vector<const Chunk*>& chunks = contents_->events.chunks;
     // A step of slack on either side covers the rounding of times.
-    auto chunk = std::ranges::partition_point(chunks, [&](const Chunk* earlier) { return double(earlier->last_step + 1) * dt() < from; });
+    auto chunk = std::ranges::partition_point(
+        chunks, [&](const Chunk* earlier) { return double(earlier->last_step + 1) * dt() < from; });
     std::vector<Event> found;
     for (; chunk != chunks.end() && (double((*chunk)->first_step) - 2) * dt() <= to; ++chunk) {
         std::ranges::copy_if(event_batch(std::size_t(chunk - chunks.begin())), std::back_inserter(found),

@@ -3,13 +3,27 @@
 #include <cmath>
 
 #include "carom/io/input_file.hpp"
+#include "carom/io/mesh_file.hpp"
 #include "carom/io/particle_table.hpp"
 #include "carom/io/scene_reader.hpp"
 
 namespace carom {
 
 Scene read_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
-    return parse_scene(read_text(file), file, overrides);
+    // Room for the greatest number of colliders. A larger file is some other kind, given by mistake.
+    constexpr std::size_t largest = std::size_t{512} << 20, piece = std::size_t{1} << 20;
+    if (is_mesh_file(file))
+        throw InputError({file.string()},
+                         "this is a mesh, not a scene; name it as the `file` of a [[colliders]] table");
+    InputFile input(file);
+    input.begin_text();
+    std::string text;
+    while (!input.peek(1).empty()) {
+        text += input.take(piece);
+        if (text.size() > largest)
+            input.fail("a scene file may hold at most 512 MiB; give many particles in a CSV `file`");
+    }
+    return parse_scene(std::move(text), file, overrides);
 }
 
 Scene parse_scene(std::string text, const std::filesystem::path& file, std::span<const std::string> overrides) {

@@ -58,7 +58,8 @@ struct Scene {
 /// The same from text in memory. `file` is named in errors, and paths are relative to it.
 [[nodiscard]] Scene parse_scene(std::string text, const std::filesystem::path& file = "scene.toml",
                                 std::span<const std::string> overrides = {});
-/// Writes TOML that reads back as the same scene, to rounding. A mesh that came from no file is written beside it.
+/// Writes TOML that reads back as the same scene, to rounding. Comments are not kept. Long lists of particles, and
+/// meshes that came from no file, are written beside it, under names that hold a hash of their contents.
 void write_scene(const Scene& scene, const std::filesystem::path& file);
 
 /// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file.

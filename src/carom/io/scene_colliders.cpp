@@ -72,7 +72,8 @@ shape::Tube read_tube(TomlTable& table) {
     table.read("top_radius", tube.top_radius, allow::not_negative);
     if (tube.radius == 0 && tube.top_radius == 0) radius.fail("must be greater than 0, unless 'top_radius' is");
     tube.height = table.require("height").number(allow::positive);
-    if (const auto segments = table.find("segments")) tube.segments = std::uint32_t(segments->whole(3, limits::tube_segments));
+    if (const auto segments = table.find("segments"))
+        tube.segments = std::uint32_t(segments->whole(3, limits::tube_segments));
     tube.caps = read_flag(table, "caps");
     return tube;
 }
@@ -104,7 +105,8 @@ Oscillation read_oscillation(TomlTable table) {
     }
     if (const auto phase = table.find("phase_degrees")) oscillation.phase = to_radians(phase->number());
     table.finish();
-    if (!table.find("amplitude") && !table.find("axis")) table.fail("'oscillation' needs 'amplitude', or 'axis' and 'degrees'");
+    if (!table.find("amplitude") && !table.find("axis"))
+        table.fail("'oscillation' needs 'amplitude', or 'axis' and 'degrees'");
     return oscillation;
 }
 
@@ -115,8 +117,9 @@ std::vector<Keyframe> read_keyframes(const TomlValue& list, Transformd pose) {
         const TomlValue time = table.require("time");
         read_pose(table, pose);
         table.finish();
-        if (!keyframes.empty() && time.number() <= keyframes.back().time) time.fail("must increase from keyframe to keyframe");
-        keyframes.push_back({time.number(allow::not_negative), pose.position, pose.rotation});
+        if (!keyframes.empty() && time.number() <= keyframes.back().time)
+            time.fail("must increase from keyframe to keyframe");
+        keyframes.push_back({time.number(), pose.position, pose.rotation});
     }
     if (keyframes.empty()) list.fail("must not be an empty list");
     return keyframes;
@@ -188,7 +191,8 @@ Collider SceneReader::read_collider(TomlTable& table) {
     if (const auto scale = table.find("scale")) read_scale(*scale, collider);
     if (const auto parent = table.find("parent")) collider.parent = names_.colliders.id(*parent);
     collider.material = read_material_name(table);
-    if (const auto response = table.find("response")) collider.response = Response(response->choice(scene_words::responses));
+    if (const auto response = table.find("response"))
+        collider.response = Response(response->choice(scene_words::responses));
     collider.mask = read_layers(table);
     collider.motion = read_motion(table, collider.transform);
     table.read("enabled", collider.enabled);
@@ -201,11 +205,13 @@ Shape SceneReader::read_shape(TomlTable& table) {
         const auto normal = table.find("normal");
         return shape::Plane{normal ? normal->direction() : up()};
     }
-    if (kind == "sphere") return shape::Sphere{table.require("radius").number(allow::positive), read_flag(table, "hollow")};
+    if (kind == "sphere")
+        return shape::Sphere{table.require("radius").number(allow::positive), read_flag(table, "hollow")};
     if (kind == "box") return shape::Box{table.require("size").vector(allow::positive), read_flag(table, "hollow")};
     if (kind == "convex") return read_convex(table);
     if (kind == "capsule") {
-        return shape::Capsule{table.require("from").vector(), table.require("to").vector(), table.require("radius").number(allow::positive)};
+        return shape::Capsule{table.require("from").vector(), table.require("to").vector(),
+                              table.require("radius").number(allow::positive)};
     }
     if (kind == "triangle") return read_triangle(table);
     if (kind == "wall") return read_wall(table);

@@ -66,7 +66,8 @@ void SceneReader::read_world(TomlTable table) {
     WorldSettings& settings = scene_.settings;
     table.read("dt", settings.dt, allow::positive);
     table.read("duration", scene_.duration, allow::up_to_infinity);
-    if (const auto axis = table.find("up")) scene_.look.z_up = axis->choice(std::array<std::string_view, 2>{"y", "z"}) == 1;
+    if (const auto axis = table.find("up"))
+        scene_.look.z_up = axis->choice(std::array<std::string_view, 2>{"y", "z"}) == 1;
     if (scene_.look.z_up) std::swap(settings.gravity.y, settings.gravity.z);
     table.read("gravity", settings.gravity);
     table.read("drag", settings.drag, allow::not_negative);
@@ -86,7 +87,8 @@ void SceneReader::read_materials(const TomlTable& table) {
     for (const TomlValue& entry : entries) {
         if (!entry.is_table()) entry.fail("must stand in a named material's table, such as [materials.default]");
         if (entry.key() != "default") {
-            if (materials.size() == limits::materials) entry.fail(fmt::format("is past the limit of {} materials", limits::materials));
+            if (materials.size() == limits::materials)
+                entry.fail(fmt::format("is past the limit of {} materials", limits::materials));
             names_.materials.add(entry.key(), std::uint32_t(materials.size()));
             materials.push_back(materials.front());
             materials.back().name = entry.key();

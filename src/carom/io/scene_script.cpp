@@ -38,7 +38,8 @@ Selection read_selection(TomlTable& table, const Trigger& trigger, const Names& 
             selection.which = names.party(*which, false);
         } else {
             selection.of_event = which->flag();
-            if (!std::holds_alternative<trigger::OnEvent>(trigger)) which->fail("applies only to an action set off by 'on'");
+            if (!std::holds_alternative<trigger::OnEvent>(trigger))
+                which->fail("applies only to an action set off by 'on'");
         }
     }
     if (const auto inside = table.find("inside")) selection.inside = inside->box();
@@ -88,7 +89,8 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
     // New particles come first, so that any cue may use their names.
     scene_.script.resize(tables.size());
     for (std::size_t index = 0; index < tables.size(); ++index) {
-        if (read_verb(tables[index]) == "add_particles") scene_.script[index].action = read_added_particles(tables[index]);
+        if (read_verb(tables[index]) == "add_particles")
+            scene_.script[index].action = read_added_particles(tables[index]);
     }
     for (std::size_t index = 0; index < tables.size(); ++index) {
         TomlTable& table = tables[index];

@@ -74,7 +74,8 @@ CAROM_STORED(Place, &S::file, &S::line, &S::column);
 // Settings.
 CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse);
 CAROM_STORED(MaterialPair, &S::materials, &S::restitution, &S::friction, &S::rolling_friction);
-CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions, &S::periodic, &S::bounds, &S::materials, &S::pairs);
+CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions,
+             &S::periodic, &S::bounds, &S::materials, &S::pairs);
 
 // Colliders.
 CAROM_STORED(shape::Group, );
@@ -89,11 +90,14 @@ CAROM_STORED(shape::Tube, &S::radius, &S::top_radius, &S::height, &S::segments, 
 CAROM_STORED(shape::Surface, &S::mesh, &S::stretch);
 CAROM_STORED(Keyframe, &S::time, &S::position, &S::rotation);
 CAROM_STORED(Oscillation, &S::amplitude, &S::swing, &S::frequency, &S::phase);
-CAROM_STORED(Motion, &S::velocity, &S::spin, &S::about, &S::oscillation, &S::keyframes, &S::loop, &S::surface_velocity, &S::start, &S::ramp);
-CAROM_STORED(Collider, &S::name, &S::shape, &S::transform, &S::parent, &S::material, &S::response, &S::mask, &S::motion, &S::enabled);
+CAROM_STORED(Motion, &S::velocity, &S::spin, &S::about, &S::oscillation, &S::keyframes, &S::loop, &S::surface_velocity,
+             &S::start, &S::ramp);
+CAROM_STORED(Collider, &S::name, &S::shape, &S::transform, &S::parent, &S::material, &S::response, &S::mask, &S::motion,
+             &S::enabled);
 
 // Particles and emitters.
-CAROM_STORED(Particle, &S::position, &S::velocity, &S::spin, &S::radius, &S::mass, &S::material, &S::mask, &S::expiry, &S::id);
+CAROM_STORED(Particle, &S::position, &S::velocity, &S::spin, &S::radius, &S::mass, &S::material, &S::mask, &S::expiry,
+             &S::id);
 CAROM_STORED(RadiusRange, &S::low, &S::high);
 CAROM_STORED(SieveRow, &S::diameter, &S::passing);
 CAROM_STORED(Fill, &S::box, &S::inside, &S::count, &S::particle, &S::sizes, &S::speed);
@@ -101,10 +105,13 @@ CAROM_STORED(source::Point, );
 CAROM_STORED(source::Disc, &S::radius);
 CAROM_STORED(source::Box, &S::size);
 CAROM_STORED(source::Surface, &S::mesh);
-CAROM_STORED(Emitter, &S::name, &S::source, &S::transform, &S::parent, &S::rate, &S::mass_rate, &S::burst, &S::start, &S::stop, &S::direction, &S::spread, &S::cone, &S::speed, &S::particle, &S::sizes, &S::lifetime, &S::enabled);
+CAROM_STORED(Emitter, &S::name, &S::source, &S::transform, &S::parent, &S::rate, &S::mass_rate, &S::burst, &S::start,
+             &S::stop, &S::direction, &S::spread, &S::cone, &S::speed, &S::particle, &S::sizes, &S::lifetime,
+             &S::enabled);
 
 // Events.
-CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::feature, &S::point, &S::normal, &S::speed, &S::impulse);
+CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::feature, &S::point, &S::normal,
+             &S::speed, &S::impulse);
 CAROM_STORED(Totals, &S::events, &S::escaped, &S::expired);
 CAROM_STORED(IdRange, &S::first, &S::count);
 CAROM_STORED(Party, &S::kind, &S::id);
@@ -125,7 +132,8 @@ CAROM_STORED(action::SetMotion, &S::id, &S::motion);
 CAROM_STORED(action::AddEmitter, &S::emitter);
 CAROM_STORED(action::SetEmitter, &S::id, &S::emitter);
 CAROM_STORED(action::SwitchEmitter, &S::id, &S::on);
-CAROM_STORED(action::SetMaterial, &S::id, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse);
+CAROM_STORED(action::SetMaterial, &S::id, &S::restitution, &S::friction, &S::rolling_friction, &S::density,
+             &S::diffuse);
 CAROM_STORED(action::SetGravity, &S::gravity);
 CAROM_STORED(action::SetSettings, &S::settings);
 CAROM_STORED(action::Stop, );
@@ -140,14 +148,16 @@ CAROM_STORED(Interval, &S::low, &S::high, &S::nominal);
 CAROM_STORED(Vicinity, &S::nominal, &S::tolerance);
 CAROM_STORED(ExpectedEvents, &S::count, &S::nth, &S::time, &S::speed, &S::impulse, &S::point, &S::normal);
 CAROM_STORED(ExpectedOrder, &S::steps);
-CAROM_STORED(ExpectedState, &S::at, &S::inside, &S::count, &S::position, &S::velocity, &S::spin, &S::energy, &S::kinetic_energy, &S::at_rest, &S::rest_tolerance);
+CAROM_STORED(ExpectedState, &S::at, &S::inside, &S::count, &S::position, &S::velocity, &S::spin, &S::energy,
+             &S::kinetic_energy, &S::at_rest, &S::rest_tolerance);
 CAROM_STORED(Expectation, &S::filter, &S::check, &S::place);
 
 // Looks.
 CAROM_STORED(Colour, &S::red, &S::green, &S::blue);
 CAROM_STORED(Paint, &S::colour, &S::opacity);
 CAROM_STORED(SceneCamera, &S::position, &S::target, &S::fov_degrees, &S::orthographic);
-CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trails, &S::colliders, &S::materials, &S::groups);
+CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trails, &S::colliders, &S::materials,
+             &S::groups);
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
@@ -157,9 +167,11 @@ CAROM_STORED(CueState, &S::count, &S::spent, &S::due);
 CAROM_STORED(RunState, &S::cues, &S::groups, &S::stopped);
 
 // Whole chunks.
-CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::overrides, &S::title, &S::description, &S::duration, &S::groups, &S::script, &S::expectations, &S::look, &S::event_filter);
+CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::overrides, &S::title, &S::description,
+             &S::duration, &S::groups, &S::script, &S::expectations, &S::look, &S::event_filter);
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
-CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds, &S::run);
+CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds,
+             &S::run);
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
 CAROM_STORED(FrameChunk, &S::totals, &S::groups, &S::origin, &S::particles);
 

@@ -44,7 +44,8 @@ std::vector<TomlValue> in_file_order(std::vector<TomlValue> values) {
 /// The table in a list that a word of an override's path means: by index, or by its `name`.
 toml::node& list_item(toml::array& list, std::string_view word, const Place& place) {
     std::size_t index = 0;
-    if (const auto [end, error] = std::from_chars(word.begin(), word.end(), index); error == std::errc() && end == word.end()) {
+    if (const auto [end, error] = std::from_chars(word.begin(), word.end(), index);
+        error == std::errc() && end == word.end()) {
         if (index < list.size()) return list[index];
         throw InputError(place, fmt::format("there is no item {} in a list of {}", index, list.size()));
     }
@@ -63,9 +64,7 @@ toml::table parse_override_value(const std::string& text, const Place& place) {
         return toml::parse("value = " + text, place.file);
     } catch (const toml::parse_error& error) {
         if (text.find_first_of("[{\"'") == 0) throw InputError(place, std::string(error.description()));
-        std::ostringstream quoted;
-        quoted << toml::value<std::string>(text);
-        return toml::parse("value = " + quoted.str(), place.file);
+        return toml::parse("value = " + toml_text(text), place.file);
     }
 }
 
@@ -112,7 +111,8 @@ double TomlValue::number(Allowed allowed) const {
     const toml::node& node = node_of(node_);
     if (!node.is_number()) fail("must be a number, not " + shown(node));
     const double number = node.is_integer() ? double(node.as_integer()->get()) : node.as_floating_point()->get();
-    if (const auto wanted = complaint_about(number, allowed)) fail(fmt::format("must be {}, not {}", *wanted, shown(node)));
+    if (const auto wanted = complaint_about(number, allowed))
+        fail(fmt::format("must be {}, not {}", *wanted, shown(node)));
     return number;
 }
 
@@ -231,11 +231,13 @@ std::optional<TomlValue> TomlTable::find_one_of(std::span<const std::string_view
 
 TomlValue TomlTable::require_one_of(std::span<const std::string_view> keys) {
     if (std::optional<TomlValue> value = find_one_of(keys)) return *std::move(value);
-    std::string cause = fmt::format("{} needs {}'{}'", in_quotes(self_.key()), keys.size() > 1 ? "one of " : "", fmt::join(keys, "', '"));
+    std::string cause = fmt::format("{} needs {}'{}'", in_quotes(self_.key()), keys.size() > 1 ? "one of " : "",
+                                    fmt::join(keys, "', '"));
     // A key that is missing has most often been misspelt.
     for (const TomlValue& value : unasked()) {
         if (const auto meant = nearest_name(value.key(), keys)) {
-            throw InputError(value.place(), fmt::format("{}; is {} a slip for {}?", cause, in_quotes(value.key()), in_quotes(*meant)));
+            throw InputError(value.place(),
+                             fmt::format("{}; is {} a slip for {}?", cause, in_quotes(value.key()), in_quotes(*meant)));
         }
     }
     fail(cause);
@@ -300,12 +302,20 @@ void TomlTable::finish() const {
     throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, asked_));
 }
 
+std::string toml_text(std::string_view text) {
+    std::ostringstream quoted;
+    const toml::value<std::string> value(text);
+    quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+    return quoted.str();
+}
+
 TomlTable parse_toml(std::string_view text, const std::string& file, std::span<const std::string> overrides) {
     std::shared_ptr<toml::table> root;
     try {
         root = std::make_shared<toml::table>(toml::parse(text, file));
     } catch (const toml::parse_error& error) {
-        throw InputError({file, error.source().begin.line, error.source().begin.column}, std::string(error.description()));
+        throw InputError({file, error.source().begin.line, error.source().begin.column},
+                         std::string(error.description()));
     }
     for (const std::string& assignment : overrides) apply_override(*root, assignment);
     return TomlValue(std::shared_ptr<const toml::node>(std::move(root)), "").table();

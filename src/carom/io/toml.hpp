@@ -115,6 +115,9 @@ private:
     std::vector<std::string_view> asked_;
 };
 
+/// Text in quotes, as a TOML value or key.
+[[nodiscard]] std::string toml_text(std::string_view text);
+
 /// Each override is PATH=VALUE, as in `world.dt=0.001`. In a list, a path goes on by index or by an item's `name`.
 [[nodiscard]] TomlTable parse_toml(std::string_view text, const std::string& file,
                                    std::span<const std::string> overrides = {});

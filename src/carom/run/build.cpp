@@ -25,7 +25,8 @@ public:
     }
 
     void note(const action::AddParticles& add, const Place& place) {
-        if (const auto* request = std::get_if<Fill>(&add.particles)) return note(request->particle, has_balls(request->sizes), place);
+        if (const auto* request = std::get_if<Fill>(&add.particles))
+            return note(request->particle, has_balls(request->sizes), place);
         for (const Particle& particle : std::get<std::vector<Particle>>(add.particles)) {
             note(particle, add.sizes ? has_balls(*add.sizes) : particle.radius > 0, place);
         }
@@ -34,7 +35,9 @@ public:
     void enforce() const {
         for (const auto& [mask, place] : firsts_) {
             if ((mask & balls_) == 0) continue;
-            throw InputError(place, "a point that can hit balls needs a 'mass'; or give it a 'radius', or set world.particle_collisions = false");
+            throw InputError(place,
+                             "a point that can hit balls needs a 'mass'; or give it a 'radius', or set "
+                             "world.particle_collisions = false");
         }
     }
 
@@ -75,12 +78,9 @@ void add_scene_particles(const Scene& scene, World& world, RunState& state, Poin
 
 std::vector<Party> parties_in(const Cue& cue) {
     std::vector<Party> parties;
-    if (const auto* trigger = std::get_if<trigger::OnEvent>(&cue.trigger)) parties = {trigger->filter.particle, trigger->filter.other};
-    std::visit(
-        [&](const auto& action) {
-            if constexpr (requires { action.selection; }) parties.push_back(action.selection.which);
-        },
-        cue.action);
+    if (const auto* trigger = std::get_if<trigger::OnEvent>(&cue.trigger))
+        parties = {trigger->filter.particle, trigger->filter.other};
+    if (const Selection* selection = selection_of(cue.action)) parties.push_back(selection->which);
     return parties;
 }
 
@@ -93,7 +93,8 @@ void check_script(const Scene& scene, const World& world) {
             if (const auto* set = std::get_if<action::SetMotion>(&cue.action)) validate(set->motion, scene.settings);
             for (const Party& party : parties_in(cue)) {
                 if (!ids_are_final || party.kind != Party::Kind::particle || party.id < world.next_id()) continue;
-                throw Error(fmt::format("no particle has the id {}; the scene has {}, counted from 0", party.id, world.next_id()));
+                throw Error(fmt::format("no particle has the id {}; the scene has {}, counted from 0", party.id,
+                                        world.next_id()));
             }
         });
     }

@@ -44,12 +44,14 @@ void check_start(const Particle& particle, const World& world) {
     const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);
     if (!solid) return;
     const auto [x, y, z] = particle.position;
-    throw Error(fmt::format("particle {} starts at [{:g}, {:g}, {:g}], {} {}", particle.id, x, y, z,
-                            is_hollow(world.colliders()[*solid].shape) ? "outside the hollow collider" : "inside the solid collider",
-                            in_quotes(collider_label(world.colliders(), *solid))));
+    throw Error(fmt::format(
+        "particle {} starts at [{:g}, {:g}, {:g}], {} {}", particle.id, x, y, z,
+        is_hollow(world.colliders()[*solid].shape) ? "outside the hollow collider" : "inside the solid collider",
+        in_quotes(collider_label(world.colliders(), *solid))));
 }
 
-void check_starts(std::span<const Particle> list, const World& world, const Workers& workers, const RowOrigins& origins) {
+void check_starts(std::span<const Particle> list, const World& world, const Workers& workers,
+                  const RowOrigins& origins) {
     // Each range keeps its first fault, so that the one reported does not depend on the threads.
     constexpr std::size_t grain = 1024;
     std::vector<std::optional<std::pair<std::size_t, std::string>>> faults(list.size() / grain + 1);
@@ -81,7 +83,8 @@ struct ActionApplier {
     [[nodiscard]] IdRange ids_of(const Selection& selection) const {
         if (selection.of_event) return cause ? IdRange{*cause, 1} : IdRange{};
         if (selection.which.kind == Party::Kind::particle) return {selection.which.id, 1};
-        if (selection.which.kind == Party::Kind::group) return copy_of<IdRange>(state.groups, selection.which.id, "group");
+        if (selection.which.kind == Party::Kind::group)
+            return copy_of<IdRange>(state.groups, selection.which.id, "group");
         throw Error("a collider cannot be selected as a particle");
     }
 
@@ -95,7 +98,9 @@ struct ActionApplier {
                 if (world.contains(id)) particles.push_back(world.particle(id));
             }
         }
-        std::erase_if(particles, [&](const Particle& particle) { return selection.inside && !selection.inside->contains(particle.position); });
+        std::erase_if(particles, [&](const Particle& particle) {
+            return selection.inside && !selection.inside->contains(particle.position);
+        });
         return particles;
     }
 
@@ -140,7 +145,9 @@ struct ActionApplier {
 
     void operator()(const action::AddCollider& add) const { world.add_collider(add.collider); }
     void operator()(const action::SetCollider& set) const { world.set_collider(set.id, set.collider); }
-    void operator()(const action::MoveCollider& move) const { world.move_collider(move.id, move.position, move.rotation); }
+    void operator()(const action::MoveCollider& move) const {
+        world.move_collider(move.id, move.position, move.rotation);
+    }
     void operator()(const action::SetMotion& set) const { world.set_motion(set.id, set.motion); }
 
     void operator()(const action::RemoveCollider& remove) const {

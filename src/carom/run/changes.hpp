@@ -24,6 +24,7 @@ struct RowOrigins {
 };
 
 /// Adds the particles, but leaves their group as it is. Refuses any whose centre is inside a solid.
-void add_particles(const action::AddParticles& add, World& world, const Workers& workers, const RowOrigins& origins = {});
+void add_particles(const action::AddParticles& add, World& world, const Workers& workers,
+                   const RowOrigins& origins = {});
 
 }  // namespace carom

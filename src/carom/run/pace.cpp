@@ -32,9 +32,11 @@ void Pace::advance(Run& run, std::uint64_t last_step) {
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     // A cue or an emitter cut the call short, and may have changed the cost of a step altogether.
-    const double growth = std::min({most_growth, seconds_per_call / seconds, events_per_call / double(run.events().size() + 1)});
+    const double growth =
+        std::min({most_growth, seconds_per_call / seconds, events_per_call / double(run.events().size() + 1)});
     steps_ = taken < wanted ? 1 : min(double(taken) * growth, most_steps);
-    if (run.execution().keep_events) steps_ = min(steps_, most_logged_particle_steps / double(world.particle_count() + 1));
+    if (run.execution().keep_events)
+        steps_ = min(steps_, most_logged_particle_steps / double(world.particle_count() + 1));
     steps_ = max(steps_, 1.0);
 }
 

@@ -20,7 +20,8 @@ Vec3d typical_position(const World& world) {
     constexpr std::size_t samples = 9;
     if (world.particle_count() == 0) return {};
     std::array<Vec3d, samples> points;
-    for (std::size_t k = 0; k < samples; ++k) points[k] = world.particles(k * world.particle_count() / samples, 1).front().position;
+    for (std::size_t k = 0; k < samples; ++k)
+        points[k] = world.particles(k * world.particle_count() / samples, 1).front().position;
     Vec3d median;
     for (const int axis : {0, 1, 2}) {
         std::ranges::sort(points, {}, [&](const Vec3d& point) { return point[axis]; });
@@ -36,8 +37,9 @@ FrameChunk frame_of(const Run& run) {
     ParticleId last_id = 0;
     for (std::size_t first = 0; first < world.particle_count(); first += items_per_chunk) {
         for (const Particle& particle : world.particles(first, items_per_chunk)) {
-            frame.particles.push_back({particle.id - last_id, particle.material, cast<float>(particle.position - frame.origin),
-                                       cast<float>(particle.velocity), cast<float>(particle.spin), float(particle.radius), float(particle.mass)});
+            frame.particles.push_back({particle.id - last_id, particle.material,
+                                       cast<float>(particle.position - frame.origin), cast<float>(particle.velocity),
+                                       cast<float>(particle.spin), float(particle.radius), float(particle.mass)});
             last_id = particle.id;
         }
     }
@@ -51,7 +53,8 @@ struct Recorder::State {
         : file(path, recording_format), filter(options.events), step(run.world().steps()) {
         const double dt = run.world().settings().dt;
         if (options.frame_rate) frame_steps = std::max<std::uint64_t>(steps_in(1 / *options.frame_rate, dt), 1);
-        if (options.snapshot_interval) checkpoint_steps = std::max<std::uint64_t>(steps_in(*options.snapshot_interval, dt), 1);
+        if (options.snapshot_interval)
+            checkpoint_steps = std::max<std::uint64_t>(steps_in(*options.snapshot_interval, dt), 1);
     }
 
     template <typename Value>
@@ -68,16 +71,20 @@ struct Recorder::State {
 
     void write_scene(const Scene& scene) {
         write(ChunkKind::scene, step,
-              SceneChunk{"carom " CAROM_VERSION, physics_version, scene.file.filename().string(), scene.text, scene.overrides, scene.title,
-                         scene.description, scene.duration, scene.groups, scene.script, scene.expectations, scene.look, filter});
+              SceneChunk{"carom " CAROM_VERSION, physics_version, scene.file.filename().string(), scene.text,
+                         scene.overrides, scene.title, scene.description, scene.duration, scene.groups, scene.script,
+                         scene.expectations, scene.look, filter});
     }
 
     void write_scenery_if_changed(const World& world) {
-        if (scenery && scenery->settings == world.settings() && std::ranges::equal(scenery->colliders, world.colliders()) &&
+        if (scenery && scenery->settings == world.settings() &&
+            std::ranges::equal(scenery->colliders, world.colliders()) &&
             std::ranges::equal(scenery->emitters, world.emitters())) {
             return;
         }
-        scenery = {world.settings(), {world.colliders().begin(), world.colliders().end()}, {world.emitters().begin(), world.emitters().end()}};
+        scenery = {world.settings(),
+                   {world.colliders().begin(), world.colliders().end()},
+                   {world.emitters().begin(), world.emitters().end()}};
         write(ChunkKind::scenery, step, *scenery);
     }
 
@@ -161,7 +168,8 @@ void Recorder::add_step(const Run& run) {
     state.add_events(run);
     if (state.step % state.frame_steps == 0) state.write_frame(run);
     if (state.step % state.checkpoint_steps == 0) state.write_checkpoint(run);
-    if (state.hashes.size() == items_per_chunk || std::chrono::steady_clock::now() >= state.next_commit) state.commit(run);
+    if (state.hashes.size() == items_per_chunk || std::chrono::steady_clock::now() >= state.next_commit)
+        state.commit(run);
 }
 
 void Recorder::add_action(const Action& action) {

@@ -14,7 +14,7 @@ struct RecordingOptions {
     std::optional<double> frame_rate{};
     /// Simulated seconds. A seek runs no more than this again. Default: 240 steps.
     std::optional<double> snapshot_interval{};
-    EventFilter events{};          ///< Which events to store.
+    EventFilter events{};  ///< Which events to store.
 };
 
 /// Writes a recording as a run goes. The file plays, up to the last half second of work, even if the process is killed.

@@ -6,7 +6,8 @@ namespace carom {
 namespace {
 
 Run restored(const Recording& recording, std::uint64_t step, Execution execution) {
-    return blame({recording.file().string()}, [&] { return Run(recording.scene(), recording.checkpoint(step), execution); });
+    return blame({recording.file().string()},
+                 [&] { return Run(recording.scene(), recording.checkpoint(step), execution); });
 }
 
 }  // namespace

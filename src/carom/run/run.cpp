@@ -49,7 +49,10 @@ Run::Run(std::shared_ptr<const Scene> scene, Execution execution)
 Run::Run(Scene scene, Execution execution) : Run(std::make_shared<const Scene>(std::move(scene)), execution) {}
 
 Run::Run(std::shared_ptr<const Scene> scene, Checkpoint checkpoint, Execution execution)
-    : scene_(std::move(scene)), execution_(execution), state_(std::move(checkpoint.run)), world_(checkpoint.world, execution) {
+    : scene_(std::move(scene)),
+      execution_(execution),
+      state_(std::move(checkpoint.run)),
+      world_(checkpoint.world, execution) {
     if (state_.cues.size() != scene_->script.size() || state_.groups.size() != scene_->groups.size()) {
         throw Error("the checkpoint belongs to another scene");
     }
@@ -92,7 +95,8 @@ std::uint64_t Run::steps_to_next_cue() const {
 
 bool Run::watches_events() const {
     for (std::size_t cue = 0; cue < state_.cues.size(); ++cue) {
-        if (!state_.cues[cue].spent && std::holds_alternative<trigger::OnEvent>(scene_->script[cue].trigger)) return true;
+        if (!state_.cues[cue].spent && std::holds_alternative<trigger::OnEvent>(scene_->script[cue].trigger))
+            return true;
     }
     return false;
 }
@@ -146,7 +150,8 @@ void Run::watch_triggers() {
         for (std::size_t cue = 0; cue < state_.cues.size(); ++cue) {
             if (state_.cues[cue].spent) continue;
             const Trigger& trigger = scene_->script[cue].trigger;
-            const bool is_condition = std::holds_alternative<trigger::NoneLeft>(trigger) || std::holds_alternative<trigger::AllRest>(trigger);
+            const bool is_condition =
+                std::holds_alternative<trigger::NoneLeft>(trigger) || std::holds_alternative<trigger::AllRest>(trigger);
             if (is_condition == conditions) std::visit([&](const auto& kind) { watch(kind, cue); }, trigger);
         }
     }

@@ -40,7 +40,8 @@ public:
     [[nodiscard]] bool finished() const { return stopped() || world_.steps() >= last_step(); }
 
     [[nodiscard]] Checkpoint checkpoint() const { return {world_.snapshot(), state_}; }
-    /// A scene that starts as the world stands now, for saving with `write_scene`.
+    /// A scene that starts as the world stands now, for saving with `write_scene`. It has what is left of the script,
+    /// and the expectations only if no step has been taken.
     [[nodiscard]] Scene as_scene() const;
 
     [[nodiscard]] Execution execution() const { return execution_; }

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "carom/io/toml.hpp"
+
+namespace carom {
+
+/// The keys of one TOML table in the order given, which a person expects and a sorted tree would lose.
+class TomlKeys {
+public:
+    template <typename Value>
+    TomlKeys& add(std::string_view key, const Value& value) {
+        return add_toml(key, written(value));
+    }
+
+    template <typename Value>
+    TomlKeys& add(std::string_view key, const std::optional<Value>& value) {
+        return value ? add(key, *value) : *this;
+    }
+
+    /// Leaves out a value that is the default.
+    template <typename Value>
+    TomlKeys& add_unless(std::string_view key, const Value& value, const std::type_identity_t<Value>& usual = {}) {
+        return value == usual ? *this : add(key, value);
+    }
+
+    TomlKeys& add_toml(std::string_view key, std::string_view toml) {
+        entries_.push_back(fmt::format("{} = {}", key, toml));
+        return *this;
+    }
+
+    /// Under a header such as `[world]`, and followed by an empty line. With no keys, nothing.
+    [[nodiscard]] std::string as_table(std::string_view header) const {
+        if (entries_.empty()) return {};
+        return fmt::format("{}{}{}\n\n", header, header.empty() ? "" : "\n", fmt::join(entries_, "\n"));
+    }
+
+private:
+    template <typename Value>
+    static std::string written(const Value& value) {
+        if constexpr (std::is_convertible_v<Value, std::string_view>) {
+            return toml_text(value);
+        } else if constexpr (std::is_arithmetic_v<Value>) {
+            return fmt::to_string(value);
+        } else {
+            std::vector<std::string> items;
+            items.reserve(std::size(value));
+            for (const auto& item : value) items.push_back(written(item));
+            return fmt::format("[{}]", fmt::join(items, ", "));
+        }
+    }
+
+    static std::string written(const Vec3d& value) { return written(std::array{value.x, value.y, value.z}); }
+    static std::string written(const Bounds& box) {
+        return written(TomlKeys().add("min", box.low).add("max", box.high));
+    }
+    static std::string written(const TomlKeys& keys) {
+        return keys.entries_.empty() ? "{}" : fmt::format("{{ {} }}", fmt::join(keys.entries_, ", "));
+    }
+
+    std::vector<std::string> entries_;
+};
+
+}  // namespace carom
