@@ -11,7 +11,7 @@
 #include "carom/io/expectation.hpp"
 #include "carom/io/input_error.hpp"
 #include "carom/io/look.hpp"
-#include "carom/sim/workers.hpp"
+#include "carom/parallel/workers.hpp"
 
 namespace carom {
 
