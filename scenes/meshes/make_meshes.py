@@ -1,0 +1,71 @@
+"""Writes the meshes of the bundled scenes into this folder."""
+
+import math
+from pathlib import Path
+
+Point = tuple[float, float, float]
+Polygon = list[Point]
+
+
+def prism(outline: list[tuple[float, float]], depth: float) -> list[Polygon]:
+    """A counter-clockwise outline in the xy plane, drawn out along z."""
+    front = [(x, y, depth / 2) for x, y in outline]
+    back = [(x, y, -depth / 2) for x, y in outline]
+    sides = [[back[k - 1], back[k], front[k], front[k - 1]] for k in range(len(outline))]
+    return [front, back[::-1], *sides]
+
+
+def galton_pegs() -> list[Polygon]:
+    pitch, radius, corners = 0.04, 0.007, 8
+    turns = [2 * math.pi * k / corners for k in range(corners)]
+    polygons = []
+    for row in range(12):
+        count = 16 - row % 2
+        for column in range(count):
+            x, y = (column - (count - 1) / 2) * pitch, 0.78 - 0.032 * row
+            polygons += prism([(x + radius * math.cos(a), y + radius * math.sin(a)) for a in turns], 0.03)
+    return polygons
+
+
+def galton_bins() -> list[Polygon]:
+    """Dividers with ridged tops, on which no bead can stay."""
+    outline = [(-0.0015, 0), (0.0015, 0), (0.0015, 0.39), (0, 0.396), (-0.0015, 0.39)]
+    return [face for k in range(16) for face in prism([(x + (k - 7.5) * 0.04, y) for x, y in outline], 0.03)]
+
+
+def chute() -> list[Polygon]:
+    """A half pipe that starts steep and flattens toward +x, ending at the origin."""
+
+    def point(along: int, across: int) -> Point:
+        slope, round_ = math.radians(20 + 45 * along / 16), math.pi * (across / 12 - 0.5)
+        bend = 0.7 - 0.1 * (1 - math.cos(round_))
+        start = math.radians(20)
+        x = 0.7 * math.sin(start) - bend * math.sin(slope)
+        y = 0.7 * math.cos(start) - bend * math.cos(slope)
+        return x, y, 0.1 * math.sin(round_)
+
+    return [[point(i, k), point(i + 1, k), point(i + 1, k + 1), point(i, k + 1)] for i in range(16) for k in range(12)]
+
+
+def ring() -> list[Polygon]:
+    """A torus about y, of radii 1 and 0.25."""
+
+    def point(around: int, through: int) -> Point:
+        a, b = 2 * math.pi * (around % 48) / 48, 2 * math.pi * (through % 20) / 20
+        reach = 1 + 0.25 * math.cos(b)
+        return reach * math.cos(a), 0.25 * math.sin(b), reach * math.sin(a)
+
+    return [[point(i, k), point(i, k + 1), point(i + 1, k + 1), point(i + 1, k)] for i in range(48) for k in range(20)]
+
+
+def as_obj(polygons: list[Polygon]) -> str:
+    numbers: dict[Point, int] = {}
+    faces = [" ".join(str(numbers.setdefault(point, len(numbers) + 1)) for point in face) for face in polygons]
+    vertices = [" ".join(f"{round(value, 5) + 0:g}" for value in point) for point in numbers]
+    lines = ["# Written by make_meshes.py", *(f"v {text}" for text in vertices), *(f"f {text}" for text in faces)]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    for make in (galton_pegs, galton_bins, chute, ring):
+        Path(__file__).with_name(f"{make.__name__}.obj").write_text(as_obj(make()))
