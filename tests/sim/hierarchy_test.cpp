@@ -1,0 +1,96 @@
+#include "carom/sim/hierarchy.hpp"
+
+#include <gmock/gmock.h>
+
+#include "carom/sim/random.hpp"
+#include "support/near.hpp"
+#include "support/refusal.hpp"
+
+namespace carom::hierarchy_test {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+/// Parents come after their children, and about a third of the colliders move.
+std::vector<Collider> random_tree(std::uint32_t count) {
+    Random random(1, Stream::launch, 0, 0);
+    std::vector<Collider> tree(count);
+    for (std::uint32_t id = 0; id < count; ++id) {
+        tree[id].transform = {random.direction(), from_rotation_vector(random.direction()), 0.5 + random.uniform()};
+        if (id + 4 < count) tree[id].parent = id + 1 + std::uint32_t(4 * random.uniform());
+        if (random.uniform() < 0.3) tree[id].motion = {random.direction(), random.direction(), random.direction()};
+    }
+    return tree;
+}
+
+TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
+    const std::vector<Collider> tree = random_tree(40);
+    const Hierarchy hierarchy(tree);
+    std::vector<Transformd> carriers(hierarchy.carriers().size());
+    hierarchy.carrier_poses(1.5, carriers);
+
+    for (ColliderId id = 0; id < tree.size(); ++id) {
+        Vec3d expected{1, 2, 3};
+        for (std::optional link = id; link; link = tree[*link].parent) {
+            expected = apply(moved(tree[*link].transform, tree[*link].motion, 1.5), expected);
+        }
+        EXPECT_TRUE(near(apply(hierarchy.pose(id, 1.5), {1, 2, 3}), expected));
+        const auto carrier = hierarchy.carrier_of(id);
+        EXPECT_EQ((carrier ? carriers[*carrier] : Transformd{}) * hierarchy.in_carrier(id), hierarchy.pose(id, 1.5));
+    }
+}
+
+TEST(Hierarchy, ADeepChainNeedsNoDeepStack) {
+    std::vector<Collider> chain(100'000, {.transform = {.position = {0, 1, 0}}});
+    for (ColliderId id = 0; id + 1 < chain.size(); ++id) chain[id].parent = id + 1;
+    chain.back().motion.velocity = {1, 0, 0};
+    const Hierarchy hierarchy(chain);
+    EXPECT_THAT(hierarchy.carriers(), ElementsAre(99'999));
+    EXPECT_TRUE(near(hierarchy.pose(0, 2).position, {2, 100'000, 0}));
+}
+
+TEST(Hierarchy, RefusesCyclesMissingParentsAndRunawayScales) {
+    const auto build = [](const std::vector<Collider>& tree) { return refusal([&] { return Hierarchy(tree); }); };
+    EXPECT_THAT(build({{.name = "a", .parent = 1}, {.name = "b", .parent = 2}, {.name = "c", .parent = 1}}),
+                HasSubstr("'b' is its own ancestor"));
+    EXPECT_THAT(build({{.name = "a", .parent = 1}}), HasSubstr("'a' does not exist"));
+    EXPECT_THAT(build({{.transform = {.scale = 1e9}}, {.name = "b", .transform = {.scale = 1e9}, .parent = 0}}),
+                HasSubstr("'b' take its scale"));
+}
+
+TEST(Hierarchy, SwitchingOffAParentSwitchesOffItsChildren) {
+    const Hierarchy hierarchy(std::vector<Collider>{{}, {.parent = 0, .enabled = false}, {.parent = 1}});
+    EXPECT_TRUE(hierarchy.enabled(0));
+    EXPECT_FALSE(hierarchy.enabled(2));
+}
+
+TEST(Hierarchy, KnotsBoundTheTurnOfNestedSpinsAndStopAtAStart) {
+    const Hierarchy hierarchy(std::vector<Collider>{{.motion = {.spin = {0, 0, 3}}},
+                                                    {.parent = 0, .motion = {.spin = {0, 0, 5}, .start = 0.4}}});
+    const std::vector<double> knots = hierarchy.knots(0, 1, 0.11);
+    EXPECT_EQ(knots.size(), 1U + 11U + 44U);  // 1.2 radians, then 4.8.
+    EXPECT_THAT(knots, ::testing::IsSupersetOf({0.0, 0.4, 1.0}));
+    for (std::size_t index = 1; index < knots.size(); ++index) {
+        const Quatd from = hierarchy.pose(1, knots[index - 1]).rotation, to = hierarchy.pose(1, knots[index]).rotation;
+        EXPECT_NEAR(rotation_vector(conjugate(from) * to).z, 1.2 / 11, 1e-12);
+    }
+    EXPECT_THAT(Hierarchy().knots(2, 3, 0.1), ElementsAre(2, 3));
+}
+
+TEST(Hierarchy, ABeltIsInheritedTurnedAndRamped) {
+    std::vector<Collider> tree{
+        {.transform = {.rotation = from_axis_degrees<double>({0, 0, 1}, 90), .scale = 2}},
+        {.parent = 0, .motion = {.velocity = {0, 0, 9}, .surface_velocity = {1, 0, 0}, .ramp = 2}},
+        {.transform = {.rotation = from_axis_degrees<double>({1, 1, 0}, 33)}, .parent = 1}};
+    Hierarchy hierarchy(tree);
+    EXPECT_THAT(hierarchy.belts(), ElementsAre(1, 2));
+    EXPECT_TRUE(near(hierarchy.surface_velocity(2, 1), {0, 1, 0}));
+    EXPECT_TRUE(near(hierarchy.surface_velocity(2, 5), {0, 2, 0}));
+
+    tree[1].motion = {.velocity = {1, 0, 0}};
+    hierarchy.update_carrier(1, tree[1]);
+    EXPECT_TRUE(hierarchy.belts().empty());
+    EXPECT_TRUE(near(hierarchy.pose(2, 3).position, {0, 6, 0}));
+}
+
+}  // namespace carom::hierarchy_test
