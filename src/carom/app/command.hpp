@@ -35,5 +35,8 @@ struct Command {
 
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command replay_command();
+[[nodiscard]] Command inspect_command();
+[[nodiscard]] Command test_command();
+[[nodiscard]] Command diff_command();
 
 }  // namespace carom::app

@@ -17,6 +17,9 @@ std::vector<Command> all_commands() {
     std::vector<Command> commands;
     commands.push_back(run_command());
     commands.push_back(replay_command());
+    commands.push_back(inspect_command());
+    commands.push_back(test_command());
+    commands.push_back(diff_command());
     return commands;
 }
 

@@ -12,11 +12,6 @@
 namespace carom {
 namespace {
 
-/// A pipe can be read only once, so nobody may look at its start first.
-bool holds_recording(const std::filesystem::path& file) {
-    return !std::filesystem::is_fifo(file) && is_recording(file);
-}
-
 EventSource recorded_events(const Recording& recording) {
     // The last frame also knows the colliders that were added on the way.
     return [recording, scenery = recording.frame(recording.last_step()).scenery, batch = std::vector<Event>{},
@@ -85,6 +80,11 @@ std::optional<Failure> first_state_difference(const Recording& a, const Recordin
 }
 
 }  // namespace
+
+// A pipe can be read only once, so nobody may look at its start first.
+bool holds_recording(const std::filesystem::path& file) {
+    return !std::filesystem::is_fifo(file) && is_recording(file);
+}
 
 EventSource open_events(const std::filesystem::path& file) {
     if (holds_recording(file)) return recorded_events(Recording(file));

@@ -9,6 +9,8 @@
 
 namespace carom {
 
+[[nodiscard]] bool holds_recording(const std::filesystem::path& file);
+
 /// The events of a CSV file or a recording.
 [[nodiscard]] EventSource open_events(const std::filesystem::path& file);
 

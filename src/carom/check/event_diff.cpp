@@ -185,6 +185,10 @@ private:
 
 }  // namespace
 
+void validate_tolerance(double tolerance) {
+    if (!(tolerance >= 0 && tolerance < 1)) throw Error("the tolerance is relative, and must be from 0 to below 1");
+}
+
 std::vector<EventField> differing_fields(const Event& a, const Event& b, double tolerance) {
     std::vector<EventField> fields;
     for (unsigned bits = differing_bits(a, b, tolerance), field = 0; bits != 0; bits >>= 1, ++field) {
@@ -194,6 +198,7 @@ std::vector<EventField> differing_fields(const Event& a, const Event& b, double 
 }
 
 EventDiff diff_events(const EventSource& a, const EventSource& b, double tolerance) {
+    validate_tolerance(tolerance);
     return EventAligner(tolerance).run(a, b);
 }
 

@@ -15,6 +15,9 @@ using EventSource = std::function<std::optional<NamedEvent>()>;
 /// The values of an event.
 enum class EventField : std::uint8_t { time, feature, point, normal, speed, impulse };
 
+/// Throws `Error` unless it is from 0 to below 1.
+void validate_tolerance(double tolerance);
+
 /// Those that differ by more than `tolerance` times the larger of the two. 0 asks for equal numbers.
 [[nodiscard]] std::vector<EventField> differing_fields(const Event& a, const Event& b, double tolerance);
 

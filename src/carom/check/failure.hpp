@@ -11,11 +11,11 @@ namespace carom {
 
 /// A check that did not hold.
 struct Failure {
-    Place place{};
     std::string message{};               ///< One line: what was expected, and what happened.
     std::vector<std::string> details{};  ///< Lines to show below it.
     double time = 0;                     ///< The moment to look at.
     std::optional<ParticleId> particle{};
+    Place place{};
 };
 
 }  // namespace carom

@@ -49,6 +49,16 @@ private:
     NearestEvents nearest_;
 };
 
+/// The step of an order that an event stands for: the awaited one if it fits, or else the first that fits.
+template <typename Fits>
+[[nodiscard]] std::optional<std::size_t> step_in_order(std::size_t awaited, std::size_t count, const Fits& fits) {
+    if (fits(awaited)) return awaited;
+    for (std::size_t step = 0; step < count; ++step) {
+        if (fits(step)) return step;
+    }
+    return std::nullopt;
+}
+
 class OrderWatch {
 public:
     OrderWatch(const EventFilter& filter, const ExpectedOrder& expected);

@@ -129,15 +129,17 @@ void OrderWatch::observe(const Run& run) {
     for (const Event& event : run.events()) {
         if (early_ || passed_.size() == steps_.size()) return;
         const bool counts = filter_.matches(event, groups);
-        const auto fits = [&](const EventFilter& step) { return counts && step.matches(event, groups); };
-        if (fits(steps_[passed_.size()])) {
+        const auto step = step_in_order(passed_.size(), steps_.size(), [&](std::size_t index) {
+            return counts && steps_[index].matches(event, groups);
+        });
+        if (step == passed_.size()) {
             passed_.push_back(event);
             if (passed_.size() < steps_.size()) nearest_ = NearestEvents(steps_[passed_.size()], event.time);
-            continue;
+        } else if (step > passed_.size()) {
+            early_.emplace(*step, event);
+        } else {
+            nearest_.offer(event, false, groups);
         }
-        nearest_.offer(event, false, groups);
-        const auto step = std::size_t(std::ranges::find_if(steps_, fits) - steps_.begin());
-        if (step > passed_.size() && step < steps_.size()) early_.emplace(step, event);
     }
 }
 

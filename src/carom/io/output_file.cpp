@@ -60,6 +60,8 @@ OutputFile::~OutputFile() {
     if (!draft_.empty()) unlink(draft_.c_str());
 }
 
+bool OutputFile::is_standard_output() const { return descriptor_named(link_target(path_)) == STDOUT_FILENO; }
+
 void OutputFile::open_draft(const std::filesystem::path& target) {
     constexpr std::size_t longest_stem = 200;
     target_ = std::filesystem::absolute(target);

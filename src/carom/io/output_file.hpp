@@ -24,6 +24,8 @@ public:
     void commit();
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// If so, a summary must go elsewhere.
+    [[nodiscard]] bool is_standard_output() const;
 
 private:
     void open_draft(const std::filesystem::path& target);

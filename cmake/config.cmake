@@ -1,0 +1,15 @@
+# What find_package(carom) runs. carom::carom needs only the first two packages; the others are asked for quietly, so
+# that their absence matters only to those who link carom::io, carom::run, carom::check or carom::testing.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(TBB)
+
+find_package(TinyGLTF QUIET)
+find_package(GTest CONFIG QUIET)
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(carom_io_packages QUIET IMPORTED_TARGET tomlplusplus libzstd libxxhash)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/scene_tests.cmake)

@@ -1,0 +1,38 @@
+# Gives the targets the same names under add_subdirectory and find_package, and installs them.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+include(cmake/scene_tests.cmake)
+
+set(exported_targets)
+set(header_folders)
+foreach(layer math parallel collision sim io run check testing)
+    if(TARGET carom_${layer})
+        string(REPLACE sim carom name ${layer})
+        set_target_properties(carom_${layer} PROPERTIES EXPORT_NAME ${name})
+        if(NOT TARGET carom::${name})
+            add_library(carom::${name} ALIAS carom_${layer})
+        endif()
+        list(APPEND exported_targets carom_${layer})
+        list(APPEND header_folders src/carom/${layer})
+    endif()
+endforeach()
+if(TARGET carom)
+    set_target_properties(carom PROPERTIES EXPORT_NAME command)
+    add_executable(carom::command ALIAS carom)
+    list(APPEND exported_targets carom)
+endif()
+
+# A game that holds carom as a subdirectory does not want it among its own installed files.
+if(PROJECT_IS_TOP_LEVEL)
+    set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/carom)
+    configure_file(cmake/config.cmake carom-config.cmake COPYONLY)
+    write_basic_package_version_file(carom-config-version.cmake COMPATIBILITY SameMinorVersion)
+
+    install(TARGETS ${exported_targets} EXPORT carom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT carom NAMESPACE carom:: FILE targets.cmake DESTINATION ${package_folder})
+    install(FILES ${PROJECT_BINARY_DIR}/carom-config.cmake ${PROJECT_BINARY_DIR}/carom-config-version.cmake
+        cmake/scene_tests.cmake DESTINATION ${package_folder})
+    install(FILES src/carom/carom.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/carom)
+    install(DIRECTORY ${header_folders} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/carom FILES_MATCHING PATTERN *.hpp)
+    install(DIRECTORY scenes DESTINATION ${CMAKE_INSTALL_DATADIR}/carom OPTIONAL)
+endif()

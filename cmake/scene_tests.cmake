@@ -1,0 +1,22 @@
+# carom_add_scene_tests(PATH... [OPTIONS OPTION...])
+#
+# Adds a CTest entry that runs `carom test` for each scene, and for each scene under each folder. An entry is named
+# after its scene's path from the calling folder, without ".toml", and has the label "scene".
+function(carom_add_scene_tests)
+    cmake_parse_arguments(PARSE_ARGV 0 given "" "" OPTIONS)
+    foreach(path IN LISTS given_UNPARSED_ARGUMENTS)
+        get_filename_component(scenes "${path}" ABSOLUTE)
+        if(IS_DIRECTORY "${scenes}")
+            file(GLOB_RECURSE scenes CONFIGURE_DEPENDS "${scenes}/*.toml")
+        endif()
+        if(NOT scenes)
+            message(SEND_ERROR "carom_add_scene_tests: ${path} holds no scenes")
+        endif()
+        foreach(scene IN LISTS scenes)
+            file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${scene}")
+            string(REGEX REPLACE "^(\\.\\./)+|\\.toml$" "" name "${name}")
+            add_test(NAME "${name}" COMMAND carom::command test "${scene}" ${given_OPTIONS})
+            set_tests_properties("${name}" PROPERTIES LABELS scene)
+        endforeach()
+    endforeach()
+endfunction()
