@@ -34,3 +34,15 @@ configure() {
 build() {
     cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" >&2
 }
+
+# configure_unity FOLDER [CMAKE_OPTION...]. With Clang, and one translation unit a folder, so that the standard headers
+# are read a dozen times and not a hundred.
+configure_unity() {
+    CXX=clang++-16 configure "$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "${@:2}"
+}
+
+# configure_sanitized FOLDER [COMPILER_FLAG...]
+configure_sanitized() {
+    configure_unity "$1" -DCAROM_TESTS=ON -DCAROM_APP=OFF -DCAROM_WERROR=ON -DCMAKE_BUILD_TYPE=Sanitize \
+        -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all ${*:2}"
+}
