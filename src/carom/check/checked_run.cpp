@@ -82,19 +82,13 @@ CheckedRun::CheckedRun(std::shared_ptr<const Scene> scene, unsigned threads)
 
 bool CheckedRun::advance() {
     if (run_.finished()) return false;
-    const std::uint64_t now = run_.world().steps();
-    std::uint64_t until = std::min(run_.last_step(), now + stride_);
+    std::uint64_t until = run_.last_step();
     for (const auto& watch : watches_) {
         if (const auto* state = std::get_if<StateWatch>(&watch))
             until = std::min(until, state->due_step().value_or(until));
     }
-    run_.advance(until - now);
+    pace_.advance(run_, until);
     observe();
-
-    // Many steps at once are faster, but their events must all be held.
-    constexpr std::uint64_t longest_stride = 32, many_events = 100'000;
-    stride_ =
-        std::clamp<std::uint64_t>(run_.events().size() < many_events ? stride_ * 2 : stride_ / 2, 1, longest_stride);
     return true;
 }
 

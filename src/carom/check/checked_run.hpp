@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include "carom/check/watch.hpp"
+#include "carom/run/pace.hpp"
 
 namespace carom {
 
@@ -31,7 +32,7 @@ private:
 
     Run run_;
     std::vector<std::variant<EventsWatch, OrderWatch, StateWatch>> watches_;
-    std::uint64_t stride_ = 1;
+    Pace pace_;
 };
 
 }  // namespace carom

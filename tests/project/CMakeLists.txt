@@ -1,0 +1,15 @@
+add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+
+set(ways subdirectory)
+if(TARGET carom)
+    list(APPEND ways package)
+endif()
+foreach(way IN LISTS ways)
+    add_test(NAME game_by_${way} COMMAND ${CMAKE_COMMAND}
+        -DWAY=${way} -DSOURCE=${PROJECT_SOURCE_DIR} -DBINARY=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/build_game.cmake)
+endforeach()
+
+# Never built; it puts the game's sources before the linter.
+add_library(carom_game_sources OBJECT EXCLUDE_FROM_ALL game/game.cpp game/bounce_test.cpp)
+target_link_libraries(carom_game_sources PRIVATE carom::testing)

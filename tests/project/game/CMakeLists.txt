@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.21)
+project(game LANGUAGES CXX)
+enable_testing()
+
+if(CAROM_FOLDER)
+    add_subdirectory(${CAROM_FOLDER} carom)
+    if(CMAKE_BUILD_TYPE OR TARGET carom OR TARGET carom_io)
+        message(FATAL_ERROR "carom changed the game's build type, or brought more than the simulator")
+    endif()
+else()
+    find_package(carom REQUIRED)
+
+    add_executable(bounce_test bounce_test.cpp)
+    target_link_libraries(bounce_test PRIVATE carom::testing GTest::gtest_main)
+    add_test(NAME bounce_test COMMAND bounce_test)
+    carom_add_scene_tests(scenes)
+endif()
+
+add_library(game_code OBJECT game.cpp)
+target_link_libraries(game_code PUBLIC carom::carom)
+add_executable(game)
+target_link_libraries(game PRIVATE game_code)
+add_test(NAME game COMMAND game)
