@@ -116,6 +116,12 @@ TEST(MeshFile, GltfThatWouldLoseOrInventSurfaceIsRefused) {
     EXPECT_THAT(refusal_with(R"("count": 12)", R"("count": 11)"), HasSubstr("vertex 11 of only 11"));
     EXPECT_THAT(refusal_with(R"(Used": ["KHR_mesh_quantization)", R"(Required": ["KHR_draco_mesh_compression)"),
                 HasSubstr("without compression"));
+    EXPECT_THAT(refusal_with("data:application/octet-stream;base64,", R"(.", "name": ")"), HasSubstr("not found"));
+    EXPECT_THAT(
+        refusal_with(R"("2.0")", R"("2.0", "extras": )" + std::string(100'000, '[') + std::string(100'000, ']')),
+        HasSubstr("nested too deeply"));
+    EXPECT_THAT(mesh_refusal("a.glb", seed_with("gltf/binary.glb", ":264", ":0  ")),
+                HasSubstr("a.glb: cannot be read"));
 }
 
 TEST(FileReaders, SurviveMutatedFiles) {

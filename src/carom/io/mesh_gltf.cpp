@@ -23,6 +23,21 @@ struct Affine {
     friend Affine operator*(const Affine& a, const Affine& b) { return {a.linear * b.linear, a(b.origin)}; }
 };
 
+/// tinygltf recurses into nested JSON, so a deep enough file would overflow the stack.
+bool nests_too_deeply(std::string_view json) {
+    constexpr int deepest = 200;
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t at = 0; at < json.size() && depth <= deepest; ++at) {
+        const char letter = json[at];
+        if (letter == '\\') ++at;
+        if (letter == '"') in_string = !in_string;
+        if (!in_string && (letter == '[' || letter == '{')) ++depth;
+        if (!in_string && (letter == ']' || letter == '}') && --depth == 0) break;
+    }
+    return depth > deepest;
+}
+
 tinygltf::Model load_gltf_model(InputFile& file) {
     // tinygltf counts bytes in 32 bits, and its check of a GLB's last chunk is 8 bytes too lax.
     constexpr std::size_t largest = std::numeric_limits<std::uint32_t>::max(), slack = 8;
@@ -33,22 +48,33 @@ tinygltf::Model load_gltf_model(InputFile& file) {
     const auto size = unsigned(bytes.size());
     bytes.append(slack, '\0');
 
+    constexpr std::size_t glb_header_size = 20;
+    const bool is_glb = bytes.starts_with("glTF") && size >= glb_header_size;
+    if (nests_too_deeply(std::string_view(bytes).substr(is_glb ? glb_header_size : 0)))
+        file.fail("is nested too deeply");
+
     tinygltf::TinyGLTF loader;
     loader.SetImageLoader([](auto...) { return true; }, nullptr);
+    const auto is_file = [](const std::string& path, void*) { return std::filesystem::is_regular_file(path); };
+    loader.SetFsCallbacks({is_file, tinygltf::ExpandFilePath, tinygltf::ReadWholeFile, nullptr, nullptr});
     tinygltf::Model model;
     std::string error, warning;
     const std::string folder = file.path().parent_path().string();
-    const bool loaded =
-        bytes.starts_with("glTF")
-            ? loader.LoadBinaryFromMemory(&model, &error, &warning,
-                                          reinterpret_cast<const unsigned char*>(bytes.data()), size, folder)
-            : loader.LoadASCIIFromString(&model, &error, &warning, bytes.data(), size, folder);
+    const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+    bool loaded = false;
+    try {
+        loaded = is_glb ? loader.LoadBinaryFromMemory(&model, &error, &warning, data, size, folder)
+                        : loader.LoadASCIIFromString(&model, &error, &warning, bytes.data(), size, folder);
+    } catch (const std::exception& thrown) {
+        error = thrown.what();
+    }
     for (const char* name : {"KHR_draco_mesh_compression", "EXT_meshopt_compression"}) {
         if (std::ranges::count(model.extensionsRequired, name) > 0) {
             file.fail(fmt::format("needs {}, which is not read; export it without compression", name));
         }
     }
-    if (!loaded) file.fail("is not valid glTF 2.0: " + error.substr(0, std::min<std::size_t>(error.find('\n'), 200)));
+    if (!loaded)
+        file.fail("cannot be read as glTF 2.0: " + error.substr(0, std::min<std::size_t>(error.find('\n'), 200)));
     return model;
 }
 

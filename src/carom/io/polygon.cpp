@@ -14,8 +14,25 @@ struct FlatPoint {
     bool operator==(const FlatPoint&) const = default;
 };
 
+using FlatAxis = double FlatPoint::*;
+FlatAxis across(FlatAxis axis) { return axis == &FlatPoint::u ? &FlatPoint::v : &FlatPoint::u; }
+
 /// Positive for a left turn at `b`.
 double turn_at(FlatPoint a, FlatPoint b, FlatPoint c) { return (b.u - a.u) * (c.v - a.v) - (b.v - a.v) * (c.u - a.u); }
+
+struct FlatBox {
+    FlatPoint low{infinity, infinity}, high{-infinity, -infinity};
+
+    void include(FlatPoint p) { *this = {{min(low.u, p.u), min(low.v, p.v)}, {max(high.u, p.u), max(high.v, p.v)}}; }
+
+    /// Whether any of it is on or to the left of each side of a triangle.
+    [[nodiscard]] bool reaches(FlatPoint a, FlatPoint b, FlatPoint c) const {
+        const auto left_of = [&](FlatPoint from, FlatPoint to) {
+            return turn_at(from, to, {to.v > from.v ? low.u : high.u, to.u > from.u ? high.v : low.v}) >= 0;
+        };
+        return left_of(a, b) && left_of(b, c) && left_of(c, a);
+    }
+};
 
 /// Views a polygon along the axis nearest its normal, from the side where it runs counter-clockwise.
 /// Dropping a coordinate rounds nothing, so doubled corners stay equal.
@@ -62,9 +79,11 @@ public:
         for (std::uint32_t i = 0; i < left_; ++i)
             ring_.push_back({polygon[i], (i + left_ - 1) % left_, (i + 1) % left_});
         for (std::uint32_t i = 0; i < left_; ++i) {
-            if (turn(i) <= 0) dents_.push_back(i);
+            if (turn(i) > 0) continue;
+            dents_.push_back(i);
+            extent_.include(ring_[i].point);
         }
-        std::ranges::sort(dents_, {}, [&](std::uint32_t dent) { return std::pair(ring_[dent].point.u, dent); });
+        arrange(dents_, &FlatPoint::u);
     }
 
     void run() {
@@ -90,25 +109,40 @@ private:
         return turn_at(a, b, c);
     }
 
+    /// Makes a k-d tree in place: the middle dent parts the others along `axis`, and each half is a tree on the other.
+    void arrange(std::span<std::uint32_t> dents, FlatAxis axis) const {
+        if (dents.size() < 2) return;
+        const std::size_t middle = dents.size() / 2;
+        std::ranges::nth_element(dents, dents.begin() + std::ptrdiff_t(middle), {},
+                                 [&](std::uint32_t dent) { return ring_[dent].point.*axis; });
+        arrange(dents.first(middle), across(axis));
+        arrange(dents.subspan(middle + 1), across(axis));
+    }
+
     /// If any corner lies in an ear, one that does not turn left does, so only those are tried.
-    [[nodiscard]] bool holds_a_dent(std::uint32_t i) const {
-        const auto [a, b, c] = ear_at(i);
-        const auto [low, high] = std::minmax({a.u, b.u, c.u});
-        auto dent = std::ranges::lower_bound(dents_, low, {}, [&](std::uint32_t k) { return ring_[k].point.u; });
-        for (; dent != dents_.end() && ring_[*dent].point.u <= high; ++dent) {
-            const FlatPoint p = ring_[*dent].point;
-            // The twin of a corner at a bridge's end touches the ear, but is no obstacle.
-            if (ring_[*dent].clipped || p == a || p == b || p == c) continue;
-            if (turn_at(a, b, p) >= 0 && turn_at(b, c, p) >= 0 && turn_at(c, a, p) >= 0) return true;
-        }
-        return false;
+    [[nodiscard]] bool holds_a_dent(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> dents,
+                                    FlatAxis axis, const FlatBox& cell) const {
+        const auto& [a, b, c] = ear;
+        if (dents.empty() || !cell.reaches(a, b, c)) return false;
+        const std::size_t middle = dents.size() / 2;
+        const Corner& dent = ring_[dents[middle]];
+        const FlatPoint p = dent.point;
+        // The twin of a corner at a bridge's end touches the ear, but is no obstacle.
+        const bool counts = !dent.clipped && p != a && p != b && p != c;
+        if (counts && FlatBox{p, p}.reaches(a, b, c)) return true;
+
+        FlatBox below = cell, above = cell;
+        below.high.*axis = above.low.*axis = p.*axis;
+        const auto [low, high] = std::minmax({a.*axis, b.*axis, c.*axis});
+        return (low <= p.*axis && holds_a_dent(ear, dents.first(middle), across(axis), below)) ||
+               (high >= p.*axis && holds_a_dent(ear, dents.subspan(middle + 1), across(axis), above));
     }
 
     [[nodiscard]] bool can_clip(std::uint32_t i, bool even_if_flat) const {
         const auto [a, b, c] = ear_at(i);
         if (a == b || b == c || a == c) return true;
         const double area = turn_at(a, b, c);
-        return area == 0 ? even_if_flat : area > 0 && !holds_a_dent(i);
+        return area == 0 ? even_if_flat : area > 0 && !holds_a_dent({a, b, c}, dents_, &FlatPoint::u, extent_);
     }
 
     /// Takes every other corner on each lap, which gives fewer slivers than a fan.
@@ -133,8 +167,10 @@ private:
         ring_[corner.next].previous = corner.previous;
         corner.clipped = true;
         anchor_ = corner.previous;
-        // Dropping clipped dents each time the ring halves keeps the large, late ears from scanning them all.
-        if (--left_ < dents_.size() / 2) std::erase_if(dents_, [&](std::uint32_t dent) { return ring_[dent].clipped; });
+        // Dropping clipped dents each time the ring halves keeps the large, late ears from visiting them all.
+        if (--left_ >= dents_.size() / 2) return;
+        std::erase_if(dents_, [&](std::uint32_t dent) { return ring_[dent].clipped; });
+        arrange(dents_, &FlatPoint::u);
     }
 
     FlatPolygon polygon_;
@@ -142,7 +178,8 @@ private:
     std::uint32_t left_;
     std::uint32_t anchor_ = 0;  ///< Any corner that is left.
     std::vector<Corner> ring_;
-    std::vector<std::uint32_t> dents_;  ///< The corners that did not turn left at the start, by their u.
+    std::vector<std::uint32_t> dents_;  ///< The corners that did not turn left at the start.
+    FlatBox extent_;                    ///< Of the dents.
 };
 
 }  // namespace
