@@ -88,11 +88,12 @@ TEST(ParticleTable, ALongFileKeepsItsOrderAndItsLinesOnAnyThreads) {
     std::string text = "x,y,z,note\n";
     for (std::size_t row = 0; row < rows; ++row)
         text += std::to_string(row) + ",0,0,\"looks like\n1,2,3,\"\"a row\"\"\"\n";
+    const std::string faulty = text + "first,0,0,\n" + text;
     for (const unsigned threads : {1, 3}) {
         const std::vector<Particle> particles = particles_from(text, {}, threads);
         ASSERT_EQ(particles.size(), rows);
         for (std::size_t row = 0; row < rows; ++row) ASSERT_EQ(particles[row].position.x, double(row));
-        EXPECT_THAT(table_refusal(text + "first,0,0,\n" + text, threads), HasSubstr(":80002: x is 'first'"));
+        EXPECT_THAT(table_refusal(faulty, threads), HasSubstr(":80002: x is 'first'"));
     }
 }
 

@@ -1,8 +1,10 @@
-add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+add_test(NAME layering COMMAND ${CMAKE_COMMAND}
+    -DSOURCE=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
 set(ways subdirectory)
 if(TARGET carom)
     list(APPEND ways package)
+    carom_add_scene_tests(${PROJECT_SOURCE_DIR}/scenes OPTIONS --threads 1)
 endif()
 foreach(way IN LISTS ways)
     add_test(NAME game_by_${way} COMMAND ${CMAKE_COMMAND}

@@ -27,7 +27,7 @@ EventSource recorded_events(const Recording& recording) {
 /// Enough digits to show a change of this size in a value of that size.
 int digits_to_tell(double change, double size) {
     int digits = 7;
-    for (double shown = size * 1e-5; digits < 17 && change < shown; shown /= 10) ++digits;
+    for (; digits < 17 && change < size * 1e-5; ++digits) change *= 10;
     return digits;
 }
 

@@ -2,7 +2,7 @@
 
 // Succeeds if a ball that is dropped on a floor bounces.
 int main() {
-    carom::World world({}, {.threads = 1});
+    carom::World world(carom::WorldSettings{}, {.threads = 1});
     world.add_collider({.shape = carom::shape::Plane{}});
     world.add_particle({.position = {0, 1, 0}, .radius = 0.05});
     world.step(120);
