@@ -28,7 +28,7 @@ if(CAROM_FILES OR CAROM_APP OR CAROM_TESTS)
     endif()
 endif()
 if(CAROM_APP)
-    add_subdirectory(src/carom/app EXCLUDE_FROM_ALL)
+    add_subdirectory(src/carom/app)
 endif()
 
 include(cmake/package.cmake)

@@ -6,6 +6,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 set(CAROM_SIMD_FLAGS_avx2 -mavx2 -mfma -mbmi -mpopcnt)
 set(CAROM_SIMD_FLAGS_avx512 ${CAROM_SIMD_FLAGS_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC 12 warns about its own intrinsics. The other sets still check the same source.
+    list(APPEND CAROM_SIMD_FLAGS_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 
 # Adds the sources in the calling folder's FOLDER to the layer NAME, once for each instruction set.
 function(carom_simd name folder)

@@ -65,6 +65,8 @@ public:
     /// Of the particles' ids and states.
     [[nodiscard]] std::uint64_t hash() const;
     [[nodiscard]] Snapshot snapshot() const;
+    /// Becomes `World(snapshot, execution())`, but keeps the search trees of colliders that are the same.
+    void restore(const Snapshot& snapshot);
 
     [[nodiscard]] const WorldSettings& settings() const;
     /// Anything may change but `dt` once a step has been taken, and no material in use may go.

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "carom/collision/tree.hpp"
+
+// Most particles are far from every surface. A grid of lower bounds on that distance lets them skip the trees.
+namespace carom {
+
+struct ClearanceView {
+    /// Distances are known up to this many cells.
+    static constexpr double band = 4;
+    static constexpr double levels_per_cell = 255 / band;
+
+    Bounds contents;                      ///< Around all that is measured.
+    std::span<const std::uint8_t> cells;  ///< x varies fastest. None if only `contents` is known.
+    Vec3d origin, counts;
+    double per_cell = 1;  ///< One over a cell's side.
+    double level = 0;     ///< The distance that a value of 1 stands for.
+
+    /// A lower bound of the distance from a point to the contents. `Real` may be a SIMD batch.
+    template <typename Real, typename Fetch>
+    [[nodiscard]] constexpr Real at(const Vec3<Real>& point, const Fetch& fetch) const {
+        const Vec3<Real> outside = max(cast<Real>(contents.low) - point, point - cast<Real>(contents.high));
+        const Real from_box = max(max(outside.x, outside.y), outside.z);
+        if (cells.empty()) return from_box;
+        // A point beyond the grid is further off than the border cell that it is moved to.
+        const Vec3<Real> cell =
+            min(max((point - cast<Real>(origin)) * Real(per_cell), splat(Real(0))), cast<Real>(counts - splat(1.0)));
+        const Real index = (whole(cell.z) * counts.y + whole(cell.y)) * counts.x + whole(cell.x);
+        return max(from_box, fetch(cells.data(), index) * level);
+    }
+
+    [[nodiscard]] double at(const Vec3d& point) const {
+        return at(point, [](const std::uint8_t* table, double index) { return double(table[int(index)]); });
+    }
+
+    /// Whether a cast is sure to touch nothing.
+    [[nodiscard]] bool admits(const Cast& cast) const {
+        const double room = at(cast.at(0.5)) - cast.radius - cast.tolerance;
+        return room > 0 && square(2 * room) > length_squared(cast.move);
+    }
+
+private:
+    template <typename Real>
+    [[nodiscard]] static constexpr Real whole(Real value) {
+        if constexpr (std::is_same_v<Real, double>) {
+            return double(int(value));
+        } else {
+            return floor(value);
+        }
+    }
+};
+
+class Clearance {
+public:
+    /// Knows only the box around the trees' items.
+    explicit Clearance(std::span<const TreeView> trees = {});
+    /// With cells no smaller than `cell`, and larger if there would be more than `most_cells`.
+    Clearance(std::span<const TreeView> trees, double cell, double most_cells, const Workers& workers);
+
+    [[nodiscard]] ClearanceView view() const {
+        ClearanceView view = layout_;
+        view.cells = cells_;
+        return view;
+    }
+
+private:
+    ClearanceView layout_;
+    std::vector<std::uint8_t> cells_;
+};
+
+}  // namespace carom

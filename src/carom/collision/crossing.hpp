@@ -1,0 +1,66 @@
+#pragma once
+
+#include "carom/collision/nearest.hpp"
+#include "carom/collision/sweep.hpp"
+
+// Where a point that goes from `from` to `to` passes through each primitive's surface. Each calls `found(hit)` with the
+// surface's outward normal. Which side an end lies on depends on that end alone, so a path made of many such pieces
+// counts every passage exactly once.
+namespace carom {
+
+/// For a convex solid: a plane, a capsule or a polytope.
+template <typename Solid, typename Found>
+inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, const Found& found) {
+    const Nearest start = nearest(from, solid);
+    const Nearest end = nearest(to, solid);
+    const bool starts_inside = start.distance < 0;
+    const bool ends_inside = end.distance < 0;
+    Hit entry = starts_inside ? Hit{} : sweep(Cast{from, to - from}, solid);
+    Hit exit = ends_inside ? Hit{} : sweep(Cast{to, from - to}, solid);
+
+    // Rounding can hide a passage at the very end of a sweep.
+    if (!starts_inside && ends_inside && !entry.found()) entry = {1, end.normal};
+    if (starts_inside && !ends_inside && !exit.found()) exit = {1, start.normal};
+    const bool through = entry.found() && exit.found();
+    if (!starts_inside && (ends_inside || through)) found(entry);
+    if (!ends_inside && (starts_inside || through)) found(Hit{1 - exit.share, exit.normal});
+}
+
+/// Whether a line passes on the left of the edge from `a` to `b`. The two faces at a seam get opposite answers, even
+/// for a line that meets the seam, which is taken to be shifted by a hair.
+[[nodiscard]] inline bool passes_left(const Vec3d& from, const Vec3d& move, const Vec3d& a, const Vec3d& b) {
+    const double volume = triple(move, a - from, b - from);
+    if (volume != 0) return volume > 0;
+    const Vec3d shift = cross(move, b - a);
+    return (shift.x != 0 ? shift.x : shift.y != 0 ? shift.y : shift.z) > 0;
+}
+
+/// The share of the way at which a plane is passed, if it is.
+[[nodiscard]] inline double plane_passage(const Vec3d& from, const Vec3d& to, const Vec3d& origin,
+                                          const Vec3d& normal) {
+    const double start = dot(normal, from - origin);
+    const double end = dot(normal, to - origin);
+    return (start < 0) != (end < 0) ? start / (start - end) : infinity;
+}
+
+template <typename Found>
+inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
+    const auto& [a, b, c] = facet.corners;
+    const double share = plane_passage(from, to, a, facet.normal);
+    if (share > 1) return;
+    const bool left = passes_left(from, to - from, a, b);
+    if (left == passes_left(from, to - from, b, c) && left == passes_left(from, to - from, c, a)) {
+        found(Hit{share, facet.normal});
+    }
+}
+
+template <typename Found>
+inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
+    const double share = plane_passage(from, to, strip.from, strip.across());
+    const auto left_of = [&](const Edge& end) {
+        return passes_left(from, to - from, end.origin, end.origin + end.along);
+    };
+    if (share <= 1 && left_of(strip.edge(0)) != left_of(strip.edge(1))) found(Hit{share, normalized(strip.across())});
+}
+
+}  // namespace carom

@@ -1,0 +1,189 @@
+#include "carom/collision/grid.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <utility>
+
+namespace carom {
+namespace {
+
+constexpr float open_period = std::numeric_limits<float>::infinity();
+
+template <typename Value>
+double quantile(std::vector<Orb>& sample, double share, const Value& value) {
+    const auto at = sample.begin() + std::ptrdiff_t(share * double(sample.size() - 1) + 0.5);
+    std::ranges::nth_element(sample, at, {}, value);
+    return value(*at);
+}
+
+}  // namespace
+
+/// About 256 items, chosen by their ids so that their order does not matter.
+std::vector<std::uint32_t> Grid::sample_of(std::span<const std::uint32_t> ids, const Workers& workers) {
+    constexpr std::size_t range = 1 << 15;
+    const std::uint64_t below = (std::uint64_t{256} << 32) / std::max<std::size_t>(ids.size(), 1);
+    std::vector<std::vector<std::uint32_t>> parts(ids.size() / range + 1);
+    workers.for_ranges(ids.size(), range, [&](std::size_t first, std::size_t end) {
+        for (std::size_t item = first; item < end; ++item) {
+            if (ids[item] * 0x9e3779b9U < below) parts[first / range].push_back(std::uint32_t(item));
+        }
+    });
+    std::vector<std::uint32_t> sample;
+    for (const auto& part : parts) sample.insert(sample.end(), part.begin(), part.end());
+    if (sample.empty() && !ids.empty()) sample.push_back(std::uint32_t(std::ranges::min_element(ids) - ids.begin()));
+    return sample;
+}
+
+void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
+    if (sample.empty()) sample.emplace_back();
+    const double typical = quantile(sample, 0.5, [](const Orb& orb) { return orb.radius; });
+    auto limit = float(typical * 1.8 / 9);
+    for (float& size_limit : size_limits_) size_limit = std::exchange(limit, 3 * limit);
+
+    Vec3d extent = periodic;
+    origin_ = {};
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic[axis] > 0) continue;
+        const auto coordinate = [&](const Orb& orb) { return orb.centre[axis]; };
+        const double low = quantile(sample, 0.02, coordinate), high = quantile(sample, 0.98, coordinate);
+        const double margin = 0.06 * (high - low) + typical;
+        origin_[axis] = low - margin;
+        extent[axis] = high - low + 2 * margin;
+    }
+
+    axes_ = {0, 1, 2};
+    std::ranges::sort(axes_, {}, [&](int axis) { return std::pair(extent[axis], axis); });
+    // Rows run along the middle axis, so that a thin layer still has long ones.
+    std::swap(axes_[0], axes_[1]);
+    for (int axis = 0; axis < 3; ++axis) {
+        extent_[axis] = float(extent[axes_[axis]]);
+        period_[axis] = periodic[axes_[axis]] > 0 ? extent_[axis] : open_period;
+    }
+    longest_period_ = float(max_norm(periodic));
+}
+
+double Grid::spacing() const {
+    return std::cbrt(double(extent_.x) * extent_.y * extent_.z / double(std::max<std::size_t>(items_.size(), 1)));
+}
+
+void Grid::lay_out_levels(float growth) {
+    levels_.clear();
+    std::uint32_t ranks = 0;
+    std::size_t cells = 0;
+    for (unsigned kind = 0; kind < RankLimits::most_levels; ++kind) {
+        GridLevel level{.first = ranks, .passive = kind < sizes, .per_cell = {}, .first_cell = cells};
+        for (const Tally& tally : tallies_) {
+            ranks += tally.counts[kind];
+            level.allowance = max(level.allowance, growth * tally.largest[kind]);
+        }
+        level.end = ranks;
+        const std::size_t count = level.end - level.first;
+        if (count == 0) continue;
+
+        const float cell = max(2 * level.allowance, 1e-30F);
+        for (int axis = 0; axis < 3; ++axis) {
+            const bool open = period_[axis] == open_period;
+            level.counts[axis] = std::int32_t(clamp(extent_[axis] / cell + float(open), 1.0F, 0x1p20F));
+        }
+        // A few spheres are quickest to search as one list.
+        const std::size_t most_cells = count <= 3 * group_size ? 1 : 3 * count;
+        const auto product = [&] { return std::size_t(level.counts[0]) * level.counts[1] * level.counts[2]; };
+        while (product() > most_cells) {
+            std::int32_t& longest = *std::ranges::max_element(level.counts);
+            longest -= longest / 4 + 1 - int(longest == 1);
+        }
+        for (int axis = 0; axis < 3; ++axis) {
+            const bool open = period_[axis] == open_period;
+            level.per_cell[axis] = open ? 1 / cell : float(level.counts[axis]) / period_[axis];
+        }
+        cells += product();
+        level_of_kind_[kind] = std::uint8_t(levels_.size());
+        levels_.push_back(level);
+    }
+    starts_.reset(cells + 1);
+}
+
+/// Turns each cell's count into its first rank.
+void Grid::accumulate_starts(const Workers& workers) {
+    constexpr std::size_t range = 4 * chunk;
+    std::vector<std::uint32_t> sums(starts_.size() / range + 1);
+    workers.for_ranges(starts_.size(), range, [&](std::size_t first, std::size_t end) {
+        sums[first / range] = std::reduce(&starts_[first], &starts_[end]);
+    });
+    std::exclusive_scan(sums.begin(), sums.end(), sums.begin(), 0U);
+    workers.for_ranges(starts_.size(), range, [&](std::size_t first, std::size_t end) {
+        std::exclusive_scan(&starts_[first], &starts_[end], &starts_[first], sums[first / range]);
+    });
+}
+
+void Grid::sort(std::span<const std::uint32_t> ids, const Workers& workers) {
+    items_.reset(ids.size());
+    for (Buffer<float>& column : columns_) {
+        column.reset(ids.size() + group_size);
+        std::fill_n(&column[ids.size()], group_size, 0.0F);
+    }
+    workers.for_ranges(starts_.size(), 16 * chunk,
+                       [&](std::size_t first, std::size_t end) { std::fill(&starts_[first], &starts_[end], 0U); });
+    workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+        for (Entry& entry : entries_.all().subspan(first, end - first)) {
+            const GridLevel& level = levels_[level_of_kind_[entry.cell]];
+            const auto cell = [&](int axis) {
+                return level.wrapped(level.cell_at(entry.orb.centre[axis], axis), axis);
+            };
+            entry.cell =
+                std::uint32_t(level.first_cell + (cell(2) * level.counts[1] + cell(1)) * level.counts[0] + cell(0));
+            entry.rank = std::atomic_ref(starts_[entry.cell]).fetch_add(1, std::memory_order_relaxed);
+        }
+    });
+    accumulate_starts(workers);
+
+    // The threads filled each cell in any order. An item's true place is the number of lower ids in it.
+    arrivals_.reset(ids.size());
+    workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+        for (std::size_t item = first; item < end; ++item) {
+            arrivals_[starts_[entries_[item].cell] + entries_[item].rank] = ids[item];
+        }
+    });
+    workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+        for (std::size_t item = first; item < end; ++item) {
+            Entry& entry = entries_[item];
+            std::uint32_t rank = starts_[entry.cell];
+            const std::uint32_t id = ids[item], stop = starts_[entry.cell + 1];
+            for (std::uint32_t other = rank; other < stop; ++other) rank += std::uint32_t(arrivals_[other] < id);
+            entry.rank = rank;
+            items_[rank] = std::uint32_t(item);
+            for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.orb.centre[axis];
+            columns_[3][rank] = entry.orb.radius;
+        }
+    });
+    view_ = {{columns_[0].data(), columns_[1].data(), columns_[2].data(), columns_[3].data()},
+             starts_.data(),
+             levels_,
+             period_};
+}
+
+bool Grid::grow(std::uint32_t rank, const GridOrb& other) {
+    Vec3f apart = other.centre - orb(rank).centre;
+    for (int axis = 0; axis < 3; ++axis) apart[axis] = min(abs(apart[axis]), abs(period_[axis] - abs(apart[axis])));
+    const float radius = (length(apart) + other.radius) * (1 + 0x1p-20F);
+    if (radius > std::ranges::find_if(levels_, [&](const GridLevel& level) { return rank < level.end; })->allowance) {
+        return false;
+    }
+    columns_[3][rank] = max(columns_[3][rank], radius);
+    return true;
+}
+
+RankLimits Grid::limits(unsigned first, unsigned end, unsigned slices) const {
+    RankLimits limits;
+    for (std::size_t index = 0; const GridLevel& level : levels_) {
+        const auto cut = [&](std::uint64_t slice) {
+            return level.first + std::uint32_t((level.end - level.first) * slice / slices);
+        };
+        limits.first[index] = cut(first);
+        limits.end[index++] = cut(end);
+    }
+    return limits;
+}
+
+}  // namespace carom

@@ -1,0 +1,184 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "carom/math/vec3.hpp"
+#include "carom/parallel/buffer.hpp"
+#include "carom/parallel/simd.hpp"
+#include "carom/parallel/workers.hpp"
+
+// Finds the spheres that overlap a given one, among many of any mix of sizes.
+//
+// Spheres of like size share a level, whose cells are as wide as its largest. Cells repeat through space, so that a
+// sparse cloud or a far outlier needs no more of them than a dense heap. A sphere's rank is its place when all are
+// sorted by level, cell and id. It is a pure function of the spheres, whatever order they came in.
+namespace carom {
+
+struct Orb {
+    Vec3d centre;
+    double radius = 0;
+    bool passive = false;  ///< Passive spheres are of no interest to each other.
+};
+
+/// A sphere in a grid's own axes and in float, grown to cover the rounding.
+struct GridOrb {
+    Vec3f centre;
+    float radius;
+};
+
+struct GridLevel {
+    std::uint32_t first = 0, end = 0;  ///< Its ranks.
+    bool passive = false;
+    float allowance = 0;  ///< No sphere of this level may be larger.
+    std::array<std::int32_t, 3> counts{};
+    Vec3f per_cell;
+    std::size_t first_cell = 0;
+
+    /// Along one axis, before it is wrapped into the level's cells.
+    [[nodiscard]] constexpr std::int64_t cell_at(float coordinate, int axis) const {
+        const float scaled = clamp(coordinate * per_cell[axis], -0x1p40F, 0x1p40F);
+        return std::int64_t(scaled) - std::int64_t(scaled < float(std::int64_t(scaled)));
+    }
+    [[nodiscard]] constexpr std::int32_t wrapped(std::int64_t cell, int axis) const {
+        const std::int64_t count = counts[axis];
+        return std::int32_t(cell >= 0 && cell < count ? cell : (cell % count + count) % count);
+    }
+};
+
+/// The ranks that a search may return, for each level.
+struct RankLimits {
+    static constexpr unsigned most_levels = 16;
+
+    std::array<std::uint32_t, most_levels> first{}, end{};
+};
+
+/// Spheres in columns, each readable for a group past the end.
+struct OrbColumns {
+    const float *x, *y, *z, *radius;
+};
+
+struct GridView {
+    OrbColumns orbs;
+    const std::uint32_t* starts;  ///< Each cell's first rank.
+    std::span<const GridLevel> levels;
+    Vec3f period;  ///< Infinite on an open axis.
+};
+
+struct GridQuery {
+    GridOrb orb;
+    bool passive = false;
+    std::uint32_t from_rank = 0;
+};
+
+/// Writes the ranks of the spheres that overlap the query, and returns how many they are. Their order depends on the
+/// grid alone. `found` needs room for all the spheres and a group more.
+template <Simd>
+unsigned scan_grid(const GridView& grid, const GridQuery& query, const RankLimits& limits, std::uint32_t* found);
+
+/// The same for a plain list.
+template <Simd>
+unsigned scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period, const GridOrb& orb,
+                   std::uint32_t* found);
+
+class Grid {
+public:
+    /// Sorts `orb_of(item)` for each item that has an id. Each sphere may later grow to `growth` times the largest of
+    /// its level.
+    template <typename OrbOf>
+    void build(std::span<const std::uint32_t> ids, const OrbOf& orb_of, const Vec3d& periodic, float growth,
+               const Workers& workers) {
+        std::vector<Orb> sample;
+        for (const std::uint32_t item : sample_of(ids, workers)) sample.push_back(orb_of(item));
+        fit_frame(sample, periodic);
+        entries_.reset(ids.size());
+        tallies_.assign((ids.size() + chunk - 1) / chunk, {});
+        workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+            Tally tally;
+            for (std::size_t item = first; item < end; ++item) enter(orb_of(item), entries_[item], tally);
+            tallies_[first / chunk] = tally;
+        });
+        lay_out_levels(growth);
+        sort(ids, workers);
+    }
+
+    /// The item of each rank.
+    [[nodiscard]] std::span<const std::uint32_t> items() const { return items_.all(); }
+    [[nodiscard]] std::uint32_t rank_of(std::uint32_t item) const { return entries_[item].rank; }
+    [[nodiscard]] std::span<const GridLevel> levels() const { return levels_; }
+    [[nodiscard]] const Vec3f& period() const { return period_; }
+    /// The side of a cube that holds one sphere, if they filled their bounding box evenly.
+    [[nodiscard]] double spacing() const;
+
+    [[nodiscard]] GridOrb convert(const Orb& orb) const {
+        const Vec3d offset = orb.centre - origin_;
+        const Vec3f centre = cast<float>(Vec3d{offset[axes_[0]], offset[axes_[1]], offset[axes_[2]]});
+        return {centre, float(orb.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
+    }
+    [[nodiscard]] GridOrb orb(std::uint32_t rank) const {
+        return {{columns_[0][rank], columns_[1][rank], columns_[2][rank]}, columns_[3][rank]};
+    }
+
+    /// Grows a sphere about its centre to hold another. Returns false, and leaves it, if its level allows no such size.
+    bool grow(std::uint32_t rank, const GridOrb& other);
+
+    /// For each level, the ranks of its slices from `first` to `end` when it is cut into `slices` along the longest
+    /// axis.
+    [[nodiscard]] RankLimits limits(unsigned first = 0, unsigned end = 1, unsigned slices = 1) const;
+
+    /// See `scan_grid`.
+    [[nodiscard]] std::span<const std::uint32_t> scan(const GridQuery& query, const RankLimits& limits,
+                                                      std::uint32_t* found) const {
+        return {found, with_simd([&](auto simd) { return scan_grid<simd()>(view_, query, limits, found); })};
+    }
+
+private:
+    static constexpr std::size_t chunk = 2048;
+    static constexpr unsigned sizes = RankLimits::most_levels / 2;
+
+    struct Entry {
+        GridOrb orb;
+        std::uint32_t cell;  ///< At first, its kind: its size, and whether it is passive.
+        std::uint32_t rank;  ///< At first, its place in its cell.
+    };
+
+    struct Tally {
+        std::array<std::uint32_t, RankLimits::most_levels> counts{};
+        std::array<float, RankLimits::most_levels> largest{};
+    };
+
+    void enter(const Orb& orb, Entry& entry, Tally& tally) const {
+        const GridOrb converted = convert(orb);
+        unsigned size = 0;
+        for (const float limit : size_limits_) size += unsigned(converted.radius > limit);
+        const unsigned kind = size + (orb.passive ? 0 : sizes);
+        entry = {converted, kind, 0};
+        ++tally.counts[kind];
+        tally.largest[kind] = max(tally.largest[kind], converted.radius);
+    }
+
+    [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
+                                                              const Workers& workers);
+    void fit_frame(std::vector<Orb>& sample, const Vec3d& periodic);
+    void lay_out_levels(float growth);
+    void sort(std::span<const std::uint32_t> ids, const Workers& workers);
+    void accumulate_starts(const Workers& workers);
+
+    Vec3d origin_;
+    std::array<int, 3> axes_{};  ///< The world's axes, the longest last.
+    Vec3f extent_, period_;
+    float longest_period_ = 0;
+    std::array<float, sizes - 1> size_limits_{};
+    std::array<std::uint8_t, RankLimits::most_levels> level_of_kind_{};
+
+    std::vector<GridLevel> levels_;
+    std::vector<Tally> tallies_;
+    Buffer<Entry> entries_;
+    Buffer<std::uint32_t> starts_, arrivals_, items_;
+    std::array<Buffer<float>, 4> columns_;
+    GridView view_{};
+};
+
+}  // namespace carom

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "carom/math/bounds.hpp"
+#include "carom/math/geometry.hpp"
+
+// The few kinds of geometry that every collider comes down to, as plain data.
+namespace carom {
+
+/// Solid where the signed distance is negative.
+using Plane = HalfSpace<double>;
+
+/// The points `origin + share * along` for shares from `low` to `high`, either of which may be infinite.
+struct Edge {
+    Vec3d origin, along;
+    double low = 0, high = 1;
+};
+
+/// Solid within `radius` of its core. A sphere's core has no length.
+struct Capsule {
+    Edge core;
+    double radius = 0;
+};
+
+/// Solid outside a sphere.
+struct Bowl {
+    Vec3d centre;
+    double radius = 0;
+};
+
+/// A two-sided triangle. The normal is zero if it is so flat that only its edges count.
+struct Facet {
+    std::array<Vec3d, 3> corners;
+    Vec3d normal;
+
+    [[nodiscard]] constexpr Edge edge(int from) const {
+        return {corners[from], corners[from == 2 ? 0 : from + 1] - corners[from]};
+    }
+    /// Whether a point lies over or under the face.
+    [[nodiscard]] constexpr bool covers(const Vec3d& point) const {
+        const auto& [a, b, c] = corners;
+        return min(min(triple(normal, b - a, point - a), triple(normal, c - b, point - b)),
+                   triple(normal, a - c, point - c)) > 0;
+    }
+};
+
+/// A two-sided segment drawn out for ever along the unit vector `up`, which is at right angles to it.
+struct Strip {
+    Vec3d from, along, up;
+
+    /// The coefficients of the general line form a x + b z + c = 0 in the strip's ground plan. Not of unit length.
+    [[nodiscard]] constexpr Vec3d across() const { return cross(along, up); }
+    /// Its near end (0) or its far end (1).
+    [[nodiscard]] constexpr Edge edge(int end) const { return {from + along * double(end), up, -infinity, infinity}; }
+    [[nodiscard]] constexpr bool covers(const Vec3d& point) const {
+        const double reach = dot(point - from, along);
+        return reach > 0 && reach < length_squared(along);
+    }
+};
+
+/// Solid behind all of its planes.
+struct Polytope {
+    std::span<const Plane> planes;
+    std::span<const Edge> edges;
+
+    /// Whether a point lies over or under one face.
+    [[nodiscard]] constexpr bool covers(const Plane& face, const Vec3d& point) const {
+        const Vec3d foot = point - face.normal * signed_distance(face, point);
+        for (const Plane& plane : planes) {
+            if (&plane != &face && signed_distance(plane, foot) > 0) return false;
+        }
+        return true;
+    }
+};
+
+[[nodiscard]] Facet make_facet(const Vec3d& a, const Vec3d& b, const Vec3d& c);
+
+/// Drops each plane that a parallel one makes needless, so that every face has one plane.
+[[nodiscard]] std::vector<Plane> distinct_planes(std::span<const Plane> planes);
+
+/// The edges of the solid behind all the planes, whose normals are of unit length.
+[[nodiscard]] std::vector<Edge> edges_of(std::span<const Plane> planes);
+
+/// Infinite along every axis on which the edge is endless.
+[[nodiscard]] Bounds bounds_of(const Edge& edge);
+
+}  // namespace carom

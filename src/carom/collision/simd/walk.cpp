@@ -1,0 +1,216 @@
+#include "carom/collision/walk.hpp"
+
+#include "carom/parallel/lanes.hpp"
+
+// Nothing here reaches a result, so it may fuse multiplications and additions where the processor can.
+namespace carom {
+namespace {
+
+constexpr float never = 2;  // A share beyond the end of every move.
+
+/// A probe's number in the top bits, over a child as a node holds it.
+using Visit = std::uint32_t;
+constexpr unsigned probe_shift = 26;
+constexpr std::uint32_t index_mask = TreeNode::leaf_flag - 1;
+
+/// Along one axis, a probe enters a box at `side * rate + entry` and leaves it at `side * rate + exit`.
+struct Slabs {
+    alignas(64) float rate[3][Probes::capacity], entry[3][Probes::capacity], exit[3][Probes::capacity];
+
+    explicit Slabs(const Probes& probes) {
+        for (unsigned first = 0; first < probes.count; first += Floats::size) {
+            for (int axis = 0; axis < 3; ++axis) {
+                const Floats move = load(&probes.move[axis][first]);
+                const Floats inverse = 1.0F / select(abs(move) > 1e-20F, move, Floats(1e-20F));
+                const Floats centre = -load(&probes.from[axis][first]) * inverse;
+                const Floats spread = load(&probes.radius[first]) * abs(inverse);
+                inverse.store_aligned(&rate[axis][first]);
+                (centre - spread).store_aligned(&entry[axis][first]);
+                (centre + spread).store_aligned(&exit[axis][first]);
+            }
+        }
+    }
+};
+
+unsigned boxes_met(const TreeNode& node, const Slabs& slabs, unsigned probe) {
+    return test_group([&](unsigned lane) {
+        Floats entry(0.0F), exit(1.0F);
+        for (int axis = 0; axis < 3; ++axis) {
+            const float rate = slabs.rate[axis][probe];
+            const unsigned backward = __builtin_bit_cast(std::uint32_t, rate) >> 31;
+            entry = max(entry,
+                        fma(load(&node.sides[axis][backward][lane]), Floats(rate), Floats(slabs.entry[axis][probe])));
+            exit = min(exit,
+                       fma(load(&node.sides[axis][1 - backward][lane]), Floats(rate), Floats(slabs.exit[axis][probe])));
+        }
+        return entry <= exit;
+    });
+}
+
+/// A register's worth of one of the four planes of a leaf's prisms.
+struct Planes {
+    const float (&rows)[4][group_size];
+    unsigned lane;
+
+    [[nodiscard]] Floats along(const Vec3<Floats>& vector, Floats start = 0.0F) const {
+        return fma(load(&rows[0][lane]), vector.x,
+                   fma(load(&rows[1][lane]), vector.y, fma(load(&rows[2][lane]), vector.z, start)));
+    }
+    [[nodiscard]] Floats height(const Vec3<Floats>& point) const { return along(point, -load(&rows[3][lane])); }
+};
+
+/// A share of the move before which a probe touches none of a register's worth of triangles.
+template <bool thin>
+Floats earliest_touch(const Prisms& prisms, unsigned lane, const Vec3<Floats>& from, const Vec3<Floats>& move,
+                      Floats radius) {
+    const Planes face{prisms.planes[0], lane};
+    const Floats start = face.height(from), climb = face.along(move);
+    const Floats per_climb = 1.0F / select(abs(climb) > 1e-20F, climb, Floats(1e-20F));
+    const Floats level = -start * per_climb, spread = radius * abs(per_climb);
+    const Floats entry = max(level - spread, Floats(0.0F)), exit = min(level + spread, Floats(1.0F));
+    const Vec3<Floats> at{fma(move.x, entry, from.x), fma(move.y, entry, from.y), fma(move.z, entry, from.z)};
+    const Floats height = fma(climb, entry, start);
+
+    // A triangle is the overlap of three half-planes, so it is touched no sooner than the last of them.
+    Floats wait(0.0F);
+    for (int side = 1; side < 4; ++side) {
+        const Planes edge{prisms.planes[side], lane};
+        const Floats beyond = edge.height(at), drift = edge.along(move);
+        if constexpr (thin) {
+            wait = select(min(beyond, fma(drift, exit - entry, beyond)) > radius, Floats(never), wait);
+        } else {
+            const auto [a, b, c, discriminant] =
+                distance_equation<Floats>({beyond, height, 0.0F}, {drift, climb, 0.0F}, radius);
+            const Floats root = c / (sqrt(max(discriminant, Floats(0.0F))) - b);
+            const Floats reached = select((b < 0.0F) & (discriminant >= 0.0F), root, Floats(never));
+            wait = select((beyond > 0.0F) & (c > 0.0F), max(wait, reached), wait);
+        }
+    }
+    return select(entry <= exit, entry + wait, Floats(never));
+}
+
+class Walk {
+public:
+    Walk(const TreeView& tree, const Probes& probes, CandidateSink sink)
+        : tree_(tree), probes_(probes), slabs_(probes), sink_(sink) {}
+
+    void run() {
+        for (unsigned probe = 0; probe < probes_.count; ++probe) pending_[pending_count_++] = probe << probe_shift;
+        while (pending_count_ > 0) {
+            open_nodes();
+            if (leaf_count_ >= wave || pending_count_ == 0) open_leaves();
+        }
+    }
+
+private:
+    static constexpr unsigned wave = Probes::capacity;
+
+    void open_nodes() {
+        const unsigned count = pending_count_ < wave ? pending_count_ : wave;
+        Visit taken[wave];
+        pending_count_ -= count;
+        __builtin_memcpy(taken, &pending_[pending_count_], sizeof taken);
+        unsigned pending = pending_count_, leaves = leaf_count_;
+        for (unsigned k = 0; k < count; ++k) {
+            const TreeNode& node = tree_.nodes.data()[taken[k] & index_mask];
+            const unsigned met = boxes_met(node, slabs_, taken[k] >> probe_shift);
+            const unsigned is_leaf = test_group([&](unsigned lane) {
+                const auto child = xsimd::batch<std::int32_t>::load_aligned(&node.child[lane]);
+                return xsimd::to_float(child) >= float(TreeNode::leaf_flag);
+            });
+            const std::uint32_t probe = taken[k] & ~(index_mask | TreeNode::leaf_flag);
+            pending += append(&pending_[pending], node.child, met & ~is_leaf, probe);
+            leaves += append(&leaves_[leaves], node.child, met & is_leaf, probe);
+        }
+        pending_count_ = pending;
+        leaf_count_ = leaves;
+    }
+
+    void open_leaves() {
+        for (unsigned first = 0; first < leaf_count_; first += wave) {
+            const unsigned count = leaf_count_ - first < wave ? leaf_count_ - first : wave;
+            alignas(64) float shares[wave * group_size];
+            std::uint32_t lanes[(wave + 1) * group_size];
+            unsigned found = 0;
+            for (unsigned k = 0; k < count; ++k) {
+                found += append(&lanes[found], lane_numbers, items_met(leaves_[first + k], &shares[k * group_size]),
+                                k * group_size);
+            }
+            Candidate candidates[wave * group_size];
+            for (unsigned k = 0; k < found; ++k) {
+                const Visit visit = leaves_[first + lanes[k] / group_size];
+                candidates[k] = {visit >> probe_shift, tree_.starts.data()[visit & index_mask] + lanes[k] % group_size,
+                                 shares[lanes[k]]};
+            }
+            if (found > 0) sink_.take(sink_.context, candidates, found);
+        }
+        leaf_count_ = 0;
+    }
+
+    unsigned items_met(Visit visit, float* shares) const {
+        const unsigned probe = visit >> probe_shift;
+        if (tree_.prisms.empty()) {
+            shares[0] = 0;
+            return 1;
+        }
+        const Prisms& prisms = tree_.prisms.data()[visit & index_mask];
+        const Vec3<Floats> from{probes_.from[0][probe], probes_.from[1][probe], probes_.from[2][probe]};
+        const Vec3<Floats> move{probes_.move[0][probe], probes_.move[1][probe], probes_.move[2][probe]};
+        const float radius = probes_.radius[probe];
+        return test_group([&](unsigned lane) {
+            const Floats share = radius < 16 * TreeFrame::margin
+                                     ? earliest_touch<true>(prisms, lane, from, move, radius)
+                                     : earliest_touch<false>(prisms, lane, from, move, radius);
+            share.store_aligned(&shares[lane]);
+            return share <= 1.0F;
+        });
+    }
+
+    const TreeView& tree_;
+    const Probes& probes_;
+    const Slabs slabs_;
+    CandidateSink sink_;
+    Visit pending_[(TreeView::most_levels + 1) * wave * group_size];
+    Visit leaves_[(wave + 5) * group_size];
+    unsigned pending_count_ = 0, leaf_count_ = 0;
+};
+
+}  // namespace
+
+template <Simd>
+CAROM_SIMD_ENTRY void walk_probes(const TreeView& tree, const Probes& probes, CandidateSink sink) {
+    Walk(tree, probes, sink).run();
+}
+
+template <Simd>
+CAROM_SIMD_ENTRY void box_distances(const TreeNode& node, const Vec3f& point, float* distances) {
+    for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
+        Vec3<Floats> outside;
+        for (int axis = 0; axis < 3; ++axis) {
+            const Floats below = load(&node.sides[axis][0][lane]) - point[axis];
+            outside[axis] = max(max(below, point[axis] - load(&node.sides[axis][1][lane])), Floats(0.0F));
+        }
+        length(outside).store_unaligned(&distances[lane]);
+    }
+}
+
+template <Simd>
+CAROM_SIMD_ENTRY float prism_distances(const Prisms& prisms, const Vec3f& point, float* distances) {
+    const Vec3<Floats> at = cast<Floats>(point);
+    for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
+        Floats beyond(0.0F);
+        for (int side = 1; side < 4; ++side) beyond = max(beyond, Planes{prisms.planes[side], lane}.height(at));
+        sqrt(square(Planes{prisms.planes[0], lane}.height(at)) + square(beyond)).store_unaligned(&distances[lane]);
+    }
+    float least[4];
+    for (unsigned k = 0; k < 4; ++k) {
+        least[k] = min(min(distances[k], distances[k + 4]), min(distances[k + 8], distances[k + 12]));
+    }
+    return min(min(least[0], least[1]), min(least[2], least[3]));
+}
+
+template void walk_probes<built_simd>(const TreeView&, const Probes&, CandidateSink);
+template void box_distances<built_simd>(const TreeNode&, const Vec3f&, float*);
+template float prism_distances<built_simd>(const Prisms&, const Vec3f&, float*);
+
+}  // namespace carom

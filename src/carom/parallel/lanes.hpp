@@ -1,0 +1,167 @@
+#pragma once
+
+#include <xsimd/xsimd.hpp>
+
+#include "carom/math/vec3.hpp"
+#include "carom/parallel/simd.hpp"
+
+// The vector types of the instruction set that this file is being compiled for, and the few operations that xsimd
+// lacks. Only files in a simd/ folder may include it, and no other file holds an intrinsic.
+
+/// Marks a kernel's entry. With every callee inlined, the linker cannot hand its wide code to a narrower caller.
+#define CAROM_SIMD_ENTRY [[gnu::flatten]]
+
+namespace carom {
+namespace {  // Each set has its own copy of these, under one name.
+
+#if defined(__AVX512F__)
+constexpr Simd built_simd = Simd::avx512;
+#elif defined(__AVX2__)
+constexpr Simd built_simd = Simd::avx2;
+#else
+constexpr Simd built_simd = Simd::baseline;
+#endif
+
+using Floats = xsimd::batch<float>;
+using Doubles = xsimd::batch<double>;
+
+inline Floats load(const float* from) { return Floats::load_unaligned(from); }
+inline Doubles load(const double* from) { return Doubles::load_unaligned(from); }
+
+/// One bit a lane, the first lane lowest.
+template <typename Real>
+unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
+    constexpr bool single = std::is_same_v<Real, float>;
+#if defined(__AVX512F__)
+    static_cast<void>(single);
+    return condition.data;
+#elif defined(__AVX2__)
+    if constexpr (single) return unsigned(_mm256_movemask_ps(condition));
+    if constexpr (!single) return unsigned(_mm256_movemask_pd(condition));
+#elif defined(__SSE2__)
+    if constexpr (single) return unsigned(_mm_movemask_ps(condition));
+    if constexpr (!single) return unsigned(_mm_movemask_pd(condition));
+#else
+    static_cast<void>(single);
+    bool lanes[xsimd::batch<Real>::size];
+    condition.store_unaligned(lanes);
+    unsigned bits = 0;
+    for (unsigned lane = 0; lane < std::size(lanes); ++lane) bits |= unsigned(lanes[lane]) << lane;
+    return bits;
+#endif
+}
+
+/// Calls `test(first)` for each register's worth of a group, and joins the conditions that it returns.
+template <typename Test>
+unsigned test_group(const Test& test) {
+    unsigned bits = 0;
+    for (unsigned first = 0; first < group_size; first += Floats::size) bits |= bits_of(test(first)) << first;
+    return bits;
+}
+
+alignas(64) constexpr std::uint32_t lane_numbers[group_size] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+/// Writes those of a group's 32-bit values whose bits are set, each plus `offset`, and returns how many they are.
+/// A whole group may be overwritten.
+template <typename Word>
+unsigned append(Word* to, const Word* values, unsigned bits, std::uint32_t offset = 0) {
+    static_assert(sizeof(Word) == 4);
+#if defined(__AVX512F__)
+    const __m512i shifted = _mm512_add_epi32(_mm512_loadu_si512(values), _mm512_set1_epi32(int(offset)));
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(shifted, __mmask16(bits), shifted));
+    return unsigned(__builtin_popcount(bits));
+#else
+    unsigned count = 0;
+    for (; bits != 0; bits &= bits - 1) to[count++] = values[__builtin_ctz(bits)] + Word(offset);
+    return count;
+#endif
+}
+
+/// The bytes at whole-numbered indices. The table must be readable three bytes past its end.
+inline Doubles gather_bytes(const std::uint8_t* table, Doubles index) {
+#if defined(__AVX512F__)
+    const __m256i at = _mm512_cvttpd_epi32(index);
+    const __m256i words = _mm256_i32gather_epi32(reinterpret_cast<const int*>(table), at, 1);
+    return _mm512_cvtepi32_pd(_mm256_and_si256(words, _mm256_set1_epi32(0xff)));
+#else
+    double lanes[Doubles::size];
+    index.store_unaligned(lanes);
+    for (double& lane : lanes) lane = table[int(lane)];
+    return load(lanes);
+#endif
+}
+
+inline Doubles load_bytes(const std::uint8_t* from) {
+#if defined(__AVX512F__)
+    return _mm512_cvtepi32_pd(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+#else
+    double lanes[Doubles::size];
+    for (unsigned lane = 0; lane < Doubles::size; ++lane) lanes[lane] = from[lane];
+    return load(lanes);
+#endif
+}
+
+/// Four floats that lie together in memory, for each lane.
+struct Quads {
+    Vec3<Floats> vector;
+    Floats rest;
+};
+
+/// Swaps rows and columns within each 128 bits. It is its own inverse.
+inline Quads transposed(const Quads& rows) {
+    const auto& [a, b, c] = rows.vector;
+    const Floats& d = rows.rest;
+#if defined(__AVX512F__)
+    const auto low = [](Floats x, Floats y) -> Floats { return _mm512_unpacklo_ps(x, y); };
+    const auto high = [](Floats x, Floats y) -> Floats { return _mm512_unpackhi_ps(x, y); };
+#elif defined(__AVX2__)
+    const auto low = [](Floats x, Floats y) -> Floats { return _mm256_unpacklo_ps(x, y); };
+    const auto high = [](Floats x, Floats y) -> Floats { return _mm256_unpackhi_ps(x, y); };
+#else
+    const auto low = [](Floats x, Floats y) { return xsimd::zip_lo(x, y); };
+    const auto high = [](Floats x, Floats y) { return xsimd::zip_hi(x, y); };
+#endif
+    const Floats ac = low(a, c), bd = low(b, d), ac_high = high(a, c), bd_high = high(b, d);
+    return {{low(ac, bd), high(ac, bd), low(ac_high, bd_high)}, high(ac_high, bd_high)};
+}
+
+/// Reads four floats at `base + at[lane]` for each lane.
+inline Quads gather_quads(const float* base, const std::uint32_t* at) {
+    const auto row = [&](unsigned lane) -> Floats {
+#if defined(__AVX512F__)
+        __m512 quads = _mm512_castps128_ps512(_mm_load_ps(base + at[lane]));
+        quads = _mm512_mask_broadcast_f32x4(quads, 0x00f0, _mm_load_ps(base + at[lane + 4]));
+        quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_load_ps(base + at[lane + 8]));
+        return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_load_ps(base + at[lane + 12]));
+#elif defined(__AVX2__)
+        return _mm256_loadu2_m128(base + at[lane + 4], base + at[lane]);
+#else
+        return load(base + at[lane]);
+#endif
+    };
+    return transposed({{row(0), row(1), row(2)}, row(3)});
+}
+
+/// The reverse of `gather_quads`.
+inline void scatter_quads(float* base, const std::uint32_t* at, const Quads& quads) {
+    const auto row = [&](unsigned lane, Floats values) {
+#if defined(__AVX512F__)
+        _mm_store_ps(base + at[lane], _mm512_extractf32x4_ps(values, 0));
+        _mm_store_ps(base + at[lane + 4], _mm512_extractf32x4_ps(values, 1));
+        _mm_store_ps(base + at[lane + 8], _mm512_extractf32x4_ps(values, 2));
+        _mm_store_ps(base + at[lane + 12], _mm512_extractf32x4_ps(values, 3));
+#elif defined(__AVX2__)
+        _mm256_storeu2_m128(base + at[lane + 4], base + at[lane], values);
+#else
+        values.store_unaligned(base + at[lane]);
+#endif
+    };
+    const Quads rows = transposed(quads);
+    row(0, rows.vector.x);
+    row(1, rows.vector.y);
+    row(2, rows.vector.z);
+    row(3, rows.rest);
+}
+
+}  // namespace
+}  // namespace carom

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "carom/sim/flight/particles.hpp"
+#include "carom/sim/snapshot.hpp"
+
+namespace carom::engine {
+
+/// What the solver remembers of a contact for the next step. One of its two particles holds it.
+struct BondState {
+    std::uint32_t other = 0;  ///< A particle or a collider.
+    bool pair = false;
+    bool lasting = false;  ///< Its `rest` event has been logged.
+    Vec3f normal;          ///< Toward the holder.
+    float load = 0;        ///< Forces on the holder, in newtons.
+    Vec3f grip, roll;
+};
+
+/// Every particle's bonds, each particle's in a run.
+struct Bonds {
+    std::vector<BondState> states;
+
+    [[nodiscard]] std::span<const BondState> of(const ParticlesView& particles, std::size_t slot) const {
+        return std::span(states).subspan(particles.bonds[slot].first, particles.bonds[slot].count);
+    }
+
+    void clear(const ParticlesView& particles);
+    /// Ends the bonds to the particles that are gone, without an event.
+    void forget_gone(const ParticlesView& particles);
+
+    /// Appends a particle's bonds and supports, as a snapshot holds them.
+    void save(const ParticlesView& particles, std::size_t slot, std::vector<Bond>& saved) const;
+    /// The reverse. A particle's bonds must come together. Throws `Error` for one that makes no sense.
+    void load(const ParticlesView& particles, std::size_t slot, const Bond& saved, std::size_t colliders);
+};
+
+}  // namespace carom::engine

@@ -1,0 +1,43 @@
+#include "carom/sim/cpu/census.hpp"
+
+namespace carom::engine {
+
+Census Census::of(const ParticlesView& particles, const Workers& workers) {
+    constexpr std::size_t chunk = 4096;
+    std::vector<Census> parts(particles.size / chunk + 1);
+    workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
+        Census part;
+        for (std::size_t slot = first; slot < end; ++slot) {
+            const double radius = particles.radius[slot];
+            part.largest_radius = max(part.largest_radius, radius);
+            if ((particles.status[slot] & (status::bedded | status::joining)) == 0) continue;
+            part.leaning = true;
+            if (radius > 0) part.smallest_leaning = min(part.smallest_leaning, radius);
+            if ((particles.status[slot] & status::bedded) != 0)
+                part.bed_velocities.include(particles.velocity_at(slot));
+        }
+        parts[first / chunk] = part;
+    });
+
+    Census whole;
+    for (const Census& part : parts) {
+        whole.largest_radius = max(whole.largest_radius, part.largest_radius);
+        whole.leaning |= part.leaning;
+        whole.smallest_leaning = min(whole.smallest_leaning, part.smallest_leaning);
+        whole.bed_velocities.include(part.bed_velocities);
+    }
+    return whole;
+}
+
+double Census::longest_stage(const Vec3d& gravity) const {
+    if (bed_velocities.empty()) return infinity;
+    return min(sqrt(tolerance::sag * smallest_leaning / length(gravity)),
+               tolerance::shear * smallest_leaning / max_norm(bed_velocities.size()));
+}
+
+Vec3d Census::stride(const Vec3d& periodic) const {
+    // Two particles start with every image but the nearest half a period away or more, and share that distance.
+    return max(periodic / 4.0 - splat(largest_radius), periodic / 64.0);
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "carom/sim/flight/particles.hpp"
+
+namespace carom::engine {
+
+/// What a stage needs to know of all the particles. It is made of extremes alone, so their order does not matter.
+struct Census {
+    double largest_radius = 0;
+    bool leaning = false;                ///< Whether any is bedded or joining.
+    double smallest_leaning = infinity;  ///< The radius of the smallest such ball.
+    Bounds bed_velocities;
+
+    [[nodiscard]] static Census of(const ParticlesView& particles, const Workers& workers);
+
+    /// The longest time for which one solve of the lasting contacts holds.
+    [[nodiscard]] double longest_stage(const Vec3d& gravity) const;
+    /// See `Stage::stride`.
+    [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
+};
+
+}  // namespace carom::engine

@@ -1,0 +1,157 @@
+#include "carom/sim/cpu/solver.hpp"
+
+#include "carom/parallel/lanes.hpp"
+#include "carom/sim/flight/impulse.hpp"
+
+// Every instruction set must round alike here: nothing is fused.
+namespace carom::engine {
+namespace {
+
+using Vectors = Vec3<Floats>;
+
+// A deep overlap is a spring of 0.35 cycles a sub-step with a damping ratio of 3, stepped implicitly.
+constexpr float spring_phase = 2 * 3.14159265F * 0.35F;
+constexpr float spring_damping = 2 * 3 + spring_phase;
+constexpr float spring_leak = 1 / (1 + spring_phase * spring_damping);
+constexpr float spring_rate = spring_phase / spring_damping;
+
+/// One register's worth of a group of contacts.
+class Contacts {
+public:
+    Contacts(ContactGroup& group, unsigned lane, float* bodies)
+        : group_(group),
+          lane_(lane),
+          bodies_(bodies),
+          velocity_a_(gather_quads(bodies, group.a + lane)),
+          velocity_b_(gather_quads(bodies, group.b + lane)),
+          rim_a_(gather_quads(bodies + 4, group.a + lane)),
+          rim_b_(gather_quads(bodies + 4, group.b + lane)),
+          normal_(get(group.normal)),
+          gap_(get(group.gap)),
+          load_(get(group.load)) {}
+
+    void warm() {
+        push_ = normal_ * load_;
+        grip_ = get(group_.grip);
+    }
+
+    /// Moves the gap and the normal on by the bodies' shifts, along the curve of the surfaces.
+    void follow() {
+        const Vectors shift =
+            gather_quads(bodies_ + 8, group_.a + lane_).vector - gather_quads(bodies_ + 8, group_.b + lane_).vector;
+        const Floats curvature = get(group_.curvature);
+        const Vectors turned = normal_ + shift * curvature;
+        const Floats stretch = max(length(turned), Floats(1e-3F));
+        const Floats shrink = 1.0F / stretch;
+        gap_ += dot(normal_ + turned, shift) / (stretch + 1.0F);
+        push_ = (turned * shrink - normal_) * load_;
+        normal_ = turned * shrink;
+        put(group_.curvature, curvature * shrink);
+        put(group_.gap, gap_);
+        put(group_.normal, normal_);
+    }
+
+    template <bool pushes>
+    void solve(const SubStep& step) {
+        const Vectors relative = velocity_a_.vector - velocity_b_.vector;
+        const Floats parting = dot(relative, normal_);
+        const float rate = 1 / step.duration;
+        Floats change = -max(gap_, Floats(0.0F)) * rate - parting;
+        if constexpr (pushes) {
+            const Floats slop = get(group_.slop), depth = -gap_ - slop;
+            const Floats speed =
+                min(depth * (spring_rate * rate), max(slop * step.push_per_slop, Floats(step.least_push)));
+            change = select(depth > 0.0F, (speed - parting) * (1 - spring_leak) - load_ * spring_leak, change);
+        }
+        const Floats load = max(load_ + change, Floats(0.0F));
+        push_ += normal_ * (load - load_);
+        load_ = load;
+        put(group_.load, load);
+        put(group_.peak, max(get(group_.peak), load));
+
+        const Vectors slip = touching_velocity(relative, rim_a_.vector + rim_b_.vector, normal_);
+        const Vectors old = get(group_.grip);
+        const Vectors grip = limited(reject(old - slip * get(group_.grip_gain), normal_), get(group_.friction) * load);
+        grip_ = grip - old;
+        put(group_.grip, grip);
+    }
+
+    void apply() {
+        const Floats share_a = get(group_.share_a), share_b = get(group_.share_b);
+        const Vectors impulse = push_ + grip_, torque = cross(grip_, normal_);
+        velocity_a_.vector += impulse * share_a;
+        velocity_b_.vector -= impulse * share_b;
+        rim_a_.vector += torque * (share_a * velocity_a_.rest);
+        rim_b_.vector += torque * (share_b * velocity_b_.rest);
+    }
+
+    template <bool warms>
+    void resist_rolling(RollingGroup& rolling) {
+        const Floats lever_a = get(rolling.lever_a), lever_b = get(rolling.lever_b);
+        Vectors change = get(rolling.roll);
+        if constexpr (!warms) {
+            const Vectors turning = rim_a_.vector * lever_a - rim_b_.vector * lever_b;
+            const Vectors roll = limited(change - turning * get(rolling.gain), get(rolling.friction) * load_);
+            change = roll - change;
+            put(rolling.roll, roll);
+        }
+        rim_a_.vector += change * (get(group_.share_a) * velocity_a_.rest * lever_a);
+        rim_b_.vector -= change * (get(group_.share_b) * velocity_b_.rest * lever_b);
+    }
+
+    void store() const {
+        scatter_quads(bodies_, group_.a + lane_, velocity_a_);
+        scatter_quads(bodies_, group_.b + lane_, velocity_b_);
+        scatter_quads(bodies_ + 4, group_.a + lane_, rim_a_);
+        scatter_quads(bodies_ + 4, group_.b + lane_, rim_b_);
+    }
+
+private:
+    [[nodiscard]] Floats get(const Lanes& lanes) const { return load(lanes + lane_); }
+    [[nodiscard]] Vectors get(const Lanes (&lanes)[3]) const { return {get(lanes[0]), get(lanes[1]), get(lanes[2])}; }
+    void put(Lanes& lanes, Floats values) const { values.store_aligned(lanes + lane_); }
+    void put(Lanes (&lanes)[3], const Vectors& values) const {
+        put(lanes[0], values.x);
+        put(lanes[1], values.y);
+        put(lanes[2], values.z);
+    }
+
+    ContactGroup& group_;
+    unsigned lane_;
+    float* bodies_;
+    Quads velocity_a_, velocity_b_, rim_a_, rim_b_;
+    Vectors normal_;
+    Floats gap_, load_;
+    Vectors push_{0.0F, 0.0F, 0.0F}, grip_{0.0F, 0.0F, 0.0F};  ///< Impulses that are yet to be applied.
+};
+
+template <Pass pass>
+void sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling, float* bodies) {
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+        for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
+            Contacts contacts(groups.data()[group], lane, bodies);
+            if constexpr (pass == Pass::warm) contacts.warm();
+            if constexpr (pass == Pass::relax) contacts.follow();
+            if constexpr (pass != Pass::warm) contacts.solve<pass == Pass::push>(step);
+            contacts.apply();
+            if (!rolling.empty()) contacts.resist_rolling<pass == Pass::warm>(rolling.data()[group]);
+            contacts.store();
+        }
+    }
+}
+
+}  // namespace
+
+template <Simd>
+CAROM_SIMD_ENTRY void sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups,
+                                     std::span<RollingGroup> rolling, SolverBody* bodies) {
+    auto* floats = reinterpret_cast<float*>(bodies);
+    if (pass == Pass::warm) sweep_groups<Pass::warm>(step, groups, rolling, floats);
+    if (pass == Pass::push) sweep_groups<Pass::push>(step, groups, rolling, floats);
+    if (pass == Pass::relax) sweep_groups<Pass::relax>(step, groups, rolling, floats);
+}
+
+template void sweep_contacts<built_simd>(Pass, const SubStep&, std::span<ContactGroup>, std::span<RollingGroup>,
+                                         SolverBody*);
+
+}  // namespace carom::engine

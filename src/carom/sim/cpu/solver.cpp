@@ -1,0 +1,96 @@
+#include "carom/sim/cpu/solver.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+namespace carom::engine {
+
+/// Puts the tiles in an order in which those that follow each other seldom share a body.
+void Solver::schedule(std::span<const SolverTile> tiles) {
+    std::vector<std::vector<std::uint32_t>> colours_at(tiles.size());
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> order;
+    for (std::uint32_t tile = 0; tile < tiles.size(); ++tile) {
+        const auto taken = [&](std::uint32_t colour) {
+            return std::ranges::any_of(tiles[tile].touched, [&](std::uint32_t other) {
+                return std::ranges::count(colours_at[other], colour) > 0;
+            });
+        };
+        std::uint32_t colour = 0;
+        while (taken(colour)) ++colour;
+        for (const std::uint32_t other : tiles[tile].touched) colours_at[other].push_back(colour);
+        order.emplace_back(colour, tile);
+    }
+    std::ranges::sort(order);
+
+    turns_.assign(tiles.size(), {});
+    tasks_.resize(tiles.size());
+    for (std::size_t place = 0; place < order.size(); ++place) {
+        Task& task = tasks_[place];
+        task.tile = order[place].second;
+        task.turns.clear();
+        for (const std::uint32_t other : tiles[task.tile].touched) task.turns.push_back(turns_[other].each_pass++);
+    }
+}
+
+void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<SolverTile> tiles, const SubStep& step,
+                 unsigned sub_steps, const Workers& workers) {
+    schedule(tiles);
+    before_.reset(count);
+    const unsigned passes = 1 + 2 * sub_steps;
+    const auto for_bodies = [&](std::size_t tile, const auto& change) {
+        const std::size_t end = std::min<std::size_t>(count, (tile + 1) * SolverTile::size);
+        for (std::size_t body = tile * SolverTile::size; body < end; ++body) change(bodies[body], before_[body]);
+    };
+    const auto begin = [&](SolverBody& body, Motion& before) {
+        before = {body.velocity, body.rim};
+        body.velocity += step.kick - body.velocity * step.drag;
+    };
+    const auto move = [&](SolverBody& body, Motion& /*before*/) {
+        body.shift = body.velocity * step.duration;
+        body.travel += body.shift;
+    };
+    // A warm start would add gravity and every contact's last impulse, whose sum is the last sub-step's whole change.
+    const auto warm_start = [&](SolverBody& body, Motion& before) {
+        const Motion now{body.velocity, body.rim};
+        body.velocity += (now.velocity - before.velocity) * (1 - step.drag);
+        body.rim += now.rim - before.rim;
+        before = now;
+    };
+
+    // Threads claim tasks in order, and each waits only for its turn at the bodies that it touches. A barrier after
+    // every colour would cost more than a small pile's whole step.
+    std::atomic<std::size_t> claimed = 0;
+    workers.for_each(std::min<std::size_t>(workers.count(), tiles.size() / 2 + 1), [&](std::size_t) {
+        for (std::size_t index = claimed++; index < passes * tasks_.size(); index = claimed++) {
+            const auto pass = std::uint32_t(index / tasks_.size());
+            const Task& task = tasks_[index % tasks_.size()];
+            SolverTile& tile = tiles[task.tile];
+            for (std::size_t k = 0; k < task.turns.size(); ++k) {
+                Turns& turns = turns_[tile.touched[k]];
+                const std::uint32_t mine = pass * turns.each_pass + task.turns[k];
+                for (unsigned spins = 0; std::atomic_ref(turns.taken).load(std::memory_order_acquire) != mine;
+                     ++spins) {
+                    if (spins > 1 << 14) std::this_thread::yield();
+                }
+                if (mine == 0) for_bodies(tile.touched[k], begin);
+            }
+
+            const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
+            with_simd([&](auto simd) {
+                sweep_contacts<simd()>(kind, step, tile.groups.all(), tile.rolling.all(), bodies.data());
+            });
+
+            for (std::size_t k = 0; k < task.turns.size(); ++k) {
+                Turns& turns = turns_[tile.touched[k]];
+                const bool last = task.turns[k] + 1 == turns.each_pass;
+                if (last && kind == Pass::push) for_bodies(tile.touched[k], move);
+                if (last && kind == Pass::relax && pass + 1 < passes) for_bodies(tile.touched[k], warm_start);
+                std::atomic_ref(turns.taken)
+                    .store(pass * turns.each_pass + task.turns[k] + 1, std::memory_order_release);
+            }
+        }
+    });
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "carom/sim/flight/landing.hpp"
+#include "carom/sim/flight/particles.hpp"
+
+// How a stored particle becomes a flight at the start of a stage, and is stored again at its end.
+namespace carom::engine {
+
+/// Passes a particle's events on. A flight reports every loaded contact as `rest`; only the first with a collider is.
+template <typename Sink>
+struct ParticleLog {
+    Sink& sink;
+    Supports& supports;
+
+    constexpr void operator()(const Event& event) const {
+        if (event.kind != EventKind::rest || supports.add(event.other)) sink.add(event);
+    }
+};
+
+/// Logs the end of each lasting contact whose collider is no longer among the `near` ones.
+template <typename Sink>
+inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& position, const NearSet& near,
+                            Supports& supports, Sink& sink) {
+    if (supports.empty()) return;
+    const Margins margins(stage, ball, position);
+    const double range = margins.radius + margins.linger(stage);
+    Supports lasting;
+    for (const ColliderId collider : supports.colliders) {
+        if (collider == no_index) break;
+        bool stays = false;
+        for (const TaggedNearest& surface : near)
+            stays |= surface.tag.collider == collider && surface.distance <= range;
+        if (stays) {
+            lasting.add(collider);
+            continue;
+        }
+        const TaggedNearest parted =
+            nearest_surface(stage, position, 0, infinity, [&](ColliderId other) {
+                return other == collider;
+            }).value_or(TaggedNearest{{ball.radius, {0, 1, 0}}, {collider}});  // It has lost its shape.
+        sink.add(collider_event(stage, EventKind::leave, ball, 0, parted.tag, parted.foot(position), parted.normal));
+    }
+    supports = lasting;
+}
+
+/// Whether a collider moves near a sleeping particle.
+[[nodiscard]] inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
+    bool found = false;
+    const Margins margins(stage, ball, position);
+    visit_props(stage, {position, {}, margins.radius + margins.touch}, [&](const Prop& prop) { found |= prop.moves; });
+    return found;
+}
+
+template <typename Sink>
+[[gnu::noinline]] void depart_held(const Stage& stage, const Ball& ball, Flight& flight, Supports& supports,
+                                   Sink& sink) {
+    const Margins margins(stage, ball, flight.position);
+    const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
+    const NearSet near = near_surfaces(stage, flight.position, 0, range, margins.slack, ball.mask);
+    review_supports(stage, ball, flight.position, near, supports, sink);
+    if (near.count == 0) return launch(stage, flight);
+    ParticleLog<Sink> log{sink, supports};
+    Support(stage, ball, flight, near).carry(log);
+}
+
+/// A stored particle at the start of a stage, with no chord yet.
+[[nodiscard]] inline Flight standing(const Stage& stage, const ParticlesView& particles, std::size_t slot) {
+    return {.position = particles.position_at(slot),
+            .chord = {},
+            .until = stage.duration,
+            .velocity = particles.velocity_at(slot),
+            .acceleration = {},
+            .spin = particles.spin_at(slot),
+            .spin_rate = {}};
+}
+
+/// The first chord of a particle that no other carries.
+template <typename Sink>
+[[nodiscard]] inline Flight depart(const Stage& stage, const ParticlesView& particles, std::size_t slot,
+                                   const Ball& ball, Sink& sink) {
+    Flight flight = standing(stage, particles, slot);
+    const std::uint8_t status = particles.status[slot];
+    if ((status & status::asleep) != 0 && !disturbed(stage, ball, flight.position)) {
+        flight.gait = Gait::asleep;
+        flight.guard = 0;
+    } else if ((status & (status::held | status::asleep)) != 0) {
+        depart_held(stage, ball, flight, particles.supports[slot], sink);
+    } else {
+        launch(stage, flight);
+    }
+    if (stage.wraps()) wrap(stage, flight);
+    return flight;
+}
+
+inline void store(const ParticlesView& particles, std::size_t slot, const Flight& flight) {
+    ParticlesView::put(particles.position, slot, flight.position);
+    ParticlesView::put(particles.velocity, slot, flight.velocity);
+    ParticlesView::put(particles.spin, slot, flight.spin);
+    const bool held = flight.gait == Gait::held || !particles.supports[slot].empty();
+    const int footing = flight.gait == Gait::asleep ? status::asleep : held ? status::held : 0;
+    const int company = flight.gait == Gait::bedded ? status::bedded : flight.joins ? status::joining : 0;
+    particles.status[slot] = flight.gait == Gait::gone ? status::gone : std::uint8_t(footing | company);
+}
+
+/// What removes particles at the end of a step.
+struct Cull {
+    Bounds bounds{splat(-infinity), splat(infinity)};
+    bool bounded = false;
+    bool expires = false;  ///< Whether any particle has a lifetime.
+
+    /// Removes a particle that is out of bounds or of time, and counts it.
+    constexpr void apply(const ParticlesView& particles, std::size_t slot, double time, Totals& totals) const {
+        if (particles.status[slot] == status::gone) return;
+        const bool escaped = bounded && !bounds.contains(particles.position_at(slot));
+        if (!escaped && !(expires && particles.expiry[slot] <= time)) return;
+        ++(escaped ? totals.escaped : totals.expired);
+        particles.status[slot] = status::gone;
+    }
+};
+
+}  // namespace carom::engine

@@ -1,0 +1,132 @@
+#pragma once
+
+#include "carom/sim/flight/landing.hpp"
+
+// Two particles in flight: when they touch, and what that does.
+namespace carom::engine {
+
+[[nodiscard]] constexpr Vec3d position_at(const Flight& flight, double time) {
+    return flight.position + flight.chord * (time - flight.time);
+}
+
+/// The radius that sets a pair's tolerances: the smaller one, unless that is a point's.
+[[nodiscard]] constexpr double pair_size(double a, double b) { return a > 0 && b > 0 ? min(a, b) : a + b; }
+
+/// When two chords bring their balls into touch, or infinity. It is worked out from the later chord's start, so it is
+/// a pure function of the two, whoever asks and whenever.
+[[nodiscard]] inline double touch_time(const Stage& stage, const Flight& a, const Flight& b, double reach) {
+    const double start = max(a.time, b.time);
+    Vec3d offset = position_at(a, start) - position_at(b, start);
+    if (stage.wraps()) offset = stage.nearest_image(offset);
+    return start + entry_time(offset, a.chord - b.chord, reach);
+}
+
+/// The approach speed up to which two particles stay together and do not bounce. Elastic ones stay only if one is
+/// `carried`, and the other could not get clear of it within the stage.
+[[nodiscard]] inline double resting_speed(const Stage& stage, const ContactLaw& law, const Vec3d& normal,
+                                          bool carried) {
+    const double unable_to_leave = carried ? abs(dot(stage.gravity, normal)) * stage.duration : 0;
+    return max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave);
+}
+
+/// Some direction for two particles whose centres coincide. One fixed axis would jam a crowd of them in a line.
+[[nodiscard]] inline Vec3d parting_direction(const Stage& stage, ParticleId a, ParticleId b) {
+    const Vec3d direction = Random(stage.seed, Stream::parting, std::min(a, b), std::max(a, b)).direction();
+    return a < b ? direction : -direction;
+}
+
+/// One side of an encounter.
+template <typename Log>
+struct Party {
+    const Ball& ball;
+    Flight& flight;
+    Log log;
+
+    [[nodiscard]] bool bedded() const { return flight.gait == Gait::bedded; }
+    /// How readily its chord gives way. A bedded particle's does not: its neighbours rely on it.
+    [[nodiscard]] double give() const { return bedded() ? 0 : 1 / ball.mass; }
+
+    void advance_to(const Stage& stage, double time) {
+        advance(stage, ball, flight, time - flight.time, position_at(flight, time), time, log);
+        ++flight.contacts;
+    }
+
+    /// Asks the colliders that carry it for a new chord.
+    void recover(const Stage& stage) {
+        if (flight.gait != Gait::held && flight.gait != Gait::asleep) return;
+        flight.gait = Gait::held;
+        settle(stage, ball, flight, log);
+    }
+
+    /// Hands a particle whose impacts have become too many over to the next solve. Until then it keeps pace with the
+    /// bed, if that is what it met.
+    void give_up(const Stage& stage, const Flight& other) {
+        if (flight.gait == Gait::gone || bedded() || (flight.crowding < tolerance::crowding && !flight.jammed()))
+            return;
+        const Margins margins(stage, ball, flight.position);
+        flight.velocity += flight.acceleration * (flight.until - flight.time);
+        flight.acceleration = flight.spin_rate = {};
+        flight.until = stage.duration;
+        flight.guard = margins.guard(flight.guard, margins.slack);
+        flight.gait = Gait::bedded;
+        if (other.gait == Gait::bedded) flight.chord = other.chord;
+    }
+};
+
+/// An impulse does not change a bedded particle's chord, and colliders may undo a held one's change. If the chords
+/// still close, this stops them. Returns whether it had to.
+template <typename Log>
+inline bool part_chords(Party<Log>& a, Party<Log>& b, const Vec3d& normal, double noise) {
+    const double closing = dot(b.flight.chord - a.flight.chord, normal);
+    if (closing <= noise) return false;
+    const double push = closing / (a.give() + b.give());
+    a.flight.chord += normal * (push * a.give());
+    b.flight.chord -= normal * (push * b.give());
+    return true;
+}
+
+/// Takes two particles to the time at which they touch, and sets each on its next chord. `a` has the lower id.
+template <typename Log>
+inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time) {
+    const double flown = time - min(a.flight.time, b.flight.time);
+    a.advance_to(stage, time);
+    b.advance_to(stage, time);
+    const Vec3d offset = stage.nearest_image(a.flight.position - b.flight.position);
+    const Vec3d normal = offset != Vec3d{} ? normalized(offset) : parting_direction(stage, a.ball.id, b.ball.id);
+
+    const ContactLaw& law = stage.law(a.ball.material, b.ball.material);
+    const Vec3d slip = touching_velocity(a.flight.velocity - b.flight.velocity,
+                                         a.flight.spin * a.ball.radius + b.flight.spin * b.ball.radius, normal);
+    const double approach = dot(b.flight.velocity - a.flight.velocity, normal);
+    const double noise = tolerance::graze * (max_norm(a.flight.velocity) + max_norm(b.flight.velocity));
+    const bool carried = a.flight.gait != Gait::free || b.flight.gait != Gait::free;
+    const bool lasts = approach <= max(resting_speed(stage, law, normal, carried), noise);
+    if (approach > 0) {
+        Mobility mobility;
+        mobility.add(a.ball);
+        mobility.add(b.ball);
+        const Impulse impulse = impact_impulse(slip, normal, mobility, lasts ? 0 : law.restitution, law.friction);
+        apply_impulse(stage, a.ball, a.flight, impulse, normal);
+        apply_impulse(stage, b.ball, b.flight, {impulse.normal, -impulse.friction}, -normal);
+        if (!lasts) {
+            a.log(Event{stage.clock(time), EventKind::impact, true, a.ball.id, b.ball.id, no_feature,
+                        a.flight.position - normal * a.ball.radius, normal, approach, impulse.normal});
+        }
+    }
+    a.recover(stage);
+    b.recover(stage);
+    const bool blocked = part_chords(a, b, normal, noise);
+
+    const bool cramped = approach * flown < tolerance::pair_linger * pair_size(a.ball.radius, b.ball.radius);
+    const unsigned crowding = blocked ? 4 : unsigned(lasts || (cramped && law.restitution < 1));
+    for (Party<Log>* party : {&a, &b}) {
+        Flight& flight = party->flight;
+        flight.joins |= lasts || blocked;
+        if (flight.crowding < tolerance::crowding) flight.crowding += crowding;
+        if (cramped && flown <= tolerance::stall * stage.dt) count_stall(flight, law);
+    }
+    a.give_up(stage, b.flight);
+    b.give_up(stage, a.flight);
+}
+
+}  // namespace carom::engine

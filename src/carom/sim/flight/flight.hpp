@@ -1,0 +1,139 @@
+#pragma once
+
+#include "carom/sim/event.hpp"
+#include "carom/sim/scenery/probe.hpp"
+
+// A particle on its way through one stage: a chain of straight chords.
+namespace carom::engine {
+
+/// What stays the same of a particle.
+struct Ball {
+    double radius = 0, mass = 1;
+    ParticleId id = 0;
+    Mask mask = all_layers;
+    LawIndex material = 0;
+};
+
+enum class Gait : std::uint8_t {
+    free,    ///< Ballistic.
+    held,    ///< Colliders carry it.
+    asleep,  ///< At rest on fixed colliders.
+    bedded,  ///< Its chord comes from the solver of lasting contacts between particles.
+    gone,
+};
+
+struct Flight {
+    Vec3d position;  ///< At `time`. It moves on by `chord` a second, until `until`.
+    Vec3d chord;
+    double time = 0, until = 0;
+
+    /// The true velocity at `time`. Impulses come from this, and not from the chord, which would make energy drift.
+    Vec3d velocity, acceleration;
+    Vec3d spin, spin_rate;
+
+    double guard = infinity;  ///< It is swept against colliders with at most this radius.
+    std::uint32_t contacts = 0;
+    std::uint16_t stalls = 0;   ///< See `tolerance::stalls`.
+    std::uint8_t stuck = 0;     ///< Slow contacts in a row that made no headway.
+    std::uint8_t crowding = 0;  ///< Signs that its impacts with other particles are collapsing.
+    Gait gait = Gait::free;
+    bool joins = false;  ///< It has a lasting contact with another particle, which the next solve should take.
+
+    [[nodiscard]] constexpr bool jammed() const { return stalls >= tolerance::stalls || stuck > 2; }
+    [[nodiscard]] constexpr bool done(const Stage& stage) const { return gait == Gait::gone || time >= stage.duration; }
+};
+
+/// A particle's distances to colliders, in metres. A point's come from the skin.
+struct Margins {
+    double radius, slack, touch;
+
+    Margins(const Stage& stage, const Ball& ball, const Vec3d& position) {
+        const double skin = stage.skin(position);
+        radius = max(ball.radius, skin);
+        slack = max(tolerance::slack * ball.radius, skin / 4);
+        touch = max(tolerance::touch * ball.radius, 2 * skin);
+    }
+
+    [[nodiscard]] constexpr double core() const { return tolerance::core * radius; }
+
+    /// How far a lasting contact may open and still last. Over a convex edge, a step's fall is no parting.
+    [[nodiscard]] double linger(const Stage& stage) const {
+        return max(max(tolerance::linger * radius, touch), length(stage.gravity) * square(stage.dt));
+    }
+
+    /// The radius to sweep with, to pass `allowance` clear of a surface that is `distance` away.
+    [[nodiscard]] constexpr double guard(double distance, double allowance) const {
+        const double room = clamp(distance, 0.0, radius);
+        return max(room - allowance, min(core(), room * (1 - tolerance::slack)));
+    }
+};
+
+/// Sets a particle on its ballistic chord for the rest of the stage.
+inline void launch(const Stage& stage, Flight& flight) {
+    const Fall fall = stage.fall(stage.duration - flight.time);
+    flight.chord = fall.chord(flight.velocity);
+    flight.acceleration = fall.acceleration(flight.velocity);
+    flight.spin_rate = {};
+    flight.until = stage.duration;
+    flight.guard = infinity;
+    flight.gait = Gait::free;
+}
+
+/// What is left of a flight's chord, as far as the next periodic face.
+[[nodiscard]] inline Chord chord_of(const Stage& stage, const Ball& ball, const Flight& flight) {
+    double duration = flight.until - flight.time;
+    for (int axis = 0; stage.wraps() && axis < 3; ++axis) {
+        const double speed = flight.chord[axis];
+        const double to_face = speed > 0 ? stage.periodic[axis] - flight.position[axis] : flight.position[axis];
+        const double room = clamp(to_face, 0.0, stage.stride[axis]);
+        if (stage.periodic[axis] > 0 && room < abs(speed) * duration) duration = room / abs(speed);
+    }
+    const double skin = stage.skin(flight.position);
+    return {{flight.position, flight.chord * duration, min(flight.guard, max(ball.radius, skin)),
+             tolerance::rounding * skin},
+            flight.time,
+            duration,
+            ball.mask};
+}
+
+/// Takes a particle that is leaving by a periodic face to the opposite one.
+constexpr void wrap(const Stage& stage, Flight& flight) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const double period = stage.periodic[axis];
+        double& at = flight.position[axis];
+        if (flight.chord[axis] > 0 && at >= period * (1 - 0x1p-48)) at -= period;
+        if (flight.chord[axis] < 0 && at <= period * 0x1p-48) at += period;
+    }
+}
+
+[[nodiscard]] inline Event collider_event(const Stage& stage, EventKind kind, const Ball& ball, double time,
+                                          const Tag& tag, const Vec3d& point, const Vec3d& normal, double speed = 0,
+                                          double impulse = 0) {
+    return {stage.clock(time), kind, false, ball.id, tag.collider, tag.feature, point, normal, speed, impulse};
+}
+
+template <typename Log>
+inline void log_crossings(const Stage& stage, const Ball& ball, const Flight& flight, double delay, const Vec3d& end,
+                          double end_time, Log& log) {
+    const Vec3d move = end - flight.position;
+    const Chord chord{{flight.position, move, stage.skin(flight.position)}, flight.time, delay, ball.mask};
+    find_crossings(stage, chord, end, end_time, [&](double after, const Vec3d& normal, const Tag& tag) {
+        const Vec3d point = flight.position + flight.chord * after;
+        const Vec3d surface = stage.surface_velocity(stage.surfaces[tag.collider], point, normal, flight.time + after);
+        const double speed = dot(flight.velocity + flight.acceleration * after - surface, normal);
+        log(collider_event(stage, EventKind::cross, ball, flight.time + after, tag, point, normal, speed));
+    });
+}
+
+/// Moves a particle along its chord to `position`, which it reaches at `time`, `delay` from now.
+template <typename Log>
+inline void advance(const Stage& stage, const Ball& ball, Flight& flight, double delay, const Vec3d& position,
+                    double time, Log& log) {
+    if (!stage.props.empty()) log_crossings(stage, ball, flight, delay, position, time, log);
+    flight.position = position;
+    flight.velocity += flight.acceleration * delay;
+    if (flight.gait == Gait::held) flight.spin += flight.spin_rate * delay;
+    flight.time = time;
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <bit>
+
+#include "carom/sim/flight/support.hpp"
+#include "carom/sim/random.hpp"
+
+// What becomes of a particle at the end of a chord.
+namespace carom::engine {
+
+/// Counts a contact against the particle's budget if it came too soon after the last.
+constexpr void count_stall(Flight& flight, const ContactLaw& law) {
+    if (!flight.jammed()) flight.stalls += law.restitution < 1 ? tolerance::inelastic_stall : 1;
+}
+
+/// Sends a particle off by the cosine law, if the surface and chance say so. Returns the normal impulse, or 0.
+inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface, const Vec3d& normal,
+                      const Vec3d& relative) {
+    const std::uint64_t occasion = std::bit_cast<std::uint64_t>(stage.start) + 0x9e3779b97f4a7c15 * flight.contacts;
+    Random random(stage.seed, Stream::diffuse, ball.id, occasion);
+    if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return 0;
+    const Vec3d change = random.cosine_direction(normal) * length(relative) - relative;
+    kick(stage, flight, change);
+    return ball.mass * dot(change, normal);
+}
+
+/// Bounces a particle off a collider, and returns the normal impulse.
+inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface,
+                     const ContactLaw& law, const Vec3d& normal, const Vec3d& relative) {
+    if (surface.diffuse > 0) {
+        if (const double push = scatter(stage, ball, flight, surface, normal, relative); push > 0) return push;
+    }
+    Mobility mobility;
+    mobility.add(ball);
+    const Vec3d slip = touching_velocity(relative, flight.spin * ball.radius, normal);
+    const Impulse impulse = impact_impulse(slip, normal, mobility, law.restitution, law.friction);
+    apply_impulse(stage, ball, flight, impulse, normal);
+    return impulse.normal;
+}
+
+template <typename Log>
+inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord, const Stop& stop,
+                          Log& log) {
+    const Surface& surface = stage.surfaces[stop.tag.collider];
+    const Vec3d point = flight.position - stop.normal * chord.cast.radius;
+    const Vec3d surface_velocity = stage.surface_velocity(surface, point, stop.normal, flight.time);
+    const Vec3d relative = flight.velocity - surface_velocity;
+    const double approach = -dot(relative, stop.normal);
+    const auto report = [&](EventKind kind, double impulse) {
+        log(collider_event(stage, kind, ball, flight.time, stop.tag, point, stop.normal, approach, impulse));
+    };
+    if (surface.response == Response::absorb) {
+        flight.gait = Gait::gone;
+        return report(EventKind::absorb, ball.mass * approach);
+    }
+
+    const ContactLaw& law = stage.law(ball.material, surface.material);
+    const bool headway = stop.delay > tolerance::stall * stage.dt;
+    if (flight.gait == Gait::bedded || flight.jammed() ||
+        approach <= resting_speed(stage, surface, law, stop.normal, flight.velocity, surface_velocity)) {
+        flight.stuck = headway ? 0 : flight.stuck + 1;
+        return settle(stage, ball, flight, log);
+    }
+
+    // A fast point in a fine channel is quick, not stuck: it covers many times its own size between impacts.
+    if (!headway && (stage.moves(surface) || approach * stop.delay < 1e-3 * ball.radius + 1e3 * stage.skin(point))) {
+        count_stall(flight, law);
+    }
+    report(EventKind::impact, bounce(stage, ball, flight, surface, law, stop.normal, relative));
+    if (flight.gait != Gait::free) settle(stage, ball, flight, log);
+}
+
+/// When a chord's stop is reached.
+[[nodiscard]] constexpr double time_of(const Flight& flight, const Stop& stop) {
+    return stop.delay == flight.until - flight.time ? flight.until : min(flight.time + stop.delay, flight.until);
+}
+
+/// Takes a particle to the stop of its chord, and sets it on the next.
+template <typename Log>
+inline void land(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord, const Stop& stop, Log& log) {
+    advance(stage, ball, flight, stop.delay, stop.position, time_of(flight, stop), log);
+    ++flight.contacts;
+    if (stop.hit) meet_collider(stage, ball, flight, chord, stop, log);
+    if (flight.time == flight.until && !flight.done(stage)) settle(stage, ball, flight, log);
+    if (stage.wraps()) wrap(stage, flight);
+}
+
+}  // namespace carom::engine

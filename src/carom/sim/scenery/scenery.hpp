@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "carom/sim/hierarchy.hpp"
+#include "carom/sim/scenery/assembly.hpp"
+#include "carom/sim/scenery/stage.hpp"
+
+namespace carom::engine {
+
+/// A stage, and the memory behind those of its parts that change with time.
+struct StageStore {
+    Stage stage;
+    std::vector<Prop> props;
+    std::vector<double> knots;
+    std::vector<Stretch> stretches;
+    std::vector<Vec3d> belts;
+    Tree prop_tree;
+};
+
+/// A world's colliders, prepared for the step. Copies share the geometry, which never changes once it is built.
+class Scenery {
+public:
+    /// Builds anew only those bodies whose parts have changed.
+    void update(std::span<const Collider> colliders, const WorldSettings& settings, const Workers& workers);
+
+    /// See `Hierarchy::update_carrier`.
+    void update_carrier(ColliderId id, const Collider& collider) { hierarchy_.update_carrier(id, collider); }
+
+    /// Gives the bodies grids of clearances that suit `count` particles, each of which needs to know that `room` around
+    /// it is empty. Does nothing while the grids they have will do.
+    void suit(std::size_t count, double room, const Workers& workers);
+
+    /// Sets the stage for the `duration` between two world times. It is valid while this scenery is unchanged.
+    void trace(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const;
+
+    [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
+
+private:
+    /// The colliders that ride one carrier, or none, and that all sense or all do not.
+    struct Assembly {
+        std::optional<std::size_t> carrier;
+        bool senses = false;
+        std::vector<Part> parts;
+        std::shared_ptr<const Body> body;
+        std::shared_ptr<const Clearance> clearance;
+        BodyView view;
+        double asked_cell = 0, asked_cells = 0;  ///< What the clearance was made for.
+    };
+
+    void group(std::span<const Collider> colliders, const Workers& workers);
+    void describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings);
+    void trace_props(double from, double to, StageStore& store) const;
+
+    Hierarchy hierarchy_;
+    std::vector<Assembly> assemblies_;  ///< The fixed, solid one comes first. The others become props.
+    std::vector<Surface> surfaces_;
+    std::vector<ContactLaw> laws_;
+    double reach_ = 0;
+};
+
+}  // namespace carom::engine

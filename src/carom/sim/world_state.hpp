@@ -1,0 +1,127 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "carom/sim/cpu/bonds.hpp"
+#include "carom/sim/cpu/census.hpp"
+#include "carom/sim/cpu/traffic.hpp"
+#include "carom/sim/scenery/scenery.hpp"
+#include "carom/sim/world.hpp"
+
+namespace carom {
+
+using namespace engine;  // Only the world's own files include this one.
+
+/// A value that is worked out when it is first needed, even by readers on several threads. A copy starts stale.
+template <typename Value>
+class Lazy {
+public:
+    Lazy() = default;
+    Lazy(const Lazy& /*other*/) {}
+    Lazy& operator=(const Lazy&) = delete;
+    ~Lazy() = default;
+
+    void invalidate() { fresh_ = false; }
+
+    template <typename Update>
+    const Value& get(const Update& update) const {
+        if (!fresh_.load(std::memory_order_acquire)) {
+            const std::scoped_lock lock(mutex_);
+            if (!fresh_) update(value_);
+            fresh_.store(true, std::memory_order_release);
+        }
+        return value_;
+    }
+
+private:
+    mutable Value value_;
+    mutable std::mutex mutex_;
+    mutable std::atomic<bool> fresh_ = false;
+};
+
+/// Memory that the step reuses and that holds nothing of the world. A copy starts empty.
+struct Workspace {
+    Workspace() = default;
+    Workspace(const Workspace& /*other*/) {}
+    Workspace& operator=(const Workspace&) = delete;
+    ~Workspace() = default;
+
+    Journals journals;
+    std::vector<StageStore> stages{1};
+    Bed bed;
+    Traffic traffic;
+    unsigned stages_since_sorted = 0;
+    std::uint64_t next_fitting = 0;  ///< The step at which the scenery is next suited to the particles.
+    std::size_t fitted_count = 0;
+};
+
+enum class Phase : std::uint8_t { emit, find_contacts, solve_contacts, fly, publish };
+
+struct World::State {
+    State(WorldSettings initial, Execution how);
+
+    // What shapes the future.
+    WorldSettings settings;
+    std::vector<Collider> colliders;
+    std::vector<Emitter> emitters;
+    std::vector<EmitterState> emitter_states;
+    Particles particles;
+    Bonds bonds;
+    std::uint64_t steps = 0;
+    ParticleId next_id = 0;
+    Totals totals;
+
+    // What the last steps left to read.
+    std::vector<Event> events;
+    std::array<PhaseTime, 5> phase_times{{{"emit"}, {"find contacts"}, {"solve contacts"}, {"fly"}, {"publish"}}};
+
+    // What follows from the above.
+    Execution execution;
+    Workers workers;
+    std::vector<EmitterTables> emitter_tables;
+    std::size_t triangles = 0;
+    bool has_balls = false, has_lifetimes = false;
+    bool sleepers_stale = false;  ///< Something has changed that may take a sleeping particle's support away.
+    mutable Scenery scenery;      ///< Up to date after `now` or `update_scenery`.
+    mutable bool scenery_stale = true;
+    Lazy<StageStore> present;
+    Lazy<std::vector<std::uint32_t>> id_order;
+    Workspace workspace;
+
+    [[nodiscard]] double time_at(std::uint64_t step) const { return double(step) * settings.dt; }
+    /// The colliders as they stand, as a stage of no duration.
+    [[nodiscard]] const Stage& now() const;
+    /// Call after any change of the colliders or the settings.
+    void scenery_changed();
+    void update_scenery() const;
+    void wake_sleepers();
+    void check_collider_id(ColliderId id) const;
+    /// Gives a collider a motion, and the transform that it would have without.
+    void drive(ColliderId id, const Transformd& rest, Motion motion);
+    void check(const Emitter& emitter) const;
+
+    [[nodiscard]] std::span<const std::uint32_t> slots_by_id() const;
+    [[nodiscard]] std::optional<std::size_t> find(ParticleId id) const;
+    /// Throws `Error` if there is no such particle.
+    [[nodiscard]] std::size_t slot_of(ParticleId id) const;
+    /// Gives a particle its default mass and its place in the periodic box, and notes what kind it is.
+    [[nodiscard]] Particle admit(Particle particle);
+    void remove_gone();
+    void count_balls();
+
+    // The step. Those that take steps return how many.
+    [[nodiscard]] bool emits(std::uint64_t step_count) const;
+    void emit(World& world);
+    void prepare();
+    [[nodiscard]] std::uint64_t step_solo(std::uint64_t most);
+    [[nodiscard]] std::uint64_t step_together();
+    void take_stage(double from, double to, double duration, const Census& census);
+    void keep_sorted();
+    void cull();
+    void publish();
+    template <typename Work>
+    void timed(Phase phase, const Work& work);
+};
+
+}  // namespace carom

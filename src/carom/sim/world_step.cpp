@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <chrono>
+
+#include "carom/sim/cpu/census.hpp"
+#include "carom/sim/cpu/solo.hpp"
+#include "carom/sim/world_state.hpp"
+
+namespace carom {
+namespace {
+
+/// Particles that ignore each other go through up to this many steps while they are in cache.
+constexpr std::uint64_t longest_run = 64;
+/// A step is cut into no more stages than this, however small or fast its grains are.
+constexpr double most_stages = 64;
+
+/// The distance around the middle of its step that most particles need to know to be empty.
+double typical_room(const ParticlesView& particles, double dt) {
+    std::array<double, 32> rooms{};
+    for (std::size_t k = 0; k < rooms.size(); ++k) {
+        const std::size_t slot = k * particles.size / rooms.size();
+        rooms[k] = particles.radius[slot] + length(particles.velocity_at(slot)) * dt / 2;
+    }
+    std::ranges::sort(rooms);
+    return rooms[rooms.size() * 7 / 8];
+}
+
+Cull cull_of(const WorldSettings& settings, bool has_lifetimes) {
+    return {settings.bounds.value_or(Bounds{}), settings.bounds.has_value(), has_lifetimes};
+}
+
+}  // namespace
+
+void World::step(std::uint64_t count) {
+    State& state = *state_;
+    state.events.clear();
+    state.workspace.journals.open(state.workers, state.execution.keep_events);
+    if (count == 0) state.prepare();
+    while (count > 0) {
+        state.emit(*this);
+        state.prepare();
+        const bool together = state.settings.particle_collisions && state.has_balls && state.particles.size() > 1;
+        count -= together ? state.step_together() : state.step_solo(count);
+        state.present.invalidate();
+    }
+}
+
+template <typename Work>
+void World::State::timed(Phase phase, const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    phase_times[std::size_t(phase)].seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+bool World::State::emits(std::uint64_t step_count) const {
+    for (EmitterId id = 0; id < emitters.size(); ++id) {
+        if (may_emit(emitters[id], emitter_states[id], time_at(steps), time_at(steps + step_count))) return true;
+    }
+    return false;
+}
+
+void World::State::emit(World& world) {
+    if (!emits(1)) return;
+    timed(Phase::emit, [&] {
+        update_scenery();
+        for (EmitterId id = 0; id < emitters.size(); ++id) {
+            carom::emit(emitters[id], emitter_tables[id], emitter_states[id], id, scenery.hierarchy(), world);
+        }
+    });
+}
+
+void World::State::prepare() {
+    update_scenery();
+    wake_sleepers();
+    if (particles.size() > 0 && (steps >= workspace.next_fitting || particles.size() > 2 * workspace.fitted_count)) {
+        scenery.suit(particles.size(), typical_room(particles.view(), settings.dt), workers);
+        workspace.next_fitting = steps + longest_run;
+        workspace.fitted_count = particles.size();
+    }
+}
+
+std::uint64_t World::State::step_solo(std::uint64_t most) {
+    std::uint64_t count = std::min(most, longest_run);
+    if (emits(count) || scenery.hierarchy().carriers().size() > 64) count = 1;
+    if (workspace.stages.size() < count) workspace.stages.resize(count);
+    bonds.clear(particles.view());
+    timed(Phase::fly, [&] {
+        for (std::uint64_t k = 0; k < count; ++k) {
+            scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
+        }
+        fly_solo(std::span(workspace.stages).first(count), cull_of(settings, has_lifetimes), particles.view(),
+                 workspace.journals, workers);
+    });
+    steps += count;
+    publish();
+    return count;
+}
+
+/// Takes one step, in as many stages as its lasting contacts need.
+std::uint64_t World::State::step_together() {
+    const double start = time_at(steps), end = time_at(steps + 1);
+    for (double done = 0; done < settings.dt;) {
+        const Census census = Census::of(particles.view(), workers);
+        const double left = settings.dt - done;
+        double stages = left / max(census.longest_stage(settings.gravity), settings.dt / most_stages);
+        if (!census.bed_velocities.empty() && !scenery.hierarchy().carriers().empty()) {
+            const auto tilts = double(scenery.hierarchy().knots(start + done, end, tolerance::tilt).size() - 1);
+            stages = max(stages, min(tilts, left / settings.dt * most_stages));
+        }
+        const bool last = stages <= 1 + 1e-9;
+        const double duration = last ? left : left / std::ceil(stages - 1e-9);
+        take_stage(start + done, last ? end : start + (done + duration), duration, census);
+        done = last ? settings.dt : done + duration;
+        if (last) cull();
+        publish();
+    }
+    ++steps;
+    return 1;
+}
+
+void World::State::take_stage(double from, double to, double duration, const Census& census) {
+    scenery.trace(settings, from, to, duration, workspace.stages[0]);
+    Stage& stage = workspace.stages[0].stage;
+    stage.stride = census.stride(settings.periodic);
+    const ParticlesView view = particles.view();
+
+    workspace.bed.clear();
+    if (census.leaning || !bonds.states.empty()) {
+        const Bed::Context context{stage, view, bonds, workspace.journals, workers};
+        timed(Phase::find_contacts, [&] { workspace.bed.find_contacts(context); });
+        timed(Phase::solve_contacts, [&] { workspace.bed.solve(context); });
+    }
+    timed(Phase::fly, [&] {
+        workspace.traffic.depart(stage, view, workspace.bed, workspace.journals, workers);
+        workspace.traffic.fly(stage, view, workspace.journals, workers);
+        keep_sorted();
+    });
+}
+
+/// Now and then, puts neighbours in space next to each other in memory.
+void World::State::keep_sorted() {
+    if (particles.size() < 1024 || workspace.stages_since_sorted++ % 32 != 0) return;
+    particles.reorder(workspace.traffic.spatial_order(), workers);
+    id_order.invalidate();
+}
+
+void World::State::cull() {
+    const Cull cull = cull_of(settings, has_lifetimes);
+    if (!cull.bounded && !cull.expires) return;
+    const ParticlesView view = particles.view();
+    workers.for_ranges(view.size, 8192, [&](std::size_t first, std::size_t end) {
+        Totals& counts = workspace.journals.mine(workers).totals;
+        for (std::size_t slot = first; slot < end; ++slot) cull.apply(view, slot, time_at(steps + 1), counts);
+    });
+}
+
+void World::State::publish() {
+    timed(Phase::publish, [&] {
+        if (workspace.journals.publish(totals, events, workers)) remove_gone();
+    });
+}
+
+}  // namespace carom
