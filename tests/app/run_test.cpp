@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+
+#include "app/shell.hpp"
+
+namespace carom {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+class RunCommand : public ::testing::Test {
+protected:
+    RunCommand() {
+        // The first ball meets the floor at 0.5 s and 2 m/s, and the second at 0.8 s and 1.25 m/s.
+        folder.write("s.toml", R"(world = { duration = 1, gravity = [0, 0, 0] }
+            colliders = [{ name = "floor", shape = "plane" }]
+            particles = [{ position = [0, 1.1, 0], velocity = [0, -2, 0], radius = 0.1 },
+                         { name = "slow", position = [1, 1.1, 0], velocity = [0, -1.25, 0], radius = 0.1 }])");
+        folder.write("heap.toml", R"(world.duration = 0.6
+            colliders = [{ shape = "box", size = [0.2, 0.2, 0.2], hollow = true, spin = { axis = [0, 0, 1], rpm = 20 } }]
+            particles = [{ fill = { min = [-0.1, -0.1, -0.1], max = [0.1, 0.1, 0.1] }, count = 40, radius = 0.02 }])");
+    }
+
+    Outcome run(const std::string& command) { return shell(folder, command); }
+    [[nodiscard]] std::string file(std::string_view name) const { return contents_of(folder / name); }
+
+    Scratch folder;
+};
+
+TEST_F(RunCommand, WritesEventsStateAndASummary) {
+    const Outcome done = run("carom run --set world.dt=0.03125 s.toml --events e.csv --state f.csv --json");
+    EXPECT_EQ(done.status, 0);
+    EXPECT_EQ(done.err, "");
+    EXPECT_THAT(
+        done.out,
+        AllOf(StartsWith(R"({"steps": 32, "time": 1, "particles": 2, "events": {"impact": 2, )"),
+              ContainsRegex(R"("hash": "[0-9a-f]{16}", "ending": "finished", "load_seconds": .*"step_seconds": )")));
+    EXPECT_THAT(file("e.csv"), AllOf(HasSubstr(",impact,0,floor,"), HasSubstr(",impact,1,floor,")));
+    EXPECT_THAT(file("f.csv"), StartsWith("id,x,y,z,"));
+}
+
+TEST_F(RunCommand, EachFilterNarrowsTheLogAndTheSummaryStepsAside) {
+    for (const std::string filter :
+         {"--particle slow", "--particle 1 --collider floor", "--after 0.6 --kind impact --kind rest"}) {
+        const Outcome done = run("carom run s.toml --events - " + filter);
+        EXPECT_THAT(done.out, AllOf(HasSubstr(",impact,1,"), Not(HasSubstr(",impact,0,")), Not(HasSubstr("hash"))))
+            << filter;
+        EXPECT_THAT(done.err, HasSubstr("2 impact"));
+    }
+    for (const std::string filter : {"--min-speed 1.5", "--before 0.6"}) {
+        EXPECT_THAT(run("carom run s.toml --events - " + filter).out,
+                    AllOf(HasSubstr(",impact,0,"), Not(HasSubstr(",impact,1,"))));
+    }
+    EXPECT_THAT(run("carom run s.toml --events - --kind rest").out, Not(HasSubstr("impact")));
+}
+
+TEST_F(RunCommand, BadUsageExitsWithTwoAndLeavesOldFilesAlone) {
+    const std::string scene = file("s.toml");
+    for (const auto& [arguments, words] :
+         std::vector<std::pair<std::string, std::string>>{{"absent.toml", "absent.toml"},
+                                                          {"s.toml --evnts e.csv", "did you mean '--events'"},
+                                                          {"s.toml s.toml", "too many"},
+                                                          {"s.toml --device cuda", "no CUDA"},
+                                                          {"s.toml --threads -1", "--threads"},
+                                                          {"s.toml --set world.dt=0", "'dt'"},
+                                                          {"s.toml --events e.csv --collider flor", "'floor'"},
+                                                          {"s.toml --kind impact", "needs --events"},
+                                                          {"s.toml --events s.toml/e.csv", "e.csv"},
+                                                          {"s.toml --events ./s.toml", "reads that file"},
+                                                          {"s.toml --events ./old.csv", "share one file"}}) {
+        folder.write("old.csv", "precious");
+        folder.write("old.carom", "precious");
+        const Outcome done = run("carom run --state old.csv --record old.carom " + arguments);
+        EXPECT_EQ(done.status, 2) << arguments;
+        EXPECT_THAT(done.err, HasSubstr(words));
+        EXPECT_EQ(file("old.csv") + file("old.carom") + file("s.toml"), "preciousprecious" + scene) << arguments;
+    }
+    EXPECT_THAT(run("carom rnu").err, HasSubstr("did you mean 'run'"));
+    EXPECT_THAT(run("carom run --help").out, HasSubstr("Examples:"));
+}
+
+TEST_F(RunCommand, AFullDiskIsAnError) {
+    for (const std::string output : {"--events", "--state", "--record"})
+        EXPECT_EQ(run("carom run s.toml " + output + " /dev/full").status, 2) << output;
+}
+
+TEST_F(RunCommand, WarnsOfAnEmitterWithNoRoom) {
+    const Outcome done =
+        run("carom run s.toml --set 'emitters=[{ name = \"tap\", position = [5, 5, 5], burst = 4, radius = 0.1 }]'");
+    EXPECT_EQ(done.status, 0);
+    EXPECT_THAT(done.err, HasSubstr("emitter 'tap' has had no room for 3 particles"));
+}
+
+TEST_F(RunCommand, AReplayAndAContinuedRecordingGiveTheBitsOfOneRun) {
+    ASSERT_EQ(run("carom run heap.toml --state whole.csv --events whole.events --threads 1").status, 0);
+    ASSERT_EQ(
+        run("carom run heap.toml --duration 0.35 --record a.carom --snapshot-interval 0.1 && rm heap.toml").status, 0);
+    EXPECT_THAT(run("carom run a.carom").err, HasSubstr("--duration"));
+    EXPECT_THAT(run("carom run a.carom --duration 1 --set world.seed=2").err, HasSubstr("only world.duration"));
+
+    ASSERT_EQ(run("carom run a.carom --duration 0.6 --record b.carom --state continued.csv").status, 0);
+    EXPECT_EQ(file("continued.csv"), file("whole.csv"));
+    ASSERT_EQ(run("carom replay b.carom --from 0.4 --state replayed.csv --events late.events --threads 3").status, 0);
+    EXPECT_EQ(file("replayed.csv"), file("whole.csv"));
+    const std::string late = run("tail -n +2 late.events").out;
+    EXPECT_THAT(late, StartsWith("0.4"));
+    EXPECT_EQ(late, run("awk -F, 'NR > 1 && $1 >= 0.4' whole.events").out);
+    EXPECT_EQ(run("carom replay b.carom --from 0.7").status, 2);
+}
+
+// Each waits until the run has committed steps, however slow the machine, and then signals it.
+const std::string endless_run = R"(set -m
+    carom run heap.toml --duration inf --record r.carom --state f.csv --json &
+    until carom replay r.carom --json 2>/dev/null | grep -q '"steps": [1-9]'; do kill -0 $! || exit 99; sleep 0.1; done
+)";
+
+TEST_F(RunCommand, CtrlCWritesWhatThereIs) {
+    const Outcome done = run(endless_run + "kill -INT $!; wait $!");
+    EXPECT_EQ(done.status, 130);
+    EXPECT_THAT(done.out, HasSubstr(R"("ending": "interrupted")"));
+    EXPECT_EQ(run("carom replay r.carom --state again.csv").err, "");
+    EXPECT_EQ(file("again.csv"), file("f.csv"));
+}
+
+TEST_F(RunCommand, AKilledRunLeavesARecordingThatPlaysAndNoHalfFile) {
+    ASSERT_EQ(run(endless_run + "kill -KILL $!; wait $!").status, 137);
+    const Outcome replay = run("carom replay r.carom");
+    EXPECT_EQ(replay.status, 0);
+    EXPECT_THAT(replay.err, HasSubstr("cut short"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "f.csv"));
+}
+
+}  // namespace
+}  // namespace carom
