@@ -34,10 +34,9 @@ TEST_F(RunCommand, WritesEventsStateAndASummary) {
     const Outcome done = run("carom run --set world.dt=0.03125 s.toml --events e.csv --state f.csv --json");
     EXPECT_EQ(done.status, 0);
     EXPECT_EQ(done.err, "");
-    EXPECT_THAT(
-        done.out,
-        AllOf(StartsWith(R"({"steps": 32, "time": 1, "particles": 2, "events": {"impact": 2, )"),
-              ContainsRegex(R"("hash": "[0-9a-f]{16}", "ending": "finished", "load_seconds": .*"step_seconds": )")));
+    EXPECT_THAT(done.out,
+                AllOf(StartsWith(R"({"steps":32,"time":1.0,"particles":2,"events":{"impact":2,)"),
+                      ContainsRegex(R"("hash":"[0-9a-f]{16}","ending":"finished","load_seconds":.*"step_seconds":)")));
     EXPECT_THAT(file("e.csv"), AllOf(HasSubstr(",impact,0,floor,"), HasSubstr(",impact,1,floor,")));
     EXPECT_THAT(file("f.csv"), StartsWith("id,x,y,z,"));
 }
@@ -114,13 +113,13 @@ TEST_F(RunCommand, AReplayAndAContinuedRecordingGiveTheBitsOfOneRun) {
 // Each waits until the run has committed steps, however slow the machine, and then signals it.
 const std::string endless_run = R"(set -m
     carom run heap.toml --duration inf --record r.carom --state f.csv --json &
-    until carom replay r.carom --json 2>/dev/null | grep -q '"steps": [1-9]'; do kill -0 $! || exit 99; sleep 0.1; done
+    until carom replay r.carom --json 2>/dev/null | grep -q '"steps":[1-9]'; do kill -0 $! || exit 99; sleep 0.1; done
 )";
 
 TEST_F(RunCommand, CtrlCWritesWhatThereIs) {
     const Outcome done = run(endless_run + "kill -INT $!; wait $!");
     EXPECT_EQ(done.status, 130);
-    EXPECT_THAT(done.out, HasSubstr(R"("ending": "interrupted")"));
+    EXPECT_THAT(done.out, HasSubstr(R"("ending":"interrupted")"));
     EXPECT_EQ(run("carom replay r.carom --state again.csv").err, "");
     EXPECT_EQ(file("again.csv"), file("f.csv"));
 }

@@ -152,7 +152,7 @@ TEST(SceneFile, MangledTextIsReadOrRefusedWithAPlace) {
         text.replace(at, text.find_first_of(",}\n", at) - at, values[random() % values.size()]);
         const std::string outcome = refusal([&] { return parse_scene(text, scene.file); });
         if (outcome == "accepted") continue;
-        EXPECT_THAT(outcome, StartsWith(folder.path().string()));
+        EXPECT_THAT(outcome, StartsWith(folder.folder().string()));
         ++refused;
     }
     EXPECT_GT(refused, 150);

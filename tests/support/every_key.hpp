@@ -6,7 +6,7 @@
 namespace carom {
 
 /// A scene that uses every shape, source, trigger and action, and leaves few values at their defaults.
-inline Scene scene_with_every_key(Scratch& folder) {
+inline Scene scene_with_every_key(const Scratch& folder) {
     folder.write("ramp.obj", "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 3\n");
     folder.write("seeds.csv", "x,y,z\n0,3,0\n0,4,0\n");
     return read_scene(folder.write("every.toml", R"(

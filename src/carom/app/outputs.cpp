@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "carom/io/names.hpp"
 #include "carom/io/particle_table.hpp"
@@ -34,17 +34,21 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string summary_as_json(const World& world, const Timings& timings, std::string_view ending) {
-    std::vector<std::string> counts;
-    for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind) {
-        counts.push_back(fmt::format(R"("{}": {})", event_kind_names[kind], world.totals().events[kind]));
-    }
-    return fmt::format(
-        R"({{"steps": {}, "time": {}, "particles": {}, "events": {{{}}}, "escaped": {}, "expired": {}, "waiting": {}, )"
-        R"("hash": "{:016x}", "ending": "{}", "load_seconds": {}, "step_seconds": {}}})"
-        "\n",
-        world.steps(), world.time(), world.particle_count(), fmt::join(counts, ", "), world.totals().escaped,
-        world.totals().expired, waiting_at_emitters(world), world.hash(), ending, timings.load_seconds,
-        timings.step_seconds);
+    nlohmann::ordered_json counts;
+    for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind)
+        counts[event_kind_names[kind]] = world.totals().events[kind];
+    const nlohmann::ordered_json summary{{"steps", world.steps()},
+                                         {"time", world.time()},
+                                         {"particles", world.particle_count()},
+                                         {"events", counts},
+                                         {"escaped", world.totals().escaped},
+                                         {"expired", world.totals().expired},
+                                         {"waiting", waiting_at_emitters(world)},
+                                         {"hash", fmt::format("{:016x}", world.hash())},
+                                         {"ending", ending},
+                                         {"load_seconds", timings.load_seconds},
+                                         {"step_seconds", timings.step_seconds}};
+    return summary.dump() + "\n";
 }
 
 std::string summary_as_text(const World& world, const Timings& timings, std::string_view ending) {
