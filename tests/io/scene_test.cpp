@@ -144,7 +144,7 @@ TEST(SceneFile, MangledTextIsReadOrRefusedWithAPlace) {
     Scratch folder;
     const Scene scene = scene_with_every_key(folder);
     const std::array<std::string, 9> values{"0", "-1", "nan", "1e300", "[]", "{}", "'x'", "true", "[[1]]"};
-    std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+    std::mt19937 random(1);
     int refused = 0;
     for (int round = 0; round < 300; ++round) {
         std::string text = scene.text;

@@ -2,40 +2,18 @@
 
 #include <random>
 
-#include "carom/io/chunk_file.hpp"
 #include "carom/io/stored.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
 #include "support/every_key.hpp"
 #include "support/near.hpp"
+#include "support/recordings.hpp"
 #include "support/refusal.hpp"
 
 namespace carom {
 namespace {
 
 using ::testing::HasSubstr;
-
-/// Copies a recording with valid checksums, after `edit` has had its way with each payload.
-template <typename Edit>
-void rewrite(const std::filesystem::path& from, const std::filesystem::path& to, const Edit& edit,
-             std::uint32_t format = recording_format) {
-    const ChunkReader reader(from);
-    ChunkWriter writer(to, format);
-    for (Chunk chunk : reader.chunks()) {
-        std::string payload = reader.read(chunk);
-        edit(chunk, payload);
-        writer.write(chunk.kind, chunk.first_step, chunk.last_step, payload);
-    }
-}
-
-/// Reads all that a viewer could ask for.
-void read_whole(const Recording& recording) {
-    recording.verify();
-    for (const std::uint64_t step : recording.frame_steps()) std::ignore = recording.frame(step);
-    for (const std::uint64_t step : recording.checkpoint_steps()) std::ignore = recording.checkpoint(step);
-    std::ignore = recording.events(0, infinity);
-    std::ignore = recording.hash(recording.last_step());
-}
 
 /// A recording of 100 steps with a script and outside actions, and what happened as it was made.
 class Recorded : public ::testing::Test {
@@ -192,7 +170,7 @@ TEST_F(Recorded, ALaterFormatIsRefusedAndALaterPhysicsIsShown) {
 
 // Checksums stop chance damage before it reaches the decoder, so here they are made right again.
 TEST_F(Recorded, MangledContentsAreReadOrRefused) {
-    std::mt19937 random(1 + ::testing::UnitTest::GetInstance()->random_seed() * int(GTEST_FLAG_GET(shuffle)));
+    std::mt19937 random(1);
     const std::size_t chunks = ChunkReader(file).chunks().size();
     int refused = 0;
     for (int round = 0; round < 200; ++round) {

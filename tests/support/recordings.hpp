@@ -1,0 +1,33 @@
+#pragma once
+
+#include <tuple>
+
+#include "carom/io/chunk_file.hpp"
+#include "carom/io/recording.hpp"
+
+namespace carom {
+
+/// Copies a recording with valid checksums, after `edit` has had its way with each payload.
+template <typename Edit>
+void rewrite(const std::filesystem::path& from, const std::filesystem::path& to, const Edit& edit,
+             std::uint32_t format = recording_format) {
+    const ChunkReader reader(from);
+    std::filesystem::remove(to);  // Truncating a file that has data makes ext4 wait for the disk.
+    ChunkWriter writer(to, format);
+    for (Chunk chunk : reader.chunks()) {
+        std::string payload = reader.read(chunk);
+        edit(chunk, payload);
+        writer.write(chunk.kind, chunk.first_step, chunk.last_step, payload);
+    }
+}
+
+/// Reads all that a viewer could ask for.
+inline void read_whole(const Recording& recording) {
+    recording.verify();
+    for (const std::uint64_t step : recording.frame_steps()) std::ignore = recording.frame(step);
+    for (const std::uint64_t step : recording.checkpoint_steps()) std::ignore = recording.checkpoint(step);
+    std::ignore = recording.events(0, infinity);
+    std::ignore = recording.hash(recording.last_step());
+}
+
+}  // namespace carom
