@@ -67,7 +67,7 @@ TEST(Expectation, WhatIsFalseFailsAndSaysWhatHappened) {
              {"at = 'end'; energy = 4", "found 0.0625"},
              {"at = 'end'; count = 0", "found 2"},
              {"at = 1; inside = {min = [-1, -1, -1], max = [1, 1, 1]}", "found 1 outside; particle 1 is at (0, 5, 0)"},
-             {"at = 1; particle = 0; at_rest = true; [[script]]; time = 0.3; action = 'remove'", "found none"},
+             {"at = 1; particle = 0; at_rest = true; [[script]]; time = 0.3; action = 'remove_particles'", "found none"},
              {"at = 1; count = 2; [[script]]; time = 0.3; action = 'stop'", "the run stopped at 0.3 s"},
          }) {
         const std::vector<Failure> failures = rally_failures(keys);
@@ -90,7 +90,7 @@ TEST(Expectation, AFailurePointsAtTheMomentToLookAt) {
 TEST(Expectation, OneThatCouldNotFailIsRefused) {
     for (const auto& [keys, message] : Cases{
              {"other = 'lfet'; count = 0", "did you mean 'left'?"},
-             {"particle = 2; count = 0", "scene.toml:30:1: particle 2 never existed"},
+             {"particle = 2; count = 0", "scene.toml:30: particle 2 never existed"},
              {"other = 'frame'; count = 0", "has no surface"},
              {"after = 8; count = 0", "the scene ends at 7 s"},
              {"at = 8; count = 0", "the scene ends at 7 s"},
