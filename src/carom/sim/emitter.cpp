@@ -6,11 +6,15 @@
 #include "carom/math/geometry.hpp"
 #include "carom/sim/hierarchy.hpp"
 #include "carom/sim/limits.hpp"
+#include "carom/sim/placing/room.hpp"
 #include "carom/sim/random.hpp"
-#include "carom/sim/room.hpp"
+#include "carom/sim/scenery/stage.hpp"
 
 namespace carom {
 namespace {
+
+using placing::Crowd;
+using placing::Room;
 
 /// A point of a source and the direction that it emits in, in the emitter's frame.
 struct Outlet {
@@ -26,6 +30,7 @@ public:
           id_(id),
           world_(world),
           dt_(world.settings().dt),
+          air_{.gravity = world.settings().gravity, .drag = world.settings().drag},
           frame_(frame_at(hierarchy, world.time())),
           next_frame_(frame_at(hierarchy, world.time() + dt_)) {}
 
@@ -167,9 +172,8 @@ private:
 
         // The head start stops short of the first thing in the way, so that no impact or crossing is skipped.
         const Vec3d velocity = draw_heading(axis, random) * emitter_.speed + emitter_.particle.velocity;
-        const Vec3d& gravity = world_.settings().gravity;
         double age = age_share * dt_;
-        const Vec3d path = (velocity + gravity * (age / 2)) * age;
+        const Vec3d path = air_.fall(age).chord(velocity) * age;
         if (path != Vec3d{}) {
             const double free = room.free_share(ball, path);
             const double flown = free < 1 ? free * random.uniform() : 1;
@@ -180,7 +184,8 @@ private:
 
         Particle particle = emitter_.particle;
         particle.position = room.wrapped(ball.position);
-        particle.velocity = velocity + gravity * age + (apply(next_frame_, outlet.position) - origin) / dt_;
+        particle.velocity = velocity + air_.fall(age).acceleration(velocity) * age +
+                            (apply(next_frame_, outlet.position) - origin) / dt_;
         particle.radius = radius;
         particle.expiry = world_.time() - age + emitter_.lifetime;
         return particle;
@@ -191,6 +196,7 @@ private:
     EmitterId id_;
     World& world_;
     double dt_;
+    engine::Stage air_;  ///< Only its gravity and drag.
     Transformd frame_, next_frame_;
 };
 

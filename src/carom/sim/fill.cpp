@@ -7,13 +7,16 @@
 
 #include "carom/math/geometry.hpp"
 #include "carom/parallel/workers.hpp"
-#include "carom/sim/jostle.hpp"
 #include "carom/sim/limits.hpp"
-#include "carom/sim/site.hpp"
+#include "carom/sim/placing/jostle.hpp"
+#include "carom/sim/placing/site.hpp"
 #include "carom/sim/validate.hpp"
 
 namespace carom {
 namespace {
+
+using placing::Crowd;
+using placing::Site;
 
 /// Finds the places of one fill's balls. It drops them at random, the largest first, drawing again if one lands on
 /// another. That jams at a packing of 0.38, so in a dense fill it lets them overlap, and then pushes them apart.

@@ -1,10 +1,10 @@
-#include "carom/sim/jostle.hpp"
+#include "carom/sim/placing/jostle.hpp"
 
 #include <algorithm>
 
 #include "carom/math/matrix.hpp"
 
-namespace carom {
+namespace carom::placing {
 namespace {
 
 /// What its neighbours do to one ball, if each contact is a unit spring.
@@ -150,4 +150,4 @@ bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed) 
     return true;
 }
 
-}  // namespace carom
+}  // namespace carom::placing

@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "carom/sim/crowd.hpp"
+#include "carom/sim/placing/crowd.hpp"
 #include "carom/sim/world.hpp"
 
-namespace carom {
+namespace carom::placing {
 
 /// The space that a world leaves free for new particles in one region, seen through its periodic faces too.
 class Room {
@@ -37,4 +37,4 @@ private:
     Crowd residents_;
 };
 
-}  // namespace carom
+}  // namespace carom::placing

@@ -2,11 +2,11 @@
 
 #include <span>
 
-#include "carom/sim/site.hpp"
+#include "carom/sim/placing/site.hpp"
 
-namespace carom {
+namespace carom::placing {
 
 /// Pushes balls that lie in a site apart until none overlaps another. Returns false if they jam first.
 [[nodiscard]] bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed);
 
-}  // namespace carom
+}  // namespace carom::placing

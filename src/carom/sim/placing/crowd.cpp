@@ -1,9 +1,9 @@
-#include "carom/sim/crowd.hpp"
+#include "carom/sim/placing/crowd.hpp"
 
 #include <algorithm>
 #include <utility>
 
-namespace carom {
+namespace carom::placing {
 
 Crowd::Crowd(const Bounds& region, const Vec3d& periodic, double usual)
     : region_(region), periodic_(periodic), usual_(usual > 0 ? usual : 1) {
@@ -100,4 +100,4 @@ double Crowd::free_share(const Ball& ball, const Vec3d& path) const {
     return free / distance;
 }
 
-}  // namespace carom
+}  // namespace carom::placing

@@ -1,8 +1,8 @@
-#include "carom/sim/site.hpp"
+#include "carom/sim/placing/site.hpp"
 
 #include <fmt/core.h>
 
-namespace carom {
+namespace carom::placing {
 namespace {
 
 /// A ball keeps this much further from a wall than it has to, as a share of its radius, so that rounding cannot
@@ -151,4 +151,4 @@ Vec3d Site::slide(const Crowd::Ball& ball, const Vec3d& push, float& slack) cons
     return start;
 }
 
-}  // namespace carom
+}  // namespace carom::placing

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "carom/sim/fill.hpp"
+#include "carom/sim/placing/room.hpp"
 #include "carom/sim/random.hpp"
-#include "carom/sim/room.hpp"
 
-namespace carom {
+namespace carom::placing {
 
 /// Where the balls of one fill may lie: in its box, in the mesh that confines it, and clear of what the world holds.
 class Site {
@@ -51,4 +51,4 @@ private:
     Room room_;
 };
 
-}  // namespace carom
+}  // namespace carom::placing

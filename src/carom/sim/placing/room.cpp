@@ -1,6 +1,6 @@
-#include "carom/sim/room.hpp"
+#include "carom/sim/placing/room.hpp"
 
-namespace carom {
+namespace carom::placing {
 
 Room::Room(const World& world, const Bounds& region, Mask mask, double largest)
     : world_(world),
@@ -53,4 +53,4 @@ double Room::free_share(const Crowd::Ball& ball, const Vec3d& path) const {
     return share;
 }
 
-}  // namespace carom
+}  // namespace carom::placing

@@ -5,7 +5,7 @@
 
 #include "carom/math/bounds.hpp"
 
-namespace carom {
+namespace carom::placing {
 
 /// The image of `point` that lies within half a period of `centre`, on each axis that has a period.
 [[nodiscard]] inline Vec3d image_near(Vec3d point, const Vec3d& centre, const Vec3d& periodic) {
@@ -124,4 +124,4 @@ void Crowd::for_each_overlap(const Ball& probe, const Visit& visit) const {
     }
 }
 
-}  // namespace carom
+}  // namespace carom::placing

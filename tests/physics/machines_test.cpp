@@ -1,0 +1,118 @@
+#include "physics/fixture.hpp"
+
+namespace carom {
+namespace {
+
+const shape::Triangle vane{{{{0, -1, 0}, {0, 1, 0}, {0, 0, 4}}}};
+
+TEST(Machines, AThinRacketFasterThanSoundMissesNothing) {
+    for (const double radius : {0.0, 0.01}) {
+        Lab lab(in_space({.restitution = 0.8}), {{.shape = vane, .motion = {.velocity = {400, 0, 0}}}},
+                {{.position = {3 + radius, 0, 1}, .radius = radius}});
+        lab.run(0.05);
+        EXPECT_NEAR(lab.log().at(0).time, 3.0 / 400, 1e-12);
+        EXPECT_TRUE(near(lab.particle(0).velocity, {720, 0, 0}, 1e-8));
+    }
+}
+
+TEST(Machines, AVaneThatTurnsManyTimesAStepStrikesOnItsFirstPass) {
+    Lab lab(in_space(), {{.shape = vane, .motion = {.spin = {0, 5000, 0}}}}, {{.position = {2, 0, 0}, .radius = 0.1}});
+    lab.run(1.0 / 240);
+    EXPECT_NEAR(lab.log().at(0).time * 5000, std::acos(0.05), 1e-4);
+    EXPECT_NEAR(lab.log().at(0).speed / 5000, sqrt(4 - 0.01), 2e-3);
+}
+
+TEST(Machines, OppositeSpinsOfParentAndChildLeaveASeatLevel) {
+    const Collider wheel{.motion = {.spin = {0, 0, 1}}};
+    const Collider seat{
+        .shape = shape::Plane{}, .transform = {.position = {2, 0, 0}}, .parent = 0, .motion = {.spin = {0, 0, -1}}};
+    Lab lab(in_space(), {wheel, seat}, {{.position = {7, 1.1, 0}, .radius = 0.1}});
+    lab.run(0.6);
+    EXPECT_NEAR(lab.log().at(0).time, pi / 6, 1e-4);
+    EXPECT_TRUE(near(lab.log().at(0).normal, {0, 1, 0}, 1e-9));
+}
+
+TEST(Machines, AKeyframeInsideAStepIsNotCutOff) {
+    const Motion jab{.keyframes = {{0.001, {}, {}}, {0.002, {0, 1, 0}, {}}, {0.003, {}, {}}}};
+    Lab lab(in_space(), {plane_at({}, {0, 1, 0}, jab)}, {{.position = {0, 0.6, 0}, .radius = 0.1}});
+    lab.run(1.0 / 240);
+    EXPECT_NEAR(lab.log().at(0).time, 0.0015, 1e-12);
+    EXPECT_NEAR(lab.particle(0).velocity.y, 2000, 1e-6);
+}
+
+TEST(Machines, APoseSetByTheCallerIsSweptTo) {
+    Lab lab(in_space(elastic, 0.1), {{.shape = vane}}, {{.position = {0.6, 0, 1}, .radius = 0.1}});
+    lab.move_collider(0, {2, 0, 0}, {});
+    lab.run(0.2);
+    EXPECT_NEAR(lab.log().at(0).time, 0.025, 1e-12);
+    EXPECT_TRUE(near(lab.particle(0).velocity, {40, 0, 0}, 1e-9));
+    EXPECT_TRUE(near(lab.pose(0).position, {2, 0, 0}));
+}
+
+TEST(Machines, AShakenTableThrowsABallOnlyIfItOutrunsGravity) {
+    for (const double in_gravities : {0.8, 1.6}) {
+        const double amplitude = in_gravities * g / square(4 * pi);
+        const Motion shaking{.oscillation = {.amplitude = {0, amplitude, 0}, .frequency = 2, .phase = -pi / 2}};
+        Lab lab(on_earth(), {plane_at({0, amplitude, 0}, {0, 1, 0}, shaking)},
+                {{.position = {0, 0.05, 0}, .radius = 0.05}});
+        lab.run(0.3);
+        const double parting = in_gravities > 1 ? std::acos(-1 / in_gravities) / (4 * pi) : 0.3;
+        const double expected = amplitude * 4 * pi * std::sin(4 * pi * parting) - g * (0.3 - parting);
+        EXPECT_NEAR(lab.particle(0).velocity.y, expected, 0.02);
+        EXPECT_EQ(lab.log(EventKind::leave).size(), in_gravities > 1 ? 1U : 0U);
+    }
+}
+
+TEST(Machines, ABeltBringsABallToItsOwnSpeedOnlyWithRollingFriction) {
+    for (const auto& [rolling, speed] : {std::pair{0.0, 0.2}, {0.1, 0.7}}) {
+        const Motion belt{.surface_velocity = {0, 0, 0.7}, .start = 0.5};
+        Lab lab(on_earth({.rolling_friction = rolling}), {plane_at({}, {0, 1, 0}, belt)},
+                {{.position = {0, 0.02, 0}, .radius = 0.02}});
+        lab.run(0.4);
+        EXPECT_LT(lab.top_speed(), 1e-6);
+        lab.run(2);
+        EXPECT_TRUE(near(lab.particle(0).velocity, {0, 0, speed}, 2e-3));
+    }
+}
+
+TEST(Machines, ABallOnATurntableCirclesAtTwoSeventhsOfItsRate) {
+    const Motion turning{.spin = {0, 3.5 * pi, 0}};
+    Lab lab(on_earth(), {plane_at({}, {0, 1, 0}, turning)},
+            {{.position = {0, 0.05, 0}, .velocity = {0.1, 0, 0}, .spin = {0, 0, -2}, .radius = 0.05}});
+    lab.run(1);
+    EXPECT_TRUE(near(lab.particle(0).velocity, {-0.1, 0, 0}, 0.005));
+}
+
+TEST(Machines, AShakenTumblingBoxOfTrianglesLosesNothing) {
+    const Motion wild{
+        .velocity = {30, 0, 0}, .spin = {20, -9, 13}, .oscillation = {.amplitude = {0, 0.2, 0}, .frequency = 9}};
+    for (const double radius : {0.0, 0.01}) {
+        const shape::Tube prism{.radius = 0.5, .top_radius = 0.2, .segments = 3, .caps = true};
+        Lab lab(on_earth({.restitution = 0.6}), {{.shape = prism, .motion = wild}});
+        fill(lab, {.inside = 0,
+                   .count = 100,
+                   .particle = {.velocity = {30, 0, 0}},
+                   .sizes = RadiusRange{radius, radius},
+                   .speed = 9});
+        lab.run_unlogged(0.5);
+        EXPECT_EQ(lab.particle_count(), 100U);
+        for (const Particle& p : lab.particles()) EXPECT_LT(length(p.position - lab.pose(0).position), sqrt(0.5));
+    }
+}
+
+TEST(Machines, APistonCannotPressGrainsThroughAThinWall) {
+    const Collider cup{
+        .shape = shape::Tube{.radius = 0.05, .top_radius = 0.05, .height = 0.2, .segments = 12, .caps = true}};
+    Lab lab(on_earth(), {cup, plane_at({0, 0.1, 0}, {0, -1, 0}, {.velocity = {0, -0.3, 0}})});
+    fill(lab, {.inside = 0, .count = 100, .sizes = RadiusRange{0.01, 0.01}});
+    lab.run_unlogged(0.55);
+    EXPECT_EQ(lab.particle_count() + lab.totals()[EventKind::crush], 100U);
+    EXPECT_LT(lab.top_speed(), 5);
+    for (const Particle& grain : lab.particles()) {
+        EXPECT_LT(std::hypot(grain.position.x, grain.position.z), 0.05);
+        EXPECT_NEAR(grain.position.y, -0.0825, 0.0175);
+    }
+}
+
+}  // namespace
+}  // namespace carom
