@@ -38,5 +38,8 @@ struct Command {
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command test_command();
 [[nodiscard]] Command diff_command();
+[[nodiscard]] Command explain_command();
+[[nodiscard]] Command view_command();
+[[nodiscard]] Command render_command();
 
 }  // namespace carom::app

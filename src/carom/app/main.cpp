@@ -16,6 +16,9 @@ namespace {
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
     commands.push_back(run_command());
+    commands.push_back(view_command());
+    commands.push_back(render_command());
+    commands.push_back(explain_command());
     commands.push_back(replay_command());
     commands.push_back(inspect_command());
     commands.push_back(test_command());

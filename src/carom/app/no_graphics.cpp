@@ -1,0 +1,27 @@
+// Takes the viewer's place in a build without graphics.
+
+#include <memory>
+
+#include "carom/app/command.hpp"
+#include "carom/sim/error.hpp"
+
+namespace carom::app {
+namespace {
+
+Command absent(const char* name) {
+    const auto ignored = std::make_shared<std::vector<std::string>>();
+    return {.name = name,
+            .summary = "Not in this build, which has no graphics",
+            .examples = {},
+            .options = {{"FILE", ignored.get(), ""}},
+            .action = [ignored]() -> int {
+                throw Error("this carom was built with CAROM_GRAPHICS=OFF, and cannot draw; 'carom run' simulates");
+            }};
+}
+
+}  // namespace
+
+Command view_command() { return absent("view"); }
+Command render_command() { return absent("render"); }
+
+}  // namespace carom::app

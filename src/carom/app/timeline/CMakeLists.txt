@@ -1,0 +1,3 @@
+carom_layer(timeline)
+target_link_libraries(carom_timeline PUBLIC carom_check)
+set_target_properties(carom_timeline PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

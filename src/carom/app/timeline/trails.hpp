@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "carom/run/moment.hpp"
+#include "carom/sim/world.hpp"
+
+namespace carom::app {
+
+/// What a moment should hold beside its particles and colliders.
+struct Wants {
+    double trails = 0;  ///< Seconds of path behind the particles, or behind an even sample of many.
+    bool contacts = false;
+    std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the moment has its stride.
+
+    bool operator==(const Wants&) const = default;
+};
+
+/// The recent paths of some of the particles, through the ends of steps and every contact between.
+class Trails {
+public:
+    /// The steps that the longest trail covers.
+    [[nodiscard]] static std::uint64_t steps_for(const Wants& wants, double dt);
+
+    /// Call it after each step.
+    void extend(const World& world, const Wants& wants);
+    /// Each is cut off at the moment, and ends at its particle.
+    [[nodiscard]] std::vector<Trail> at(const Moment& moment) const;
+
+private:
+    struct Path {
+        double radius = 0;
+        std::deque<Waypoint> points{};
+    };
+
+    void choose(const World& world, const Wants& wants);
+
+    std::map<ParticleId, Path> paths_;
+    std::uint64_t considered_ = 0;  ///< Lower ids have had their chance of a trail.
+};
+
+}  // namespace carom::app

@@ -1,0 +1,122 @@
+#include "carom/render/colouring.hpp"
+
+#include <algorithm>
+
+namespace carom::render {
+namespace {
+
+/// Nearly the greatest value: a few outliers would leave all the others one colour.
+template <typename Measure>
+double high_end(std::size_t count, const Measure& measure) {
+    std::vector<double> sample;
+    for (std::size_t index = 0; index < count; index += count / 2048 + 1) sample.push_back(measure(index));
+    if (sample.empty()) return 0;
+    const auto chosen = sample.end() - 1 - std::ptrdiff_t(sample.size() / 50);
+    std::ranges::nth_element(sample, chosen);
+    return *chosen;
+}
+
+template <typename Measure>
+Legend paint_on_ramp(std::span<Ball> balls, Legend legend, const Measure& measure) {
+    const double slope = legend.high > legend.low ? 1 / (legend.high - legend.low) : 0;
+    for (std::size_t index = 0; index < balls.size(); ++index) {
+        balls[index].colour = {ramp((measure(index) - legend.low) * slope)};
+    }
+    return legend;
+}
+
+/// The sum of the normal forces on each particle.
+std::vector<double> loads_of(const Moment& moment) {
+    std::vector<double> loads(moment.particles.size());
+    for (const Contact& contact : moment.contacts) {
+        const auto press = [&](ParticleId id) {
+            const Particle* particle = find_particle(moment.particles, id);
+            if (particle != nullptr) loads[particle - moment.particles.data()] += dot(contact.force, contact.normal);
+        };
+        press(contact.particle);
+        if (contact.pair) press(contact.other);
+    }
+    return loads;
+}
+
+Legend paint_sizes(const Moment& moment, std::span<Ball> balls) {
+    const auto radius = [&](std::size_t index) { return moment.particles[index].radius; };
+    Legend legend{.title = "Radius (m)"};
+    if (!moment.particles.empty()) {
+        const auto [least, most] = std::ranges::minmax(moment.particles, {}, &Particle::radius);
+        legend.low = least.radius;
+        legend.high = most.radius;
+    }
+    return paint_on_ramp(balls, legend, radius);
+}
+
+Legend paint_ids(const Moment& moment, std::span<Ball> balls) {
+    const auto id = [&](std::size_t index) { return double(moment.particles[index].id); };
+    if (balls.empty()) return {.title = "Id"};
+    return paint_on_ramp(balls, {.title = "Id", .low = id(0), .high = id(balls.size() - 1)}, id);
+}
+
+}  // namespace
+
+Legend Colouring::paint(const Moment& moment, ColourBy by, std::span<Ball> balls) {
+    switch (by) {
+        case ColourBy::speed: {
+            const auto speed = [&](std::size_t index) { return length(moment.particles[index].velocity); };
+            top_speed_ = round_up(max(top_speed_, high_end(balls.size(), speed)));
+            return paint_on_ramp(balls, {.title = "Speed (m/s)", .high = top_speed_}, speed);
+        }
+        case ColourBy::load: {
+            const std::vector<double> loads = loads_of(moment);
+            const auto load = [&](std::size_t index) { return loads[index]; };
+            // A falling heap lands with many times its weight, so this scale has to come down again.
+            const double high = high_end(balls.size(), load);
+            if (high > top_load_ || high < top_load_ / 3) top_load_ = round_up(high);
+            return paint_on_ramp(balls, {.title = "Load (N)", .high = top_load_}, load);
+        }
+        case ColourBy::size:
+            return paint_sizes(moment, balls);
+        case ColourBy::id:
+            return paint_ids(moment, balls);
+        case ColourBy::material:
+            break;
+    }
+    return paint_materials(moment, balls);
+}
+
+Legend Colouring::paint_materials(const Moment& moment, std::span<Ball> balls) const {
+    const std::vector<Material>& materials = moment.scenery->settings.materials;
+    const auto colour_of = [&](std::size_t id) { return paint_of(look_.materials, id).colour.value_or(distinct(id)); };
+    std::vector<bool> own_colour(balls.size()), shown(materials.size());
+
+    Legend legend{.title = "Material"};
+    for (std::size_t group = 0; group < moment.groups.size(); ++group) {
+        const std::optional<Colour> colour = paint_of(look_.groups, group).colour;
+        if (!colour) continue;
+        const auto first = std::ranges::lower_bound(balls, moment.groups[group].first, {}, &Ball::id);
+        for (auto ball = first; ball != balls.end() && moment.groups[group].contains(ball->id); ++ball) {
+            ball->colour = {*colour};
+            own_colour[ball - balls.begin()] = true;
+        }
+    }
+    for (std::size_t index = 0; index < balls.size(); ++index) {
+        if (own_colour[index]) continue;
+        const MaterialId material = moment.particles[index].material.value_or(0);
+        balls[index].colour = {colour_of(material)};
+        shown[material] = true;
+    }
+    for (std::size_t id = 0; id < materials.size(); ++id) {
+        if (shown[id]) legend.swatches.push_back({materials[id].name, colour_of(id)});
+    }
+    return legend.swatches.empty() ? Legend{} : legend;
+}
+
+double round_up(double value) {
+    if (value <= 0) return 0;
+    const double decade = std::pow(10, std::floor(std::log10(value)));
+    for (const double digit : {1, 2, 3, 5}) {
+        if (digit * decade * (1 + 1e-9) >= value) return digit * decade;
+    }
+    return 10 * decade;
+}
+
+}  // namespace carom::render

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "carom/math/transform.hpp"
+#include "carom/render/model.hpp"
+#include "carom/render/palette.hpp"
+#include "carom/sim/ids.hpp"
+
+namespace carom::render {
+
+/// A particle, laid out as the graphics card reads it.
+struct Ball {
+    Vec3f centre{};
+    float radius = 0;
+    std::array<std::int16_t, 4> turn{0, 0, 0, 32767};  ///< A quaternion, in 32767ths.
+    Rgba colour{};
+    ParticleId id = 0;
+};
+
+/// A line, laid out as the graphics card reads it.
+struct Stroke {
+    Vec3f from{}, to{};
+    float width = 1;  ///< In interface points.
+    Rgba colour{};
+};
+
+/// A collider. It is see-through unless its colour is opaque.
+struct Body {
+    ColliderId id = 0;
+    std::shared_ptr<const Model> model{};
+    Transformd pose{};
+    Rgba colour{};
+};
+
+/// The level plane that bears the grid and catches shadows.
+struct Ground {
+    double height = 0;
+    Rgba colour{palette::ground};
+    std::optional<ColliderId> collider{};  ///< Without one the ground is a backdrop, and hides nothing.
+};
+
+/// What the particles' colours mean: a range on the ramp, or a list of names.
+struct Legend {
+    struct Swatch {
+        std::string name;
+        Colour colour;
+    };
+
+    std::string title{};
+    double low = 0, high = 0;
+    std::vector<Swatch> swatches{};
+};
+
+/// All that one picture shows, from any camera.
+struct Frame {
+    /// Balls and strokes are measured from here. A float has too few digits for a scene far from the world's origin.
+    Vec3d origin{};
+    std::vector<Ball> balls{};
+    std::vector<Stroke> strokes{};
+    std::vector<Body> bodies{};
+    Ground ground{};
+    Legend legend{};
+
+    [[nodiscard]] Vec3f local(const Vec3d& point) const { return cast<float>(point - origin); }
+};
+
+}  // namespace carom::render

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "carom/render/camera.hpp"
+
+namespace carom::render {
+
+/// Rows of pixels from the top down.
+struct Image {
+    Size size;
+    std::vector<Colour> pixels;
+
+    [[nodiscard]] Colour at(int x, int y) const { return pixels[std::size_t(y) * std::size_t(size.width) + x]; }
+};
+
+/// The picture in the framebuffer that is bound.
+[[nodiscard]] Image read_image(Size size);
+
+/// The bytes of a PNG file.
+[[nodiscard]] std::string encode_png(const Image& image);
+
+}  // namespace carom::render

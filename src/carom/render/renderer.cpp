@@ -1,0 +1,258 @@
+#include "carom/render/renderer.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "shaders.hpp"
+
+namespace carom::render {
+namespace {
+
+constexpr int shadow_map_width = 2048;
+constexpr int antialias_samples = 4;
+constexpr float ball_scale_among_forces = 0.3F;
+
+constexpr std::array<gl::Attribute, 4> ball_layout{{{offsetof(Ball, centre), 4},
+                                                    {offsetof(Ball, turn), 4, GL_SHORT, true},
+                                                    {offsetof(Ball, colour), 4, GL_UNSIGNED_BYTE, true},
+                                                    {offsetof(Ball, id), 1, GL_UNSIGNED_INT}}};
+constexpr std::array<gl::Attribute, 4> stroke_layout{{{offsetof(Stroke, from), 3},
+                                                      {offsetof(Stroke, to), 3},
+                                                      {offsetof(Stroke, width), 1},
+                                                      {offsetof(Stroke, colour), 4, GL_UNSIGNED_BYTE, true}}};
+constexpr std::array<gl::Attribute, 2> corner_layout{
+    {{offsetof(Model::Corner, point), 3}, {offsetof(Model::Corner, normal), 4, GL_BYTE}}};
+
+/// The block `View` of common.glsl.
+struct ViewBlock {
+    std::array<float, 16> projection, from_frame, to_shadow;
+    std::array<float, 4> clip, background;
+    Vec3f light;
+    float shadow_texel;
+    Vec3f up;
+    float dot_size;
+    std::array<float, 2> viewport;
+    std::uint32_t orthographic;
+    float ball_scale;
+};
+
+/// The lamp, as a camera whose picture spans -1 to 1 in its own view space. It shines from above the eye's left
+/// shoulder, so that whichever side the user turns to is lit.
+Camera lamp_for(const Shot& shot) {
+    const Camera& eye = shot.camera;
+    const double diagonal = eye.pixel_width(eye.target, shot.size) * std::hypot(shot.size.width, shot.size.height);
+    return {.target = eye.target,
+            .distance = 0.75 * diagonal,
+            .yaw = eye.yaw - 50,
+            .pitch = 55,
+            .fov = 90,
+            .orthographic = true,
+            .z_up = eye.z_up};
+}
+
+/// As `projection` does for the lamp.
+std::array<float, 16> shadow_matrix(const Camera& lamp, const Camera& eye) {
+    std::array<float, 16> matrix = gl::matrix(lamp.to_view() * inverse(eye.to_view()));
+    const float depth_scale = lamp.projection({})[10];
+    for (std::size_t column = 0; column < 4; ++column) matrix[4 * column + 2] *= depth_scale;
+    return matrix;
+}
+
+std::array<float, 4> clip_plane(const std::optional<Clip>& clip, const Camera& eye) {
+    if (!clip) return {0, 0, 0, -1};
+    Vec3d normal, point = eye.target;
+    normal[clip->axis] = clip->flipped ? -1 : 1;
+    point[clip->axis] = clip->position;
+    normal = rotate(eye.to_view().rotation, normal);
+    return {float(normal.x), float(normal.y), float(normal.z), float(-dot(normal, apply(eye.to_view(), point)))};
+}
+
+void clear_depth() {
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_LEQUAL);
+    glDepthMask(GL_TRUE);
+    glClear(GL_DEPTH_BUFFER_BIT);
+}
+
+void copy_picture(GLuint from, GLuint to, Size size, int left, int bottom) {
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, from);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, to);
+    glBlitFramebuffer(0, 0, size.width, size.height, left, bottom, left + size.width, bottom + size.height,
+                      GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBindFramebuffer(GL_FRAMEBUFFER, to);
+}
+
+std::optional<Pick> read_pick(int x, int y) {
+    std::array<std::uint32_t, 2> found{};
+    glReadPixels(x, y, 1, 1, GL_RG_INTEGER, GL_UNSIGNED_INT, found.data());
+    if (found[0] == 0) return std::nullopt;
+    return Pick{Pick::Kind(found[0]), found[1]};
+}
+
+}  // namespace
+
+Renderer::Pass::Pass(const char* name)
+    : ball(shaders::ball, name), body(shaders::body, name), ground(shaders::ground, name) {}
+
+Renderer::Renderer()
+    : balls_(gl::Array::Each::square, sizeof(Ball), ball_layout),
+      strokes_(gl::Array::Each::square, sizeof(Stroke), stroke_layout),
+      stroke_program_(shaders::stroke, "PICTURE") {
+    glBindTexture(GL_TEXTURE_2D, shadow_map_.name());
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT24, shadow_map_width, shadow_map_width, 0, GL_DEPTH_COMPONENT,
+                 GL_FLOAT, nullptr);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
+    glBindFramebuffer(GL_FRAMEBUFFER, shadows_.name());
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, shadow_map_.name(), 0);
+    glDrawBuffer(GL_NONE);
+    glReadBuffer(GL_NONE);
+}
+
+void Renderer::load(std::shared_ptr<const Frame> frame) {
+    frame_ = std::move(frame);
+    balls_.upload(std::as_bytes(std::span(frame_->balls)));
+    strokes_.upload(std::as_bytes(std::span(frame_->strokes)));
+
+    std::erase_if(models_, [](const auto& entry) { return entry.first.use_count() == 1; });
+    for (const Body& body : frame_->bodies) {
+        const auto [entry, is_new] =
+            models_.try_emplace(body.model, gl::Array::Each::vertex, sizeof(Model::Corner), corner_layout);
+        if (is_new) entry->second.upload(std::as_bytes(std::span(body.model->corners)));
+    }
+}
+
+int Renderer::draw(const Shot& shot) {
+    calls_ = 0;
+    size_ = shot.size;
+    if (shot.style.shadows) draw_shadows(shot);
+
+    picture_.bind(size_, GL_RGBA8, shot.style.antialias ? antialias_samples : 0);
+    clear_depth();
+    set_view(shot, shot.camera, size_);
+    glBindTexture(GL_TEXTURE_2D, shadow_map_.name());
+    draw_ground(picture_pass_.ground, shot);
+    draw_bodies(picture_pass_.body, shot, shot.camera, false);
+    glEnable(GL_SAMPLE_ALPHA_TO_COVERAGE);
+    draw_balls(picture_pass_.ball);
+    glDisable(GL_SAMPLE_ALPHA_TO_COVERAGE);
+    draw_translucent(shot);
+
+    resolved_.bind(size_, GL_RGBA8);
+    copy_picture(picture_.name(), resolved_.name(), size_, 0, 0);
+    return calls_;
+}
+
+void Renderer::present(GLuint framebuffer, int left, int bottom) const {
+    copy_picture(resolved_.name(), framebuffer, size_, left, bottom);
+}
+
+std::optional<Pick> Renderer::pick(const Shot& shot, Pixel pixel) {
+    const int x = std::clamp(int(pixel.x), 0, shot.size.width - 1);
+    const int y = std::clamp(shot.size.height - 1 - int(pixel.y), 0, shot.size.height - 1);
+    picks_.bind(shot.size, GL_RG32UI);
+    glEnable(GL_SCISSOR_TEST);
+    glScissor(x, y, 1, 1);
+    clear_depth();
+    set_view(shot, shot.camera, shot.size);
+
+    draw_ground(pick_pass_.ground, shot);
+    draw_bodies(pick_pass_.body, shot, shot.camera, false);
+    draw_balls(pick_pass_.ball);
+    std::optional<Pick> found = read_pick(x, y);
+    if (!found || (found->kind == Pick::Kind::collider && found->id == frame_->ground.collider)) {
+        draw_bodies(pick_pass_.body, shot, shot.camera, true);
+        found = read_pick(x, y);
+    }
+    glDisable(GL_SCISSOR_TEST);
+    return found;
+}
+
+void Renderer::set_view(const Shot& shot, const Camera& eye, Size size) {
+    const Camera lamp = lamp_for(shot);
+    const Quatd turn = eye.to_view().rotation;
+    const ViewBlock block{
+        .projection = eye.projection(size),
+        .from_frame = gl::matrix(eye.to_view() * Transformd{.position = frame_->origin}),
+        .to_shadow = shadow_matrix(lamp, eye),
+        .clip = clip_plane(shot.style.clip, eye),
+        .background = gl::floats({shot.style.background}),
+        .light = cast<float>(rotate(turn, -lamp.forward())),
+        .shadow_texel = shot.style.shadows ? float(2 * lamp.distance / eye.distance / shadow_map_width) : 0,
+        .up = cast<float>(rotate(turn, eye.up())),
+        .dot_size = float(shot.dot_size),
+        .viewport = {float(size.width), float(size.height)},
+        .orthographic = std::uint32_t(eye.orthographic),
+        .ball_scale = shot.style.forces ? ball_scale_among_forces : 1};
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, view_.name());
+    glBufferData(GL_UNIFORM_BUFFER, sizeof block, &block, GL_STREAM_DRAW);
+}
+
+void Renderer::draw_shadows(const Shot& shot) {
+    const Camera lamp = lamp_for(shot);
+    glBindTexture(GL_TEXTURE_2D, 0);
+    glBindFramebuffer(GL_FRAMEBUFFER, shadows_.name());
+    glViewport(0, 0, shadow_map_width, shadow_map_width);
+    clear_depth();
+    set_view(shot, lamp, {shadow_map_width, shadow_map_width});
+    draw_bodies(shadow_pass_.body, shot, lamp, false);
+    draw_balls(shadow_pass_.ball);
+}
+
+void Renderer::draw_ground(const gl::Program& program, const Shot& shot) {
+    const Camera& eye = shot.camera;
+    const Ground& ground = frame_->ground;
+
+    // Lines are a power of ten apart. They count from one near the target, as a float could not count from the origin.
+    const double decade = std::log10(eye.distance / 3);
+    const double cell = std::pow(10, std::floor(decade));
+    Vec3d start = eye.target;
+    for (int axis = 0; axis < 3; ++axis) start[axis] -= std::remainder(start[axis], 10 * cell);
+    start = reject(start, eye.up()) + eye.up() * ground.height;
+    const Quatd upright = Camera{.yaw = 0, .pitch = 0, .z_up = eye.z_up}.orientation();
+
+    program.use();
+    program.set("to_ground", inverse(eye.to_view() * Transformd{start, upright, cell}));
+    program.set("fine_lines", 1 - 0.7 * square(decade - std::floor(decade)));
+    program.set("colour", ground.colour);
+    program.set("id", ground.collider.value_or(0));
+    program.set("solid", ground.collider.has_value());
+    program.set("selected", ground.collider && ground.collider == shot.selected);
+    program.set("grid", shot.style.grid);
+    glBindVertexArray(no_vertices_.name());
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    ++calls_;
+}
+
+void Renderer::draw_balls(const gl::Program& program) {
+    program.use();
+    calls_ += balls_.draw();
+}
+
+void Renderer::draw_bodies(const gl::Program& program, const Shot& shot, const Camera& eye, bool see_through) {
+    const Transformd to_view = eye.to_view();
+    program.use();
+    program.set("see_through", see_through);
+    program.set("wireframe", shot.style.wireframe);
+    for (const Body& body : frame_->bodies) {
+        if ((body.colour.alpha < 255) != see_through) continue;
+        program.set("from_model", to_view * (body.pose * Transformd{.position = body.model->bounds.centre()}));
+        program.set("colour", body.colour);
+        program.set("id", body.id);
+        program.set("selected", body.id == shot.selected);
+        calls_ += models_.at(body.model).draw();
+    }
+}
+
+// Glass is faint and nearly of one colour, so the order in which its layers are blended hardly shows.
+void Renderer::draw_translucent(const Shot& shot) {
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+    glDepthMask(GL_FALSE);
+    draw_bodies(picture_pass_.body, shot, shot.camera, true);
+    stroke_program_.use();
+    calls_ += strokes_.draw();
+    glDisable(GL_BLEND);
+}
+
+}  // namespace carom::render

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "carom/render/camera.hpp"
+#include "carom/render/frame.hpp"
+#include "carom/render/gl.hpp"
+#include "carom/render/style.hpp"
+
+namespace carom::render {
+
+/// One look at a frame.
+struct Shot {
+    Camera camera{};
+    Style style{};
+    Size size{};
+    double dot_size = 1;  ///< Pixels to an interface point.
+    std::optional<ColliderId> selected{};
+
+    bool operator==(const Shot&) const = default;
+};
+
+/// What a pixel shows.
+struct Pick {
+    enum class Kind : std::uint8_t { particle = 1, collider = 2 };
+
+    Kind kind = Kind::particle;
+    std::uint32_t id = 0;
+
+    bool operator==(const Pick&) const = default;
+};
+
+/// Draws frames with the current OpenGL context.
+class Renderer {
+public:
+    Renderer();
+
+    /// Hands a frame to OpenGL. It can then be drawn any number of times.
+    void load(std::shared_ptr<const Frame> frame);
+    /// Draws the loaded frame into a picture of the renderer's own, and leaves that bound.
+    /// Returns the number of draw calls.
+    int draw(const Shot& shot);
+    /// Copies that picture to a framebuffer, `left` and `bottom` pixels from its corner, and leaves it bound.
+    void present(GLuint framebuffer, int left = 0, int bottom = 0) const;
+    /// Looks through see-through colliders, unless only the ground or nothing lies behind them.
+    [[nodiscard]] std::optional<Pick> pick(const Shot& shot, Pixel pixel);
+
+private:
+    struct Pass {
+        explicit Pass(const char* name);
+
+        gl::Program ball, body, ground;
+    };
+
+    void set_view(const Shot& shot, const Camera& eye, Size size);
+    void draw_shadows(const Shot& shot);
+    void draw_ground(const gl::Program& program, const Shot& shot);
+    void draw_balls(const gl::Program& program);
+    void draw_bodies(const gl::Program& program, const Shot& shot, const Camera& eye, bool see_through);
+    void draw_translucent(const Shot& shot);
+
+    std::shared_ptr<const Frame> frame_ = std::make_shared<Frame>();
+    gl::Array balls_, strokes_;
+    std::map<std::shared_ptr<const Model>, gl::Array> models_;
+
+    Pass picture_pass_{"PICTURE"}, shadow_pass_{"SHADOW"}, pick_pass_{"PICK"};
+    gl::Program stroke_program_;
+    gl::Buffer view_;
+    gl::VertexArray no_vertices_;
+
+    gl::Target picture_, resolved_, picks_;
+    gl::Texture shadow_map_;
+    gl::Framebuffer shadows_;
+    Size size_;
+    int calls_ = 0;
+};
+
+}  // namespace carom::render

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "carom/io/recording.hpp"
+#include "carom/sim/hierarchy.hpp"
+
+namespace carom {
+
+/// Where a particle's centre is at a time.
+struct Waypoint {
+    double time = 0;
+    Vec3d point{};
+};
+
+/// A straight piece of a particle's path. It ends at a contact or with a step.
+struct Leg {
+    Waypoint from{}, to{};
+    Vec3d velocity{};
+
+    [[nodiscard]] Vec3d at(double time) const { return to.point - velocity * (to.time - time); }
+};
+
+/// Two states of the particles, and the events between them. Together they give every path in between.
+struct Stride {
+    double from = 0, to = 0;
+    std::vector<Particle> before{}, after{};  ///< In id order.
+    std::vector<Event> events{};
+    Vec3d periodic{};
+
+    /// The particles at a time from `from` to `to`. One that has a contact then is drawn up to it, touching.
+    [[nodiscard]] std::vector<Particle> particles_at(double time) const;
+    /// The leg that a particle is on. At a contact, that is the one which leads to it.
+    [[nodiscard]] std::optional<Leg> leg_at(ParticleId id, double time) const;
+};
+
+struct Trail {
+    ParticleId particle = 0;
+    std::vector<Waypoint> path{};
+};
+
+/// How long an event counts as recent.
+inline constexpr double recent_steps = 72;
+
+/// A run at one instant, which may lie inside a step.
+struct Moment {
+    double time = 0;
+    std::shared_ptr<const Scenery> scenery{};
+    std::shared_ptr<const Hierarchy> hierarchy{};
+    std::vector<Transformd> poses{};    ///< Of each collider in the world.
+    std::vector<bool> enabled{};        ///< For each collider, whether it and all its ancestors are switched on.
+    std::vector<Particle> particles{};  ///< In id order.
+    std::vector<IdRange> groups{};
+
+    // These are filled only on request.
+    std::vector<Contact> contacts{};
+    std::vector<Event> recent{};
+    std::vector<Trail> trails{};
+    std::shared_ptr<const Stride> stride{};  ///< The step that holds this instant, or ends with it.
+
+    /// Sets the hierarchy and the poses from the scenery and the time.
+    void place_colliders();
+    [[nodiscard]] Transformd pose_of(const Emitter& emitter) const;
+    /// Without a stride, as before the first step, the leg on which the particle would fly on freely.
+    [[nodiscard]] std::optional<Leg> leg_of(ParticleId id) const;
+};
+
+/// The copy of an offset that is shortest in a periodic box.
+[[nodiscard]] Vec3d shortest_image(Vec3d offset, const Vec3d& periodic);
+
+/// Looks in particles that are in id order.
+[[nodiscard]] const Particle* find_particle(std::span<const Particle> particles, ParticleId id);
+
+/// Where the centre of one of an event's particles was. None if the event did not bend its path or end it.
+[[nodiscard]] std::optional<Waypoint> bend_at(const Event& event, ParticleId id, double radius);
+
+[[nodiscard]] constexpr bool involves(const Event& event, ParticleId id) {
+    return event.particle == id || (event.pair && event.other == id);
+}
+
+}  // namespace carom

@@ -1,0 +1,146 @@
+#include <gtest/gtest.h>
+
+#include "carom/render/composer.hpp"
+#include "carom/render/headless.hpp"
+#include "carom/render/image.hpp"
+#include "carom/render/renderer.hpp"
+
+namespace carom::render {
+namespace {
+
+/// Draws moments with red particles, from 2 m along z with a field of 90 degrees: 2 m is half the narrower side.
+class Picture : public testing::Test {
+protected:
+    static void SetUpTestSuite() { studio = new Studio; }
+    static void TearDownTestSuite() { delete studio; }
+
+    Image draw(std::vector<Particle> particles, std::vector<Collider> colliders = {}) {
+        Moment moment{.scenery = std::make_shared<Scenery>(Scenery{.colliders = std::move(colliders)}),
+                      .particles = std::move(particles)};
+        for (ParticleId id = 0; Particle & particle : moment.particles) particle.id = id++;
+        moment.place_colliders();
+        Composer composer(moment, {.materials = {{.colour = Colour{255, 0, 0}}}}, crowd_of(moment.particles));
+        moment.time = elapsed;
+        studio->renderer.load(composer.compose(moment, shot.style, shot.camera.target));
+        calls = studio->renderer.draw(shot);
+        return read_image(shot.size);
+    }
+
+    [[nodiscard]] std::optional<Pick> pick(double x, double y) const { return studio->renderer.pick(shot, {x, y}); }
+
+    struct Studio {
+        HeadlessContext context;
+        Renderer renderer;
+    };
+    static inline Studio* studio = nullptr;
+
+    Shot shot{.camera = {.distance = 2, .yaw = 0, .pitch = 0, .fov = 90},
+              .style = {.colour_by = ColourBy::material, .grid = false, .shadows = false},
+              .size = {240, 120}};
+    double elapsed = 0;
+    int calls = 0;
+};
+
+bool is_red(Colour colour) { return colour.red > 40 && colour.red > 1.5 * colour.blue; }
+
+/// The box round the red pixels, in x and y.
+Bounds red_patch(const Image& image) {
+    Bounds patch;
+    for (int y = 0; y < image.size.height; ++y) {
+        for (int x = 0; x < image.size.width; ++x) {
+            if (is_red(image.at(x, y))) patch.include({{double(x), double(y), 0}, {x + 1.0, y + 1.0, 0}});
+        }
+    }
+    return patch;
+}
+
+TEST_F(Picture, ABallCoversKnownPixelsAtTwoAspectRatios) {
+    for (const Size size : {Size{240, 120}, Size{120, 200}}) {
+        shot.size = size;
+        // Sight lines graze the ball at asin(r / d) to either side of the one through its centre.
+        const double bearing = std::atan2(1, 2), spread = std::asin(0.5 / std::hypot(1, 2));
+        const Bounds patch = red_patch(draw({{.position = {1, 0, 0}, .radius = 0.5}}));
+        EXPECT_NEAR(patch.low.x, size.width / 2.0 + 60 * std::tan(bearing - spread), 1);
+        EXPECT_NEAR(patch.high.x, size.width / 2.0 + 60 * std::tan(bearing + spread), 1);
+        EXPECT_NEAR(patch.centre().y, size.height / 2.0, 0.5);
+    }
+}
+
+TEST_F(Picture, AnOrthographicBallIsRoundWhereverItIs) {
+    shot.camera.orthographic = true;
+    for (const Size size : {Size{240, 120}, Size{120, 200}}) {
+        shot.size = size;
+        const Bounds patch = red_patch(draw({{.position = {1, 1, -7}, .radius = 0.5}}));
+        EXPECT_NEAR(patch.centre().x, size.width / 2.0 + 30, 0.5);
+        EXPECT_NEAR(patch.centre().y, size.height / 2.0 - 30, 0.5);
+        EXPECT_NEAR(patch.size().x, 30, 2);
+        EXPECT_NEAR(patch.size().y, 30, 2);
+    }
+}
+
+TEST_F(Picture, ABallHasTheDepthOfItsSurface) {
+    // A unit ball pokes through a face 0.8 from its centre in a disc of radius 0.6.
+    shot.camera.orthographic = true;
+    const Bounds patch = red_patch(draw({{.radius = 1}}, {{.shape = shape::Box{{3, 3, 1.6}}}}));
+    EXPECT_NEAR(patch.size().x, 2 * 0.6 * 30, 2);
+}
+
+TEST_F(Picture, APointStaysVisible) { EXPECT_GE(red_patch(draw({{.position = {0, 0, -300}}})).size().x, 2); }
+
+TEST_F(Picture, ASceneFarFromTheOriginLooksTheSame) {
+    const auto draw_at = [&](const Vec3d& place) {
+        shot.camera = {.target = place, .distance = 0x1p-6};
+        return draw({{.position = place + Vec3d{0x1p-8, 0, 0}, .radius = 0x1p-10}},
+                    {{.shape = shape::Box{splat(0x1p-9)}, .transform = {place}}});
+    };
+    const Image home = draw_at({}), away = draw_at({1e6, -1e6, 1e6});
+    ASSERT_FALSE(red_patch(home).empty());
+    int differing = 0;
+    for (std::size_t pixel = 0; pixel < home.pixels.size(); ++pixel)
+        differing += int(std::abs(home.pixels[pixel].red - away.pixels[pixel].red) > 2);
+    EXPECT_LE(differing, 2);
+}
+
+TEST_F(Picture, TheSpinMarkTurnsWithTheBall) {
+    const auto after = [&](double turns) {
+        elapsed = turns;
+        return draw({{.spin = {0, 0, 2 * pi}, .radius = 1}}).at(130, 50).red;
+    };
+    EXPECT_GT(std::abs(after(0.25) - after(0)), 20);
+    EXPECT_NEAR(after(0.5), after(0), 1);
+}
+
+TEST_F(Picture, AContainerIsSeenThroughAndPickedLast) {
+    const std::vector<Collider> cage{{.shape = shape::Box{{2, 2, 2}, true}}};
+    EXPECT_TRUE(is_red(draw({{.position = {9, 9, 9}}, {.radius = 0.3}}, cage).at(120, 60)));
+    EXPECT_EQ(pick(120, 60), (Pick{Pick::Kind::particle, 1}));
+    EXPECT_EQ(pick(150, 60), (Pick{Pick::Kind::collider, 0}));
+    EXPECT_EQ(pick(5, 5), std::nullopt);
+
+    shot.style.see_through = SeeThrough::none;
+    EXPECT_FALSE(is_red(draw({{.radius = 0.3}}, cage).at(120, 60)));
+    shot.style.clip = Clip{.axis = 2, .position = 0.5};
+    EXPECT_TRUE(is_red(draw({{.radius = 0.3}}, cage).at(120, 60)));
+}
+
+TEST_F(Picture, ABallCastsAShadowOnTheGround) {
+    shot.camera.pitch = 60;
+    const auto light = [&](bool shadows) {
+        shot.style.shadows = shadows;
+        int sum = 0;
+        for (const Colour pixel : draw({{.position = {0, 0.6, 0}, .radius = 0.3}}, {{.shape = shape::Plane{}}}).pixels)
+            sum += pixel.blue;
+        return sum;
+    };
+    EXPECT_LT(light(true), light(false) - 1000);
+}
+
+TEST_F(Picture, DrawCallsDoNotDependOnTheParticleCount) {
+    draw({{.radius = 0.01}});
+    const int for_one = calls;
+    draw(std::vector<Particle>(5000, {.radius = 0.01}));
+    EXPECT_EQ(calls, for_one);
+}
+
+}  // namespace
+}  // namespace carom::render

@@ -1,0 +1,93 @@
+#include "carom/check/working.hpp"
+
+#include <gmock/gmock.h>
+
+#include "carom/app/timeline/timeline.hpp"
+
+namespace carom::app {
+namespace {
+
+/// The working for a ball of radius 1 that starts at (0, 10, 0) and goes down at 2 m/s.
+Working working_against(const std::string& collider) {
+    Timeline timeline(
+        Take::of(parse_scene("world.gravity = [0, 0, 0]\n"
+                             "particles = [{ position = [0, 10, 0], velocity = [0, -2, 0], radius = 1 }]\n"
+                             "colliders = [{ " +
+                             collider + " }]")),
+        {.threads = 1});
+    return Examiner(6).work_out(timeline.moment(), 0);
+}
+
+std::string value_of(const Working& working, std::string_view name) {
+    for (const Working::Line& line : working.sections.back().lines) {
+        if (line.name.starts_with(name)) return line.value;
+    }
+    return "absent";
+}
+
+TEST(Working, APlaneShowsItsSignedDistance) {
+    const Working working = working_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
+    EXPECT_EQ(value_of(working, "signed distance"), "7 m");
+    EXPECT_EQ(value_of(working, "plane time"), "3 s");
+    EXPECT_NEAR(working.touch.value(), 3, 1e-12);
+}
+
+TEST(Working, ASphereShowsItsCoefficientsDiscriminantAndRoots) {
+    // Centres 5 m apart at a touch, and 3 m apart sideways: 4 m above or below.
+    const Working working = working_against(R"(shape = "sphere", radius = 4, position = [3, 0, 0])");
+    EXPECT_EQ(value_of(working, "a"), "4 m²/s²");
+    EXPECT_EQ(value_of(working, "b"), "-20 m²/s");
+    EXPECT_EQ(working.sections.back().lines[4].value, "84 m²");
+    EXPECT_EQ(value_of(working, "discriminant"), "64");
+    EXPECT_EQ(value_of(working, "roots"), "3 s, 7 s");
+}
+
+TEST(Working, AMissedSphereHasANegativeDiscriminant) {
+    const Working working = working_against(R"(shape = "sphere", radius = 2, position = [5, 0, 0])");
+    EXPECT_EQ(value_of(working, "discriminant"), "-64");
+    EXPECT_FALSE(working.touch);
+    EXPECT_THAT(working.verdict, testing::StartsWith("Miss"));
+}
+
+TEST(Working, ATriangleShowsItsPlaneTimeAndWeights) {
+    const Working hit = working_against(R"(shape = "triangle", vertices = [[-1, 1, -1], [3, 1, -1], [-1, 1, 3]])");
+    EXPECT_EQ(value_of(hit, "plane time"), "4 s");
+    EXPECT_EQ(value_of(hit, "barycentric"), "(0.5, 0.25, 0.25)");
+    EXPECT_EQ(value_of(hit, "over the face"), "yes");
+
+    const Working miss = working_against(R"(shape = "triangle", vertices = [[2, 1, -1], [6, 1, -1], [2, 1, 3]])");
+    EXPECT_EQ(value_of(miss, "barycentric"), "(1.25, -0.5, 0.25)");
+    EXPECT_FALSE(miss.touch);
+}
+
+TEST(Working, ReachesTheTimeOfEachLoggedImpactOnEveryShape) {
+    Timeline timeline(Take::of(parse_scene(R"(
+        world = { duration = 1.5, gravity = [0, -3, 0] }
+        materials.default = { restitution = 1, friction = 0 }
+        colliders = [
+          { name = "bowl", shape = "sphere", radius = 1, hollow = true },
+          { name = "floor", shape = "plane", normal = [0.1, 1, 0], position = [0, -0.8, 0] },
+          { name = "ball", shape = "sphere", radius = 0.2, position = [0.5, 0, 0] },
+          { name = "rod", shape = "capsule", from = [-0.5, -0.3, 0], to = [-0.5, 0.3, 0], radius = 0.1 },
+          { name = "wall", shape = "wall", from = [-0.3, 0.6], to = [0.3, 0.7] },
+          { name = "pipe", shape = "tube", radius = 0.2, height = 0.3, segments = 8, position = [0, 0, -0.5] },
+          { name = "slab", shape = "box", size = [0.4, 0.2, 0.4], position = [0, -0.3, 0], velocity = [0, 0.2, 0] }]
+        particles = [{ fill = { min = [-1, -1, -1], max = [1, 1, 1] }, count = 25, radius = 0.06, speed = 4 }])")),
+                      {.threads = 1});
+
+    Examiner examiner(6);
+    std::array<int, 8> seen{};
+    const EventFilter impacts{EventFilter::bit(EventKind::impact)};
+    for (auto event = timeline.find_next(impacts, 0).event; event;
+         event = timeline.find_next(impacts, event->time).event) {
+        timeline.reach(event->time);
+        const Working working = examiner.work_out(timeline.moment(), event->particle);
+        EXPECT_EQ(working.other.id, event->other);
+        EXPECT_NEAR(working.touch.value_or(-1), event->time, 1e-8) << working.verdict;
+        ++seen[event->pair ? 7 : event->other];
+    }
+    EXPECT_THAT(seen, testing::Each(testing::Gt(0)));
+}
+
+}  // namespace
+}  // namespace carom::app
