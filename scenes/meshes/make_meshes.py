@@ -22,14 +22,14 @@ def galton_pegs() -> list[Polygon]:
     for row in range(12):
         count = 16 - row % 2
         for column in range(count):
-            x, y = (column - (count - 1) / 2) * pitch, 0.78 - 0.032 * row
+            x, y = (column - (count - 1) / 2) * pitch, 0.61 - 0.032 * row
             polygons += prism([(x + radius * math.cos(a), y + radius * math.sin(a)) for a in turns], 0.03)
     return polygons
 
 
 def galton_bins() -> list[Polygon]:
     """Dividers with ridged tops, on which no bead can stay."""
-    outline = [(-0.0015, 0), (0.0015, 0), (0.0015, 0.39), (0, 0.396), (-0.0015, 0.39)]
+    outline = [(-0.0015, 0), (0.0015, 0), (0.0015, 0.22), (0, 0.226), (-0.0015, 0.22)]
     return [face for k in range(16) for face in prism([(x + (k - 7.5) * 0.04, y) for x, y in outline], 0.03)]
 
 

@@ -3,17 +3,11 @@
 #include <algorithm>
 
 namespace carom {
-namespace {
-
-Run restored(const Recording& recording, std::uint64_t step, Execution execution) {
-    return blame({recording.file().string()},
-                 [&] { return Run(recording.scene(), recording.checkpoint(step), execution); });
-}
-
-}  // namespace
 
 Replay::Replay(Recording recording, std::uint64_t step, Execution execution)
-    : recording_(std::move(recording)), run_(restored(recording_, step, execution)) {
+    : recording_(std::move(recording)), run_(blame({recording_.file().string()}, [&] {
+          return Run(recording_.scene(), recording_.checkpoint(step), execution);
+      })) {
     check_and_apply_actions();
 }
 
@@ -26,7 +20,7 @@ void Replay::seek(std::uint64_t step) {
     step = std::clamp(step, recording_.first_step(), recording_.last_step());
     const std::uint64_t nearest = *std::prev(std::ranges::upper_bound(recording_.checkpoint_steps(), step));
     if (run_.world().steps() > step || run_.world().steps() < nearest) {
-        run_ = restored(recording_, step, run_.execution());
+        blame({recording_.file().string()}, [&] { run_.restore(recording_.checkpoint(step)); });
         check_and_apply_actions();
     }
     while (run_.world().steps() < step) advance();

@@ -11,6 +11,13 @@ RunState state_at_start(const Scene& scene) {
     return {.cues = std::vector<CueState>(scene.script.size()), .groups = std::vector<IdRange>(scene.groups.size())};
 }
 
+RunState state_for(const Scene& scene, RunState state) {
+    if (state.cues.size() != scene.script.size() || state.groups.size() != scene.groups.size()) {
+        throw Error("the checkpoint belongs to another scene");
+    }
+    return state;
+}
+
 bool has_more_to_give(const Emitter& emitter, const EmitterState& state, double time) {
     if (!emitter.enabled) return false;
     const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && time < emitter.stop;
@@ -51,11 +58,13 @@ Run::Run(Scene scene, Execution execution) : Run(std::make_shared<const Scene>(s
 Run::Run(std::shared_ptr<const Scene> scene, Checkpoint checkpoint, Execution execution)
     : scene_(std::move(scene)),
       execution_(execution),
-      state_(std::move(checkpoint.run)),
-      world_(checkpoint.world, execution) {
-    if (state_.cues.size() != scene_->script.size() || state_.groups.size() != scene_->groups.size()) {
-        throw Error("the checkpoint belongs to another scene");
-    }
+      state_(state_for(*scene_, std::move(checkpoint.run))),
+      world_(checkpoint.world, execution) {}
+
+void Run::restore(Checkpoint checkpoint) {
+    RunState state = state_for(*scene_, std::move(checkpoint.run));
+    world_.restore(checkpoint.world);
+    state_ = std::move(state);
 }
 
 std::uint64_t Run::advance(std::uint64_t most) {

@@ -40,11 +40,8 @@ public:
     [[nodiscard]] bool finished() const { return stopped() || world_.steps() >= last_step(); }
 
     [[nodiscard]] Checkpoint checkpoint() const { return {world_.snapshot(), state_}; }
-    /// Goes to a checkpoint of this same run, and keeps the search trees that it can.
-    void restore(const Checkpoint& checkpoint) {
-        world_.restore(checkpoint.world);
-        state_ = checkpoint.run;
-    }
+    /// Goes to a checkpoint of the same scene, and keeps the search trees of colliders that are the same there.
+    void restore(Checkpoint checkpoint);
     /// A scene that starts as the world stands now, for saving with `write_scene`. It has what is left of the script,
     /// and the expectations only if no step has been taken.
     [[nodiscard]] Scene as_scene() const;
