@@ -100,6 +100,13 @@ TEST_F(Recorded, AnInteractionRecordedAfterwardIsTheSame) {
     EXPECT_EQ(Recording(other).actions().size(), actions.size());
 }
 
+TEST_F(Recorded, StaysWholeForItsReaderWhenItsFileIsRecordedOver) {
+    const Recording recording(file);
+    record(file, carom::Run(Scene{}), {}, 1);
+    EXPECT_EQ(recording.events(0, infinity), events);
+    EXPECT_EQ(Recording(file).last_step(), 1U);
+}
+
 TEST_F(Recorded, AReplayNamesTheFirstStepThatDiverges) {
     rewrite(file, other, [](Chunk& chunk, std::string& payload) {
         if (chunk.kind != ChunkKind::action || chunk.first_step != 41) return;

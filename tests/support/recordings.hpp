@@ -12,7 +12,6 @@ template <typename Edit>
 void rewrite(const std::filesystem::path& from, const std::filesystem::path& to, const Edit& edit,
              std::uint32_t format = recording_format) {
     const ChunkReader reader(from);
-    std::filesystem::remove(to);  // Truncating a file that has data makes ext4 wait for the disk.
     ChunkWriter writer(to, format);
     for (Chunk chunk : reader.chunks()) {
         std::string payload = reader.read(chunk);

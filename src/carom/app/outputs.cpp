@@ -73,6 +73,8 @@ std::string summary_as_text(const World& world, const Timings& timings, std::str
 }
 
 void print_warnings(const World& world) {
+    if (world.next_id() == 0)
+        fmt::print(stderr, "warning: the run had no particles; add [[particles]] or [[emitters]]\n");
     if (const std::uint64_t crushed = world.totals()[EventKind::crush]; crushed != 0) {
         fmt::print(stderr, "warning: colliders crushed and removed {}; `--events F.csv --kind crush` shows where\n",
                    counted(crushed, "particle"));

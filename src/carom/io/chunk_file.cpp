@@ -63,9 +63,14 @@ struct ChunkWriter::Compressor {
 };
 
 ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format)
-    : path_(std::move(path)),
-      compressor_(std::make_unique<Compressor>()),
-      file_(std::fopen(path_.c_str(), "wbe"), std::fclose) {
+    : path_(std::move(path)), compressor_(std::make_unique<Compressor>()), file_(nullptr, std::fclose) {
+    // A viewer may have the old file open. Unlinked and not emptied, it stays whole for as long as that lasts.
+    std::error_code error;
+    if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path_, error)) &&
+        access(path_.c_str(), W_OK) == 0) {
+        std::filesystem::remove(path_, error);
+    }
+    file_.reset(std::fopen(path_.c_str(), "wbe"));
     if (!file_) fail();
     send(sealed(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
 }
