@@ -20,6 +20,8 @@ inline constexpr double rounding = 1.0 / 16;
 inline constexpr double slack = 1e-6;
 /// A surface this near can carry load.
 inline constexpr double touch = 1e-5;
+/// Impacts across smaller gaps may be a jam.
+inline constexpr double rattle = 1e-3;
 /// A lasting contact ends when its gap grows past this, and not when its load flickers to zero.
 inline constexpr double linger = 0.01;
 /// No centre comes nearer to a collider than this. A particle that colliders leave less room is crushed.
@@ -42,8 +44,10 @@ inline constexpr double shear = 4;
 
 // Times, over the step.
 
-/// Contacts closer together than this make no headway.
-inline constexpr double stall = 0x1p-23;
+/// Impacts closer together than this are as good as simultaneous.
+inline constexpr double instant = 0x1p-23;
+/// A lasting contact's chord that is stopped sooner than this has made no headway.
+inline constexpr double headway = 0x1p-12;
 
 // Speeds, over the speed of a particle or a surface.
 

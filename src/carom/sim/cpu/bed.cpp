@@ -52,8 +52,12 @@ void Bed::solve(const Context& context) {
     const Stage& stage = context.stage;
     const Fall fall = stage.fall(stage.duration / sub_steps_);
     const double pull = fall.gain * stage.duration / sub_steps_;
-    const SubStep step{float(stage.duration / sub_steps_), cast<float>(stage.gravity * pull), float(stage.drag * pull),
-                       float(stage.push_out_speed(0)), float(tolerance::push_out / tolerance::slop / stage.dt)};
+    const SubStep step{float(stage.duration / sub_steps_),
+                       cast<float>(stage.gravity * pull),
+                       float(stage.drag * pull),
+                       float(stage.push_out_speed(0)),
+                       float(tolerance::push_out / tolerance::slop / stage.dt),
+                       float(0.1 / stage.duration)};
     solver_.run(bodies_.all(), slots_.size(), tiles_, step, sub_steps_, context.workers);
 
     outcomes_.assign(slots_.size(), {});

@@ -276,6 +276,7 @@ private:
 };
 
 void Bed::find_contacts(const Context& context) {
+    if (getenv("SUB")) sub_steps_ = atoi(getenv("SUB"));
     choose_members(context);
     const std::size_t tiles = (slots_.size() + SolverTile::size - 1) / SolverTile::size;
     tiles_.resize(tiles);

@@ -6,6 +6,23 @@
 
 namespace carom::engine {
 
+namespace {
+
+/// What a sweep leaves unsolved acts as a spring, and makes a struck chain rebound. So a restless tile is swept again
+/// while it is in cache: a few times if it is full, and until it is quiet if it has few contacts, since that is cheap.
+void sweep_tile(Pass pass, const SubStep& step, const SolverTile& tile, SolverBody* bodies) {
+    constexpr unsigned most_rounds = 32;
+    const double price = 0.03 * square(double(tile.groups.size()));
+    for (unsigned round = 1; round <= most_rounds; ++round, pass = Pass::again) {
+        const unsigned restless = with_simd([&](auto simd) {
+            return sweep_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), bodies);
+        });
+        if (restless <= price * round) return;
+    }
+}
+
+}  // namespace
+
 /// Puts the tiles in an order in which those that follow each other seldom share a body.
 void Solver::schedule(std::span<const SolverTile> tiles) {
     std::vector<std::vector<std::uint32_t>> colours_at(tiles.size());
@@ -77,9 +94,7 @@ void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<Solv
             }
 
             const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
-            with_simd([&](auto simd) {
-                sweep_contacts<simd()>(kind, step, tile.groups.all(), tile.rolling.all(), bodies.data());
-            });
+            sweep_tile(kind, step, tile, bodies.data());
 
             for (std::size_t k = 0; k < task.turns.size(); ++k) {
                 Turns& turns = turns_[tile.touched[k]];

@@ -47,6 +47,7 @@ enum class Pass : std::uint8_t {
     warm,   ///< Applies the impulses of the last step.
     push,   ///< Solves, and pushes deep overlaps apart.
     relax,  ///< Follows the bodies' shifts, and solves without the push, so that it leaves no velocity behind.
+    again,  ///< Solves once more.
 };
 
 struct SubStep {
@@ -54,12 +55,13 @@ struct SubStep {
     Vec3f kick;                               ///< What gravity adds to a velocity.
     float drag = 0;                           ///< The share of it that drag takes away.
     float least_push = 0, push_per_slop = 0;  ///< A contact's greatest push-out speed is the larger of these.
+    float restless = 0;  ///< A contact is restless if its load changes by more than this times its slop.
 };
 
-/// `rolling` is empty, or has an entry for each group.
+/// Returns how many contacts are restless, if the pass relaxes. `rolling` is empty, or has an entry for each group.
 template <Simd>
-void sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
-                    SolverBody* bodies);
+unsigned sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
+                        SolverBody* bodies);
 
 /// A run of bodies, and the contacts from them to later ones.
 struct SolverTile {

@@ -43,6 +43,16 @@ inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& p
     supports = lasting;
 }
 
+/// Whether a particle that nothing else touches stays on a surface, or falls back onto it within the stage.
+[[nodiscard]] inline bool keeps_to(const Stage& stage, const Flight& flight, const Margins& margins,
+                                   const TaggedNearest& near) {
+    const Vec3d surface =
+        stage.surface_velocity(stage.surfaces[near.tag.collider], near.foot(flight.position), near.normal, 0);
+    const Vec3d move = (stage.fall(stage.duration).chord(flight.velocity) - surface) * stage.duration;
+    const double curve = near.curvature * length_squared(reject(reject(move, near.normal), near.axis)) / 2;
+    return near.distance + min(dot(move, near.normal) + curve, 0.0) <= margins.radius + margins.touch;
+}
+
 /// Whether a collider moves near a sleeping particle.
 [[nodiscard]] inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
     bool found = false;
@@ -52,12 +62,16 @@ inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& p
 }
 
 template <typename Sink>
-[[gnu::noinline]] void depart_held(const Stage& stage, const Ball& ball, Flight& flight, Supports& supports,
+[[gnu::noinline]] void depart_held(const Stage& stage, const Ball& ball, Flight& flight, bool alone, Supports& supports,
                                    Sink& sink) {
     const Margins margins(stage, ball, flight.position);
     const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
     const NearSet near = near_surfaces(stage, flight.position, 0, range, margins.slack, ball.mask);
-    review_supports(stage, ball, flight.position, near, supports, sink);
+    NearSet lasting;
+    for (const TaggedNearest& surface : near) {
+        if (!alone || keeps_to(stage, flight, margins, surface)) lasting.insert(surface);
+    }
+    review_supports(stage, ball, flight.position, lasting, supports, sink);
     if (near.count == 0) return launch(stage, flight);
     ParticleLog<Sink> log{sink, supports};
     Support(stage, ball, flight, near).carry(log);
@@ -84,7 +98,8 @@ template <typename Sink>
         flight.gait = Gait::asleep;
         flight.guard = 0;
     } else if ((status & (status::held | status::asleep)) != 0) {
-        depart_held(stage, ball, flight, particles.supports[slot], sink);
+        depart_held(stage, ball, flight, (status & (status::bedded | status::joining)) == 0, particles.supports[slot],
+                    sink);
     } else {
         launch(stage, flight);
     }

@@ -117,13 +117,14 @@ inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time)
     b.recover(stage);
     const bool blocked = part_chords(a, b, normal, noise);
 
-    const bool cramped = approach * flown < tolerance::pair_linger * pair_size(a.ball.radius, b.ball.radius);
+    const double size = pair_size(a.ball.radius, b.ball.radius);
+    const bool cramped = approach * flown < tolerance::pair_linger * size;
     const unsigned crowding = blocked ? 4 : unsigned(lasts || (cramped && law.restitution < 1));
     for (Party<Log>* party : {&a, &b}) {
         Flight& flight = party->flight;
         flight.joins |= lasts || blocked;
         if (flight.crowding < tolerance::crowding) flight.crowding += crowding;
-        if (cramped && flown <= tolerance::stall * stage.dt) count_stall(flight, law);
+        if (flown <= tolerance::instant * stage.dt) count_stall(flight, law, approach * flown, size, true);
     }
     a.give_up(stage, b.flight);
     b.give_up(stage, a.flight);

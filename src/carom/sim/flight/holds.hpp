@@ -102,38 +102,40 @@ struct Hold {
     return met ? *met : share_targets(holds, free);
 }
 
+/// Improves one hold's friction and rolling friction, and returns what that adds to the velocity.
+inline Vec3d rub(Hold& hold, const Ball& ball, Vec3d& velocity, Vec3d& rim) {
+    const double response = spin_response_of(ball);
+    const Vec3d slip = reject(touching_velocity(velocity, rim, hold.normal) - hold.velocity, hold.normal);
+    const Vec3d grip = limited(hold.grip - slip * (1 / (1 + response)), hold.law.friction * hold.load) - hold.grip;
+    hold.grip += grip;
+    velocity += grip;
+    rim += cross(grip, hold.normal) * response;
+    if (hold.law.rolling_friction > 0 && response > 0) {
+        const Vec3d turning = rim - hold.spin * ball.radius;
+        const Vec3d roll = limited(hold.roll - turning * (1 / response), hold.law.rolling_friction * hold.load);
+        rim += (roll - hold.roll) * response;
+        hold.roll = roll;
+    }
+    return grip;
+}
+
 /// Makes a particle's velocity and spin meet its holds, with friction.
 inline void resolve(std::span<Hold> holds, const Ball& ball, Vec3d& velocity, Vec3d& spin) {
-    const double response = spin_response_of(ball);
     Vec3d free = velocity;
     Vec3d rim = spin * ball.radius;
     for (Hold& hold : holds) hold.grip = hold.roll = {};
     velocity = press(holds, free);
 
     // Friction and rolling friction together gain a factor of 5/7 a round, so 64 leave no creep.
-    const double settled = 1e-10 * (max_norm(free) + max_norm(rim) + max_norm(velocity));
+    const double rounding = 1e-10 * (max_norm(free) + max_norm(rim));
+    const double small_force = 1e-4 * max_norm(velocity - free);
     for (int round = 0; round < 64; ++round) {
-        double change = 0;
-        for (Hold& hold : holds) {
-            const Vec3d slip = reject(touching_velocity(velocity, rim, hold.normal) - hold.velocity, hold.normal);
-            const Vec3d grip = limited(hold.grip - slip / (1 + response), hold.law.friction * hold.load) - hold.grip;
-            hold.grip += grip;
-            free += grip;
-            velocity += grip;
-            rim += cross(grip, hold.normal) * response;
-            change += max_norm(grip);
-            if (hold.law.rolling_friction == 0 || response == 0) continue;
-
-            const Vec3d turning = rim - hold.spin * ball.radius;
-            const Vec3d roll =
-                limited(hold.roll - turning / response, hold.law.rolling_friction * hold.load) - hold.roll;
-            hold.roll += roll;
-            rim += roll * response;
-            change += max_norm(roll);
-        }
-        if (change == 0 && round == 0) return;
+        const Vec3d last_free = free, last_velocity = velocity, last_rim = rim;
+        for (Hold& hold : holds) free += rub(hold, ball, velocity, rim);
+        if (round == 0 && free == last_free && rim == last_rim) return;
         velocity = press(holds, free);
-        if (change <= settled) break;
+        const double change = max_norm(velocity - last_velocity) + max_norm(rim - last_rim);
+        if (change <= rounding + min(small_force, 0.01 * (max_norm(velocity) + max_norm(rim)))) break;
     }
     if (ball.radius > 0) spin = rim / ball.radius;
 }

@@ -8,9 +8,12 @@
 // What becomes of a particle at the end of a chord.
 namespace carom::engine {
 
-/// Counts a contact against the particle's budget if it came too soon after the last.
-constexpr void count_stall(Flight& flight, const ContactLaw& law) {
-    if (!flight.jammed()) flight.stalls += law.restitution < 1 ? tolerance::inelastic_stall : 1;
+/// Counts an impact against a particle's budget if it made no headway: the gap that it closed is next to nothing, or
+/// small and closed in no time. An inelastic rattle dies away anyway, so a small gap is enough for that.
+constexpr void count_stall(Flight& flight, const ContactLaw& law, double gap, double size, bool instant) {
+    const bool inelastic = law.restitution < 1;
+    const bool stalled = gap < (instant || inelastic ? tolerance::rattle : tolerance::touch) * size;
+    if (stalled && !flight.jammed()) flight.stalls += inelastic ? tolerance::inelastic_stall : 1;
 }
 
 /// Sends a particle off by the cosine law, if the surface and chance say so. Returns the normal impulse, or 0.
@@ -55,17 +58,18 @@ inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, 
     }
 
     const ContactLaw& law = stage.law(ball.material, surface.material);
-    const bool headway = stop.delay > tolerance::stall * stage.dt;
-    if (flight.gait == Gait::bedded || flight.jammed() ||
+    const Margins margins(stage, ball, flight.position);
+    const bool squeezed = flight.guard < margins.radius - 2 * margins.touch;
+    if (flight.gait == Gait::bedded || squeezed || flight.jammed() ||
         approach <= resting_speed(stage, surface, law, stop.normal, flight.velocity, surface_velocity)) {
-        flight.stuck = headway ? 0 : flight.stuck + 1;
+        flight.stuck = stop.delay > tolerance::headway * stage.dt ? 0 : flight.stuck + 1;
         return settle(stage, ball, flight, log);
     }
 
-    // A fast point in a fine channel is quick, not stuck: it covers many times its own size between impacts.
-    if (!headway && (stage.moves(surface) || approach * stop.delay < 1e-3 * ball.radius + 1e3 * stage.skin(point))) {
-        count_stall(flight, law);
-    }
+    // A fast point in a fine channel is not stuck, unless the channel is closing on it.
+    const bool instant = stop.delay <= tolerance::instant * stage.dt;
+    const double gap = instant && stage.moves(surface) ? 0 : approach * stop.delay;
+    count_stall(flight, law, gap, max(ball.radius, 1e6 * stage.skin(point)), instant);
     report(EventKind::impact, bounce(stage, ball, flight, surface, law, stop.normal, relative));
     if (flight.gait != Gait::free) settle(stage, ball, flight, log);
 }

@@ -40,14 +40,14 @@ public:
 
         const bool pinched = !keep_clear();
         const TaggedNearest& nearest = *contacts_[0].surface;
-        if ((pinched && nearest.distance <= margins_.core() * 1.001) || (flight_.stuck > 16 && moving_)) {
+        if ((pinched && nearest.distance <= margins_.core() * 1.001) || flight_.stuck > 32) {
             log(event(EventKind::crush, contacts_[0], 0));
             flight_.gait = Gait::gone;
             return;
         }
         const bool yields = pinched || flight_.stuck > 8;
         flight_.guard = margins_.guard(min(nearest.distance, rest_distance_), yields ? infinity : margins_.slack);
-        if (flight_.stuck > 16 || drowsy()) stop();
+        if (flight_.stuck > 16 || drowsy()) cling();
     }
 
     /// Calls `visit(surface, force)` for each contact that `carry` found loaded.
@@ -89,8 +89,8 @@ private:
             placement.velocity_at(near.foot(flight_.position)) + stage_.belt_velocity(surface, near.normal);
         const double approach = dot(velocity - flight_.velocity, near.normal);
         const double slow = resting_speed(stage_, surface, law, near.normal, flight_.velocity, velocity);
-        const bool leaves = -approach > 2 * slow && near.distance > rest_distance_ - margins_.touch;
-        if ((approach > slow || leaves) && !bedded() && !flight_.jammed()) return;
+        const bool overlaps = near.distance < rest_distance_ - margins_.touch;
+        if ((approach > slow || -approach > 2 * slow) && !overlaps && !bedded() && !flight_.jammed()) return;
 
         holds_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, near.normal, {}};
@@ -213,13 +213,14 @@ private:
         return speed <= tolerance::sleep * max_norm(stage_.gravity) * stage_.dt;
     }
 
-    void stop() {
+    /// Fixes the particle to its nearest surface for this chord.
+    void cling() {
         if (drowsy()) {
             flight_.gait = Gait::asleep;
             flight_.spin = {};
         }
-        flight_.chord = flight_.velocity = flight_.acceleration = flight_.spin_rate = {};
-        flight_.until = stage_.duration;
+        flight_.chord = flight_.velocity = contacts_[0].ride / duration();
+        flight_.acceleration = flight_.spin_rate = {};
     }
 
     const Stage& stage_;

@@ -141,7 +141,9 @@ struct NearSet {
     [[nodiscard]] constexpr bool hides(const TaggedNearest& item, double slack) const {
         for (const TaggedNearest& nearer : *this) {
             const double height = nearer.distance - item.distance * dot(item.normal, nearer.normal);
-            if (nearer.distance > 0 && height <= slack) return true;
+            // A face at an angle is no seam, though to a point a shallow groove's other side is hardly above the plane.
+            const bool tilted_face = item.curvature <= 0 && dot(item.normal, nearer.normal) < 1 - 0x1p-44;
+            if (nearer.distance > 0 && height <= (tilted_face ? -slack : slack)) return true;
         }
         return false;
     }

@@ -15,6 +15,10 @@ constexpr float spring_damping = 2 * 3 + spring_phase;
 constexpr float spring_leak = 1 / (1 + spring_phase * spring_damping);
 constexpr float spring_rate = spring_phase / spring_damping;
 
+// Correcting by more than is missing carries a load through a stack in half as many sweeps. The warm start is stable
+// up to about 1.5.
+constexpr float overshoot = 1.3F;
+
 /// One register's worth of a group of contacts.
 class Contacts {
 public:
@@ -56,15 +60,18 @@ public:
         const Vectors relative = velocity_a_.vector - velocity_b_.vector;
         const Floats parting = dot(relative, normal_);
         const float rate = 1 / step.duration;
+        const Floats slop = get(group_.slop);
         Floats change = -max(gap_, Floats(0.0F)) * rate - parting;
         if constexpr (pushes) {
-            const Floats slop = get(group_.slop), depth = -gap_ - slop;
-            const Floats speed =
-                min(depth * (spring_rate * rate), max(slop * step.push_per_slop, Floats(step.least_push)));
-            change = select(depth > 0.0F, (speed - parting) * (1 - spring_leak) - load_ * spring_leak, change);
+            const Floats depth = -gap_ - slop;
+            const Floats spring = (depth * (spring_rate * rate) - parting) * (1 - spring_leak) - load_ * spring_leak;
+            const Floats fastest = max(slop * step.push_per_slop, Floats(step.least_push));
+            change = select(depth > 0.0F, min(spring, fastest - parting), change);
         }
-        const Floats load = max(load_ + change, Floats(0.0F));
+
+        const Floats load = max(load_ + change * overshoot, Floats(0.0F));
         push_ += normal_ * (load - load_);
+        unrest_ = abs(load - load_) > slop * step.restless;
         load_ = load;
         put(group_.load, load);
         put(group_.peak, max(get(group_.peak), load));
@@ -99,6 +106,8 @@ public:
         rim_b_.vector -= change * (get(group_.share_b) * velocity_b_.rest * lever_b);
     }
 
+    [[nodiscard]] unsigned unrest() const { return unsigned(__builtin_popcount(bits_of(unrest_))); }
+
     void store() const {
         scatter_quads(bodies_, group_.a + lane_, velocity_a_);
         scatter_quads(bodies_, group_.b + lane_, velocity_b_);
@@ -122,11 +131,14 @@ private:
     Quads velocity_a_, velocity_b_, rim_a_, rim_b_;
     Vectors normal_;
     Floats gap_, load_;
+    xsimd::batch_bool<float> unrest_{false};
     Vectors push_{0.0F, 0.0F, 0.0F}, grip_{0.0F, 0.0F, 0.0F};  ///< Impulses that are yet to be applied.
 };
 
 template <Pass pass>
-void sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling, float* bodies) {
+unsigned sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
+                      float* bodies) {
+    unsigned unrest = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
         for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
             Contacts contacts(groups.data()[group], lane, bodies);
@@ -136,22 +148,25 @@ void sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::span<
             contacts.apply();
             if (!rolling.empty()) contacts.resist_rolling<pass == Pass::warm>(rolling.data()[group]);
             contacts.store();
+            if constexpr (pass == Pass::relax || pass == Pass::again) unrest += contacts.unrest();
         }
     }
+    return unrest;
 }
 
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY void sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups,
-                                     std::span<RollingGroup> rolling, SolverBody* bodies) {
+CAROM_SIMD_ENTRY unsigned sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups,
+                                         std::span<RollingGroup> rolling, SolverBody* bodies) {
     auto* floats = reinterpret_cast<float*>(bodies);
-    if (pass == Pass::warm) sweep_groups<Pass::warm>(step, groups, rolling, floats);
-    if (pass == Pass::push) sweep_groups<Pass::push>(step, groups, rolling, floats);
-    if (pass == Pass::relax) sweep_groups<Pass::relax>(step, groups, rolling, floats);
+    if (pass == Pass::warm) return sweep_groups<Pass::warm>(step, groups, rolling, floats);
+    if (pass == Pass::push) return sweep_groups<Pass::push>(step, groups, rolling, floats);
+    if (pass == Pass::relax) return sweep_groups<Pass::relax>(step, groups, rolling, floats);
+    return sweep_groups<Pass::again>(step, groups, rolling, floats);
 }
 
-template void sweep_contacts<built_simd>(Pass, const SubStep&, std::span<ContactGroup>, std::span<RollingGroup>,
-                                         SolverBody*);
+template unsigned sweep_contacts<built_simd>(Pass, const SubStep&, std::span<ContactGroup>, std::span<RollingGroup>,
+                                             SolverBody*);
 
 }  // namespace carom::engine
