@@ -40,7 +40,7 @@ TEST(ParticleTable, ReadsTheSameHoweverItWasSaved) {
              "Seeds, run \"4\n\nX (m), Y [m], Z, V_x (m/s), Radius,\n0.5, 1, 0, +2, 0.05,\n\n -1, 2.5, 1.125, 0, 0.1\n",
              "colour,radius,z,y,x,vx,fy,note\n#f00,0.05,0,1,0.5,2,9,\"a,\n\"\"b\"\"\"\n#0f0,0.1,1.125,2.5,-1,0,9,5\" "
              "pipe\n",
-             "\"id\",\"x\",\"y\",\"z\",\"vx\",\"radius\"\nA,0.5,1,0,2,0.05\n#B,0,0,0,0,0\nC,-1,2.5,1.125,0,0.1\n",
+             "\"id\",\"x\",\"y\",\"z\",\"vx\",\"radius\"\nA,0.5,1,0,2,0.05\n# B,0,0,0,0,0\nC,-1,2.5,1.125,0,0.1\n",
          }) {
         EXPECT_EQ(particles_from(text), expected) << text;
     }
@@ -56,9 +56,11 @@ TEST(ParticleTable, DefaultsFillWhatIsAbsentOrEmpty) {
 
 TEST(ParticleTable, AFaultIsNamedWithItsLine) {
     for (const auto& [text, message] : std::initializer_list<std::pair<std::string_view, std::string_view>>{
-             {"x,y,z\n0,0,0\n1,2\n", "seeds.csv:3: the row has 2 cells, but the header has 3"},
-             {"x,y,z\n0,5,1,5,2,5\n", "seeds.csv:2: the row has 6 cells"},
+             {"x,y,z\n0,0,0\n1,2\n", "seeds.csv:3: the header has 3 cells, but this row has 2"},
+             {"x,y,z\n0,5,1,5,2,5\n", "this row has 6"},
              {"x,y,z\n\n1,2,three\n", "seeds.csv:3: z is 'three', which is not a number"},
+             {"x,y,z\n#1,2,3\n#DIV/0!,2,3\n", "seeds.csv:3: x is '#DIV/0!', which is not a number"},
+             {"id,x,y,z\n#1,1,2,3\n", "may be data or a comment"},
              {"x,y,z\n1,,3\n", "seeds.csv:2: y is empty"},
              {"x,y,z\n1,2,inf\n", "z is 'inf', but must be finite"},
              {"x,y,z\n1,2,1e16\n", "past the limit"},

@@ -115,6 +115,7 @@ void describe_recording(const Recording& recording, Facts& facts) {
 }
 
 Facts facts_of(const std::filesystem::path& file) {
+    if (!std::filesystem::exists(file)) throw InputError({file.string()}, "there is no such file");
     Facts facts;
     facts.add("file", file.string());
     if (is_mesh_file(file)) {

@@ -117,8 +117,8 @@ Failure explain(const EventDiff& diff, std::string_view a, std::string_view b, d
     };
     show(first.a, a);
     show(first.b, b);
-    lines.push_back(fmt::format("In all, {} has {} the same, {} shifted, {} missing and {} extra.", b,
-                                counted(diff.same, "event"), diff.shifted, diff.missing, diff.extra));
+    lines.push_back(fmt::format("Events in {}: {} the same, {} shifted, {} missing, {} extra.", b, diff.same,
+                                diff.shifted, diff.missing, diff.extra));
     return failure;
 }
 

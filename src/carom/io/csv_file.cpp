@@ -64,15 +64,16 @@ void CsvFile::find_header() {
         }
     }
 
+    const bool has_header = 2 * most_found >= required;
     std::vector<std::string_view> missing;
     for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
         const CsvColumn& wanted = layout_.columns[column];
-        if (wanted.required && (most_found == 0 || !nearest.has(column))) missing.push_back(wanted.name);
+        if (wanted.required && (!has_header || !nearest.has(column))) missing.push_back(wanted.name);
     }
     if (next_line_ == 1) file_.fail("is empty");
-    throw InputError({layout_.file, std::max<std::uint64_t>(nearest.header_line, 1)},
-                     most_found == 0 ? fmt::format("needs a header row that names {}", fmt::join(missing, ","))
-                                     : fmt::format("the header lacks '{}'", fmt::join(missing, "', '")));
+    throw InputError({layout_.file, has_header ? nearest.header_line : 1},
+                     !has_header ? fmt::format("needs a header row that names {}", fmt::join(missing, ","))
+                                 : fmt::format("the header lacks '{}'", fmt::join(missing, "', '")));
 }
 
 /// Returns how many of the required columns the line names.

@@ -59,11 +59,17 @@ bool CsvRows::split_quoted_cell() {
     return true;
 }
 
-/// A full row that starts with '#' in a foreign column is data, such as a colour.
+/// A full row that starts with '#' may be data: a colour, or a spreadsheet's #DIV/0! that must be reported.
 bool CsvRows::is_comment() const {
     if (!cells_[0].starts_with('#')) return false;
+    const std::string_view after = cells_[0].substr(1);
+    if (cells_.size() != layout_->headings.size() || after.empty() || is_blank(after[0])) return true;
+
     const auto& positions = layout_->positions;
-    return cells_.size() != layout_->headings.size() || std::ranges::find(positions, 0U) != positions.end();
+    const auto column = std::size_t(std::ranges::find(positions, 0U) - positions.begin());
+    if (column == positions.size() || !parse_number(after, layout_->decimal_mark)) return false;
+    if (layout_->columns[column].is_text) fail(column, "which may be data or a comment; start a comment with '# '");
+    return true;
 }
 
 void CsvRows::check_width() const {
@@ -72,7 +78,7 @@ void CsvRows::check_width() const {
         std::ranges::any_of(layout_->positions, [&](auto position) { return position >= cells_.size(); });
     const bool spills = !std::all_of(cells_.begin() + std::ptrdiff_t(std::min(width, cells_.size())), cells_.end(),
                                      [](std::string_view text) { return text.empty(); });
-    if (lacks || spills) fail(fmt::format("the row has {} cells, but the header has {}", cells_.size(), width));
+    if (lacks || spills) fail(fmt::format("the header has {} cells, but this row has {}", width, cells_.size()));
 }
 
 double CsvRows::number(std::size_t column) const {
