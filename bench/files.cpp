@@ -1,4 +1,4 @@
-// Reading meshes, logging events and comparing logs. Inputs are written to the temporary folder first.
+// Reading meshes and tables, logging events and comparing logs. Inputs are written to the temporary folder first.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 #include "carom/check/compare.hpp"
 #include "carom/io/event_table.hpp"
 #include "carom/io/mesh_file.hpp"
+#include "carom/io/particle_table.hpp"
 
 namespace carom {
 namespace {
@@ -142,6 +143,21 @@ void event_comparing(benchmark::State& state, double stretch) {
     while (state.KeepRunning()) benchmark::DoNotOptimize(compare_files(a.path(), b.path()));
 }
 
+/// A million rows of seven numbers, read and dropped. bench/particle_file.py times the whole load into a world.
+void particle_reading(benchmark::State& state, int digits) {
+    const BenchFile input("particles.csv");
+    OutputFile file(input.path());
+    std::mt19937_64 random(1);
+    std::uniform_real_distribution<double> any;
+    file.write("x,y,z,vx,vy,vz,radius\n");
+    for (int cell = 1; cell <= 7'000'000; ++cell)
+        file.write(fmt::format("{:.{}g}{}", any(random), digits, cell % 7 == 0 ? '\n' : ','));
+    file.commit();
+
+    const Workers workers(unsigned(state.range(0)));
+    while (state.KeepRunning()) read_particles(input.path(), {}, workers, [](const ParticleRows&) {});
+}
+
 void in_milliseconds(benchmark::internal::Benchmark* entry) { entry->UseRealTime()->Unit(benchmark::kMillisecond); }
 void by_triangles(benchmark::internal::Benchmark* entry) {
     entry->Apply(in_milliseconds)->Arg(100'000)->Arg(5'000'000);
@@ -155,6 +171,8 @@ BENCHMARK_CAPTURE(mesh_reading, binary_stl, "ground.stl", write_as_binary_stl)->
 BENCHMARK_CAPTURE(mesh_reading, text_stl, "ground.stl", write_as_text_stl)->Apply(by_triangles);
 BENCHMARK_CAPTURE(mesh_reading, binary_ply, "ground.ply", write_as_binary_ply)->Apply(by_triangles);
 BENCHMARK(mesh_measuring)->Apply(by_triangles);
+BENCHMARK_CAPTURE(particle_reading, digits_17, 17)->Apply(by_threads);
+BENCHMARK_CAPTURE(particle_reading, digits_6, 6)->Apply(by_threads);
 BENCHMARK(event_logging)->Apply(by_threads);
 BENCHMARK_CAPTURE(event_comparing, equal, 1.0)->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(event_comparing, all_shifted, 1.001)->Apply(in_milliseconds);

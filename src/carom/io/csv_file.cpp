@@ -120,7 +120,7 @@ void CsvFile::find_decimal_mark() {
             if (layout_.positions[column] >= rows.cells_.size()) continue;
             const std::string_view number = trimmed(rows.cell(column));
             const std::size_t mark = number.find_first_of(".,");
-            if (mark == std::string_view::npos || !parse_number(number, number[mark])) continue;
+            if (mark == std::string_view::npos || !is_number(number, number[mark])) continue;
             saw_comma = saw_comma || number[mark] == ',';
             if (may_group_thousands(number, mark)) continue;
             layout_.decimal_mark = number[mark];

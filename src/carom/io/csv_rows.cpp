@@ -67,7 +67,7 @@ bool CsvRows::is_comment() const {
 
     const auto& positions = layout_->positions;
     const auto column = std::size_t(std::ranges::find(positions, 0U) - positions.begin());
-    if (column == positions.size() || !parse_number(after, layout_->decimal_mark)) return false;
+    if (column == positions.size() || !is_number(after, layout_->decimal_mark)) return false;
     if (layout_->columns[column].is_text) fail(column, "which may be data or a comment; start a comment with '# '");
     return true;
 }
@@ -82,11 +82,15 @@ void CsvRows::check_width() const {
 }
 
 double CsvRows::number(std::size_t column) const {
-    const std::string_view digits = trimmed(cell(column));
-    const auto value = parse_number(digits, layout_->decimal_mark);
-    if (value && std::isfinite(*value)) return *value;
+    double value = 0;
+    if (!parse_number(trimmed(cell(column)), layout_->decimal_mark, value) || !std::isfinite(value))
+        refuse_number(column);
+    return value;
+}
 
-    if (value) fail(column, "but must be finite");
+void CsvRows::refuse_number(std::size_t column) const {
+    const std::string_view digits = trimmed(cell(column));
+    if (is_number(digits, layout_->decimal_mark)) fail(column, "but must be finite");
     if (digits.find_first_not_of("+-0123456789., ") == std::string_view::npos &&
         digits.find_first_of("., ") != std::string_view::npos) {
         fail(column, fmt::format("but this file's numbers must look like -1234{}5, with no thousands separator",

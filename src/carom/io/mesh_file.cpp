@@ -65,12 +65,10 @@ void MeshBuilder::add_face(std::span<const std::uint32_t> corners) {
 Vec3d MeshBuilder::read_position(Words& words) const {
     Vec3d position;
     for (int axis = 0; axis < 3; ++axis) {
-        const auto value = words.next_number();
-        if (!value) {
+        if (!words.next_number(position[axis])) {
             file_->fail(words.done() ? "a vertex needs three coordinates"
                                      : fmt::format("the coordinate {} is not a number", in_quotes(words.next())));
         }
-        position[axis] = *value;
     }
     return position;
 }

@@ -170,7 +170,7 @@ private:
             const std::string_view bytes = file_->take(size_of(type));
             if (bytes.size() == size_of(type)) return load_scalar(type, bytes.data(), *byte_order_);
         } else if (find_word()) {
-            if (const auto value = words_.next_number()) return *value;
+            if (double value = 0; words_.next_number(value)) return value;
             file_->fail(fmt::format("{} is not a number", in_quotes(words_.next())));
         }
         file_->fail("is cut short: it has fewer rows than its header promises");

@@ -112,21 +112,30 @@ std::size_t read_particles(const std::filesystem::path& path, const Particle& de
     refuse_near_misses(layout);
     constexpr std::size_t vx = particle_column::velocity;
     const bool has_velocity = layout.has(vx) || layout.has(vx + 1) || layout.has(vx + 2);
+    const bool has_radius = layout.has(particle_column::radius);
 
     std::size_t total = 0;
-    std::vector<ParsedParticles> parsed(4 * std::size_t{workers.count()});
-    for (std::vector<CsvRows> runs; !(runs = file.next_runs(parsed.size())).empty();) {
-        workers.for_each(runs.size(), [&](std::size_t run) { parsed[run].parse(runs[run], defaults); });
-        for (ParsedParticles& rows : std::span(parsed).first(runs.size())) {
+    const auto hand_over = [&](std::vector<ParsedParticles>& batch) {
+        for (ParsedParticles& rows : batch) {
             if (rows.error) std::rethrow_exception(rows.error);
             total += rows.particles.size();
             if (total > limits::particles) {
                 throw InputError({layout.file}, fmt::format("has more rows than the limit of {}", limits::particles));
             }
-            if (!rows.particles.empty())
-                take({rows.particles, rows.lines, has_velocity, layout.has(particle_column::radius)});
+            if (!rows.particles.empty()) take({rows.particles, rows.lines, has_velocity, has_radius});
         }
-    }
+    };
+
+    // Taking rows costs about as much as parsing them, so one thread hands a batch over while the rest parse the next.
+    std::vector<ParsedParticles> parsed, parsing;
+    do {
+        const std::vector<CsvRows> runs = file.next_runs(4 * std::size_t{workers.count()});
+        parsing.resize(runs.size());
+        workers.for_each(1 + runs.size(), [&](std::size_t task) {
+            task == 0 ? hand_over(parsed) : parsing[task - 1].parse(runs[task - 1], defaults);
+        });
+        std::swap(parsed, parsing);
+    } while (!parsed.empty());
     return total;
 }
 

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "carom/io/output_file.hpp"
-#include "carom/sim/particle.hpp"
 #include "carom/parallel/workers.hpp"
+#include "carom/sim/particle.hpp"
 
 // Particles as CSV, with the columns id,x,y,z,vx,vy,vz,wx,wy,wz,radius,mass.
 namespace carom {
@@ -24,7 +24,7 @@ struct ParticleRows {
     bool has_radius = false;
 };
 
-/// Hands the file's rows to `take` in order, a few thousand at a time and on the calling thread, and returns their
+/// Hands the file's rows to `take` in order, a few thousand at a time and on any one of the threads, and returns their
 /// number. `defaults` supplies what the file lacks. Throws `InputError`, possibly after some rows were taken.
 std::size_t read_particles(const std::filesystem::path& path, const Particle& defaults, const Workers& workers,
                            const std::function<void(const ParticleRows&)>& take);

@@ -12,22 +12,24 @@
 // Numbers and words from text. Only io's own sources include this.
 namespace carom {
 
-/// Reads a number from the front of `text` and moves past it. It may be infinite or NaN.
-[[nodiscard]] inline std::optional<double> take_number(std::string_view& text, char decimal_mark = '.') {
-    const char *first = text.data(), *const last = first + text.size();
-    if (text.size() > 1 && text[0] == '+' && text[1] != '-') ++first;
-    double value = 0;
-    const auto [end, error] = fast_float::from_chars_advanced(
-        first, last, value, fast_float::parse_options(fast_float::general, decimal_mark));
-    if (error != std::errc{}) return std::nullopt;
-    text = {end, last};
-    return value;
+/// Reads a number from the front of `text`, and returns how many letters it has, or 0. It may be infinite or NaN.
+/// Passing an optional from call to call instead stalls the processor for as long as the parsing takes.
+[[nodiscard]] inline std::size_t scan_number(std::string_view text, char decimal_mark, double& value) {
+    const bool has_plus = text.size() > 1 && text[0] == '+' && text[1] != '-';
+    const auto [end, error] =
+        fast_float::from_chars_advanced(text.data() + (has_plus ? 1 : 0), text.data() + text.size(), value,
+                                        fast_float::parse_options(fast_float::general, decimal_mark));
+    return error == std::errc{} ? std::size_t(end - text.data()) : 0;
 }
 
-/// The number that all of `text` spells.
-[[nodiscard]] inline std::optional<double> parse_number(std::string_view text, char decimal_mark = '.') {
-    const auto value = take_number(text, decimal_mark);
-    return text.empty() ? value : std::nullopt;
+/// Whether all of `text` spells a number.
+[[nodiscard]] inline bool parse_number(std::string_view text, char decimal_mark, double& value) {
+    return !text.empty() && scan_number(text, decimal_mark, value) == text.size();
+}
+
+[[nodiscard]] inline bool is_number(std::string_view text, char decimal_mark) {
+    double value = 0;
+    return parse_number(text, decimal_mark, value);
 }
 
 [[nodiscard]] inline std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -57,17 +59,15 @@ public:
     }
 
     /// Takes the next word if it is a number. Exporters that follow their locale write decimal commas.
-    [[nodiscard]] std::optional<double> next_number() {
-        if (done()) return std::nullopt;
-        for (const char decimal_mark : {'.', ','}) {
-            std::string_view after = rest_;
-            const auto value = take_number(after, decimal_mark);
-            if (value && (after.empty() || separates(after.front()))) {
-                rest_ = after;
-                return value;
-            }
-        }
-        return std::nullopt;
+    [[nodiscard]] bool next_number(double& value) {
+        if (done()) return false;
+        const auto take = [&](char decimal_mark) {
+            const std::size_t size = scan_number(rest_, decimal_mark, value);
+            if (size < rest_.size() && !separates(rest_[size])) return false;
+            rest_.remove_prefix(size);
+            return true;
+        };
+        return take('.') || take(',');
     }
 
 private:
