@@ -61,6 +61,11 @@ TEST(SceneFile, AFileSavedOnWindowsReadsTheSame) {
     EXPECT_EQ(read_scene(folder.write("s.toml", "\xEF\xBB\xBF[world]\r\nduration = 3\r\n")).duration, 3);
 }
 
+TEST(SceneFile, AnEmptyFileIsRefused) {
+    const Scratch folder;
+    EXPECT_THAT(refusal([&] { return read_scene(folder.write("s.toml", "\n")); }), HasSubstr("s.toml: the scene file is empty"));
+}
+
 TEST(SceneFile, AFaultIsNamedWithItsLine) {
     struct Case {
         std::string text;

@@ -23,6 +23,7 @@ Scene read_scene(const std::filesystem::path& file, std::span<const std::string>
         if (text.size() > largest)
             input.fail("a scene file may hold at most 512 MiB; give many particles in a CSV `file`");
     }
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) input.fail("the scene file is empty");
     return parse_scene(std::move(text), file, overrides);
 }
 
