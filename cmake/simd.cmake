@@ -17,7 +17,7 @@ function(carom_simd name folder)
     foreach(simd IN LISTS CAROM_SIMD_TARGETS)
         set(objects carom_${name}_${simd})
         add_library(${objects} OBJECT ${sources})
-        set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+        set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
         # Always optimised: a helper that is not inlined could be shared with a caller on an older processor.
         target_compile_options(${objects} PRIVATE -O2 -fno-math-errno ${CAROM_SIMD_FLAGS_${simd}})
         target_link_libraries(${objects} PRIVATE carom_math xsimd)
