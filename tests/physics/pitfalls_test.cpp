@@ -32,7 +32,7 @@ TEST(Pitfalls, ASharedEdgeOrCornerIsOneImpactLikeAnyOther) {
             Lab lab(in_space(), {{.shape = tiled_square(2, 4)}}, {shot});
             lab.run(0.5);
             EXPECT_EQ(lab.log().size(), 1U);
-            EXPECT_TRUE(near(lab.particle(0).velocity, {4, 4, 0}, 1e-3 * (radius > 0 ? 1e-6 : 1)));
+            EXPECT_TRUE(near(lab.particle(0).velocity, {4, 4, 0}, 1e-9));
         }
     }
 }

@@ -141,6 +141,16 @@ TEST(Emitter, RidesItsParentAndPassesOnItsVelocity) {
     EXPECT_TRUE(near(world.particle(0).position, {1.5, 1, 2}, 1e-9));
 }
 
+TEST(Emitter, IsOffWhileItsParentIs) {
+    World world = weightless();
+    const ColliderId parent = world.add_collider({.enabled = false});
+    world.add_emitter({.parent = parent, .rate = 100});
+    world.step(10);
+    world.set_collider(parent, {});
+    world.step(10);
+    EXPECT_EQ(world.particle_count(), 10U);
+}
+
 TEST(Emitter, ALifetimeKeepsTheCountSteady) {
     World world = weightless();
     world.add_emitter({.rate = 500, .speed = 1, .lifetime = 0.2});

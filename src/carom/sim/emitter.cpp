@@ -236,6 +236,7 @@ bool may_emit(const Emitter& emitter, const EmitterState& state, double from, do
 void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
           const Hierarchy& hierarchy, World& world) {
     if (!may_emit(emitter, state, world.time(), double(world.steps() + 1) * world.settings().dt)) return;
+    if (emitter.parent && !hierarchy.enabled(*emitter.parent)) return;
     Nozzle nozzle(emitter, tables, id, hierarchy, world);
     const std::uint64_t fresh = nozzle.accrue(state);
     if (state.waiting > 0) nozzle.discharge(state, fresh);

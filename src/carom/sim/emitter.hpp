@@ -53,7 +53,7 @@ struct Emitter {
     std::string name{};
     Source source{};
     Transformd transform{};
-    std::optional<ColliderId> parent{};  ///< A collider whose frame it rides, and whose velocity it passes on.
+    std::optional<ColliderId> parent{};  ///< It rides this collider, passes on its velocity and is off when it is.
 
     double rate = 0;          ///< Particles a second.
     double mass_rate = 0;     ///< kg/s, in place of `rate`.

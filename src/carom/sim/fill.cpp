@@ -19,7 +19,7 @@ using placing::Crowd;
 using placing::Site;
 
 /// Finds the places of one fill's balls. It drops them at random, the largest first, drawing again if one lands on
-/// another. That jams at a packing of 0.38, so in a dense fill it lets them overlap, and then pushes them apart.
+/// another. That cannot pass a packing of 0.38, so a dense fill lets them overlap and then pushes them apart.
 class Packer {
 public:
     Packer(const World& world, const Fill& request, const SizeDistribution& sizes)
@@ -49,20 +49,21 @@ private:
 
     /// Samples the free space, so that a hopeless request is refused before any work that grows with its count.
     void estimate_packing(double solid) {
-        constexpr double most_probes = 200'000;
-        const double enough = clamp(double(count_), 64.0, 8192.0);
+        constexpr std::uint32_t most_probes = 200'000;
+        const std::uint32_t enough = std::clamp(count_, 64U, 8192U);
         Random random(seed_, Stream::fill_probe, first_id_, 0);
-        double probes = 0, free = 0;
+        std::uint32_t probes = 0, free = 0;
         for (; free < enough && probes < most_probes; ++probes) {
             if (site_.holds({random.in_box(site_.region()), 0})) ++free;
         }
+        const double free_share = double(free) / probes;
         if (free == 0) refuse("colliders or other particles take up the whole box");
-        if (free < 0.001 * probes && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
+        if (free_share < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
         if (!site_.room().exclusive()) return;
 
         const Vec3d size = site_.region().size();
-        packing_ = solid / (size.x * size.y * size.z * free / probes);
-        const double doubt = 3 * sqrt((1 - free / probes) / free);
+        packing_ = solid / (size.x * size.y * size.z * free_share);
+        const double doubt = 3 * sqrt((1 - free_share) / free);
         if (packing_ > limits::fill_packing * (1 + doubt)) {
             refuse(fmt::format("they would take up {:.3g} times the free space, and a fill reaches {} at most",
                                packing_, limits::fill_packing));
