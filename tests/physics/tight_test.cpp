@@ -4,6 +4,19 @@
 namespace carom {
 namespace {
 
+TEST(Tight, AViceRemovesABallOnceItIsHalfAsWide) {
+    for (const Material& material : {elastic, sand}) {
+        Lab lab(in_space(material),
+                {plane_at({-0.5, 0, 0}, {1, 0, 0}, {.velocity = {0.5, 0, 0}}),
+                 plane_at({0.5, 0, 0}, {-1, 0, 0}, {.velocity = {-0.5, 0, 0}})},
+                {{.position = {0.1, 0, 0}, .radius = 0.1}});
+        lab.run(1.5);
+        ASSERT_EQ(lab.log(EventKind::crush).size(), 1U);
+        EXPECT_NEAR(lab.log(EventKind::crush)[0].time, 0.9, 0.02);
+        EXPECT_EQ(lab.particle_count(), 0U);
+    }
+}
+
 TEST(Tight, ABallThatJustFitsAChannelSlidesAlongIt) {
     Lab lab(in_space(), {{.shape = shape::Box{{0.2, 0.2, 9}, true}}}, {{.velocity = {3, -2, 1}, .radius = 0.1}});
     lab.run(2);
