@@ -63,7 +63,8 @@ TEST(SceneFile, AFileSavedOnWindowsReadsTheSame) {
 
 TEST(SceneFile, AnEmptyFileIsRefused) {
     const Scratch folder;
-    EXPECT_THAT(refusal([&] { return read_scene(folder.write("s.toml", "\n")); }), HasSubstr("s.toml: the scene file is empty"));
+    EXPECT_THAT(refusal([&] { return read_scene(folder.write("s.toml", "\n")); }),
+                HasSubstr("s.toml: the scene file is empty"));
 }
 
 TEST(SceneFile, AFaultIsNamedWithItsLine) {
@@ -128,6 +129,7 @@ TEST(SceneFile, AWrongOverrideIsBlamedAndNotTheFile) {
                                                           {"world.sead=2", "'seed'"},
                                                           {"wrold.dt=1", "'world'"},
                                                           {"world.dt", "PATH=VALUE"},
+                                                          {"world.gravity.1=0", "give the whole list"},
                                                           {"world.dt.x=1", "single value"},
                                                           {"colliders.dum.scale=2", "'drum'"},
                                                           {"colliders.1.scale=2", "no item 1"}}) {

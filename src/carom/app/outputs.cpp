@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "carom/check/wording.hpp"
 #include "carom/io/names.hpp"
 #include "carom/io/particle_table.hpp"
 
@@ -21,16 +22,10 @@ bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
     return resolved(a) == resolved(b) && !error;
 }
 
-bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
-
 std::uint64_t waiting_at_emitters(const World& world) {
     std::uint64_t waiting = 0;
     for (const EmitterState& state : world.emitter_states()) waiting += state.waiting;
     return waiting;
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string summary_as_json(const World& world, const Timings& timings, std::string_view ending) {
@@ -153,11 +148,13 @@ void Outputs::log_events(const Run& run) {
 
 void Outputs::finish(const Run& run, const Timings& timings, std::string_view ending) {
     const World& world = run.world();
+    const auto is_stdout = [](const std::optional<OutputFile>& file) { return file && file->is_standard_output(); };
+    std::FILE* stream = is_stdout(events_file_) || is_stdout(state_file_) ? stderr : stdout;
+
     if (state_file_) write_state(*state_file_, world, workers_);
     if (events_file_) events_file_->commit();
     if (state_file_) state_file_->commit();
 
-    std::FILE* stream = is_standard_output(options_.events) || is_standard_output(options_.state) ? stderr : stdout;
     fmt::print(stream, "{}",
                options_.json ? summary_as_json(world, timings, ending) : summary_as_text(world, timings, ending));
     std::fflush(stream);

@@ -93,7 +93,12 @@ void apply_override(toml::table& root, const std::string& assignment) {
     for (std::size_t dot = path.find('.'); dot != std::string_view::npos; dot = path.find('.')) {
         const std::string_view word = path.substr(0, dot);
         path.remove_prefix(dot + 1);
-        if (at->is_table() && !at->as_table()->contains(word)) put(*at, word, "{}");
+        if (at->is_table() && !at->as_table()->contains(word)) {
+            if (path.find_first_of("0123456789") == 0)
+                throw InputError(
+                    place, "the file has no list " + in_quotes(word) + " to change an item of; give the whole list");
+            put(*at, word, "{}");
+        }
         at = at->is_table() ? at->as_table()->get(word) : &list_item(*at->as_array(), word, place);
         if (at->is_value()) throw InputError(place, in_quotes(word) + " is a single value, with nothing inside it");
     }
