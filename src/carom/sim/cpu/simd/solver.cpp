@@ -131,7 +131,7 @@ private:
     Quads velocity_a_, velocity_b_, rim_a_, rim_b_;
     Vectors normal_;
     Floats gap_, load_;
-    xsimd::batch_bool<float> unrest_{false};
+    xsimd::batch_bool<float> unrest_ = xsimd::batch_bool<float>(false);  // Braces would set one lane only.
     Vectors push_{0.0F, 0.0F, 0.0F}, grip_{0.0F, 0.0F, 0.0F};  ///< Impulses that are yet to be applied.
 };
 
