@@ -101,6 +101,13 @@ TEST(Fill, AFlatBoxGivesOneLayer) {
     for (const Particle& ball : world.particles()) EXPECT_EQ(ball.position.y, 2);
 }
 
+TEST(Fill, ALineGivesOneRowEvenWhenNearlyFull) {
+    World world;
+    fill(world, {.box = {{}, {10, 0, 0}}, .count = 45, .sizes = RadiusRange{0.1, 0.1}});
+    EXPECT_EQ(world.particle_count(), 45U);
+    EXPECT_EQ(deepest_overlap(world), 0);
+}
+
 TEST(Fill, ParticlesThatIgnoreEachOtherMayOverlap) {
     World world(WorldSettings{.particle_collisions = false});
     fill(world, packed(100, 3));

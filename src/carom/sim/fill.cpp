@@ -57,7 +57,7 @@ private:
             if (site_.holds({random.in_box(site_.region()), 0})) ++free;
         }
         const double free_share = double(free) / probes;
-        if (free == 0) refuse("colliders or other particles take up the whole box");
+        if (free == 0) refuse("colliders or particles take up the whole box, or nearly");
         if (free_share < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
         if (!site_.room().exclusive()) return;
 
@@ -73,7 +73,7 @@ private:
     [[nodiscard]] Vec3d draw_place(std::uint32_t ball, std::uint64_t attempt) const {
         Random random(seed_, Stream::fill_place, first_id_ + ball, attempt);
         const auto place = site_.draw(balls_[ball].radius, random);
-        if (!place) refuse("the gaps between colliders and other particles are too narrow");
+        if (!place) refuse("the gaps between colliders and particles are too narrow, or too small a part of the box");
         return *place;
     }
 

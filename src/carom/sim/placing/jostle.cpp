@@ -55,13 +55,14 @@ private:
     bool relax() {
         // Overshooting spreads pressure faster, but can set a ball rattling for ever, so each round ends without.
         constexpr int bold_sweeps = 12, sweeps = 16;
+        const double least_gain = clamp(crowd_.size() / 50'000.0, 0.01, 0.2);  // With few balls, patience is cheap.
         for (double before = infinity;;) {
             double overlap = 0;
             for (int count = 0; count < sweeps; ++count) {
                 overlap = sweep(0.8 * margin_, count < bold_sweeps ? 1.8 : 1);
                 if (overlap == 0 && sweep(0, 1) == 0) return true;  // The second sweep moved nothing.
             }
-            if (overlap >= 0.8 * before) return false;
+            if (overlap >= (1 - least_gain) * before) return false;
             before = overlap;
         }
     }
