@@ -6,12 +6,12 @@ namespace carom {
 namespace {
 
 /// Puts the item that was at `order[k]` at k, with no second copy of them all.
-template <typename Item>
-void rearrange(std::vector<Item>& items, std::span<const std::uint32_t> order) {
+template <typename Items>
+void rearrange(Items& items, std::span<const std::uint32_t> order) {
     std::vector<bool> placed(items.size());
     for (std::size_t start = 0; start < items.size(); ++start) {
         if (placed[start]) continue;
-        const Item first = items[start];
+        const auto first = items[start];
         std::size_t at = start;
         for (; order[at] != start; at = order[at]) {
             items[at] = items[order[at]];

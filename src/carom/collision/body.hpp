@@ -99,7 +99,7 @@ private:
     std::vector<Bounds> solid_bounds_;
     std::vector<Plane> solid_planes_;
     std::vector<Edge> solid_edges_;
-    std::vector<Facet> facets_;
+    PagedVector<Facet> facets_;
     std::vector<Tag> facet_tags_;
     Tree solid_tree_, facet_tree_;
     double reach_ = 0;

@@ -102,7 +102,7 @@ Clearance::Clearance(std::span<const TreeView> trees, double cell, double most_c
     layout_.per_cell = 1 / cell;
     layout_.level = cell / ClearanceView::levels_per_cell;
     const auto slice_size = std::size_t(layout_.counts.x * layout_.counts.y);
-    cells_.assign(slice_size * std::size_t(layout_.counts.z) + 3, 255);
+    cells_.assign(slice_size * std::size_t(layout_.counts.z), 255);
 
     workers.for_each(std::size_t(layout_.counts.z), [&](std::size_t z) {
         const double height = layout_.origin.z + (double(z) + 0.5) * cell;

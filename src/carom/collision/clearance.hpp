@@ -20,21 +20,24 @@ struct ClearanceView {
     double per_cell = 1;  ///< One over a cell's side.
     double level = 0;     ///< The distance that a value of 1 stands for.
 
-    /// A lower bound of the distance from a point to the contents. `Real` may be a SIMD batch.
-    template <typename Real, typename Fetch>
-    [[nodiscard]] constexpr Real at(const Vec3<Real>& point, const Fetch& fetch) const {
+    /// A lower bound of the distance from a point to the box around the contents. `Real` may be a SIMD batch.
+    template <typename Real>
+    [[nodiscard]] constexpr Real from_box(const Vec3<Real>& point) const {
         const Vec3<Real> outside = max(cast<Real>(contents.low) - point, point - cast<Real>(contents.high));
-        const Real from_box = max(max(outside.x, outside.y), outside.z);
-        if (cells.empty()) return from_box;
-        // A point beyond the grid is further off than the border cell that it is moved to.
-        const Vec3<Real> cell =
-            min(max((point - cast<Real>(origin)) * Real(per_cell), splat(Real(0))), cast<Real>(counts - splat(1.0)));
-        const Real index = (whole(cell.z) * counts.y + whole(cell.y)) * counts.x + whole(cell.x);
-        return max(from_box, fetch(cells.data(), index) * level);
+        return max(max(outside.x, outside.y), outside.z);
     }
 
+    /// A point beyond the grid is further off than the border cell that this gives it.
+    template <typename Real>
+    [[nodiscard]] constexpr Real cell_of(const Vec3<Real>& point) const {
+        const Vec3<Real> cell =
+            min(max((point - cast<Real>(origin)) * Real(per_cell), splat(Real(0))), cast<Real>(counts - splat(1.0)));
+        return (whole(cell.z) * counts.y + whole(cell.y)) * counts.x + whole(cell.x);
+    }
+
+    /// A lower bound of the distance from a point to the contents.
     [[nodiscard]] double at(const Vec3d& point) const {
-        return at(point, [](const std::uint8_t* table, double index) { return double(table[int(index)]); });
+        return cells.empty() ? from_box(point) : max(from_box(point), cells[std::size_t(int(cell_of(point)))] * level);
     }
 
     /// Whether a cast is sure to touch nothing.

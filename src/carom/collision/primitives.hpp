@@ -15,10 +15,13 @@ namespace carom {
 using Plane = HalfSpace<double>;
 
 /// The points `origin + share * along` for shares from `low` to `high`, either of which may be infinite.
-struct Edge {
-    Vec3d origin, along;
-    double low = 0, high = 1;
+template <typename Real>
+struct EdgeOf {
+    Vec3<Real> origin, along;
+    Real low = 0, high = 1;
 };
+
+using Edge = EdgeOf<double>;
 
 /// Solid within `radius` of its core. A sphere's core has no length.
 struct Capsule {
@@ -33,20 +36,23 @@ struct Bowl {
 };
 
 /// A two-sided triangle. The normal is zero if it is so flat that only its edges count.
-struct Facet {
-    std::array<Vec3d, 3> corners;
-    Vec3d normal;
+template <typename Real>
+struct FacetOf {
+    std::array<Vec3<Real>, 3> corners;
+    Vec3<Real> normal;
 
-    [[nodiscard]] constexpr Edge edge(int from) const {
+    [[nodiscard]] constexpr EdgeOf<Real> edge(int from) const {
         return {corners[from], corners[from == 2 ? 0 : from + 1] - corners[from]};
     }
     /// Whether a point lies over or under the face.
-    [[nodiscard]] constexpr bool covers(const Vec3d& point) const {
+    [[nodiscard]] constexpr auto covers(const Vec3<Real>& point) const {
         const auto& [a, b, c] = corners;
         return min(min(triple(normal, b - a, point - a), triple(normal, c - b, point - b)),
-                   triple(normal, a - c, point - c)) > 0;
+                   triple(normal, a - c, point - c)) > Real(0);
     }
 };
+
+using Facet = FacetOf<double>;
 
 /// A two-sided segment drawn out for ever along the unit vector `up`, which is at right angles to it.
 struct Strip {

@@ -10,9 +10,9 @@ namespace carom {
 struct TaggedHit : Hit {
     Tag tag;
 
-    /// Keeps the earlier. Ties go by tag, so the order of the search does not matter.
-    constexpr void improve(const Hit& hit, const Tag& other) {
-        if (hit.found() && (hit.share < share || (hit.share == share && other < tag))) *this = {hit, other};
+    /// To an earlier one. Ties go by tag, so the order of the search does not matter.
+    [[nodiscard]] constexpr bool yields_to(const Hit& hit, const Tag& other) const {
+        return hit.found() && (hit.share < share || (hit.share == share && other < tag));
     }
 };
 
@@ -50,35 +50,24 @@ inline void visit_along(const BodyView& body, const Cast& cast, const Visit& vis
                    [&](std::uint32_t facet, float) { visit(body.facets[facet], body.facet_tags[facet]); });
 }
 
-/// Sweeps against all but the facets, and returns whether those still have to be asked.
-template <typename Wanted>
-[[nodiscard]] inline bool sweep_solids(const BodyView& body, const Cast& cast, const Wanted& wanted, TaggedHit& first) {
-    const auto test = [&](const auto& primitive, const Tag& tag) {
-        const Hit hit = sweep(cast, primitive);
-        if (hit.found() && wanted(tag.collider)) first.improve(hit, tag);
-    };
-    body.visit_endless(test);
-    if (body.clearance.admits(cast)) return false;
-    visit_solids(body, cast, test);
-    return !body.facets.empty();
-}
-
-/// Sweeps against one facet, which the tree says is not touched before `share`.
-template <typename Wanted>
-inline void sweep_facet(const BodyView& body, const Cast& cast, std::uint32_t facet, float share, const Wanted& wanted,
-                        TaggedHit& first) {
-    if (share > first.share) return;
-    const Hit hit = sweep(cast, body.facets[facet]);
-    if (hit.found() && wanted(body.facet_tags[facet].collider)) first.improve(hit, body.facet_tags[facet]);
+/// Replaces `first` by a touch of one primitive, if that is earlier.
+template <typename Primitive, typename Wanted>
+inline void sweep_into(TaggedHit& first, const Cast& cast, const Primitive& primitive, const Tag& tag,
+                       const Wanted& wanted) {
+    const Hit hit = sweep(cast, primitive);
+    if (first.yields_to(hit, tag) && wanted(tag.collider)) first = {hit, tag};
 }
 
 template <typename Wanted>
 [[nodiscard]] inline TaggedHit sweep(const BodyView& body, const Cast& cast, const Wanted& wanted) {
     TaggedHit first;
-    if (sweep_solids(body, cast, wanted, first)) {
-        for_candidates(body.facet_tree, cast,
-                       [&](std::uint32_t facet, float share) { sweep_facet(body, cast, facet, share, wanted, first); });
-    }
+    const auto test = [&](const auto& primitive, const Tag& tag) { sweep_into(first, cast, primitive, tag, wanted); };
+    body.visit_endless(test);
+    if (body.clearance.admits(cast)) return first;
+    visit_solids(body, cast, test);
+    for_candidates(body.facet_tree, cast, [&](std::uint32_t facet, float earliest) {
+        if (earliest <= first.share) test(body.facets[facet], body.facet_tags[facet]);
+    });
     return first;
 }
 

@@ -6,26 +6,34 @@
 //
 // Only an approach counts, so a ball that has just bounced is not caught again, and need not be pushed out. One that
 // starts overlapping and goes deeper touches at once.
+//
+// `Real` is a double or a SIMD batch of them. Lanes cannot branch, so all of them work and `select` discards what has
+// no meaning.
 namespace carom {
 
 /// The centre goes from `from` to `from + move`.
-struct Cast {
-    Vec3d from, move;
-    double radius = 0;
-    double tolerance = 0;  ///< Lengths under this are rounding. Far less than the radius, if that is to seal seams.
+template <typename Real>
+struct CastOf {
+    Vec3<Real> from, move;
+    Real radius = 0;
+    Real tolerance = 0;  ///< Lengths under this are rounding. Far less than the radius, if that is to seal seams.
 
-    [[nodiscard]] constexpr Vec3d at(double share) const { return from + move * share; }
+    [[nodiscard]] constexpr Vec3<Real> at(Real share) const { return from + move * share; }
     [[nodiscard]] constexpr Bounds bounds() const {
         return Bounds{min(from, from + move), max(from, from + move)}.grown(radius);
     }
 };
 
-struct Hit {
-    double share = infinity;  ///< Of the move. From 1 up, it is a miss.
-    Vec3d normal{};           ///< Toward the ball.
+template <typename Real>
+struct HitOf {
+    Real share = infinity;  ///< Of the move. From 1 up, it is a miss.
+    Vec3<Real> normal{};    ///< Toward the ball.
 
-    [[nodiscard]] constexpr bool found() const { return share < 1; }
+    [[nodiscard]] constexpr auto found() const { return share < Real(1); }
 };
+
+using Cast = CastOf<double>;
+using Hit = HitOf<double>;
 
 /// |offset + t velocity| = reach, written as a t^2 + 2 b t + c = 0.
 template <typename Real>
@@ -45,44 +53,56 @@ template <typename Real>
 }
 
 /// When a point at `offset` from a sphere's centre enters it: 0 if it is inside and closing, infinity if never.
-[[nodiscard]] inline double entry_time(const Vec3d& offset, const Vec3d& velocity, double reach) {
-    if (dot(offset, velocity) >= 0) return infinity;
+template <typename Real>
+[[nodiscard]] inline Real entry_time(const Vec3<Real>& offset, const Vec3<Real>& velocity, Real reach) {
     const auto [a, b, c, discriminant] = distance_equation(offset, velocity, reach);
-    if (c <= 0) return 0;
-    return discriminant > 0 ? c / (sqrt(discriminant) - b) : infinity;
+    const auto enters = min(-b, select(c > Real(0), discriminant, Real(1))) > Real(0);
+    if (!any(enters)) return infinity;
+    return select(enters, max(c, Real(0)) / (sqrt(max(discriminant, Real(0))) - b), Real(infinity));
 }
 
-/// When a gap that shrinks at the rate `closing` is gone: 0 if it is already, infinity if it does not shrink.
-[[nodiscard]] constexpr double closing_time(double gap, double closing) {
-    return closing > 0 && gap < closing ? max(gap, 0.0) / closing : infinity;
+/// When a gap that shrinks at the rate `closing` is gone: 0 if it is already, infinity if not before time 1.
+template <typename Real>
+[[nodiscard]] constexpr Real closing_time(Real gap, Real closing) {
+    const Real open = max(gap, Real(0));
+    if (!any(open < closing)) return infinity;
+    return select(open < closing, open / closing, Real(infinity));
 }
 
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Plane& plane) {
+template <typename Real>
+[[nodiscard]] inline HitOf<Real> sweep(const CastOf<Real>& cast, const HalfSpace<Real>& plane) {
     return {closing_time(signed_distance(plane, cast.from) - cast.radius, -dot(plane.normal, cast.move)), plane.normal};
 }
 
-/// Against the sphere or endless cylinder whose centre or axis lies at `-offset`.
-[[nodiscard]] inline Hit sweep_round(const Vec3d& offset, const Vec3d& move, double reach) {
-    const double share = entry_time(offset, move, reach);
-    if (!(share < 1)) return {};
-    const Vec3d outward = offset + move * share;
-    return {share, normalized(length_squared(outward) > 0 ? outward : -move)};
+/// Against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end.
+template <typename Real>
+[[nodiscard]] inline HitOf<Real> sweep_rod(const CastOf<Real>& cast, const EdgeOf<Real>& edge, Real thickness) {
+    const auto& [origin, along, low, high] = edge;
+    const Real reach = cast.radius + thickness;
+    const Real start = share_along(cast.from, origin, along);
+    const Real rate = share_along(cast.move, {}, along);
+    Vec3<Real> offset = cast.from - origin - along * start;
+    Vec3<Real> move = cast.move - along * rate;
+
+    // Nothing of it can be touched before the endless cylinder is.
+    Real share = entry_time(offset, move, reach);
+    const Real entry = select(length_squared(offset) > square(reach), share, Real(0));
+    if (!any(entry < Real(1))) return {};
+    const Real level = start + rate * min(entry, Real(1));
+    const Real end = clamp(level, low, high);
+    if (const auto beyond = end != level && entry < Real(1); any(beyond)) {
+        offset = select(beyond, cast.from - (origin + along * end), offset);
+        move = select(beyond, cast.move, move);
+        share = select(beyond, entry_time(offset, move, reach), share);
+    }
+    if (!any(share < Real(1))) return {};
+    const Vec3<Real> outward = offset + move * share;
+    return {select(share < Real(1), share, Real(infinity)),
+            normalized(select(length_squared(outward) > Real(0), outward, -move))};
 }
 
 [[nodiscard]] inline Hit sweep(const Cast& cast, const Capsule& capsule) {
-    const auto& [origin, along, low, high] = capsule.core;
-    const double reach = cast.radius + capsule.radius;
-    const double start = share_along(cast.from, origin, along);
-    const double rate = share_along(cast.move, {}, along);
-    const Vec3d offset = cast.from - origin - along * start;
-    const Vec3d sideways = cast.move - along * rate;
-
-    // Nothing of the capsule can be touched before the endless cylinder around it is.
-    const double entry = length_squared(offset) > square(reach) ? entry_time(offset, sideways, reach) : 0;
-    if (!(entry < 1)) return {};
-    const double level = start + rate * entry;
-    if (level >= low && level <= high) return sweep_round(offset, sideways, reach);
-    return sweep_round(cast.from - (origin + along * clamp(level, low, high)), cast.move, reach);
+    return sweep_rod(cast, capsule.core, capsule.radius);
 }
 
 [[nodiscard]] inline Hit sweep(const Cast& cast, const Bowl& bowl) {
@@ -97,34 +117,41 @@ template <typename Real>
 }
 
 /// The earlier of `first` and a touch of one of a face's edges. `side` is the face's normal toward the ball.
-[[nodiscard]] inline Hit sweep_rim(const Cast& cast, const Edge& edge, const Vec3d& side, const Hit& first) {
-    Hit hit = sweep(cast, Capsule{edge, 0});
-    if (!(hit.share < first.share)) return first;
+template <typename Real>
+[[nodiscard]] inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, const EdgeOf<Real>& edge, const Vec3<Real>& side,
+                                           const HitOf<Real>& first) {
+    const HitOf<Real> hit = sweep_rod(cast, edge, Real(0));
+    const auto earlier = hit.share < first.share;
+    if (!any(earlier)) return first;
     // Right on a seam, the normal from the edge is mostly rounding. The face's own is the true one.
-    const double off_face = length(reject(hit.normal, side)) * cast.radius;
-    if (off_face <= cast.tolerance && dot(hit.normal, side) > 0 && dot(side, cast.move) < 0) hit.normal = side;
-    return hit;
+    const auto on_face = length_squared(reject(hit.normal, side) * cast.radius) <= square(cast.tolerance) &&
+                         dot(hit.normal, side) > Real(0) && dot(side, cast.move) < Real(0);
+    return {min(hit.share, first.share), select(earlier, select(on_face, side, hit.normal), first.normal)};
 }
 
 /// Against a two-sided flat face: the time to its plane, the inside test, and failing that its edges and corners.
 /// `across` is normal to it and `width` long, which spares a division until there is a touch to time.
-template <int edges, typename Face>
-[[nodiscard]] inline Hit sweep_face(const Cast& cast, const Face& face, const Vec3d& origin, const Vec3d& across,
-                                    double width) {
-    const double height = dot(across, cast.from - origin);
-    const Vec3d side = height >= 0 ? across : -across;
-    const double gap = abs(height) - cast.radius * width;
-    const double closing = -dot(side, cast.move);
-    if (gap > -cast.tolerance * width && (closing <= 0 || gap >= closing)) return {};
+template <int edges, typename Real, typename Face>
+[[nodiscard]] inline HitOf<Real> sweep_face(const CastOf<Real>& cast, const Face& face, const Vec3<Real>& origin,
+                                            const Vec3<Real>& across, double width) {
+    const Real height = dot(across, cast.from - origin);
+    const Vec3<Real> toward = select(height >= Real(0), across, -across);
+    const Real gap = abs(height) - cast.radius * width;
+    const Real closing = -dot(toward, cast.move);
+    const Real share = closing_time(gap, closing);
+    const auto near = share < Real(1) || gap <= -cast.tolerance * width;
+    if (!any(near)) return {};
 
-    const double share = gap > 0 ? gap / closing : 0;
-    if (face.covers(cast.at(share))) return closing > 0 ? Hit{share, side / width} : Hit{};
-    Hit first;
-    for (int edge = 0; edge < edges; ++edge) first = sweep_rim(cast, face.edge(edge), side / width, first);
-    return first;
+    const Vec3<Real> side = toward * Real(1 / width);
+    const auto covered = face.covers(cast.at(select(share < Real(1), share, Real(0))));
+    const auto past_rim = near && !covered;
+    HitOf<Real> rim;
+    for (int edge = 0; edge < edges && any(past_rim); ++edge) rim = sweep_rim(cast, face.edge(edge), side, rim);
+    return {select(past_rim, rim.share, share), select(past_rim, rim.normal, side)};
 }
 
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Facet& facet) {
+template <typename Real>
+[[nodiscard]] inline HitOf<Real> sweep(const CastOf<Real>& cast, const FacetOf<Real>& facet) {
     return sweep_face<3>(cast, facet, facet.corners[0], facet.normal, 1);
 }
 

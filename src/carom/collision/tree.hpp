@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "carom/collision/sweep.hpp"
+#include "carom/parallel/pages.hpp"
 #include "carom/parallel/simd.hpp"
 #include "carom/parallel/workers.hpp"
 
@@ -80,9 +81,9 @@ private:
     [[nodiscard]] Item make_item(const Bounds& bounds, std::size_t number) const;
     void build(std::vector<Item>& items, unsigned leaf_size, const Workers& workers);
 
-    std::vector<TreeNode> nodes_;
+    PagedVector<TreeNode> nodes_;
     std::vector<std::uint32_t> starts_, order_;
-    std::vector<Prisms> prisms_;
+    PagedVector<Prisms> prisms_;
     TreeFrame frame_;
     Bounds bounds_;
 };

@@ -18,6 +18,9 @@ template <std::floating_point Real>
     return condition ? yes : no;
 }
 
+/// Whether a condition holds in any lane, so that a kernel can skip work that no lane needs.
+[[nodiscard]] constexpr bool any(bool condition) { return condition; }
+
 /// Gives `b` on a tie or a NaN, as the x86 vector instructions do.
 template <std::floating_point Real>
 [[nodiscard]] constexpr Real min(Real a, Real b) {

@@ -108,6 +108,11 @@ template <typename Real>
     return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)};
 }
 
+template <typename Condition, typename Real>
+[[nodiscard]] constexpr Vec3<Real> select(const Condition& condition, const Vec3<Real>& yes, const Vec3<Real>& no) {
+    return {select(condition, yes.x, no.x), select(condition, yes.y, no.y), select(condition, yes.z, no.z)};
+}
+
 template <std::floating_point Real>
 [[nodiscard]] inline bool is_finite(const Vec3<Real>& a) {
     return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z);

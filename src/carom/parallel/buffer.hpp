@@ -1,9 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <span>
 #include <type_traits>
+
+#include "carom/parallel/pages.hpp"
 
 namespace carom {
 
@@ -16,26 +17,27 @@ class Buffer {
 public:
     /// What it held is lost.
     void reset(std::size_t size) {
-        if (size > capacity_) {
-            slots_.reset();
-            capacity_ = size + size / 4;
-            slots_ = std::make_unique_for_overwrite<Slot[]>(capacity_);
+        if (size * sizeof(Item) > items_.get_deleter().bytes) {
+            const std::size_t bytes = (size + size / 4) * sizeof(Item);
+            items_ = {nullptr, {}};
+            items_ = {static_cast<Item*>(allocate_pages(bytes)), {bytes}};
         }
         size_ = size;
     }
 
     [[nodiscard]] std::size_t size() const { return size_; }
-    [[nodiscard]] Item* data() const { return reinterpret_cast<Item*>(slots_.get()); }
+    [[nodiscard]] Item* data() const { return items_.get(); }
     [[nodiscard]] Item& operator[](std::size_t index) const { return data()[index]; }
     [[nodiscard]] std::span<Item> all() const { return {data(), size_}; }
 
 private:
-    struct Slot {
-        alignas(Item) std::byte bytes[sizeof(Item)];
+    struct Release {
+        std::size_t bytes;
+        void operator()(Item* items) const { free_pages(items, bytes); }
     };
 
-    std::unique_ptr<Slot[]> slots_;
-    std::size_t size_ = 0, capacity_ = 0;
+    std::unique_ptr<Item, Release> items_{nullptr, Release{0}};
+    std::size_t size_ = 0;
 };
 
 }  // namespace carom

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <xsimd/xsimd.hpp>
 
 #include "carom/math/vec3.hpp"
@@ -27,6 +28,26 @@ using Doubles = xsimd::batch<double>;
 
 inline Floats load(const float* from) { return Floats::load_unaligned(from); }
 inline Doubles load(const double* from) { return Doubles::load_unaligned(from); }
+
+inline Vec3<Doubles> load(const std::array<double*, 3>& columns, std::size_t at) {
+    return {load(columns[0] + at), load(columns[1] + at), load(columns[2] + at)};
+}
+
+inline void store(const std::array<double*, 3>& columns, std::size_t at, const Vec3<Doubles>& values) {
+    for (int axis = 0; axis < 3; ++axis) values[axis].store_unaligned(columns[axis] + at);
+}
+
+/// a b + c, rounded once on some processors and twice on others. Only for culling.
+template <typename Real>
+xsimd::batch<Real> fused(xsimd::batch<Real> a, std::type_identity_t<xsimd::batch<Real>> b,
+                         std::type_identity_t<xsimd::batch<Real>> c) {
+#if defined(__AVX512F__)
+    if constexpr (std::is_same_v<Real, float>) return _mm512_fmadd_ps(a, b, c);
+    if constexpr (std::is_same_v<Real, double>) return _mm512_fmadd_pd(a, b, c);
+#else
+    return fma(a, b, c);
+#endif
+}
 
 /// One bit a lane, the first lane lowest.
 template <typename Real>
@@ -77,17 +98,54 @@ unsigned append(Word* to, const Word* values, unsigned bits, std::uint32_t offse
 #endif
 }
 
-/// The bytes at whole-numbered indices. The table must be readable three bytes past its end.
-inline Doubles gather_bytes(const std::uint8_t* table, Doubles index) {
+/// Writes the lanes whose bits are set. A whole register may be overwritten.
+inline void append(double* to, Doubles values, unsigned bits) {
 #if defined(__AVX512F__)
-    const __m256i at = _mm512_cvttpd_epi32(index);
-    const __m256i words = _mm256_i32gather_epi32(reinterpret_cast<const int*>(table), at, 1);
-    return _mm512_cvtepi32_pd(_mm256_and_si256(words, _mm256_set1_epi32(0xff)));
+    _mm512_storeu_pd(to, _mm512_mask_compress_pd(values, __mmask8(bits), values));
 #else
     double lanes[Doubles::size];
-    index.store_unaligned(lanes);
-    for (double& lane : lanes) lane = table[int(lane)];
-    return load(lanes);
+    values.store_unaligned(lanes);
+    for (const double lane : lanes) {
+        *to = lane;
+        to += bits & 1;
+        bits >>= 1;
+    }
+#endif
+}
+
+/// Reads four doubles that lie together at `record(lane)`, for each lane.
+template <typename Record>
+std::array<Doubles, 4> gather_fours(const Record& record) {
+#if defined(__AVX512F__)
+    const auto row = [&](unsigned lane) {
+        return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(record(lane))),
+                                  _mm256_loadu_pd(record(lane + 2)), 1);
+    };
+    const __m512d a = row(0), b = row(1), c = row(4), d = row(5);
+    const __m512d even_ab = _mm512_unpacklo_pd(a, b), odd_ab = _mm512_unpackhi_pd(a, b);
+    const __m512d even_cd = _mm512_unpacklo_pd(c, d), odd_cd = _mm512_unpackhi_pd(c, d);
+    return {_mm512_shuffle_f64x2(even_ab, even_cd, 0x88), _mm512_shuffle_f64x2(odd_ab, odd_cd, 0x88),
+            _mm512_shuffle_f64x2(even_ab, even_cd, 0xdd), _mm512_shuffle_f64x2(odd_ab, odd_cd, 0xdd)};
+#elif defined(__AVX2__)
+    const auto row = [&](unsigned lane, unsigned at) {
+        return _mm256_loadu2_m128d(record(lane + 2) + at, record(lane) + at);
+    };
+    const __m256d a = row(0, 0), b = row(1, 0), c = row(0, 2), d = row(1, 2);
+    return {_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(c, d), _mm256_unpackhi_pd(c, d)};
+#else
+    const auto column = [&](unsigned at) { return Doubles{record(0)[at], record(1)[at]}; };
+    return {column(0), column(1), column(2), column(3)};
+#endif
+}
+
+/// Writes whole numbers as such.
+inline void store_whole(std::int32_t* to, Doubles values) {
+#if defined(__AVX512F__)
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvttpd_epi32(values));
+#else
+    double lanes[Doubles::size];
+    values.store_unaligned(lanes);
+    for (const double lane : lanes) *to++ = std::int32_t(lane);
 #endif
 }
 

@@ -5,6 +5,7 @@
 
 #include "carom/sim/cpu/bonds.hpp"
 #include "carom/sim/cpu/census.hpp"
+#include "carom/sim/cpu/solo.hpp"
 #include "carom/sim/cpu/traffic.hpp"
 #include "carom/sim/scenery/scenery.hpp"
 #include "carom/sim/world.hpp"
@@ -49,6 +50,7 @@ struct Workspace {
 
     Journals journals;
     std::vector<StageStore> stages{1};
+    Solo solo;
     Bed bed;
     Traffic traffic;
     unsigned stages_since_sorted = 0;

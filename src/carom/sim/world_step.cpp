@@ -2,7 +2,7 @@
 #include <chrono>
 
 #include "carom/sim/cpu/census.hpp"
-#include "carom/sim/cpu/solo.hpp"
+
 #include "carom/sim/world_state.hpp"
 
 namespace carom {
@@ -88,8 +88,8 @@ std::uint64_t World::State::step_solo(std::uint64_t most) {
         for (std::uint64_t k = 0; k < count; ++k) {
             scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
         }
-        fly_solo(std::span(workspace.stages).first(count), cull_of(settings, has_lifetimes), particles.view(),
-                 workspace.journals, workers);
+        workspace.solo.fly(std::span(workspace.stages).first(count), cull_of(settings, has_lifetimes), particles.view(),
+                           workspace.journals, workers);
     });
     steps += count;
     publish();

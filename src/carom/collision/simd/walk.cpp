@@ -39,9 +39,9 @@ unsigned boxes_met(const TreeNode& node, const Slabs& slabs, unsigned probe) {
             const float rate = slabs.rate[axis][probe];
             const unsigned backward = __builtin_bit_cast(std::uint32_t, rate) >> 31;
             entry = max(entry,
-                        fma(load(&node.sides[axis][backward][lane]), Floats(rate), Floats(slabs.entry[axis][probe])));
-            exit = min(exit,
-                       fma(load(&node.sides[axis][1 - backward][lane]), Floats(rate), Floats(slabs.exit[axis][probe])));
+                        fused(load(&node.sides[axis][backward][lane]), Floats(rate), Floats(slabs.entry[axis][probe])));
+            exit = min(exit, fused(load(&node.sides[axis][1 - backward][lane]), Floats(rate),
+                                   Floats(slabs.exit[axis][probe])));
         }
         return entry <= exit;
     });
@@ -53,8 +53,8 @@ struct Planes {
     unsigned lane;
 
     [[nodiscard]] Floats along(const Vec3<Floats>& vector, Floats start = 0.0F) const {
-        return fma(load(&rows[0][lane]), vector.x,
-                   fma(load(&rows[1][lane]), vector.y, fma(load(&rows[2][lane]), vector.z, start)));
+        return fused(load(&rows[0][lane]), vector.x,
+                     fused(load(&rows[1][lane]), vector.y, fused(load(&rows[2][lane]), vector.z, start)));
     }
     [[nodiscard]] Floats height(const Vec3<Floats>& point) const { return along(point, -load(&rows[3][lane])); }
 };
@@ -68,8 +68,8 @@ Floats earliest_touch(const Prisms& prisms, unsigned lane, const Vec3<Floats>& f
     const Floats per_climb = 1.0F / select(abs(climb) > 1e-20F, climb, Floats(1e-20F));
     const Floats level = -start * per_climb, spread = radius * abs(per_climb);
     const Floats entry = max(level - spread, Floats(0.0F)), exit = min(level + spread, Floats(1.0F));
-    const Vec3<Floats> at{fma(move.x, entry, from.x), fma(move.y, entry, from.y), fma(move.z, entry, from.z)};
-    const Floats height = fma(climb, entry, start);
+    const Vec3<Floats> at{fused(move.x, entry, from.x), fused(move.y, entry, from.y), fused(move.z, entry, from.z)};
+    const Floats height = fused(climb, entry, start);
 
     // A triangle is the overlap of three half-planes, so it is touched no sooner than the last of them.
     Floats wait(0.0F);
@@ -77,7 +77,7 @@ Floats earliest_touch(const Prisms& prisms, unsigned lane, const Vec3<Floats>& f
         const Planes edge{prisms.planes[side], lane};
         const Floats beyond = edge.height(at), drift = edge.along(move);
         if constexpr (thin) {
-            wait = select(min(beyond, fma(drift, exit - entry, beyond)) > radius, Floats(never), wait);
+            wait = select(min(beyond, fused(drift, exit - entry, beyond)) > radius, Floats(never), wait);
         } else {
             const auto [a, b, c, discriminant] =
                 distance_equation<Floats>({beyond, height, 0.0F}, {drift, climb, 0.0F}, radius);
@@ -111,16 +111,18 @@ private:
         pending_count_ -= count;
         __builtin_memcpy(taken, &pending_[pending_count_], sizeof taken);
         unsigned pending = pending_count_, leaves = leaf_count_;
+        std::uint32_t met[wave];
+        for (unsigned k = 0; k < count; ++k)
+            met[k] = boxes_met(tree_.nodes.data()[taken[k] & index_mask], slabs_, taken[k] >> probe_shift);
         for (unsigned k = 0; k < count; ++k) {
             const TreeNode& node = tree_.nodes.data()[taken[k] & index_mask];
-            const unsigned met = boxes_met(node, slabs_, taken[k] >> probe_shift);
             const unsigned is_leaf = test_group([&](unsigned lane) {
                 const auto child = xsimd::batch<std::int32_t>::load_aligned(&node.child[lane]);
                 return xsimd::to_float(child) >= float(TreeNode::leaf_flag);
             });
             const std::uint32_t probe = taken[k] & ~(index_mask | TreeNode::leaf_flag);
-            pending += append(&pending_[pending], node.child, met & ~is_leaf, probe);
-            leaves += append(&leaves_[leaves], node.child, met & is_leaf, probe);
+            pending += append(&pending_[pending], node.child, met[k] & ~is_leaf, probe);
+            leaves += append(&leaves_[leaves], node.child, met[k] & is_leaf, probe);
         }
         pending_count_ = pending;
         leaf_count_ = leaves;
@@ -132,10 +134,9 @@ private:
             alignas(64) float shares[wave * group_size];
             std::uint32_t lanes[(wave + 1) * group_size];
             unsigned found = 0;
-            for (unsigned k = 0; k < count; ++k) {
-                found += append(&lanes[found], lane_numbers, items_met(leaves_[first + k], &shares[k * group_size]),
-                                k * group_size);
-            }
+            std::uint32_t met[wave];
+            for (unsigned k = 0; k < count; ++k) met[k] = items_met(leaves_[first + k], &shares[k * group_size]);
+            for (unsigned k = 0; k < count; ++k) found += append(&lanes[found], lane_numbers, met[k], k * group_size);
             Candidate candidates[wave * group_size];
             for (unsigned k = 0; k < found; ++k) {
                 const Visit visit = leaves_[first + lanes[k] / group_size];

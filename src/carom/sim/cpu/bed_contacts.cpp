@@ -176,8 +176,8 @@ private:
         link.tag = {no_index};
         fill(link,
              {a, b, normal, distance - reach, min(curvature, 4 / reach), pair_size(one.radius, two.radius),
-              two.mass * per_mass, one.mass * per_mass, one.mass * two.mass * per_mass, spin_response_of(one),
-              spin_response_of(two), two.radius * per_reach, one.radius * per_reach,
+              two.mass * per_mass, one.mass * per_mass, one.mass * two.mass * per_mass, spin_response_of(one.radius),
+              spin_response_of(two.radius), two.radius * per_reach, one.radius * per_reach,
               stage_.law(one.material, two.material)},
              bond, sign);
     }
@@ -222,8 +222,8 @@ private:
         const double curvature = ball.radius > 0 ? clamp(wall.curvature * (1 - along), -2 / radius, 2 / radius) : 0;
         link.tag = wall.tag;
         fill(link,
-             {a, spot, wall.normal, wall.distance - radius, curvature, radius, 1, 0, ball.mass, spin_response_of(ball),
-              0, 1, 1, stage_.law(ball.material, surface.material)},
+             {a, spot, wall.normal, wall.distance - radius, curvature, radius, 1, 0, ball.mass,
+              spin_response_of(ball.radius), 0, 1, 1, stage_.law(ball.material, surface.material)},
              wall_bond(slot, wall), 1);
     }
 

@@ -1,9 +1,7 @@
 #include "carom/sim/cpu/solo.hpp"
 
 #include <algorithm>
-#include <utility>
 
-#include "carom/sim/cpu/coast.hpp"
 #include "carom/sim/limits.hpp"
 
 namespace carom::engine {
@@ -11,126 +9,190 @@ namespace {
 
 constexpr std::size_t largest_block = 2048;
 
-/// Flies particles side by side, so that their questions to the fixed body's triangles can be asked together.
-class Squadron {
+/// Flies the particles that could not coast: in a volley while they are free, and otherwise one by one.
+class Pilot {
 public:
-    Squadron(const ParticlesView& particles, Journal& journal) : particles_(particles), journal_(journal) {
-        for (unsigned lane = 0; lane < Probes::capacity; ++lane) lanes_[lane] = &storage_[lane].lane;
-    }
+    Pilot(const ParticlesView& particles, Journal& journal, Volley& volley)
+        : particles_(particles), journal_(journal), volley_(volley) {}
 
-    void fly(const Stage& stage, std::span<const std::uint32_t> slots) {
+    void fly(const Stage& stage, const Watch& watch, std::span<const std::uint32_t> slots) {
         stage_ = &stage;
-        for (auto next = slots.begin(); next != slots.end() || waiting_ > 0;) {
-            for (; next != slots.end() && waiting_ < Probes::capacity; ++next) enlist(*next);
-            if (waiting_ == 0) return;
-            sweep_facets();
-            const unsigned count = std::exchange(waiting_, 0);
-            for (unsigned lane = 0; lane < count; ++lane) {
-                if (land_lane(*lanes_[lane]) && fly_to_facets(*lanes_[lane]))
-                    std::swap(lanes_[waiting_++], lanes_[lane]);
-            }
+        volley_.count = 0;
+        // A handful is quicker on its own.
+        in_volleys_ = slots.size() > 4 && stage.drag == 0 && stage.fixed->bowls.empty();
+        for (auto next = slots.begin(); next != slots.end() || volley_.count > 0;) {
+            for (; next != slots.end() && volley_.count < Volley::capacity; ++next) enlist(*next);
+            if (volley_.count > 0) with_simd([&](auto simd) { take_round<simd()>(watch); });
         }
     }
 
 private:
-    struct Lane {
-        std::uint32_t slot;
-        Ball ball;
-        Flight flight;
-        Chord chord;
-        TaggedHit hit;
-    };
-
-    /// Memory for a lane. A world of one ball should not pay to clear 64.
-    union Berth {
-        Berth() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
-        Lane lane;
-    };
-
     void enlist(std::uint32_t slot) {
+        if (in_volleys_ && particles_.status[slot] == 0 && !stage_->wraps()) {
+            const Vec3d velocity = particles_.velocity_at(slot);
+            return board(volley_.count++, slot,
+                         {.position = particles_.position_at(slot),
+                          .chord = stage_->fall(stage_->duration).chord(velocity),
+                          .velocity = velocity,
+                          .acceleration = {},
+                          .spin = particles_.spin_at(slot),
+                          .spin_rate = {}});
+        }
         const Ball ball = particles_.ball_at(slot);
-        Lane& lane =
-            *new (lanes_[waiting_]) Lane{slot, ball, depart(*stage_, particles_, slot, ball, journal_), {}, {}};
-        if (lane.flight.gait == Gait::gone) return store(particles_, slot, lane.flight);
-        if (fly_to_facets(lane)) ++waiting_;
+        if (!fly_alone(slot, ball, depart(*stage_, particles_, slot, ball, journal_), volley_.count)) return;
+        ++volley_.count;
     }
 
-    /// Flies on until a chord comes near triangles, and returns true, or until the flight is done.
-    bool fly_to_facets(Lane& lane) {
-        do {
-            lane.chord = chord_of(*stage_, lane.ball, lane.flight);
-            lane.hit = {};
-            if (sweep_solids(*stage_->fixed, lane.chord.cast, in_layers(*stage_, lane.ball.mask), lane.hit))
+    void board(unsigned lane, std::uint32_t slot, const Flight& flight) {
+        Volley::put(volley_.position, lane, flight.position);
+        Volley::put(volley_.chord, lane, flight.chord);
+        Volley::put(volley_.velocity, lane, flight.velocity);
+        Volley::put(volley_.spin, lane, flight.spin);
+        volley_.time[lane] = flight.time;
+        volley_.radius[lane] = particles_.radius[slot];
+        volley_.mass[lane] = particles_.mass[slot];
+        volley_.slot[lane] = slot;
+        volley_.contacts[lane] = flight.contacts;
+    }
+
+    [[nodiscard]] Flight flight_at(unsigned lane) const {
+        return {.position = Volley::get(volley_.position, lane),
+                .chord = Volley::get(volley_.chord, lane),
+                .time = volley_.time[lane],
+                .until = stage_->duration,
+                .velocity = Volley::get(volley_.velocity, lane),
+                .acceleration = stage_->gravity,
+                .spin = Volley::get(volley_.spin, lane),
+                .spin_rate = {},
+                .contacts = std::uint32_t(volley_.contacts[lane])};
+    }
+
+    /// Flies on until the flight is done, or until it can board a lane. Returns whether it did that.
+    bool fly_alone(std::uint32_t slot, const Ball& ball, Flight flight, unsigned lane) {
+        ParticleLog<Journal> log{journal_, particles_.supports[slot]};
+        while (!flight.done(*stage_)) {
+            if (flight.contacts > limits::events_per_step) refuse_contacts(ball.id);
+            if (in_volleys_ && flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 &&
+                log.supports.empty()) {
+                particles_.status[slot] = 0;
+                board(lane, slot, flight);
                 return true;
-        } while (land_lane(lane));
+            }
+            const Chord chord = chord_of(*stage_, ball, flight);
+            land(*stage_, ball, flight, chord, first_stop(*stage_, chord), log);
+        }
+        store(particles_, slot, flight);
         return false;
     }
 
-    /// Returns whether the flight goes on.
-    bool land_lane(Lane& lane) {
-        ParticleLog<Journal> log{journal_, particles_.supports[lane.slot]};
-        land(*stage_, lane.ball, lane.flight, lane.chord, first_stop(*stage_, lane.chord, lane.hit), log);
-        if (lane.flight.contacts > limits::events_per_step) refuse_contacts(lane.ball.id);
-        if (!lane.flight.done(*stage_)) return true;
-        store(particles_, lane.slot, lane.flight);
-        return false;
+    template <Simd simd>
+    void take_round(const Watch& watch) {
+        aim_volley<simd>(*stage_, watch, volley_);
+        sweep_solids();
+        const std::span near = volley_.near.all();
+        for (std::size_t first = 0; !stage_->fixed->facets.empty() && first < near.size(); first += Probes::capacity) {
+            sweep_volley<simd>(*stage_,
+                               near.subspan(first, std::min<std::size_t>(near.size() - first, Probes::capacity)),
+                               particles_.mask, volley_);
+        }
+        list_hits<simd>(volley_);
+        look_up_laws();
+        land_volley<simd>(*stage_, volley_);
+        log_bounces();
+        store_finished();
+        land_unusual();
+        close_volley<simd>(*stage_, volley_);
+        if (volley_.count > 0 && volley_.contacts[0] > limits::events_per_step)
+            refuse_contacts(particles_.id[slot_at(0)]);
     }
 
-    void sweep_facets() {
-        const BodyView& body = *stage_->fixed;
-        Probes probes;
-        for (unsigned lane = 0; lane < waiting_; ++lane) probes.add(body.facet_tree.frame, lanes_[lane]->chord.cast);
-        const auto test = [&](const Candidate& candidate) {
-            Lane& lane = *lanes_[candidate.probe];
-            sweep_facet(body, lane.chord.cast, candidate.item, candidate.share, in_layers(*stage_, lane.ball.mask),
-                        lane.hit);
-        };
-        for_candidates(body.facet_tree, probes, [&](std::span<const Candidate> candidates) {
-            // A probe's earliest candidate is most often its hit, which then rules out the others unseen.
-            std::array<const Candidate*, Probes::capacity> earliest{};
-            for (const Candidate& candidate : candidates) {
-                const Candidate*& best = earliest[candidate.probe];
-                if (best == nullptr || candidate.share < best->share) best = &candidate;
-            }
-            for (const Candidate* candidate : std::span(earliest).first(waiting_)) {
-                if (candidate == nullptr) continue;
-                __builtin_prefetch(&body.facets[candidate->item]);
-                __builtin_prefetch(&body.facets[candidate->item].normal.z);
-                __builtin_prefetch(&body.facet_tags[candidate->item]);
-            }
-            for (const Candidate* candidate : std::span(earliest).first(waiting_)) {
-                if (candidate != nullptr) test(*candidate);
-            }
-            for (const Candidate& candidate : candidates) {
-                if (&candidate != earliest[candidate.probe]) test(candidate);
-            }
-        });
+    [[nodiscard]] std::uint32_t slot_at(unsigned lane) const { return std::uint32_t(volley_.slot[lane]); }
+
+    void sweep_solids() {
+        if (stage_->fixed->solids.empty()) return;
+        for (const std::uint32_t lane : volley_.near.all()) {
+            const Cast cast = volley_.cast_at(lane);
+            const auto wanted = in_layers(*stage_, particles_.mask[slot_at(lane)]);
+            TaggedHit first = volley_.hit_at(lane);
+            visit_solids(*stage_->fixed, cast,
+                         [&](const auto& solid, const Tag& tag) { sweep_into(first, cast, solid, tag, wanted); });
+            volley_.set_hit(lane, first);
+        }
+    }
+
+    void look_up_laws() {
+        for (const std::uint32_t lane : volley_.hit.all()) {
+            const std::uint32_t slot = slot_at(lane);
+            const Surface& surface = stage_->surfaces[ColliderId(volley_.collider[lane])];
+            const ContactLaw& law = stage_->law(particles_.material[slot], surface.material);
+            volley_.restitution[lane] =
+                surface.plain && (surface.mask & particles_.mask[slot]) != 0 ? law.restitution : -1;
+            volley_.friction[lane] = law.friction;
+        }
+    }
+
+    void log_bounces() {
+        if (!journal_.keeps) {
+            journal_.totals.events[std::size_t(EventKind::impact)] += volley_.bounced.count;
+            return;
+        }
+        for (const std::uint32_t lane : volley_.bounced.all()) {
+            const TaggedHit hit = volley_.hit_at(lane);
+            journal_.add(collider_event(*stage_, EventKind::impact, {.id = particles_.id[slot_at(lane)]},
+                                        volley_.time[lane], hit.tag, Volley::get(volley_.point, lane), hit.normal,
+                                        volley_.approach[lane], volley_.impulse[lane]));
+        }
+    }
+
+    void store_finished() {
+        for (const std::uint32_t lane : volley_.finished.all()) {
+            const std::uint32_t slot = slot_at(lane);
+            ParticlesView::put(particles_.position, slot, Volley::get(volley_.position, lane));
+            ParticlesView::put(particles_.velocity, slot, Volley::get(volley_.velocity, lane));
+            ParticlesView::put(particles_.spin, slot, Volley::get(volley_.spin, lane));
+        }
+    }
+
+    void land_unusual() {
+        for (const std::uint32_t lane : volley_.unusual.all()) {
+            const std::uint32_t slot = slot_at(lane);
+            const Ball ball = particles_.ball_at(slot);
+            Flight flight = flight_at(lane);
+            const Chord chord = chord_of(*stage_, ball, flight);
+            // The volley knows no periodic faces, and sweeps against planes whatever their masks.
+            const TaggedHit hit = volley_.hit_at(lane);
+            const bool swept = !stage_->wraps() && (!hit.found() || in_layers(*stage_, ball.mask)(hit.tag.collider));
+            ParticleLog<Journal> log{journal_, particles_.supports[slot]};
+            land(*stage_, ball, flight, chord, swept ? first_stop(*stage_, chord, hit) : first_stop(*stage_, chord),
+                 log);
+            if (!fly_alone(slot, ball, flight, lane)) volley_.time[lane] = infinity;
+        }
     }
 
     const ParticlesView& particles_;
     Journal& journal_;
+    Volley& volley_;
     const Stage* stage_ = nullptr;
-    std::array<Berth, Probes::capacity> storage_;
-    std::array<Lane*, Probes::capacity> lanes_;  ///< Those that wait for the triangles come first.
-    unsigned waiting_ = 0;
+    bool in_volleys_ = false;
 };
 
 }  // namespace
 
-void fly_solo(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
-              const Workers& workers) {
-    const std::size_t groups = particles.size / (std::size_t{6} * workers.count() * group_size) + 1;
-    const std::size_t block = std::clamp(groups * group_size, std::size_t{128}, largest_block);
+void Solo::fly(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
+               const Workers& workers) {
+    volleys_.resize(workers.count());
+    const std::size_t groups = particles.size / (std::size_t{4} * workers.count() * group_size) + 1;
+    const std::size_t block = std::clamp(groups * group_size, std::size_t{256}, largest_block);
     workers.for_ranges(particles.size, block, [&](std::size_t first, std::size_t end) {
         Journal& journal = journals.mine(workers);
-        Squadron squadron(particles, journal);
+        Pilot pilot(particles, journal, volleys_[workers.current()]);
         std::array<std::uint32_t, largest_block + group_size> busy;
         for (const StageStore& step : steps) {
             const Stage& stage = step.stage;
             const Watch watch(stage);
             const std::size_t count =
                 with_simd([&](auto simd) { return coast<simd()>(stage, watch, particles, first, end, busy.data()); });
-            squadron.fly(stage, std::span(busy).first(count));
+            pilot.fly(stage, watch, std::span(busy).first(count));
             for (std::size_t slot = first; (cull.bounded || cull.expires) && slot < end; ++slot) {
                 cull.apply(particles, slot, stage.end, journal.totals);
             }

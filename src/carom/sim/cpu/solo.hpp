@@ -3,6 +3,7 @@
 #include <span>
 
 #include "carom/sim/cpu/journal.hpp"
+#include "carom/sim/cpu/volley.hpp"
 #include "carom/sim/flight/departure.hpp"
 #include "carom/sim/scenery/scenery.hpp"
 
@@ -10,7 +11,13 @@ namespace carom::engine {
 
 /// Takes particles that ignore each other through a run of whole steps. Each block of them goes through all the steps
 /// while it is in cache.
-void fly_solo(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
-              const Workers& workers);
+class Solo {
+public:
+    void fly(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
+             const Workers& workers);
+
+private:
+    std::vector<Volley> volleys_;  ///< One a thread.
+};
 
 }  // namespace carom::engine

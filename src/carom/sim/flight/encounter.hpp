@@ -102,10 +102,9 @@ inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time)
     const bool carried = a.flight.gait != Gait::free || b.flight.gait != Gait::free;
     const bool lasts = approach <= max(resting_speed(stage, law, normal, carried), noise);
     if (approach > 0) {
-        Mobility mobility;
-        mobility.add(a.ball);
-        mobility.add(b.ball);
-        const Impulse impulse = impact_impulse(slip, normal, mobility, lasts ? 0 : law.restitution, law.friction);
+        const Mobility mobility = mobility_of(a.ball) + mobility_of(b.ball);
+        const Impulse impulse =
+            impact_impulse(approach, slip, normal, mobility, lasts ? 0 : law.restitution, law.friction);
         apply_impulse(stage, a.ball, a.flight, impulse, normal);
         apply_impulse(stage, b.ball, b.flight, {impulse.normal, -impulse.friction}, -normal);
         if (!lasts) {

@@ -79,6 +79,13 @@ inline void launch(const Stage& stage, Flight& flight) {
     flight.gait = Gait::free;
 }
 
+template <typename Real>
+[[nodiscard]] inline CastOf<Real> cast_of(const Stage& stage, const Vec3<Real>& position, const Vec3<Real>& move,
+                                          Real radius) {
+    const Real skin = stage.skin(position);
+    return {position, move, max(radius, skin), skin * tolerance::rounding};
+}
+
 /// What is left of a flight's chord, as far as the next periodic face.
 [[nodiscard]] inline Chord chord_of(const Stage& stage, const Ball& ball, const Flight& flight) {
     double duration = flight.until - flight.time;
@@ -88,12 +95,9 @@ inline void launch(const Stage& stage, Flight& flight) {
         const double room = clamp(to_face, 0.0, stage.stride[axis]);
         if (stage.periodic[axis] > 0 && room < abs(speed) * duration) duration = room / abs(speed);
     }
-    const double skin = stage.skin(flight.position);
-    return {{flight.position, flight.chord * duration, min(flight.guard, max(ball.radius, skin)),
-             tolerance::rounding * skin},
-            flight.time,
-            duration,
-            ball.mask};
+    Cast cast = cast_of(stage, flight.position, flight.chord * duration, ball.radius);
+    cast.radius = min(flight.guard, cast.radius);
+    return {cast, flight.time, duration, ball.mask};
 }
 
 /// Takes a particle that is leaving by a periodic face to the opposite one.

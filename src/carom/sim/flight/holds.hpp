@@ -104,7 +104,7 @@ struct Hold {
 
 /// Improves one hold's friction and rolling friction, and returns what that adds to the velocity.
 inline Vec3d rub(Hold& hold, const Ball& ball, Vec3d& velocity, Vec3d& rim) {
-    const double response = spin_response_of(ball);
+    const double response = spin_response_of(ball.radius);
     const Vec3d slip = reject(touching_velocity(velocity, rim, hold.normal) - hold.velocity, hold.normal);
     const Vec3d grip = limited(hold.grip - slip * (1 / (1 + response)), hold.law.friction * hold.load) - hold.grip;
     hold.grip += grip;

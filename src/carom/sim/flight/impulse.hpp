@@ -8,7 +8,10 @@ namespace carom::engine {
 /// m r^2 / I of a solid ball: how much more a sideways push moves its surface by spin than it moves its centre.
 inline constexpr double spin_response = 2.5;
 
-[[nodiscard]] constexpr double spin_response_of(const Ball& ball) { return ball.radius > 0 ? spin_response : 0; }
+template <typename Real>
+[[nodiscard]] constexpr Real spin_response_of(Real radius) {
+    return select(radius > Real(0), Real(spin_response), Real(0));
+}
 
 /// The velocity of the point of a ball that touches. `rim` is its spin times its radius.
 template <typename Real>
@@ -25,26 +28,43 @@ template <typename Real>
 }
 
 /// How far a unit impulse changes the velocity of a contact, along the normal and across it.
+template <typename Real>
 struct Mobility {
-    double normal = 0, tangent = 0;
+    Real normal, tangent;
 
-    constexpr void add(const Ball& ball) {
-        normal += 1 / ball.mass;
-        tangent += (1 + spin_response_of(ball)) / ball.mass;
+    [[nodiscard]] static constexpr Mobility of(Real mass, Real radius) {
+        const Real per_mass = Real(1) / mass;
+        return {per_mass, per_mass * (Real(1) + spin_response_of(radius))};
+    }
+    [[nodiscard]] constexpr Mobility operator+(const Mobility& other) const {
+        return {normal + other.normal, tangent + other.tangent};
     }
 };
 
+template <typename Real>
 struct Impulse {
-    double normal = 0;
-    Vec3d friction;
+    Real normal;
+    Vec3<Real> friction{};
+
+    [[nodiscard]] constexpr Vec3<Real> velocity_change(const Vec3<Real>& direction, const Mobility<Real>& own) const {
+        return (direction * normal + friction) * own.normal;
+    }
+    [[nodiscard]] inline Vec3<Real> spin_after(const Vec3<Real>& spin, const Vec3<Real>& direction,
+                                               const Mobility<Real>& own, Real radius) const {
+        const auto turns = radius > Real(0) && sum_norm(friction) > Real(0);
+        if (!any(turns)) return spin;
+        return select(turns, spin + cross(friction, direction) * (own.normal * spin_response / radius), spin);
+    }
 };
 
 /// `slip` is the relative velocity of the touching points.
-[[nodiscard]] inline Impulse impact_impulse(const Vec3d& slip, const Vec3d& normal, const Mobility& mobility,
-                                            double restitution, double friction) {
-    const double push = -(1 + restitution) * dot(slip, normal) / mobility.normal;
-    if (friction == 0) return {push, {}};
-    return {push, limited(reject(slip, normal) * (-1 / mobility.tangent), friction * push)};
+template <typename Real>
+[[nodiscard]] inline Impulse<Real> impact_impulse(Real approach, const Vec3<Real>& slip, const Vec3<Real>& normal,
+                                                  const Mobility<Real>& mobility, Real restitution, Real friction) {
+    const Real push = (Real(1) + restitution) * approach / mobility.normal;
+    if (!any(friction > Real(0))) return {push};
+    const Vec3<Real> grip = limited(reject(slip, normal) * (Real(-1) / mobility.tangent), friction * push);
+    return {push, select(friction > Real(0), grip, Vec3<Real>{})};
 }
 
 /// Changes a particle's velocity. A free one's chord changes by as much, so that it ends the stage exactly where a
@@ -56,10 +76,15 @@ inline void kick(const Stage& stage, Flight& flight, const Vec3d& change) {
     if (stage.drag > 0) launch(stage, flight);
 }
 
-inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight, const Impulse& impulse,
+[[nodiscard]] constexpr Mobility<double> mobility_of(const Ball& ball) {
+    return Mobility<double>::of(ball.mass, ball.radius);
+}
+
+inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight, const Impulse<double>& impulse,
                           const Vec3d& normal) {
-    kick(stage, flight, (normal * impulse.normal + impulse.friction) * (1 / ball.mass));
-    if (ball.radius > 0) flight.spin += cross(impulse.friction, normal) * (spin_response / (ball.mass * ball.radius));
+    const Mobility own = mobility_of(ball);
+    flight.spin = impulse.spin_after(flight.spin, normal, own, ball.radius);
+    kick(stage, flight, impulse.velocity_change(normal, own));
 }
 
 /// The approach speed up to which a particle stays on a collider and does not bounce. An elastic one stays only if it

@@ -16,6 +16,12 @@ constexpr void count_stall(Flight& flight, const ContactLaw& law, double gap, do
     if (stalled && !flight.jammed()) flight.stalls += inelastic ? tolerance::inelastic_stall : 1;
 }
 
+/// What a gap to a collider is measured against in `count_stall`. A point needs more than its skin.
+template <typename Real>
+[[nodiscard]] inline Real stall_size(const Stage& stage, const Vec3<Real>& point, Real radius) {
+    return max(radius, stage.skin(point) * 1e6);
+}
+
 /// Sends a particle off by the cosine law, if the surface and chance say so. Returns the normal impulse, or 0.
 inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface, const Vec3d& normal,
                       const Vec3d& relative) {
@@ -33,10 +39,10 @@ inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const
     if (surface.diffuse > 0) {
         if (const double push = scatter(stage, ball, flight, surface, normal, relative); push > 0) return push;
     }
-    Mobility mobility;
-    mobility.add(ball);
+
     const Vec3d slip = touching_velocity(relative, flight.spin * ball.radius, normal);
-    const Impulse impulse = impact_impulse(slip, normal, mobility, law.restitution, law.friction);
+    const Impulse impulse =
+        impact_impulse(-dot(relative, normal), slip, normal, mobility_of(ball), law.restitution, law.friction);
     apply_impulse(stage, ball, flight, impulse, normal);
     return impulse.normal;
 }
@@ -69,14 +75,20 @@ inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, 
     // A fast point in a fine channel is not stuck, unless the channel is closing on it.
     const bool instant = stop.delay <= tolerance::instant * stage.dt;
     const double gap = instant && stage.moves(surface) ? 0 : approach * stop.delay;
-    count_stall(flight, law, gap, max(ball.radius, 1e6 * stage.skin(point)), instant);
+    count_stall(flight, law, gap, stall_size(stage, point, ball.radius), instant);
     report(EventKind::impact, bounce(stage, ball, flight, surface, law, stop.normal, relative));
     if (flight.gait != Gait::free) settle(stage, ball, flight, log);
 }
 
+/// The time `delay` after `time`. The end of a chord is met to the bit, and never passed.
+template <typename Real>
+[[nodiscard]] constexpr Real time_after(Real time, Real delay, Real until) {
+    return select(delay == until - time, until, min(time + delay, until));
+}
+
 /// When a chord's stop is reached.
 [[nodiscard]] constexpr double time_of(const Flight& flight, const Stop& stop) {
-    return stop.delay == flight.until - flight.time ? flight.until : min(flight.time + stop.delay, flight.until);
+    return time_after(flight.time, stop.delay, flight.until);
 }
 
 /// Takes a particle to the stop of its chord, and sets it on the next.

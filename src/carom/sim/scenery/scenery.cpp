@@ -88,10 +88,15 @@ void Scenery::describe_surfaces(std::span<const Collider> colliders, const World
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,
                                         .diffuse = settings.materials[collider.material.value_or(0)].diffuse};
+            Surface& surface = surfaces_[part.collider];
+            surface.plain = surface.response == Response::bounce && surface.diffuse == 0;
         }
         ++index;
     }
-    for (std::uint32_t index = 0; const ColliderId belt : hierarchy_.belts()) surfaces_[belt].belt = index++;
+    for (std::uint32_t index = 0; const ColliderId belt : hierarchy_.belts()) {
+        surfaces_[belt].belt = index++;
+        surfaces_[belt].plain = false;
+    }
 }
 
 void Scenery::suit(std::size_t count, double room, const Workers& workers) {
@@ -118,7 +123,8 @@ void Scenery::trace(const WorldSettings& settings, double from, double to, doubl
                    .latest = to > from ? std::nextafter(to, from) : to,
                    .duration = duration,
                    .dt = settings.dt,
-                   .gravity = settings.gravity,
+                   .gravity = settings.gravity + Vec3d{},  // No -0, whose sign would depend on the path taken.
+
                    .drag = settings.drag,
                    .rest_speed = settings.rest_speed.value_or(2 * length(settings.gravity) * settings.dt),
                    .seed = settings.seed,

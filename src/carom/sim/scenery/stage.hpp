@@ -23,6 +23,7 @@ struct Surface {
     LawIndex material = 0;
     Response response = Response::bounce;
     bool concave = false;  ///< Smoothly so, not by facets.
+    bool plain = false;    ///< An impact on it is a bounce by its contact law, and nothing more.
     double diffuse = 0;
 };
 
@@ -111,7 +112,10 @@ struct Stage {
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
     [[nodiscard]] constexpr bool wraps() const { return periodic.x > 0 || periodic.y > 0 || periodic.z > 0; }
     [[nodiscard]] constexpr const ContactLaw& law(LawIndex a, LawIndex b) const { return laws[a * law_sides + b]; }
-    [[nodiscard]] double skin(const Vec3d& point) const { return tolerance::skin * (reach + max_norm(point)); }
+    template <typename Real>
+    [[nodiscard]] Real skin(const Vec3<Real>& point) const {
+        return (max_norm(point) + reach) * tolerance::skin;
+    }
     [[nodiscard]] double push_out_speed(double radius) const {
         return max(tolerance::push_out * radius / dt, 2 * length(gravity) * dt);
     }

@@ -1,97 +1,101 @@
-#include "carom/sim/cpu/coast.hpp"
-
-#include "carom/parallel/lanes.hpp"
+#include "carom/sim/cpu/simd/watch.hpp"
 
 namespace carom::engine {
 namespace {
 
-using Vectors = Vec3<Doubles>;
-using Conditions = xsimd::batch_bool<double>;
+/// Takes a few hundred particles through each of its loops in turn, which keeps every loop short enough to overlap.
+class Coaster {
+public:
+    static constexpr unsigned batch = 256;
 
-Vectors load_vectors(const std::array<double*, 3>& column, std::size_t slot) {
-    return {load(column[0] + slot), load(column[1] + slot), load(column[2] + slot)};
-}
+    Coaster(const Stage& stage, const Watch& watch, const ParticlesView& particles)
+        : stage_(stage),
+          watch_(watch),
+          particles_(particles),
+          fall_(stage.fall(stage.duration)),
+          clearance_(stage.fixed->clearance),
+          bounded_(!stage.fixed->clearance.contents.empty()) {}
 
-void store(const std::array<double*, 3>& column, std::size_t slot, Conditions stays, const Vectors& old,
-           const Vectors& fresh) {
-    select(stays, old.x, fresh.x).store_unaligned(column[0] + slot);
-    select(stays, old.y, fresh.y).store_unaligned(column[1] + slot);
-    select(stays, old.z, fresh.z).store_unaligned(column[2] + slot);
-}
-
-Doubles least(const Vectors& values) { return min(min(values.x, values.y), values.z); }
-
-Doubles height_above(const Plane& plane, const Vectors& point) {
-    return fma(point.x, Doubles(plane.normal.x),
-               fma(point.y, Doubles(plane.normal.y), fma(point.z, Doubles(plane.normal.z), Doubles(-plane.offset))));
-}
-
-/// Whether a move might touch the fixed body. A sweep finds a touch only if the move ends within reach of a plane or
-/// a bowl, or starts within reach of a bowl.
-Conditions may_touch(const BodyView& body, const Vectors& from, const Vectors& move, const Vectors& to, Doubles reach) {
-    Doubles room(infinity);
-    for (const Tagged<Plane>& plane : body.planes) room = min(room, height_above(plane.shape, to));
-    for (const Tagged<Bowl>& bowl : body.bowls) {
-        const Vectors centre = cast<Doubles>(bowl.shape.centre);
-        room = min(room, bowl.shape.radius - sqrt(max(length_squared(from - centre), length_squared(to - centre))));
+    unsigned run(std::size_t first, unsigned count, std::uint32_t* busy) {
+        look(first, count);
+        if (bounded_) clearance_.fetch(count);
+        return move(first, count, busy);
     }
-    if (body.clearance.contents.empty()) return room <= reach;
-    const Doubles spare = body.clearance.at(from + move * Doubles(0.5), gather_bytes) - reach;
-    return (room <= reach) | (spare * abs(spare) * 4.0 <= length_squared(move));
-}
 
-Conditions may_meet(const Watch& watch, const Vectors& from, const Vectors& to, Doubles reach) {
-    const Vectors low = min(from, to), high = max(from, to);
-    Doubles room(infinity);
-    if (watch.has_region) {
-        room = reach + least(min(low - cast<Doubles>(watch.region.low), cast<Doubles>(watch.region.high) - high));
+private:
+    /// A sweep finds a touch only if its move ends within reach of a plane or a bowl, or starts within reach of a bowl.
+    [[nodiscard]] Doubles room_at_ends(const Points& from, const Points& to) const {
+        Doubles room(infinity);
+        for (const Tagged<Plane>& plane : stage_.fixed->planes) room = min(room, height_above(plane.shape, to));
+        for (const Tagged<Bowl>& bowl : stage_.fixed->bowls) {
+            const Points centre = cast<Doubles>(bowl.shape.centre);
+            room = min(room, bowl.shape.radius - sqrt(max(length_squared(from - centre), length_squared(to - centre))));
+        }
+        return room;
     }
-    for (unsigned box = 0; box < watch.box_count; ++box) {
-        const Bounds& bounds = watch.boxes[box];
-        room = min(room, -least(min(high - cast<Doubles>(bounds.low), cast<Doubles>(bounds.high) - low)));
+
+    void look(std::size_t first, unsigned count) {
+        const Fall fall = fall_;
+        for (unsigned lane = 0; lane < count; lane += Doubles::size) {
+            const Points from = load(particles_.position, first + lane);
+            const Points move = fall.chord(load(particles_.velocity, first + lane)) * stage_.duration;
+            const Points to = from + move;
+            const Doubles reach = fused(load(particles_.radius + first + lane), 1 + 2 * tolerance::touch,
+                                        (max(max_norm(from), max_norm(to)) + stage_.reach) * (4 * tolerance::skin));
+            const Conditions watched = may_meet(watch_, from, to, reach);
+            const Doubles flags = load_bytes(particles_.status + first + lane);
+            const Conditions idle = (flags == double(status::gone)) | ((flags == double(status::asleep)) & ~watched);
+            stays_[lane / Doubles::size] = watched | (flags != 0.0) | (room_at_ends(from, to) <= reach);
+            idle_[lane / Doubles::size] = idle;
+            for (int axis = 0; axis < 3; ++axis) to[axis].store_aligned(&ends_[axis][lane]);
+            if (bounded_) clearance_.ask(lane, from, move, reach);
+        }
     }
-    for (unsigned gate = 0; gate < watch.gate_count; ++gate) {
-        const Doubles start = height_above(watch.gates[gate], from), end = height_above(watch.gates[gate], to);
-        room = min(room, max(min(start, end), -max(start, end)));
+
+    unsigned move(std::size_t first, unsigned count, std::uint32_t* busy) {
+        // Copies, since the compiler must assume that a store to a column could change the originals.
+        const Fall fall = fall_;
+        const Doubles duration(stage_.duration);
+        const auto position = particles_.position, velocity = particles_.velocity;
+        unsigned found = 0;
+        for (unsigned group = 0; group < count; group += group_size) {
+            unsigned bits = 0;
+            for (unsigned lane = group; lane < group + group_size; lane += Doubles::size) {
+                const Conditions stays =
+                    stays_[lane / Doubles::size] | (bounded_ ? clearance_.may_touch(lane) : Conditions(false));
+                const Points to{load(&ends_[0][lane]), load(&ends_[1][lane]), load(&ends_[2][lane])};
+                const Points speed = load(velocity, first + lane);
+                store(position, first + lane, select(stays, load(position, first + lane), to));
+                store(velocity, first + lane, select(stays, speed, speed + fall.acceleration(speed) * duration));
+                bits |= (bits_of(stays) & ~bits_of(idle_[lane / Doubles::size])) << (lane - group);
+            }
+            found += append(busy + found, lane_numbers, bits, std::uint32_t(first + group));
+        }
+        return found;
     }
-    return room <= reach;
-}
+
+    const Stage& stage_;
+    const Watch& watch_;
+    const ParticlesView& particles_;
+    const Fall fall_;
+    ClearanceCheck<batch> clearance_;
+    const bool bounded_;
+    alignas(64) double ends_[3][batch];
+    Conditions stays_[batch / Doubles::size], idle_[batch / Doubles::size];
+};
 
 }  // namespace
 
 template <Simd>
 CAROM_SIMD_ENTRY std::size_t coast(const Stage& stage, const Watch& watch, const ParticlesView& particles,
                                    std::size_t first, std::size_t end, std::uint32_t* busy) {
-    // Copies, since the compiler must assume that a store to a column could change the originals.
-    const Fall fall = stage.fall(stage.duration);
-    const Doubles duration(stage.duration), stage_reach(stage.reach);
-    const auto position = particles.position, velocity = particles.velocity;
-    const BodyView body = *stage.fixed;
-    const bool watches = watch.has_region || watch.box_count > 0 || watch.gate_count > 0;
-
-    std::size_t count = 0;
-    for (std::size_t group = first; group < end; group += group_size) {
-        unsigned bits = 0;
-        for (unsigned lane = 0; lane < group_size; lane += Doubles::size) {
-            const std::size_t slot = group + lane;
-            const Vectors from = load_vectors(position, slot), speed = load_vectors(velocity, slot);
-            const Vectors move = fall.chord(speed) * duration;
-            const Vectors to = from + move;
-            const Doubles reach = fma(load(particles.radius + slot), Doubles(1 + 2 * tolerance::touch),
-                                      (stage_reach + max_norm(from) + max_norm(move)) * (4 * tolerance::skin));
-
-            const Doubles flags = load_bytes(particles.status + slot);
-            const Conditions watched = watches ? may_meet(watch, from, to, reach) : Conditions(false);
-            const Conditions stays = watched | may_touch(body, from, move, to, reach) | (flags != 0.0);
-            store(position, slot, stays, from, to);
-            store(velocity, slot, stays, speed, speed + fall.acceleration(speed) * duration);
-
-            const Conditions idle = (flags == double(status::gone)) | ((flags == double(status::asleep)) & ~watched);
-            bits |= (bits_of(stays) & ~bits_of(idle)) << lane;
-        }
-        count += append(busy + count, lane_numbers, bits, std::uint32_t(group));
+    Coaster coaster(stage, watch, particles);
+    std::size_t found = 0;
+    for (; first < end; first += Coaster::batch) {
+        const std::size_t left = (end - first + group_size - 1) / group_size * group_size;
+        found += coaster.run(first, left < Coaster::batch ? unsigned(left) : Coaster::batch, busy + found);
     }
-    return count;
+    return found;
 }
 
 template std::size_t coast<built_simd>(const Stage&, const Watch&, const ParticlesView&, std::size_t, std::size_t,
