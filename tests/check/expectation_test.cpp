@@ -67,7 +67,8 @@ TEST(Expectation, WhatIsFalseFailsAndSaysWhatHappened) {
              {"at = 'end'; energy = 4", "found 0.0625"},
              {"at = 'end'; count = 0", "found 2"},
              {"at = 1; inside = {min = [-1, -1, -1], max = [1, 1, 1]}", "found 1 outside; particle 1 is at (0, 5, 0)"},
-             {"at = 1; particle = 0; at_rest = true; [[script]]; time = 0.3; action = 'remove_particles'", "found none"},
+             {"at = 1; particle = 0; at_rest = true; [[script]]; time = 0.3; action = 'remove_particles'",
+              "found none"},
              {"at = 1; count = 2; [[script]]; time = 0.3; action = 'stop'", "the run stopped at 0.3 s"},
          }) {
         const std::vector<Failure> failures = rally_failures(keys);

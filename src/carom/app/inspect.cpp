@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    nlohmann::ordered_json json_;
+    nlohmann::ordered_json json_ = nlohmann::ordered_json::object();
     std::string text_;
 };
 

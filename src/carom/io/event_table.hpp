@@ -9,9 +9,9 @@
 
 #include "carom/io/csv_writer.hpp"
 #include "carom/io/input_error.hpp"
+#include "carom/parallel/workers.hpp"
 #include "carom/sim/collider.hpp"
 #include "carom/sim/event.hpp"
-#include "carom/parallel/workers.hpp"
 
 // Events as CSV, with the columns time,kind,particle,other,feature,x,y,z,nx,ny,nz,speed,impulse.
 namespace carom {
