@@ -25,6 +25,9 @@ public:
     void advance_to(std::uint64_t step);
     /// Changes the world between steps. Throws `Error` and changes nothing, or succeeds.
     void apply(const Action& action);
+    /// Goes on with one share of the particles, so that several runs together give the events of the whole.
+    /// Throws `Error` if particles act on each other, by contact or through the script.
+    void keep_share(Share share);
 
     /// The events of the last call of `advance`, if `Execution::keep_events` is set.
     [[nodiscard]] std::span<const Event> events() const { return world_.events(); }

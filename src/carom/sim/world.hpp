@@ -18,6 +18,13 @@ struct Execution {
     bool keep_events = true;  ///< If false, events are only counted, which is faster.
 };
 
+/// One of `count` parts into which particles are dealt by their ids.
+struct Share {
+    std::uint32_t index = 0, count = 1;
+
+    [[nodiscard]] constexpr bool holds(ParticleId id) const { return count == 1 || id % count == index; }
+};
+
 /// Where a swept or nearby ball meets a collider.
 struct Touch {
     ColliderId collider = 0;
@@ -82,6 +89,9 @@ public:
     /// Replaces the particle that has this one's id.
     void set_particle(const Particle& particle);
     void remove_particles(std::span<const ParticleId> ids);
+    /// Drops the particles of other shares, now and as they are added, but still counts their ids. If particles ignore
+    /// each other, those that stay move as they would among all. A snapshot does not remember the share.
+    void keep_share(Share share);
 
     [[nodiscard]] std::size_t particle_count() const;
     /// The id that the next new particle will get.

@@ -71,7 +71,7 @@ ParticleId World::add_particles(std::span<const Particle> particles) {
     const ParticleId first = state.next_id;
     for (Particle particle : particles) {
         particle.id = state.next_id++;
-        state.particles.append(state.admit(particle));
+        if (state.share.holds(particle.id)) state.particles.append(state.admit(particle));
     }
     state.id_order.invalidate();
     return first;
@@ -88,6 +88,16 @@ void World::remove_particles(std::span<const ParticleId> ids) {
     std::vector<std::size_t> slots;
     for (const ParticleId id : ids) slots.push_back(state_->slot_of(id));
     for (const std::size_t slot : slots) state_->particles.view().status[slot] = status::gone;
+    state_->remove_gone();
+}
+
+void World::keep_share(Share share) {
+    if (share.index >= share.count) throw Error("a share's index must be less than the number of shares");
+    state_->share = share;
+    const ParticlesView view = state_->particles.view();
+    for (std::size_t slot = 0; slot < view.size; ++slot) {
+        if (!share.holds(view.id[slot])) view.status[slot] = status::gone;
+    }
     state_->remove_gone();
 }
 

@@ -72,6 +72,7 @@ struct World::State {
     Bonds bonds;
     std::uint64_t steps = 0;
     ParticleId next_id = 0;
+    Share share;
     Totals totals;
 
     // What the last steps left to read.
