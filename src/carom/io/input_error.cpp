@@ -17,10 +17,11 @@ std::string to_string(const Place& place) {
     return fmt::format("{}:{}:{}", place.file, place.line, place.column);
 }
 
-InputError::InputError(Place place, std::string cause)
+InputError::InputError(Place place, std::string cause, std::span<const std::string_view> choices)
     : Error(place.file.empty() ? cause : fmt::format("{}: {}", to_string(place), cause)),
       place_(std::move(place)),
-      cause_(std::move(cause)) {}
+      cause_(std::move(cause)),
+      choices_(choices.begin(), choices.end()) {}
 
 std::string in_quotes(std::string_view text) {
     constexpr std::size_t longest = 80;

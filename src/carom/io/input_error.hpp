@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "carom/sim/error.hpp"
 
@@ -25,14 +26,17 @@ struct Place {
 /// A fault in a user's file. Its message is "FILE:LINE:COLUMN: cause".
 class InputError : public Error {
 public:
-    InputError(Place place, std::string cause);
+    InputError(Place place, std::string cause, std::span<const std::string_view> choices = {});
 
     [[nodiscard]] const Place& place() const { return place_; }
     [[nodiscard]] const std::string& cause() const { return cause_; }
+    /// For an unknown key or word, all that could have stood there.
+    [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
 
 private:
     Place place_;
     std::string cause_;
+    std::vector<std::string> choices_;
 };
 
 /// Users' text as a message shows it: in single quotes, cut short if long, with control characters made visible.

@@ -141,6 +141,7 @@ std::optional<MaterialId> SceneReader::read_material_name(TomlTable& table) cons
 
 std::filesystem::path SceneReader::read_path(const TomlValue& value) const {
     std::filesystem::path path = scene_.file.parent_path() / value.text();
+    if (!mirror_.empty()) path = mirror_ / path.lexically_normal().relative_path();
     std::error_code error;
     if (std::filesystem::is_directory(path, error)) value.fail("is " + in_quotes(value.text()) + ", which is a folder");
     if (error) value.fail(fmt::format("cannot be read: {}: {}", path.string(), error.message()));

@@ -24,9 +24,13 @@ inline constexpr double radians_a_second_per_rpm = 2 * pi / 60;
 /// Fills a `Scene` from its tables. It lies behind `parse_scene`, and is spread over the scene_*.cpp files.
 class SceneReader {
 public:
-    explicit SceneReader(Scene& scene) : scene_(scene) {}
+    /// With a `mirror`, files are read from that folder, which holds copies of them under their absolute paths.
+    explicit SceneReader(Scene& scene, std::filesystem::path mirror = {}) : scene_(scene), mirror_(std::move(mirror)) {}
 
     void read(TomlTable root);
+    /// Reads one change to a run whose names the scene holds. `root` has one table: an `action` as in the script, a new
+    /// `collider` or `emitter`, or the `move` of a collider to a pose.
+    [[nodiscard]] Action read_change(TomlTable root);
 
 private:
     void read_world(TomlTable table);
@@ -55,6 +59,7 @@ private:
     [[nodiscard]] Vec3d up() const { return scene_.look.z_up ? Vec3d{0, 0, 1} : Vec3d{0, 1, 0}; }
 
     Scene& scene_;
+    std::filesystem::path mirror_;
     Names names_;
     std::map<std::filesystem::path, std::shared_ptr<const Mesh>> meshes_;
 };

@@ -103,6 +103,34 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
     }
 }
 
+Action SceneReader::read_change(TomlTable root) {
+    names_ = names_of(scene_);
+    const TomlValue value =
+        root.require_one_of(std::array<std::string_view, 4>{"action", "collider", "emitter", "move"});
+    TomlTable table = value.table();
+    Action change;
+    if (value.key() == "collider") {
+        Collider collider = read_collider(table);
+        if (const auto name = table.find("name")) collider.name = read_new_name(*name);
+        change = action::AddCollider{std::move(collider)};
+    } else if (value.key() == "emitter") {
+        read_emitter(table);
+        change = action::AddEmitter{scene_.emitters.back()};
+    } else if (value.key() == "move") {
+        const ColliderId id = names_.colliders.id(table.require("collider"));
+        Transformd pose = scene_.colliders[id].transform;
+        read_pose(table, pose);
+        change = action::MoveCollider{id, pose.position, pose.rotation};
+    } else if (read_verb(table) == "add_particles") {
+        if (const auto name = table.find("name")) name->fail("cannot be given to particles once a run has started");
+        change = read_added_particles(table);
+    } else {
+        change = read_action(table, trigger::Time{});
+    }
+    table.finish();
+    return change;
+}
+
 Action SceneReader::read_action(TomlTable& table, const Trigger& trigger) {
     const std::string_view verb = read_verb(table);
     if (verb == "remove_particles") return action::RemoveParticles{read_selection(table, trigger, names_)};

@@ -144,7 +144,9 @@ std::string TomlValue::text() const {
 std::size_t TomlValue::choice(std::span<const std::string_view> choices) const {
     const std::string word = text();
     const auto found = std::ranges::find(choices, word);
-    if (found == choices.end()) fail("cannot be " + in_quotes(word) + suggestion(word, choices));
+    if (found == choices.end())
+        throw InputError(place(), in_quotes(key_) + " cannot be " + in_quotes(word) + suggestion(word, choices),
+                         choices);
     return std::size_t(found - choices.begin());
 }
 
@@ -304,7 +306,8 @@ void TomlTable::finish() const {
     if (unknown.empty()) return;
     const std::string& key = unknown.front().key();
     const std::string where = self_.key().empty() ? "" : " in " + in_quotes(self_.key());
-    throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, asked_));
+    throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, asked_),
+                     asked_);
 }
 
 std::string toml_text(std::string_view text) {
