@@ -8,7 +8,8 @@ target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
 carom_warnings(carom)
 if(CAROM_GRAPHICS)
     add_subdirectory(viewer)
-    target_link_libraries(carom PRIVATE carom_viewer)
+    # Only its code, so that the command's own files compile alike with and without graphics, and a cache serves both.
+    target_link_libraries(carom PRIVATE $<LINK_ONLY:carom_viewer>)
     set_source_files_properties(no_graphics.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 # Optimising the option parser would take longer than compiling a whole layer, and gain nothing.

@@ -10,6 +10,9 @@
 // Subcommands as plain data, so that only main.cpp compiles the option parser.
 namespace carom::app {
 
+inline constexpr const char* purpose =
+    "carom simulates rigid particles exactly: nothing tunnels, and every impact has its true time.";
+
 namespace status {
 inline constexpr int success = 0, check_failed = 1, bad_input = 2;
 /// What a shell reports for a program that Ctrl-C ended.
@@ -41,5 +44,10 @@ struct Command {
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command view_command();
 [[nodiscard]] Command render_command();
+[[nodiscard]] Command sweep_command();
+[[nodiscard]] Command manual_command();
+[[nodiscard]] Command completion_command();
+
+[[nodiscard]] std::vector<Command> all_commands();
 
 }  // namespace carom::app

@@ -11,7 +11,6 @@
 #include "carom/io/input_error.hpp"
 
 namespace carom::app {
-namespace {
 
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
@@ -23,8 +22,13 @@ std::vector<Command> all_commands() {
     commands.push_back(inspect_command());
     commands.push_back(test_command());
     commands.push_back(diff_command());
+    commands.push_back(sweep_command());
+    commands.push_back(manual_command());
+    commands.push_back(completion_command());
     return commands;
 }
+
+namespace {
 
 void declare(CLI::App& parser, const Option& option) {
     CLI::Option* declared = std::visit(
@@ -72,8 +76,7 @@ void refuse_leftovers(const CLI::App& parser) {
 }
 
 int dispatch(int count, char** arguments) {
-    CLI::App program("carom simulates rigid particles exactly: nothing tunnels, and every impact has its true time.",
-                     "carom");
+    CLI::App program(purpose, "carom");
     program.set_version_flag("--version", "carom " CAROM_VERSION);
     program.footer(
         "Examples:\n  carom run scenes/bouncing_ball.toml --events events.csv\n  carom run --help\n\n"
