@@ -4,6 +4,7 @@ project(carom VERSION 0.1.0 DESCRIPTION "Exact rigid-particle physics" LANGUAGES
 option(CAROM_FILES "Build the layers that read, run and check scene files" ${PROJECT_IS_TOP_LEVEL})
 option(CAROM_APP "Build the carom command" ${PROJECT_IS_TOP_LEVEL})
 option(CAROM_GRAPHICS "Give the command its viewer and renderer, which need OpenGL's packages" ON)
+option(CAROM_PYTHON "Build the Python module, which needs nanobind; pip sets this" OFF)
 option(CAROM_TESTS "Build the tests and benchmarks" OFF)
 option(CAROM_WERROR "Treat compiler warnings in the source as errors" OFF)
 
@@ -36,6 +37,9 @@ if(CAROM_APP AND CAROM_GRAPHICS)
 endif()
 if(CAROM_APP)
     add_subdirectory(src/carom/app)
+endif()
+if(CAROM_PYTHON)
+    add_subdirectory(src/carom/python)
 endif()
 
 include(cmake/package.cmake)

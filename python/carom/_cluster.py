@@ -1,0 +1,177 @@
+"""Runs jobs on Dask workers that need not share a disk with the caller."""
+
+import hashlib
+import json
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from urllib.parse import unquote
+from uuid import uuid4
+
+from carom import _core
+from carom._core import Error
+from carom.run import check_threads
+from carom.scene import Scene
+
+if TYPE_CHECKING:
+    import distributed
+
+Scheduler: TypeAlias = "str | distributed.Client | None"
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    from dask.system import CPU_COUNT
+
+    return int(CPU_COUNT)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """The contents of one file."""
+
+    data: bytes
+    digest: str
+
+    @staticmethod
+    def of(file: Path) -> "Parcel":
+        data = file.read_bytes()
+        return Parcel(data, hashlib.sha256(data).hexdigest())
+
+
+def files_to_ship(scene: Scene) -> list[Path]:
+    """All that a scene reads but its own text. A .gltf file may keep its numbers in other files."""
+    files = scene._files[1:]
+    for gltf in [file for file in files if file.suffix.lower() == ".gltf"]:
+        names = (buffer.get("uri", "data:") for buffer in json.loads(gltf.read_bytes()).get("buffers", []))
+        files += [gltf.parent / unquote(name) for name in names if not name.startswith("data:")]
+    return files
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    source: tuple[str, Path, list[str]]
+    files: Mapping[Path, Parcel]
+    work: Callable[[Scene, int], Result]
+    """Takes the scene, and the number of threads to use."""
+
+
+def _do(
+    work: Callable[[Scene, int], Result],
+    source: tuple[str, Path, list[str]],
+    files: Mapping[str, bytes],
+    threads: int,
+    version: str,
+) -> Result:
+    if version != _core.version:
+        raise Error(f"a worker has carom {_core.version}, not {version}, and might compute other results")
+    with TemporaryDirectory(prefix="carom-") as mirror:
+        for file, data in files.items():
+            copy = Path(mirror, os.path.normpath(file).lstrip("/"))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(data)
+        try:
+            return work(Scene._from_source(*source, mirror), threads)
+        except Error as error:
+            raise Error(str(error).replace(mirror, "")) from None
+
+
+@contextmanager
+def _script_kept_from_workers() -> Iterator[None]:
+    """A new process would first run the user's script again, sweep and all, unless its module is named `__main__`."""
+    script = sys.modules["__main__"]
+    original, script.__spec__ = script.__spec__, ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        script.__spec__ = original
+
+
+class Cluster:
+    """A connection to workers, which ends with its `with` block. So does a cluster that it started."""
+
+    def __init__(self, scheduler: Scheduler, workers: int, threads: int, jobs: int) -> None:
+        if workers < 0 or (workers and scheduler is not None):
+            raise Error("'workers' is the number of processes of a local cluster, and does not go with a scheduler")
+        self._scheduler = scheduler
+        self._workers = min(workers or max(cores() // (check_threads(threads) or 1), 1), jobs)
+        self._threads = threads or (max(cores() // self._workers, 1) if scheduler is None else 1)
+        self._shipped: dict[str, distributed.Future] = {}
+
+    def __enter__(self) -> "Cluster":
+        with ExitStack() as stack:
+            self._client = self._connect(stack)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shipped.clear()
+        self._cleanup.close()
+
+    def _connect(self, stack: ExitStack) -> "distributed.Client":
+        import distributed
+
+        if isinstance(self._scheduler, distributed.Client):
+            return self._scheduler
+        target = self._scheduler
+        if target is None:
+            stack.enter_context(_script_kept_from_workers())
+            # A Dask scheduler runs any code that it is sent, so this one admits only holders of a temporary key.
+            local = distributed.LocalCluster(
+                n_workers=self._workers,
+                threads_per_worker=1,
+                memory_limit=None,
+                host="127.0.0.1",
+                security=True,
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+            target = stack.enter_context(local)
+        return stack.enter_context(distributed.Client(target, set_as_default=False))
+
+    def results(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result | Exception]]:
+        """Each job's index with its result or its error, as they come."""
+        import distributed
+
+        pending = {self._submit(job): index for index, job in enumerate(jobs)}
+        suspects = []
+        try:
+            for future in distributed.as_completed(list(pending), loop=self._client.loop):
+                index, outcome = pending.pop(future), self._outcome(future)
+                if isinstance(outcome, distributed.KilledWorker):
+                    suspects.append(index)
+                else:
+                    yield index, outcome
+        finally:
+            self._client.cancel(list(pending))
+        # Dask blames a worker's death on every job that it held, so those get a turn alone.
+        for index in suspects:
+            outcome = self._outcome(self._submit(jobs[index]))
+            died = isinstance(outcome, distributed.KilledWorker)
+            yield index, Error("its worker died each time, perhaps for lack of memory") if died else outcome
+
+    def _submit(self, job: Job[Result]) -> "distributed.Future":
+        files = {str(file): self._ship(parcel) for file, parcel in job.files.items()}
+        arguments = job.work, job.source, files, self._threads, _core.version
+        return self._client.submit(_do, *arguments, key=f"carom-{uuid4().hex}")
+
+    def _ship(self, parcel: Parcel) -> "distributed.Future":
+        # As a task, which the scheduler can repeat. Scattered data would be lost with the worker that holds it.
+        if parcel.digest not in self._shipped:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                self._shipped[parcel.digest] = self._client.submit(bytes, parcel.data, key=f"file-{uuid4().hex}")
+        return self._shipped[parcel.digest]
+
+    @staticmethod
+    def _outcome(future: "distributed.Future") -> Any:
+        error = future.exception()
+        return future.result() if error is None else error

@@ -1,0 +1,45 @@
+"""The fields of the structured arrays that carom returns. src/carom/python/records.hpp fills them in this order."""
+
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas
+
+Records: TypeAlias = NDArray[np.void]
+
+_VECTOR = np.dtype((np.float64, 3))
+_SIDES = [("particle", "i8"), ("other", "i8"), ("collider", "i8")]
+_PLACE = [("point", _VECTOR), ("normal", _VECTOR)]
+_MOTION = [("position", _VECTOR), ("velocity", _VECTOR), ("spin", _VECTOR)]
+
+PARTICLE = np.dtype([("id", "i8"), *_MOTION, ("radius", "f8"), ("mass", "f8"), ("material", "i8")])
+"""`material` indexes `Run.materials`, or is -1 if the particle names none."""
+
+EVENT = np.dtype(
+    [("time", "f8"), ("kind", "U6"), *_SIDES, ("feature", "i8"), *_PLACE, ("speed", "f8"), ("impulse", "f8")]
+)
+"""Either `other` is a second particle or `collider` indexes `Run.colliders`, and the one not in use is -1."""
+
+CONTACT = np.dtype([*_SIDES, *_PLACE, ("force", _VECTOR)])
+"""A lasting contact. `force` acts on `particle`."""
+
+TOUCH = np.dtype([("collider", "i8"), ("feature", "i8"), *_PLACE, ("distance", "f8")])
+"""The answer to a query. A miss has `collider` -1 and an infinite `distance`."""
+
+_PREFIXES = {"position": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f"}
+
+
+def to_frame(records: Records) -> "pandas.DataFrame":
+    """A pandas table, with each vector in three columns named as in carom's CSV files."""
+    import pandas
+
+    columns = {}
+    for name in records.dtype.names or ():
+        if name in _PREFIXES:
+            columns.update({_PREFIXES[name] + axis: records[name][:, index] for index, axis in enumerate("xyz")})
+        else:
+            columns[name] = records[name]
+    return pandas.DataFrame(columns)

@@ -1,0 +1,196 @@
+"""One scene over many values and seeds."""
+
+import hashlib
+import inspect
+import itertools
+import json
+import math
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from carom import _core
+from carom._arguments import FilePath, as_toml, refuse_clash
+from carom._cluster import Cluster, Job, Parcel, Scheduler, files_to_ship
+from carom._core import Error
+from carom._journal import Journal, Row
+from carom.run import EventChoice, Run
+from carom.scene import Overrides, Scene, as_scene
+
+if TYPE_CHECKING:
+    import pandas
+
+Grid: TypeAlias = Mapping[str, Iterable[object]] | Sequence[Overrides]
+Measure: TypeAlias = Callable[[Run], Mapping[str, object] | None]
+
+_MOST_CASES = 1_000_000
+
+
+def sweep(
+    scene: Scene | FilePath,
+    grid: Grid | None = None,
+    *,
+    seeds: Iterable[int] | None = None,
+    measure: Measure = Run.finish,
+    events: EventChoice = False,
+    output: FilePath | None = None,
+    scheduler: Scheduler = None,
+    workers: int = 0,
+    threads: int = 0,
+) -> "pandas.DataFrame":
+    """Runs a scene once for each case and seed, and returns a table with a row for each, in order.
+
+    `grid` gives values by path, as in `{"world.dt": [0.01, 0.001]}`, and every combination is a case. It may instead
+    be a list of overrides, one for each case. `measure` gets each new `Run`, made with `events`; it steps the run and
+    may return more columns. A case that fails has its message in the column `error`.
+
+    `output` names a CSV file for the table. Each result is saved beside it at once, so the same call resumes.
+    `scheduler` is the address of a Dask cluster, or a client of one. Without it, `workers` local processes are used.
+    """
+    base = as_scene(scene)
+    cases = _cases(grid, seeds)
+    jobs = _jobs(base, cases, partial(_run_case, measure, events))
+    if output is not None:
+        refuse_clash(output, {*base.files, *(file for job in jobs if isinstance(job, Job) for file in job.files)})
+    journal = Journal(None if output is None else Path(f"{output}.journal"))
+
+    recipe = _recipe(measure, events)
+    prints = {index: _fingerprint(job, recipe) for index, job in enumerate(jobs) if isinstance(job, Job)}
+    due = {prints[index]: job for index, job in enumerate(jobs) if isinstance(job, Job)}
+    due = {key: job for key, job in due.items() if key not in journal.rows}
+    failures = _run_all(due, journal, Cluster(scheduler, workers, threads, len(due))) if due else {}
+
+    rows = [
+        _failed(job) if isinstance(job, Error) else failures.get(prints[index]) or journal.rows[prints[index]]
+        for index, job in enumerate(jobs)
+    ]
+    table = _table(cases, rows)
+    if output is not None:
+        _save(table, Path(output))
+    if failed := [row["error"] for row in rows if "error" in row]:
+        warnings.warn(f"{len(failed)} of {len(rows)} cases failed, the first with: {failed[0]}", stacklevel=2)
+    return table
+
+
+def _cases(grid: Grid | None, seeds: Iterable[int] | None) -> list[Overrides]:
+    def axis(path: str, values: Iterable[object]) -> list[Overrides]:
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise Error(f"'{path}' needs a list of values, not {values!r}")
+        return [{path: value} for value in itertools.islice(values, _MOST_CASES + 1)]
+
+    axes = [axis(*item) for item in grid.items()] if isinstance(grid, Mapping) else [] if grid is None else [list(grid)]
+    if seeds is not None:
+        if any("world.seed" in case for values in axes for case in values):
+            raise Error("give the seeds once: either as 'seeds' or as values of world.seed")
+        axes.append(axis("world.seed", seeds))
+    if not 1 <= math.prod(map(len, axes)) <= _MOST_CASES:
+        raise Error(f"a sweep must have from 1 to {_MOST_CASES} cases, not {math.prod(map(len, axes))}")
+    return [{path: value for part in parts for path, value in part.items()} for parts in itertools.product(*axes)]
+
+
+def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Row]) -> list[Job[Row] | Error]:
+    """A job for each case, or the reason that its scene cannot be read."""
+    parcel = cache(Parcel.of)
+    # Reading a scene reads its meshes. Numbers cannot name a file, so cases that differ only in those are read once.
+    files_by_texts: dict[tuple[str, ...], dict[Path, Parcel]] = {}
+    jobs: list[Job[Row] | Error] = []
+    for case in cases:
+        texts = tuple(f"{path}={toml}" for path, value in case.items() if '"' in (toml := as_toml(value)))
+        try:
+            if texts not in files_by_texts:
+                files_by_texts[texts] = {file: parcel(file) for file in files_to_ship(base.override(case))}
+            jobs.append(Job(base._source(case), files_by_texts[texts], work))
+        except Error as error:
+            jobs.append(error)
+    if not files_by_texts and isinstance(jobs[0], Error):
+        raise jobs[0]
+    return jobs
+
+
+def _run_case(measure: Measure, events: EventChoice, scene: Scene, threads: int) -> Row:
+    start = time.perf_counter()
+    run = Run(scene, events=events, threads=threads)
+    measured = measure(run) or {}
+    if not isinstance(measured, Mapping) or "error" in measured:
+        raise Error(f"'measure' must return a dict of columns, none of them 'error', not {measured!r}")
+    row = {**measured, **run.summary(), "seconds": time.perf_counter() - start} | dict(measured)
+    # As the journal would give it back, so that a resumed sweep has the same table.
+    return dict(json.loads(json.dumps(row, default=_plain)))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise Error(f"'measure' must give numbers, text or arrays, not {value!r}")
+
+
+def _recipe(measure: Measure, events: EventChoice) -> str:
+    """Changes when the way to measure does. A pickle holds the values that a function uses, but may only name it."""
+    import cloudpickle
+
+    source = ""
+    with suppress(OSError, TypeError):
+        source = inspect.getsource(measure.func if isinstance(measure, partial) else measure)
+    return hashlib.sha256(cloudpickle.dumps(measure) + f"{source}{as_toml(events)}".encode()).hexdigest()
+
+
+def _fingerprint(job: Job[Row], recipe: str) -> str:
+    text, _, assignments = job.source
+    facts = [_core.version, recipe, text, assignments, [parcel.digest for parcel in job.files.values()]]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _failed(error: Exception) -> Row:
+    return {"error": str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"}
+
+
+def _run_all(due: dict[str, Job[Row]], journal: Journal, cluster: Cluster) -> dict[str, Row]:
+    """Puts results in the journal. Failures are returned instead, so that resuming tries them again."""
+    keys, jobs, failures = list(due), list(due.values()), {}
+    _show(f"0 of {len(due)} cases")
+    try:
+        with cluster:
+            for done, (index, outcome) in enumerate(cluster.results(jobs), 1):
+                if isinstance(outcome, Exception):
+                    failures[keys[index]] = _failed(outcome)
+                else:
+                    journal.add(keys[index], outcome)
+                _show(f"{done} of {len(due)} cases")
+    finally:
+        _show("")
+    return failures
+
+
+def _show(progress: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\033[K{progress}", end="", file=sys.stderr, flush=True)
+
+
+def _table(cases: list[Overrides], rows: list[Row]) -> "pandas.DataFrame":
+    import pandas
+
+    table = pandas.DataFrame([{**case, **row} for case, row in zip(cases, rows, strict=True)])
+    table = table.drop(columns="error", errors="ignore")
+    table["error"] = [row.get("error", "") for row in rows]
+    return table
+
+
+def as_csv(table: "pandas.DataFrame") -> str:
+    def inert(cell: object) -> object:
+        """A spreadsheet would run text that starts like a formula."""
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+
+    cells = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    # Counts stay whole numbers, even beside the empty cells of a failed case.
+    return str(cells.rename(columns=inert).convert_dtypes().to_csv(index=False))
+
+
+def _save(table: "pandas.DataFrame", file: Path) -> None:
+    file.write_text(as_csv(table), encoding="utf-8")

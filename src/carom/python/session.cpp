@@ -1,0 +1,143 @@
+#include "carom/python/session.hpp"
+
+#include <utility>
+
+#include "carom/io/scene_reader.hpp"
+
+namespace carom::python {
+namespace {
+
+/// Python wrote the text from the arguments of a call, so a line of it would mean nothing to the user.
+template <typename Read>
+auto read_arguments(const std::string& text, const Read& read) {
+    const std::string name = "<arguments>";
+    try {
+        return read(parse_toml(text, name));
+    } catch (const InputError& error) {
+        if (error.place().file != name) throw;
+        throw Error(error.cause());
+    }
+}
+
+}  // namespace
+
+Session::Session(Run run) : run_(std::move(run)), workers_(run_.execution().threads) { keep_events_if_wanted(); }
+
+bool Session::advance(std::uint64_t last_step) {
+    return alone([&] {
+        const auto is_due = [&] { return run_.world().steps() < last_step && !run_.stopped(); };
+        try {
+            if (is_due()) blame({run_.scene().file.string()}, [&] { take_steps(last_step); });
+        } catch (const std::exception& error) {
+            fault_ = error.what();
+            throw;
+        }
+        return is_due();
+    });
+}
+
+void Session::take_steps(std::uint64_t last_step) {
+    if (recorder_) {
+        run_.advance();
+        recorder_->add_step(run_);
+    } else {
+        pace_.advance(run_, last_step);
+    }
+    if (!filter_) return;
+    for (const Event& event : run_.events()) {
+        if (filter_->matches(event, run_.groups())) events_.emplace_back(event);
+    }
+}
+
+void Session::keep_events(const std::string& filter) {
+    alone([&] {
+        filter_ = read_arguments(filter, [&](TomlTable root) {
+            TomlTable table = root.require("events").table();
+            const EventFilter chosen = read_event_filter(table, names_of(outline()));
+            table.finish();
+            return chosen;
+        });
+        keep_events_if_wanted();
+    });
+}
+
+void Session::keep_events_if_wanted() { run_.set_execution({run_.execution().threads, filter_ || recorder_}); }
+
+std::vector<EventRecord> Session::take_events() {
+    // Even after a fault, so that the error raised is the step's own.
+    const nb::gil_scoped_release released;
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(events_, {});
+}
+
+void Session::keep_share(Share share) {
+    alone([&] { run_.keep_share(share); });
+}
+
+/// The names in the world as it is now, in the form that the scene reader knows.
+Scene Session::outline() const {
+    const World& world = run_.world();
+    Scene scene{.settings = world.settings(),
+                .colliders = {world.colliders().begin(), world.colliders().end()},
+                .emitters = {world.emitters().begin(), world.emitters().end()},
+                .groups = run_.scene().groups};
+    scene.look.z_up = run_.scene().look.z_up;
+    return scene;
+}
+
+Action Session::read_change(const std::string& text) const {
+    Scene scene = outline();
+    return read_arguments(text, [&](TomlTable root) { return SceneReader(scene).read_change(std::move(root)); });
+}
+
+void Session::apply_and_record(const Action& action) {
+    run_.apply(action);
+    if (recorder_) recorder_->add_action(action);
+}
+
+void Session::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+    alone([&] {
+        Action action = read_change(text);
+        if (mesh) std::get<action::AddCollider>(action).collider.shape = shape::Surface{mesh};
+        apply_and_record(action);
+    });
+}
+
+void Session::apply(std::span<const Action> actions) {
+    alone([&] {
+        for (const Action& action : actions) apply_and_record(action);
+    });
+}
+
+ParticleId Session::add_particles(const std::string& text, std::vector<Particle> particles) {
+    return alone([&] {
+        Action action = read_change(text);
+        auto& list = std::get<std::vector<Particle>>(std::get<action::AddParticles>(action).particles);
+        for (Particle& particle : particles) {
+            particle.material = list.at(0).material;
+            particle.mask = list.at(0).mask;
+        }
+        list = std::move(particles);
+        const ParticleId first = run_.world().next_id();
+        apply_and_record(action);
+        return first;
+    });
+}
+
+void Session::start_recording(const std::filesystem::path& file, const RecordingOptions& options) {
+    alone([&] {
+        if (recorder_) throw Error("this run is being recorded already");
+        run_.set_execution({run_.execution().threads, true});
+        recorder_.emplace(file, run_, options);
+    });
+}
+
+void Session::finish_recording() {
+    const nb::gil_scoped_release released;
+    const std::scoped_lock lock(mutex_);
+    std::optional<Recorder> recorder = std::exchange(recorder_, {});
+    if (recorder && !fault_) recorder->finish(run_);
+    keep_events_if_wanted();
+}
+
+}  // namespace carom::python

@@ -1,0 +1,232 @@
+import ast
+import json
+import math
+import os
+import pickle
+import signal
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+
+import carom
+
+FLOOR = {"name": "floor", "shape": "plane"}
+WEIGHTLESS = {"gravity": [0, 0, 0], "duration": 1}
+
+
+def gas(count=60, **world):
+    return carom.Scene(
+        world=WEIGHTLESS | world,
+        materials={"default": {"restitution": 1}},
+        colliders=[{"name": "box", "shape": "box", "size": [1, 1, 1], "hollow": True}],
+        particles=[{"fill": {"min": [-0.5] * 3, "max": [0.5] * 3}, "count": count, "radius": 0.04, "speed": 2}],
+    )
+
+
+def test_a_ball_lands_when_free_fall_says(drop):
+    run = carom.Run(drop, events=True)
+    run.finish()
+    (event,) = run.events
+    assert (event["kind"], event["particle"], event["other"], event["feature"]) == ("impact", 0, -1, 0)
+    assert run.colliders[event["collider"]] == "floor"
+    assert event["time"] == pytest.approx(math.sqrt(2 / 9.81), abs=1e-5)
+    assert event["speed"] == pytest.approx(math.sqrt(2 * 9.81), abs=1e-3)
+    assert run.finished and run.time == pytest.approx(0.6)
+
+
+def test_every_number_equals_the_command_lines(command):
+    gas().save("gas.toml")
+    theirs = json.loads(command("run", "gas.toml", "--events", "e.csv", "--state", "s.csv", "--json").stdout)
+    run = carom.Run("gas.toml", events=True, threads=1)
+    run.finish()
+
+    assert run.summary().items() <= (theirs | theirs["events"]).items()
+    state, events = (pandas.read_csv(file, engine="python") for file in ("s.csv", "e.csv"))
+    assert np.array_equal(carom.to_frame(run.particles())[state.columns], state)
+    numbers = events.columns.drop(["kind", "other", "feature"])
+    assert np.array_equal(carom.to_frame(run.events)[numbers], events[numbers])
+    assert list(run.events["kind"]) == list(events["kind"])
+    others = np.where(run.events["collider"] == 0, "box", run.events["other"].astype(str))
+    assert list(others) == list(events["other"]) and 0 < sum(others == "box") < len(others)
+
+
+def test_errors_have_the_command_lines_words(drop, command):
+    drop.write_text(drop.read_text().replace("radius", "raduis"))
+    with pytest.raises(carom.Error, match=r"drop.toml:4: .*did you mean 'radius'") as raised:
+        carom.Scene.load(drop)
+    assert command("run", drop, status=2).stderr == f"carom: {raised.value}\n"
+    assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+def test_arrays_outlive_later_steps_and_their_run():
+    run = carom.Run(gas(), events=True)
+    run.step(50)
+    held = run.events["point"], run.particles()["position"]
+    copies = [array.copy() for array in held]
+    run.apply("remove_particles", particle=0)
+    run.finish()
+    del run
+    carom.Run(gas(seed=2), events=True).finish()
+    assert all(len(array) and np.array_equal(array, copy) for array, copy in zip(held, copies, strict=True))
+
+
+def test_grouping_of_steps_and_copying_change_nothing():
+    whole = carom.Run(gas(), events={"other": "box"})
+    single = whole.copy()
+    whole.run_to(0.5)
+    events = []
+    for _ in range(120):
+        single.step()
+        events.append(single.events)
+    assert np.array_equal(np.concatenate(events), whole.events) and set(whole.events["collider"]) == {0}
+    assert single.summary() == whole.summary()
+
+
+def test_a_resting_ball_is_held_by_its_weight():
+    run = carom.Run(carom.Scene(colliders=[FLOOR], materials={"lead": {"density": 11000}}))
+    run.add_particles([0, 0.1, 0], radius=0.1, material="lead")
+    run.run_to(0.2)
+    (contact,) = run.contacts()
+    assert contact["force"] == pytest.approx([0, 11000 * 4 / 3 * math.pi * 0.1**3 * 9.81, 0], rel=1e-3, abs=1e-6)
+    assert run.materials[run.particles()["material"][0]] == "lead"
+
+
+def test_changes_act_at_once():
+    run = carom.Run(carom.Scene(world=WEIGHTLESS), events=True)
+    places = np.asfortranarray([[0, 0, 0], [0, 0, 5], [0, 0, 10]], dtype=np.float32)
+    ids = run.add_particles(places, [1, 0, 0], radius=0.1, mass=[1, 2, 4])
+    run.apply("kick", impulse=np.array([4, 0, 0]))
+    run.set_particles(ids[1:], spin=[[0, 0, 1], [0, 0, 2]])
+    assert run.particles()["velocity"][:, 0].tolist() == [5, 3, 2]
+    assert run.particles()["spin"][:, 2].tolist() == [0, 1, 2]
+
+    run.add_collider("box", name="bat", size=[1, 1, 1], position=[2, 0, 0])
+    run.move_collider("bat", position=[0, 0, 0])
+    run.add_emitter(name="tap", burst=2, position=[0, 50, 0], box_size=[1, 1, 1], radius=0.01)
+    run.step()
+    assert run.events["speed"][0] == pytest.approx(5 + 2 / run.dt)
+    assert run.particles()["id"].tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "words"),
+    [
+        (lambda run: run.apply("kik"), "^'action' cannot be 'kik'; did you mean 'kick'"),
+        (lambda run: run.apply("switch_off", collider="flor"), "did you mean 'floor'"),
+        (lambda run: run.add_collider("plane", name="floor"), "already taken"),
+        (lambda run: run.add_particles([[0, 1], [0, 2]]), r"shape \(n, 3\)"),
+        (lambda run: run.add_particles([[0, 1, 0]] * 2, radius=[1, 2, 3]), "'radius' must have the shape"),
+        (lambda run: run.add_particles([[0, 3, 0], [0, math.nan, 0]]), "position"),
+        (lambda run: run.set_particles([0, 7], velocity=[1, 1, 1]), "no particle 7"),
+        (lambda run: run.set_particles([2**32], velocity=[1, 1, 1]), "no particle 4294967296"),
+        (lambda run: run.set_particles([True], velocity=[1, 1, 1]), "whole numbers"),
+        (lambda run: run.sweep([0, math.inf, 0], [0, 0, 0]), "finite"),
+        (lambda run: run.step(-1), "cannot go back"),
+        (lambda run: run.run_to(-1), "cannot go back"),
+        (lambda run: run.events, "events=True"),
+        (lambda run: run.record("floor.obj").__enter__(), "reads that file"),
+    ],
+)
+def test_misuse_is_named_and_changes_nothing(drop, misuse, words):
+    run = carom.Run(drop)
+    before = run.summary()
+    with pytest.raises(carom.Error, match=words):
+        misuse(run)
+    assert run.summary() == before
+
+
+def test_text_stays_text_and_scenes_pickle():
+    name = 'a "b" \\ = ] ü'
+    scene = carom.Scene(colliders=[FLOOR], particles=[{"name": name, "position": (0, 1, 0)}])
+    run = carom.Run(pickle.loads(pickle.dumps(scene.override({"colliders.0.name": "true", "world.dt": 0.5}))))
+    assert (run.colliders, run.dt, run.ids(name)) == (["true"], 0.5, range(1))
+
+
+def test_other_threads_go_on_and_ctrl_c_leaves_a_whole_run():
+    run = carom.Run(gas(duration=math.inf), events={"min_speed": 3}, threads=1)
+
+    def interrupt():
+        while run.steps < 100:
+            time.sleep(0.001)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=interrupt).start()
+        run.finish()
+    signal.signal(signal.SIGINT, usual)
+
+    again = carom.Run(gas(), events={"min_speed": 3}, threads=1)
+    again.step(run.steps)
+    assert again.summary() == run.summary() and np.array_equal(again.events, run.events)
+
+
+def test_the_gil_is_free_while_the_core_works(folder):
+    """The core waits on a pipe that only another thread of Python can fill."""
+    os.mkfifo("scene.toml")
+    writer = threading.Timer(0.05, Path("scene.toml").write_text, ["world.dt = 0.5"])
+    writer.start()
+    assert carom.Run("scene.toml").dt == 0.5
+
+
+def test_a_recording_holds_changes_made_from_python(drop, command):
+    run = carom.Run(drop, events=True)
+    with run.record("drop.carom"):
+        run.run_to(0.1)
+        run.apply("kick", particle="ball", velocity=[1, 0, 0])
+        run.add_particles([2, 0.5, 0], radius=0.1)
+        run.finish()
+    command("replay", "drop.carom")
+
+    recording = carom.Recording("drop.carom")
+    assert recording.complete and recording.colliders == ["floor"]
+    assert len(run.events) >= 2 and np.array_equal(recording.events(), run.events)
+    assert recording.run_at(0.6).summary() == run.summary()
+    assert recording.frame(recording.times[-1])["position"] == pytest.approx(run.particles()["position"], abs=1e-6)
+    assert recording.frame(recording.times[1] - 1e-4)["position"][0, 1] == pytest.approx(1.05)
+    with pytest.raises(carom.Error, match="runs from 0 s to 0.6 s"):
+        recording.frame(0.7)
+
+
+def test_mesh_queries_agree_with_geometry():
+    square = carom.Mesh([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [1, 0, -1]], [[0, 1, 2], [0, 2, 3]])
+    points = np.random.default_rng(1).uniform([-2, 1, -2], [2, 2, 2], (40_000, 3))
+    feet = np.clip(points, -1, 1) * [1, 0, 1]
+
+    nearest = square.nearest(points)
+    assert np.allclose(nearest["point"], feet) and np.allclose(
+        nearest["distance"], np.linalg.norm(points - feet, axis=1)
+    )
+
+    # A ball that falls past the rim by `miss` touches it when its centre is sqrt(r^2 - miss^2) up.
+    miss = np.linalg.norm((points - feet)[:, ::2], axis=1)
+    hits, swept = miss < 0.5, square.sweep(points, points - [0, 5, 0], radius=0.5)
+    assert np.array_equal(swept["collider"] == 0, hits) and np.all(swept["distance"][~hits] == np.inf)
+    assert np.allclose(swept["distance"][hits], points[hits, 1] - np.sqrt(0.25 - miss[hits] ** 2))
+    assert len(square.nearest(np.empty((0, 3)))) == 0
+
+
+def test_a_mesh_loads_at_a_scale_and_refuses_bad_corners(drop):
+    mesh = carom.Mesh.load("floor.obj", scale=2)
+    assert mesh.vertices[mesh.triangles[0]].tolist() == [[-18, 0, -18], [0, 0, 18], [18, 0, -18]]
+    with pytest.raises(carom.Error, match="triangle 0 uses vertex -1"):
+        carom.Mesh(mesh.vertices, [[0, 1, -1]])
+
+
+def test_the_stubs_name_all_that_the_core_has():
+    def public(names):
+        return {name for name in names if not name.startswith("_")}
+
+    def declared(node):
+        named = (getattr(item, "name", None) or getattr(getattr(item, "target", None), "id", "_") for item in node.body)
+        return public(named)
+
+    stubs = ast.parse(Path(carom.__file__).with_name("_core.pyi").read_text())
+    assert declared(stubs) == public(vars(carom._core))
+    for node in stubs.body:
+        if isinstance(node, ast.ClassDef):
+            assert declared(node) == public(vars(getattr(carom._core, node.name)))
