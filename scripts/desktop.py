@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 Colour = tuple[int, int, int]
 
 
-def wait_for(condition: Callable[[], Result | None], what: Callable[[], str], seconds: float = 60) -> Result:
+def wait_for(condition: Callable[[], Result | None], what: Callable[[], str], seconds: float = 20) -> Result:
     """Returns the first true value of `condition`."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -113,8 +113,9 @@ class Viewer:
     def press(self, *keys: str) -> None:
         self.desktop.xdotool("key", *keys)
 
-    def type(self, text: str) -> None:
+    def enter(self, text: str) -> None:
         self.desktop.xdotool("type", "--delay", 2, "--", text)
+        self.press("Return")
 
     def point(self, x: float, y: float) -> None:
         self.desktop.xdotool("mousemove", round(x), round(y))

@@ -19,7 +19,7 @@ protected:
                       .particles = std::move(particles)};
         for (ParticleId id = 0; Particle & particle : moment.particles) particle.id = id++;
         moment.place_colliders();
-        Composer composer(moment, {.materials = {{.colour = Colour{255, 0, 0}}}}, crowd_of(moment.particles));
+        Composer composer(moment, {.look = {.materials = {{.colour = Colour{255, 0, 0}}}}}, crowd_of(moment.particles));
         moment.time = elapsed;
         studio->renderer.load(composer.compose(moment, shot.style, shot.camera.target));
         calls = studio->renderer.draw(shot);

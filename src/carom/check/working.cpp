@@ -27,7 +27,7 @@ struct Scribe {
     }
     void line(std::string name, double value, const char* unit) { line(std::move(name), number(value) + unit); }
     void line(std::string name, const Vec3d& value, const char* unit) {
-        line(std::move(name), words_for(value + Vec3d{}, digits) + unit);
+        line(std::move(name), words_for(without_dust(value), digits) + unit);
     }
 
     void path(const char* title, double start) {
@@ -166,6 +166,14 @@ std::string verdict_on(const Working& working, const Moment& moment, ParticleId 
 }
 
 }  // namespace
+
+Vec3d without_dust(Vec3d vector) {
+    const double dust = 1e-13 * max_norm(vector);
+    for (int axis = 0; axis < 3; ++axis) {
+        if (abs(vector[axis]) <= dust) vector[axis] = 0;
+    }
+    return vector;
+}
 
 struct Examiner::Assembled {
     engine::Part part;

@@ -25,6 +25,9 @@ struct Working {
     std::string verdict{};
 };
 
+/// Without the parts that are only rounding errors beside the greatest, which would be all exponent in print.
+[[nodiscard]] Vec3d without_dust(Vec3d vector);
+
 /// Works out paths with the solver's own primitives and kernels, and keeps those primitives from call to call.
 class Examiner {
 public:

@@ -28,7 +28,7 @@ struct Paint {
 struct SceneCamera {
     Vec3d position{0, 0, 1};
     Vec3d target{};
-    double fov_degrees = 35;  ///< From the bottom of the picture to the top.
+    double fov_degrees = 35;  ///< Across the picture's narrower side.
     bool orthographic = false;
 
     bool operator==(const SceneCamera&) const = default;

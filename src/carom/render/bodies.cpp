@@ -50,6 +50,15 @@ bool is_container(const Shape& shape, const Model& model, const Moment& moment, 
         shape);
 }
 
+/// A line along the top of the frame's last body. A wall has no thickness, and from above would not show at all.
+void add_coping(const shape::Wall& wall, Frame& frame) {
+    const Body& body = frame.bodies.back();
+    const auto top = [&](const std::array<double, 2>& end) {
+        return frame.local(apply(body.pose, {end[0], body.model->bounds.high.y, end[1]}));
+    };
+    frame.strokes.push_back({top(wall.from), top(wall.to), 2.5, {body.colour.colour}});
+}
+
 }  // namespace
 
 Bodies::Bodies(const Moment& first, const Look& look, const Bounds& crowd)
@@ -138,6 +147,7 @@ void Bodies::place(const Moment& moment, const Style& style, Frame& frame) {
                             .collider = id};
         } else if (!built.model->corners.empty()) {
             frame.bodies.push_back({id, built.model, moment.poses[id] * Transformd{.scale = built.scale}, colour});
+            if (const auto* wall = std::get_if<shape::Wall>(&built.shape)) add_coping(*wall, frame);
         }
     }
 }

@@ -5,6 +5,8 @@
 namespace carom::render {
 namespace {
 
+constexpr std::size_t most_swatches = 10;
+
 /// Nearly the greatest value: a few outliers would leave all the others one colour.
 template <typename Measure>
 double high_end(std::size_t count, const Measure& measure) {
@@ -24,6 +26,9 @@ Legend paint_on_ramp(std::span<Ball> balls, Legend legend, const Measure& measur
     }
     return legend;
 }
+
+/// The top of a scale rises at once, but comes down only when it is far too high.
+double steadied(double top, double needed) { return round_up(needed > top || needed < top / 2.5 ? needed : top); }
 
 /// The sum of the normal forces on each particle.
 std::vector<double> loads_of(const Moment& moment) {
@@ -62,15 +67,15 @@ Legend Colouring::paint(const Moment& moment, ColourBy by, std::span<Ball> balls
     switch (by) {
         case ColourBy::speed: {
             const auto speed = [&](std::size_t index) { return length(moment.particles[index].velocity); };
-            top_speed_ = round_up(max(top_speed_, high_end(balls.size(), speed)));
+            // The speeds of a few balls come and go with each bounce, and their scale should not.
+            const double least = balls.size() < 100 ? top_speed_ : usual_speed_ / 4;
+            top_speed_ = steadied(top_speed_, max(high_end(balls.size(), speed), least));
             return paint_on_ramp(balls, {.title = "Speed (m/s)", .high = top_speed_}, speed);
         }
         case ColourBy::load: {
             const std::vector<double> loads = loads_of(moment);
             const auto load = [&](std::size_t index) { return loads[index]; };
-            // A falling heap lands with many times its weight, so this scale has to come down again.
-            const double high = high_end(balls.size(), load);
-            if (high > top_load_ || high < top_load_ / 3) top_load_ = round_up(high);
+            top_load_ = steadied(top_load_, high_end(balls.size(), load));
             return paint_on_ramp(balls, {.title = "Load (N)", .high = top_load_}, load);
         }
         case ColourBy::size:
@@ -88,10 +93,11 @@ Legend Colouring::paint_materials(const Moment& moment, std::span<Ball> balls) c
     const auto colour_of = [&](std::size_t id) { return paint_of(look_.materials, id).colour.value_or(distinct(id)); };
     std::vector<bool> own_colour(balls.size()), shown(materials.size());
 
-    Legend legend{.title = "Material"};
+    Legend legend;
     for (std::size_t group = 0; group < moment.groups.size(); ++group) {
         const std::optional<Colour> colour = paint_of(look_.groups, group).colour;
         if (!colour) continue;
+        legend.swatches.push_back({group_names_[group], *colour});
         const auto first = std::ranges::lower_bound(balls, moment.groups[group].first, {}, &Ball::id);
         for (auto ball = first; ball != balls.end() && moment.groups[group].contains(ball->id); ++ball) {
             ball->colour = {*colour};
@@ -107,16 +113,15 @@ Legend Colouring::paint_materials(const Moment& moment, std::span<Ball> balls) c
     for (std::size_t id = 0; id < materials.size(); ++id) {
         if (shown[id]) legend.swatches.push_back({materials[id].name, colour_of(id)});
     }
-    return legend.swatches.empty() ? Legend{} : legend;
+    legend.title = std::ranges::count(own_colour, true) > 0 ? "Particles" : "Material";
+    // One colour needs no key, and a key to a rack of billiard balls would only hide them.
+    return legend.swatches.size() > 1 && legend.swatches.size() <= most_swatches ? legend : Legend{};
 }
 
 double round_up(double value) {
     if (value <= 0) return 0;
     const double decade = std::pow(10, std::floor(std::log10(value)));
-    for (const double digit : {1, 2, 3, 5}) {
-        if (digit * decade * (1 + 1e-9) >= value) return digit * decade;
-    }
-    return 10 * decade;
+    return std::ceil(value / decade - 1e-9) * decade;
 }
 
 }  // namespace carom::render

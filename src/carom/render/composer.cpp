@@ -26,8 +26,10 @@ std::array<std::int16_t, 4> turned(const std::array<std::int16_t, 4>& turn, cons
 
 }  // namespace
 
-Composer::Composer(const Moment& first, const Look& look, const Bounds& crowd)
-    : bodies_(first, look, crowd), colouring_(look, usual_speed(first, bodies_.stage())), last_time_(first.time) {}
+Composer::Composer(const Moment& first, const Scene& scene, const Bounds& crowd)
+    : bodies_(first, scene.look, crowd),
+      colouring_(scene, usual_speed(first, bodies_.stage())),
+      last_time_(first.time) {}
 
 std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style& style, const Vec3d& origin,
                                                std::span<const Particle> ghosts) {

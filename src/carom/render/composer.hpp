@@ -12,7 +12,7 @@ namespace carom::render {
 class Composer {
 public:
     /// `crowd` is a box round the particles, wherever they are known to go.
-    Composer(const Moment& first, const Look& look, const Bounds& crowd);
+    Composer(const Moment& first, const Scene& scene, const Bounds& crowd);
 
     [[nodiscard]] const Bounds& stage() const { return bodies_.stage(); }
 

@@ -36,4 +36,14 @@ std::string encode_png(const Image& image) {
     return bytes;
 }
 
+std::optional<Image> read_png(const std::filesystem::path& file) {
+    png_image png{};
+    png.version = PNG_IMAGE_VERSION;
+    if (png_image_begin_read_from_file(&png, file.c_str()) == 0) return std::nullopt;
+    png.format = PNG_FORMAT_RGB;
+    Image image{{int(png.width), int(png.height)}, std::vector<Colour>(std::size_t{png.width} * png.height)};
+    if (png_image_finish_read(&png, nullptr, image.pixels.data(), 0, nullptr) == 0) return std::nullopt;
+    return image;
+}
+
 }  // namespace carom::render

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,5 +22,8 @@ struct Image {
 
 /// The bytes of a PNG file.
 [[nodiscard]] std::string encode_png(const Image& image);
+
+/// None if the file is missing or is no PNG.
+[[nodiscard]] std::optional<Image> read_png(const std::filesystem::path& file);
 
 }  // namespace carom::render

@@ -54,6 +54,8 @@ void mark_impacts(const Moment& moment, const Bounds& stage, Frame& frame) {
     for (const Event& event : moment.recent) greatest = max(greatest, event.impulse);
     const double lifetime = recent_steps * moment.scenery->settings.dt;
     const double least_size = 0.006 * length(stage.size());
+    // In a crowd the marks step back, or they would be all there was to see.
+    const double presence = clamp(40 / double(moment.recent.size() + 1), 0.5, 1.0);
 
     for (const Event& event : moment.recent) {
         // An impulse is measured against the greatest in sight. The root keeps the small ones visible.
@@ -62,11 +64,11 @@ void mark_impacts(const Moment& moment, const Bounds& stage, Frame& frame) {
         const double size = max(particle != nullptr ? particle->radius : 0, least_size);
         const double opacity = (1 - (moment.time - event.time) / lifetime) * (0.4 + 0.6 * strength);
 
-        const Rgba colour = with_opacity(colour_of(event.kind), opacity);
-        const Pen pen{frame, colour, 1.5};
+        const Rgba colour = with_opacity(colour_of(event.kind), opacity * presence);
+        const Pen pen{frame, colour, 0.8 + 0.8 * presence};
         pen.ring(event.point, event.normal, size * (0.3 + 0.9 * strength));
         pen.line(event.point, event.point + event.normal * (size * (0.5 + 3 * strength)));
-        Pen{frame, colour, 4}.line(event.point, event.point);
+        Pen{frame, colour, 4 * presence}.line(event.point, event.point);
     }
 }
 

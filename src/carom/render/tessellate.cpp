@@ -102,6 +102,24 @@ Model without_creases(Model model) {
     return model;
 }
 
+/// Marks about eight lines along a tube as creases. Without them, nothing would show that a drum turns.
+Model with_staves(Model model, std::uint32_t segments) {
+    const auto segment_at = [&](const Model::Corner& corner) {
+        const Vec3d point = cast<double>(corner.point) + model.bounds.centre();
+        return std::lround(std::atan2(point.z, point.x) / (2 * pi) * segments + segments) % segments;
+    };
+    for (std::size_t first = 0; first < model.corners.size(); first += 3) {
+        const std::span triangle = std::span(model.corners).subspan(first, 3);
+        for (unsigned side = 0; side < 3; ++side) {
+            const Model::Corner &from = triangle[(side + 1) % 3], &to = triangle[(side + 2) % 3];
+            const bool along = from.point.y != to.point.y && segment_at(from) == segment_at(to);
+            if (!along || segment_at(from) * 8 % segments >= 8) continue;
+            for (Model::Corner& corner : triangle) corner.creases = std::int8_t(corner.creases | 1 << side);
+        }
+    }
+    return model;
+}
+
 Model polygon_model(const Polygon& polygon) {
     Mesh mesh;
     add_polygon(mesh, polygon);
@@ -136,7 +154,9 @@ struct Tessellator {
         return polygon_model({at(wall.from, stage.low.y), at(wall.to, stage.low.y), at(wall.to, stage.high.y),
                               at(wall.from, stage.high.y)});
     }
-    Model operator()(const shape::Tube& tube) const { return make_model(triangulate(tube)); }
+    Model operator()(const shape::Tube& tube) const {
+        return with_staves(make_model(triangulate(tube)), tube.segments);
+    }
     Model operator()(const shape::Surface& surface) const { return make_model(*surface.mesh, surface.stretch); }
 };
 

@@ -48,7 +48,7 @@ bool EventLog::full() const {
 
 bool EventLog::partial() const {
     const std::scoped_lock lock(mutex_);
-    return first_step_ > 0;
+    return first_step_ > 0 || entries_.size() == capacity_;
 }
 
 std::uint64_t EventLog::last_step() const {

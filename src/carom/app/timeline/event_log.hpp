@@ -32,7 +32,7 @@ public:
     void forget_after(std::uint64_t step);
 
     [[nodiscard]] bool full() const;
-    /// Whether events have been left out, before those it holds.
+    /// Whether events may have been left out.
     [[nodiscard]] bool partial() const;
     [[nodiscard]] std::uint64_t last_step() const;
 

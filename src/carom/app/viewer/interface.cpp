@@ -53,9 +53,11 @@ public:
         panel::menu_bar(viewer);
         viewport_.update(viewer);
         if (viewer.preferences.sidebar) draw_sidebar(viewer, layout.sidebar);
-        draw_bottom(viewer, layout);
+        // In a low window the inspector needs the drawer's corner too.
+        const bool crowded = viewer.selected != Selected{} && layout.viewport.GetHeight() < em(38);
+        draw_bottom(viewer, layout, crowded ? em(panel::inspector_width + 0.7F) : 0);
         panel::toolbar(viewer);
-        panel::inspector(viewer);
+        panel::inspector(viewer, (crowded ? layout.drawer : layout.viewport).Max.y);
         panel::messages(viewer);
         draw_dialog(viewer);
         viewport_.paint(viewer);
@@ -90,12 +92,14 @@ private:
         ImGui::End();
     }
 
-    void draw_bottom(Viewer& viewer, const Layout& layout) {
+    void draw_bottom(Viewer& viewer, const Layout& layout, float corner_width) {
         constexpr ImGuiWindowFlags unscrolled = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
         if (layout.drawer.GetHeight() > 0) {
             ui::begin_pane("drawer", layout.drawer, unscrolled);
+            ImGui::BeginChild("contents", {-corner_width, 0}, false, unscrolled);
             if (viewer.preferences.drawer == Drawer::events) event_table_.draw(viewer);
             if (viewer.preferences.drawer == Drawer::plots) panel::plots(viewer);
+            ImGui::EndChild();
             ImGui::End();
         }
         ui::begin_pane("transport", layout.transport, unscrolled);

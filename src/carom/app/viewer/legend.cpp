@@ -5,11 +5,11 @@
 namespace carom::app {
 namespace {
 
-constexpr std::size_t most_swatches = 10;
+constexpr float ramp_width = 11;
 
 void draw_ramp(ImDrawList& canvas, ImVec2 corner, const render::Legend& legend, ImU32 ink) {
     constexpr int bands = 16;
-    const float width = em(11), height = em(0.5F);
+    const float width = em(ramp_width), height = em(0.5F);
     for (int band = 0; band < bands; ++band) {
         const ImU32 left = ink_of(render::ramp(double(band) / bands)),
                     right = ink_of(render::ramp((band + 1.0) / bands));
@@ -33,13 +33,18 @@ void draw_legend(ImDrawList& canvas, const ImRect& picture, const render::Legend
     const bool is_dark = background.red + background.green + background.blue < 3 * 128;
     const ImU32 ink = is_dark ? ink::text : ink::panel;
 
-    const std::size_t rows = std::min(legend.swatches.size(), most_swatches);
+    const std::size_t rows = legend.swatches.size();
+    float width = rows == 0 ? em(ramp_width) : ImGui::CalcTextSize(legend.title.c_str()).x;
+    for (const auto& swatch : legend.swatches)
+        width = std::max(width, em(1.2F) + ImGui::CalcTextSize(swatch.name.c_str()).x);
     const float height = rows == 0 ? em(1.7F) : em(1.2F) * float(rows);
-    ImVec2 corner(picture.Min.x + em(), picture.Max.y - em(0.8F) - height);
+    ImVec2 corner(picture.Min.x + em(1.4F), picture.Max.y - em(1.1F) - height);
+    canvas.AddRectFilled(corner - ImVec2(em(0.7F), em(1.9F)), corner + ImVec2(width + em(0.7F), height + em(0.4F)),
+                         ink_of(background, 190), em(0.45F));
     canvas.AddText(bold_font(), em(), corner - ImVec2(0, em(1.4F)), ink, legend.title.c_str());
 
     if (rows == 0) draw_ramp(canvas, corner, legend, ink);
-    for (const auto& [name, colour] : std::span(legend.swatches).first(rows)) {
+    for (const auto& [name, colour] : legend.swatches) {
         canvas.AddCircleFilled(corner + ImVec2(em(0.4F), em(0.5F)), em(0.36F), ink_of(colour));
         canvas.AddText(corner + ImVec2(em(1.2F), 0), ink, name.c_str());
         corner.y += em(1.2F);

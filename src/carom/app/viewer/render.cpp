@@ -124,7 +124,7 @@ int render_film(const RenderOptions& options) {
     Timeline timeline(open_take(options.input, options.overrides), options.timeline);
     const Look& look = timeline.take().scene->look;
     const Moment first = timeline.moment();
-    render::Composer composer(first, look, expected_crowd(timeline, first));
+    render::Composer composer(first, *timeline.take().scene, expected_crowd(timeline, first));
 
     render::Shot shot{.camera = render::camera_for(look, composer.stage(), size),
                       .style = chosen_style(render::style_for(look, first), options),

@@ -40,6 +40,14 @@ EventFilter filter_for(const std::string& party, const std::vector<Collider>& co
     return {.other = {Party::Kind::collider, ColliderId(found - colliders.begin())}};
 }
 
+std::string to_decimals(const Vec3d& vector, int decimals) {
+    // Rounding first, and adding 0, keeps a minus sign off a number that shows as 0.
+    const auto part = [scale = std::pow(10, decimals)](double value) {
+        return std::round(value * scale) / scale + 0.0;
+    };
+    return fmt::format("{1:.{0}f},  {2:.{0}f},  {3:.{0}f}", decimals, part(vector.x), part(vector.y), part(vector.z));
+}
+
 void event_row(Viewer& viewer, const Event& event) {
     const ImU32 colour = event.time <= viewer.moment().time ? ink::text : ink::faint;
     const auto cell = [&](const std::string& words) {
@@ -54,13 +62,11 @@ void event_row(Viewer& viewer, const Event& event) {
     }
     ImGui::PopStyleColor();
 
-    const auto& [x, y, z] = event.point;
-    const auto& [nx, ny, nz] = event.normal + Vec3d{};  // Adding 0 turns -0 into 0.
     cell(std::string(name_of(event.kind)));
     cell(fmt::format("{}", event.particle));
     cell(viewer.name_of(other_of(event)) + (event.feature == no_feature ? "" : fmt::format(" [{}]", event.feature)));
-    cell(fmt::format("{:.4g},  {:.4g},  {:.4g}", x, y, z));
-    cell(fmt::format("{:.2f},  {:.2f},  {:.2f}", nx, ny, nz));
+    cell(to_decimals(event.point, std::max(0, int(std::ceil(-std::log10(viewer.length_step()))) + 1)));
+    cell(to_decimals(event.normal, 2));
     cell(fmt::format("{:.4g}", event.speed));
     cell(fmt::format("{:.4g}", event.impulse));
 }
@@ -110,9 +116,8 @@ void EventTable::draw_filter(const Viewer& viewer) {
 
     ImGui::SameLine();
     const bool partial = log_ && log_->partial();
-    ui::right_aligned(fmt::format("{}{} events", partial ? "latest " : "", ui::count(matches_.rows.size())),
-                      ink::faint);
-    if (partial) ui::tip("Earlier events are not in memory. Go back in time to see them.");
+    ui::right_aligned(ui::count(matches_.rows.size()) + (partial ? " events in memory" : " events"), ink::faint);
+    if (partial) ui::tip("Not all fit. Go to another time to see the events there.");
 }
 
 // Dear ImGui scrolls by a float of pixels, which cannot tell a million rows apart. So this scrolls by whole rows.

@@ -47,13 +47,13 @@ void save_as(Viewer& viewer, Dialog purpose, const fs::path& file) {
 void FileDialog::start(const Viewer& viewer) {
     const fs::path& file = viewer.picture.file;
     std::error_code unreadable;
-    enter(folder_.empty() ? fs::absolute(file.has_parent_path() ? file.parent_path() : ".", unreadable) : folder_,
-          viewer.dialog);
-    const std::string_view extension = saved_extension(viewer.dialog);
+    purpose_ = viewer.dialog;
+    enter(folder_.empty() ? fs::absolute(file.has_parent_path() ? file.parent_path() : ".", unreadable) : folder_);
+    const std::string_view extension = saved_extension(purpose_);
     name_ = extension.empty() ? "" : unused_name(folder_, file, extension);
 }
 
-void FileDialog::enter(const fs::path& folder, Dialog purpose) {
+void FileDialog::enter(const fs::path& folder) {
     folder_ = (folder / "").lexically_normal();
     folders_.clear();
     files_.clear();
@@ -63,7 +63,7 @@ void FileDialog::enter(const fs::path& folder, Dialog purpose) {
         if (name.string().starts_with('.')) continue;
         if (entry.is_directory(unreadable)) {
             folders_.push_back(name);
-        } else if (suits(name, purpose)) {
+        } else if (suits(name, purpose_)) {
             files_.push_back(name);
         }
     }
@@ -75,10 +75,10 @@ void FileDialog::enter(const fs::path& folder, Dialog purpose) {
 }
 
 void FileDialog::draw(Viewer& viewer) {
-    if (viewer.dialog != purpose_ || ImGui::IsWindowAppearing()) start(viewer);
-    purpose_ = viewer.dialog;
+    if (std::exchange(last_frame_, ImGui::GetFrameCount()) != ImGui::GetFrameCount() - 1) start(viewer);
+    if (next_folder_) enter(*std::exchange(next_folder_, std::nullopt));
 
-    if (ImGui::Button(icon::up)) enter(folder_ / "..", purpose_);
+    if (ImGui::Button(icon::up)) next_folder_ = folder_ / "..";
     ui::tip("The folder above");
     ImGui::SameLine();
     ui::text(folder_.string(), ink::faint);
@@ -99,9 +99,9 @@ void FileDialog::draw(Viewer& viewer) {
 void FileDialog::draw_entries(Viewer& viewer) {
     ImGui::PushStyleColor(ImGuiCol_ChildBg, ink::panel);
     ImGui::BeginChild("entries", {0, std::min(em(17), ImGui::GetIO().DisplaySize.y / 2)}, true);
-    std::optional<fs::path> entered;
     for (const fs::path& folder : folders_) {
-        if (ImGui::Selectable(fmt::format("{}   {}", icon::folder, folder.string()).c_str())) entered = folder;
+        if (ImGui::Selectable(fmt::format("{}   {}", icon::folder, folder.string()).c_str()))
+            next_folder_ = folder_ / folder;
     }
     for (const fs::path& file : files_) {
         if (!ImGui::Selectable(fmt::format("{}   {}", icon::file, file.string()).c_str(), file == name_,
@@ -113,7 +113,6 @@ void FileDialog::draw_entries(Viewer& viewer) {
     }
     ImGui::EndChild();
     ImGui::PopStyleColor();
-    if (entered) enter(folder_ / *entered, purpose_);
 }
 
 void FileDialog::choose(Viewer& viewer, bool may_replace) {
@@ -122,10 +121,7 @@ void FileDialog::choose(Viewer& viewer, bool may_replace) {
     std::error_code unreadable;
     if (fs::is_directory(file, unreadable)) {
         name_.clear();
-        problem_.clear();
-        // The lists must outlive this frame's loop over them.
-        folder_ = file;
-        purpose_ = Dialog::none;
+        next_folder_ = file;
         return;
     }
 

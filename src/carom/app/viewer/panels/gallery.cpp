@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 
 #include "carom/app/viewer/panels/panels.hpp"
+#include "carom/render/image.hpp"
 
 namespace carom::app::panel {
 namespace {
@@ -20,44 +22,63 @@ std::vector<std::filesystem::path> bundled_scenes() {
     return files;
 }
 
-bool scene_card(const std::string& title, const std::string& description, Colour colour) {
-    const ImVec2 corner = ImGui::GetCursorScreenPos(), size(ImGui::GetContentRegionAvail().x, em(7));
-    const bool pressed = ImGui::Button(("##" + title).c_str(), size);
-    ImDrawList& canvas = *ImGui::GetWindowDrawList();
-    const ImVec4 inside(corner.x, corner.y, corner.x + size.x, corner.y + size.y - em(0.5F));
-    canvas.AddCircleFilled(corner + ImVec2(em(1.1F), em(1.15F)), em(0.36F), ink_of(colour));
-    canvas.AddText(bold_font(), em(), corner + ImVec2(em(1.9F), em(0.6F)), ink::text, title.c_str(), nullptr, 0,
-                   &inside);
-    canvas.AddText(nullptr, 0, corner + ImVec2(em(0.7F), em(2.1F)), ink::faint, description.c_str(), nullptr,
-                   size.x - em(1.4F), &inside);
-    return pressed;
+render::gl::Texture texture_of(const render::Image& image) {
+    render::gl::Texture texture;
+    glBindTexture(GL_TEXTURE_2D, texture.name());
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB8, image.size.width, image.size.height, 0, GL_RGB, GL_UNSIGNED_BYTE,
+                 image.pixels.data());
+    glGenerateMipmap(GL_TEXTURE_2D);
+    return texture;
 }
 
 }  // namespace
 
+Gallery::Entry Gallery::read_entry(const std::filesystem::path& file) {
+    Entry entry{file, file.stem().string()};
+    try {
+        const Scene scene = read_scene(file);
+        if (!scene.title.empty()) entry.title = scene.title;
+        entry.description = scene.description;
+    } catch (const Error& error) {
+        entry.description = error.what();
+    }
+    const auto image = render::read_png(file.parent_path() / "thumbnails" / file.filename().replace_extension(".png"));
+    if (image) entry.thumbnail = texture_of(*image);
+    return entry;
+}
+
+bool Gallery::draw_card(const Entry& entry) {
+    const ImVec2 corner = ImGui::GetCursorScreenPos();
+    const ImVec2 picture(ImGui::GetContentRegionAvail().x, std::round(ImGui::GetContentRegionAvail().x * 0.625F));
+    const bool pressed = ImGui::Button(("##" + entry.file.string()).c_str(), picture + ImVec2(0, em(2)));
+    ui::tip(entry.description);
+
+    ImDrawList& canvas = *ImGui::GetWindowDrawList();
+    if (entry.thumbnail) {
+        canvas.AddImageRounded(std::bit_cast<ImTextureID>(std::uintptr_t{entry.thumbnail->name()}), corner,
+                               corner + picture, {0, 0}, {1, 1}, IM_COL32_WHITE, ImGui::GetStyle().FrameRounding,
+                               ImDrawFlags_RoundCornersTop);
+    }
+    canvas.AddText(bold_font(), em(), corner + ImVec2(em(0.7F), picture.y + em(0.45F)), ink::text, entry.title.c_str());
+    return pressed;
+}
+
 void Gallery::draw(Viewer& viewer) {
     if (!entries_) {
         entries_.emplace();
-        for (const std::filesystem::path& file : bundled_scenes()) {
-            try {
-                const Scene scene = read_scene(file);
-                entries_->push_back(
-                    {file, scene.title.empty() ? file.stem().string() : scene.title, scene.description});
-            } catch (const Error& error) {
-                entries_->push_back({file, file.stem().string(), error.what()});
-            }
-        }
+        for (const std::filesystem::path& file : bundled_scenes()) entries_->push_back(read_entry(file));
     }
     if (entries_->empty()) return ui::paragraph("The bundled scenes are not installed.");
 
-    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {em(0.25F), em(0.25F)});
-    if (ImGui::BeginTable("scenes", std::max(int(ImGui::GetContentRegionAvail().x / em(18)), 1),
-                          ImGuiTableFlags_SizingStretchSame)) {
-        for (std::size_t number = 0; const auto& [file, title, description] : *entries_) {
+    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {em(0.3F), em(0.3F)});
+    const int columns = std::max(int(ImGui::GetContentRegionAvail().x / em(14)), 1);
+    if (ImGui::BeginTable("scenes", columns, ImGuiTableFlags_SizingStretchSame)) {
+        for (const Entry& entry : *entries_) {
             ImGui::TableNextColumn();
-            if (!scene_card(title, description, render::distinct(number++))) continue;
+            if (!draw_card(entry)) continue;
             viewer.dialog = Dialog::none;
-            viewer.open(file);
+            viewer.open(entry.file);
         }
         ImGui::EndTable();
     }

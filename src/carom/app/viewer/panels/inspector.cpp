@@ -4,11 +4,11 @@
 
 namespace carom::app::panel {
 
-void inspector(Viewer& viewer) {
+void inspector(Viewer& viewer, float bottom) {
     if (viewer.selected == Selected{}) return;
     const float margin = em(0.7F);
     ui::begin_card("inspector", viewer.viewport.GetTR() + ImVec2(-margin, margin), {1, 0}, em(inspector_width),
-                   viewer.viewport.GetHeight() - 2 * margin);
+                   bottom - viewer.viewport.Min.y - 2 * margin);
     ImGui::AlignTextToFramePadding();
     ui::title(viewer.name_of(viewer.selected), ink::selection);
 
@@ -40,10 +40,10 @@ bool placement_fields(const Viewer& viewer, Transformd& transform) {
 }
 
 bool material_field(const Viewer& viewer, std::optional<MaterialId>& material) {
-    std::vector<std::string_view> names{"(the other side's)"};
+    std::vector<std::string_view> names{"(none)"};
     for (const Material& known : viewer.draft.settings.materials) names.emplace_back(known.name);
     int index = material ? *material + 1 : 0;
-    if (!ui::choice("Material", index, names)) return false;
+    if (!ui::choice("Material", index, names, "With none, a contact takes the other side's.")) return false;
     material = index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;
     return true;
 }

@@ -4,7 +4,10 @@
 namespace carom::app::panel {
 
 void menu_bar(Viewer& viewer) {
-    if (!ImGui::BeginMainMenuBar()) return;
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 0);
+    const bool shown = ImGui::BeginMainMenuBar();
+    ImGui::PopStyleVar();
+    if (!shown) return;
     for (const char* menu : menus) {
         if (!ImGui::BeginMenu(menu)) continue;
         for (const Verb& verb : verbs()) {

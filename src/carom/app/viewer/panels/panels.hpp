@@ -8,6 +8,7 @@
 
 #include "carom/app/viewer/viewer.hpp"
 #include "carom/io/scene_reader.hpp"
+#include "carom/render/gl.hpp"
 
 // Each of these has a file of its name. Those that remember something from frame to frame are classes.
 namespace carom::app::panel {
@@ -19,7 +20,8 @@ void menu_bar(Viewer& viewer);
 // Over the picture.
 inline constexpr float inspector_width = 22;  ///< In lines of text.
 void toolbar(Viewer& viewer);
-void inspector(Viewer& viewer);
+/// It may reach down to `bottom`.
+void inspector(Viewer& viewer, float bottom);
 void messages(Viewer& viewer);
 
 // The inspector's contents.
@@ -73,8 +75,12 @@ public:
 private:
     struct Entry {
         std::filesystem::path file;
-        std::string title, description;
+        std::string title{}, description{};
+        std::optional<render::gl::Texture> thumbnail{};
     };
+
+    [[nodiscard]] static Entry read_entry(const std::filesystem::path& file);
+    [[nodiscard]] static bool draw_card(const Entry& entry);
 
     std::optional<std::vector<Entry>> entries_;
 };
@@ -85,12 +91,15 @@ public:
 
 private:
     void start(const Viewer& viewer);
-    void enter(const std::filesystem::path& folder, Dialog purpose);
+    void enter(const std::filesystem::path& folder);
     void draw_entries(Viewer& viewer);
     void choose(Viewer& viewer, bool may_replace);
 
     Dialog purpose_ = Dialog::none;
+    int last_frame_ = -1;
     std::filesystem::path folder_;
+    std::optional<std::filesystem::path>
+        next_folder_;  ///< Entered at the next frame, as this one is listing `folder_`.
     std::vector<std::filesystem::path> folders_, files_;
     std::string name_, problem_;
     bool asks_to_replace_ = false, wants_focus_ = false;

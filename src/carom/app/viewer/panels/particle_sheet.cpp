@@ -7,9 +7,9 @@ namespace carom::app::panel {
 namespace {
 
 void state_facts(const Viewer& viewer, const Particle& particle) {
-    ui::fact("Position", words_for(particle.position, 5) + " m");
-    ui::fact("Velocity", words_for(particle.velocity, 4) + " m/s");
-    if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(particle.spin, 4) + " rad/s");
+    ui::fact("Position", words_for(without_dust(particle.position), 5) + " m");
+    ui::fact("Velocity", words_for(without_dust(particle.velocity), 4) + " m/s");
+    if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(without_dust(particle.spin), 4) + " rad/s");
     ui::fact("Radius, mass", ui::quantity(particle.radius, "m") + ", " + ui::quantity(1000 * particle.mass, "g"));
     if (particle.material) ui::fact("Material", viewer.draft.settings.materials[*particle.material].name);
 
@@ -25,8 +25,8 @@ void state_facts(const Viewer& viewer, const Particle& particle) {
 
 void event_facts(const Viewer& viewer, const Event& event) {
     ui::heading(fmt::format("{} at {:.9g} s", name_of(event.kind), event.time));
-    ui::fact("Point", words_for(event.point, 5) + " m");
-    ui::fact("Normal", words_for(event.normal, 4));
+    ui::fact("Point", words_for(without_dust(event.point), 5) + " m");
+    ui::fact("Normal", words_for(without_dust(event.normal), 4));
     ui::fact("Speed, impulse", fmt::format("{:.4g} m/s, {:.4g} N s", event.speed, event.impulse));
     if (!viewer.picture.working) ui::fact("With", viewer.name_of(other_of(event)));
 }

@@ -112,7 +112,9 @@ void draw_density(const Track& track, const Viewer& viewer) {
 }
 
 void draw_ticks(const Track& track) {
-    const double gap = render::round_up((track.end - track.start) * em(7) / track.area.GetWidth());
+    const double least = (track.end - track.start) * em(6) / track.area.GetWidth();
+    double gap = std::pow(10, std::ceil(std::log10(least)));
+    gap /= gap / 5 >= least ? 5 : gap / 2 >= least ? 2 : 1;
     for (auto tick = std::int64_t(std::ceil(track.start / gap)); double(tick) * gap <= track.end * (1 + 1e-9); ++tick) {
         const double time = double(tick) * gap;
         const std::string words = time == 0 ? "0" : fmt::format("{:.6g} s", time);

@@ -24,9 +24,9 @@ Player::Player(Document document, TimelineOptions options) : options_(options), 
 
 void Player::adopt_document() {
     const Moment first = timeline().moment();
-    const Look& look = timeline().take().scene->look;
-    composer_.emplace(first, look, expected_crowd(timeline(), first));
-    scene_style_ = render::style_for(look, first);
+    const Scene& scene = *timeline().take().scene;
+    composer_.emplace(first, scene, expected_crowd(timeline(), first));
+    scene_style_ = render::style_for(scene.look, first);
     review();
     stale_ = false;
     fault_.clear();
@@ -82,6 +82,7 @@ void Player::end_overlay() {
 }
 
 bool Player::poll() {
+    review_.keep_up_with(timeline().frontier());
     if (!document_.changed_on_disk()) return review_.take_news();
     if (document_.unsaved()) {
         stale_ = true;

@@ -3,13 +3,20 @@
 #include "carom/check/checked_run.hpp"
 
 namespace carom::app {
-namespace {
 
-std::vector<Failure> find_failures(const std::stop_token& stop, const std::shared_ptr<const Scene>& scene) {
+std::vector<Failure> Review::find_failures(const std::stop_token& stop,
+                                           const std::shared_ptr<const Scene>& scene) const {
+    using namespace std::chrono_literals;
+    const auto head_start_ends = std::chrono::steady_clock::now() + 3s;
     try {
         CheckedRun checked(scene, 1);
-        while (checked.advance()) {
+        while (!checked.run().finished()) {
             if (stop.stop_requested()) return {};
+            if (checked.run().world().steps() > played_ && std::chrono::steady_clock::now() > head_start_ends) {
+                std::this_thread::sleep_for(200ms);
+            } else {
+                checked.advance();
+            }
         }
         return checked.failures();
     } catch (const InputError& error) {
@@ -18,8 +25,6 @@ std::vector<Failure> find_failures(const std::stop_token& stop, const std::share
         return {{.message = error.what()}};
     }
 }
-
-}  // namespace
 
 void Review::check(const std::shared_ptr<const Scene>& scene) {
     if (scene == scene_) return;
@@ -31,7 +36,7 @@ void Review::check(const std::shared_ptr<const Scene>& scene) {
 
     std::promise<std::vector<Failure>> promise;
     pending_ = promise.get_future();
-    thread_ = std::jthread([scene, result = std::move(promise)](const std::stop_token& stop) mutable {
+    thread_ = std::jthread([this, scene, result = std::move(promise)](const std::stop_token& stop) mutable {
         result.set_value(find_failures(stop, scene));
     });
 }

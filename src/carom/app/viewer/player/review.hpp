@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <memory>
 #include <thread>
@@ -11,16 +12,22 @@
 namespace carom::app {
 
 /// Holds a scene to its expectations on another thread, so that failures can be marked before play reaches them.
+/// After a head start of a few seconds it only keeps up with play, so that a paused viewer comes to rest.
 class Review {
 public:
     /// Drops the last scene's failures and starts on this one's, unless it is the same scene.
     void check(const std::shared_ptr<const Scene>& scene);
+    void keep_up_with(std::uint64_t step) { played_ = step; }
     /// Returns whether the failures have just come in.
     bool take_news();
 
     [[nodiscard]] const std::vector<Failure>& failures() const { return failures_; }
 
 private:
+    [[nodiscard]] std::vector<Failure> find_failures(const std::stop_token& stop,
+                                                     const std::shared_ptr<const Scene>& scene) const;
+
+    std::atomic<std::uint64_t> played_ = 0;
     std::shared_ptr<const Scene> scene_;
     std::vector<Failure> failures_;
     std::future<std::vector<Failure>> pending_;

@@ -1,0 +1,64 @@
+"""The commands that need no display."""
+
+import os
+import subprocess
+
+import pytest
+from conftest import carom, is_red
+
+NO_DISPLAY = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+
+
+def ball_centres(file, width, height):
+    """The middle of the red pixels in each frame's middle row."""
+    command = ["ffmpeg", "-loglevel", "error", "-i", file, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    pixels = subprocess.run(command, capture_output=True, check=True).stdout
+    centres = []
+    for row in range(3 * width * (height // 2), len(pixels), 3 * width * height):
+        red = [x for x in range(width) if is_red(pixels[row + 3 * x : row + 3 * x + 3])]
+        centres.append((red[0] + red[-1] + 1) / 2)
+    return centres
+
+
+@pytest.mark.parametrize("width, height", [(320, 160), (160, 320)])
+def test_a_picture_shows_the_ball_at_its_pixel(scene, tmp_path, width, height):
+    file = tmp_path / "still.png"
+    carom("render", scene, "--time", 3, "--size", f"{width}x{height}", "--output", file, env=NO_DISPLAY, check=True)
+    assert ball_centres(file, width, height) == pytest.approx([width / 2 + 0.5 * 40], abs=1)
+
+
+@pytest.mark.parametrize("name", ["film.mp4", "frame_%03d.png"])
+def test_a_film_shows_the_ball_on_its_way(scene, tmp_path, name):
+    carom("render", scene, "--until", 3, "--fps", 1, "--size", "320x160", "--output", tmp_path / name, check=True)
+    assert ball_centres(tmp_path / name, 320, 160) == pytest.approx([120, 140, 160, 180], abs=1.5)
+
+
+def test_a_video_with_no_ffmpeg_is_refused_and_leaves_the_old_file(scene, tmp_path):
+    (tmp_path / "film.mp4").write_text("old")
+    result = carom("render", scene, "--output", tmp_path / "film.mp4", env={"PATH": str(tmp_path)})
+    assert result.returncode == 2
+    assert "ffmpeg" in result.stderr
+    assert (tmp_path / "film.mp4").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    "option, value", [("--size", "0x5"), ("--time", "-1"), ("--clip", "w<1"), ("--colour-by", "sped"), ("--until", "2")]
+)
+def test_a_bad_option_is_named(scene, tmp_path, option, value):
+    result = carom("render", scene, "--output", tmp_path / "still.png", option, value)
+    assert result.returncode == 2
+    assert option in result.stderr
+    assert not (tmp_path / "still.png").exists()
+
+
+def test_with_no_display_view_points_to_the_other_commands(scene):
+    result = carom("view", scene, env=NO_DISPLAY)
+    assert result.returncode == 2
+    assert all(words in result.stderr for words in ["no display", "carom render", "carom run"])
+
+
+def test_explain_works_out_a_hit_and_a_miss(scene):
+    assert "Hit at 3.6 s." in carom("explain", scene, "--particle", "ball").stdout
+    assert "Miss. The gap is 0.7 m." in carom("explain", scene, "--other", "wall", "--time", 5).stdout
+    assert "did you mean 'wall'" in carom("explain", scene, "--other", "wal").stderr
