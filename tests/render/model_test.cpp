@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <bit>
-
 #include "carom/render/bodies.hpp"
 #include "carom/render/tessellate.hpp"
 
@@ -36,11 +34,9 @@ TEST(Tessellation, CutsEndlessShapesToTheStage) {
     EXPECT_LT(max_norm(drawn.low - splat(-5.0)) + max_norm(drawn.high - Vec3d{2, 1, 5}), 1e-9);
 }
 
-TEST(Model, ABoxHasTwelveCreasesEachSeenFromTwoFaces) {
-    int creases = 0;
-    for (const Model::Corner& corner : tessellate(shape::Box{}, small_stage).corners)
-        creases += std::popcount(unsigned(corner.creases));
-    EXPECT_EQ(creases, 3 * 2 * 12);
+TEST(Model, OutlinesFreeEdgesAndSharpFoldsOnceEach) {
+    EXPECT_EQ(make_model({{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0}}, {{0, 1, 2}, {0, 2, 3}}}).outline.size(), 4);
+    EXPECT_EQ(tessellate(shape::Box{}, small_stage).outline.size(), 12);
 }
 
 TEST(Model, ADuctSurroundsItsMiddleAndABoxIsNotOpen) {

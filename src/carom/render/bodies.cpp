@@ -50,13 +50,14 @@ bool is_container(const Shape& shape, const Model& model, const Moment& moment, 
         shape);
 }
 
-/// A line along the top of the frame's last body. A wall has no thickness, and from above would not show at all.
-void add_coping(const shape::Wall& wall, Frame& frame) {
-    const Body& body = frame.bodies.back();
-    const auto top = [&](const std::array<double, 2>& end) {
-        return frame.local(apply(body.pose, {end[0], body.model->bounds.high.y, end[1]}));
-    };
-    frame.strokes.push_back({top(wall.from), top(wall.to), 2.5, {body.colour.colour}});
+/// Light lines on glass and dark ones on a solid. A wall's are bold, as from above they are all that shows of it.
+void add_outline(const Body& body, bool is_wall, Frame& frame) {
+    const Rgba colour =
+        body.colour.alpha < 255 ? with_opacity(body.colour.colour, is_wall ? 0.9 : 0.55) : with_opacity({}, 0.25);
+    for (const auto& [from, to] : body.model->outline) {
+        frame.strokes.push_back(
+            {frame.local(apply(body.pose, from)), frame.local(apply(body.pose, to)), is_wall ? 2 : 1.1F, colour});
+    }
 }
 
 }  // namespace
@@ -133,21 +134,21 @@ Bodies::Built Bodies::build(const Moment& moment, ColliderId id) const {
 void Bodies::place(const Moment& moment, const Style& style, Frame& frame) {
     const std::vector<Collider>& colliders = moment.scenery->colliders;
     built_.resize(colliders.size());
-    frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground, 0.7)};
+    frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground_on(style.background), 0.7)};
 
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         Built& built = built_[id];
         if (!built.model || built.shape != colliders[id].shape) built = build(moment, id);
-        const Rgba colour = colour_of(moment, id, style.see_through);
+        const Rgba colour = colour_of(moment, id, style);
         if (!moment.enabled[id] || colour.alpha == 0) continue;
 
         if (!frame.ground.collider && is_floor(moment, id)) {
             frame.ground = {.height = dot(moment.poses[id].position, up_),
-                            .colour = {paint_of(look_.colliders, id).colour.value_or(palette::ground)},
+                            .colour = {paint_of(look_.colliders, id).colour.value_or(frame.ground.colour.colour)},
                             .collider = id};
         } else if (!built.model->corners.empty()) {
             frame.bodies.push_back({id, built.model, moment.poses[id] * Transformd{.scale = built.scale}, colour});
-            if (const auto* wall = std::get_if<shape::Wall>(&built.shape)) add_coping(*wall, frame);
+            add_outline(frame.bodies.back(), std::holds_alternative<shape::Wall>(built.shape), frame);
         }
     }
 }
@@ -157,9 +158,9 @@ bool Bodies::is_floor(const Moment& moment, ColliderId id) const {
     return normal && dot(*normal, up_) > 1 - 1e-12 && moment.scenery->colliders[id].response != Response::sense;
 }
 
-Rgba Bodies::colour_of(const Moment& moment, ColliderId id, SeeThrough see_through) const {
+Rgba Bodies::colour_of(const Moment& moment, ColliderId id, const Style& style) const {
     const Collider& collider = moment.scenery->colliders[id];
-    Colour colour = built_[id].container ? palette::glass : palette::solid;
+    Colour colour = built_[id].container ? palette::glass_on(style.background) : palette::solid;
     double opacity = built_[id].container ? glass_opacity : 1;
     if (collider.response != Response::bounce) {
         colour = collider.response == Response::sense ? palette::sensor : palette::absorber;
@@ -169,8 +170,8 @@ Rgba Bodies::colour_of(const Moment& moment, ColliderId id, SeeThrough see_throu
     const Paint own = paint_of(look_.colliders, id);
     const Paint material = collider.material ? paint_of(look_.materials, *collider.material) : Paint{};
     opacity = own.opacity.value_or(material.opacity.value_or(opacity));
-    if (see_through == SeeThrough::all) opacity = min(opacity, marker_opacity);
-    if (see_through == SeeThrough::none && opacity > 0) opacity = 1;
+    if (style.see_through == SeeThrough::all) opacity = min(opacity, marker_opacity);
+    if (style.see_through == SeeThrough::none && opacity > 0) opacity = 1;
     return with_opacity(own.colour.value_or(material.colour.value_or(colour)), opacity);
 }
 

@@ -32,7 +32,7 @@ private:
 
     [[nodiscard]] Built build(const Moment& moment, ColliderId id) const;
     [[nodiscard]] Bounds find_stage(const Moment& first, Bounds crowd) const;
-    [[nodiscard]] Rgba colour_of(const Moment& moment, ColliderId id, SeeThrough see_through) const;
+    [[nodiscard]] Rgba colour_of(const Moment& moment, ColliderId id, const Style& style) const;
     [[nodiscard]] bool is_floor(const Moment& moment, ColliderId id) const;
 
     Look look_;

@@ -46,7 +46,7 @@ std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style
     frame->legend = colouring_.paint(moment, style.colour_by, frame->balls);
 
     bodies_.place(moment, style, *frame);
-    mark_fixtures(moment, stage(), *frame);
+    mark_fixtures(moment, stage(), style.background, *frame);
     mark_trails(moment, *frame);
     if (style.impacts) mark_impacts(moment, stage(), *frame);
     if (style.forces) {

@@ -76,12 +76,13 @@ double mark_forces(const Moment& moment, Frame& frame) {
     double total = 0;
     for (const Contact& contact : moment.contacts) total += length(contact.force);
     if (total == 0) return 0;
-    // Forces in a heap fall off exponentially, so few are over three times the mean.
-    const double top = round_up(3 * total / double(moment.contacts.size()));
+    // Forces in a heap fall off exponentially, so few are over five times the mean.
+    const double top = round_up(5 * total / double(moment.contacts.size()));
+    const auto first = std::ssize(frame.strokes);
 
     for (const Contact& contact : moment.contacts) {
         const double share = min(length(contact.force) / top, 1.0);
-        const Pen pen{frame, with_opacity(ramp(share), 0.35 + 2 * share), 1 + 4 * share};
+        const Pen pen{frame, with_opacity(ramp(share), 0.25 + 2 * share), 0.8 + 3.2 * share};
         const auto reach = [&](ParticleId id, double side) {
             const Particle* particle = find_particle(moment.particles, id);
             return contact.normal * (particle != nullptr ? side * particle->radius : 0);
@@ -89,6 +90,8 @@ double mark_forces(const Moment& moment, Frame& frame) {
         pen.line(contact.point + reach(contact.particle, 1),
                  contact.pair ? contact.point + reach(contact.other, -1) : contact.point);
     }
+    // The strong chains are what matters, so they go on top.
+    std::ranges::sort(frame.strokes.begin() + first, frame.strokes.end(), {}, &Stroke::width);
     return top;
 }
 
@@ -106,7 +109,7 @@ void mark_trails(const Moment& moment, Frame& frame) {
     }
 }
 
-void mark_fixtures(const Moment& moment, const Bounds& stage, Frame& frame) {
+void mark_fixtures(const Moment& moment, const Bounds& stage, Colour background, Frame& frame) {
     for (const Emitter& emitter : moment.scenery->emitters) {
         const Transformd pose = moment.pose_of(emitter);
         const Vec3d direction = rotate(pose.rotation, normalized(emitter.direction));
@@ -126,7 +129,7 @@ void mark_fixtures(const Moment& moment, const Bounds& stage, Frame& frame) {
     for (int axis = 0; axis < 3; ++axis) {
         if (periodic[axis] > 0) box.low[axis] = 0, box.high[axis] = periodic[axis];
     }
-    Pen{frame, with_opacity(palette::glass, 0.35), 1}.box({}, box);
+    Pen{frame, with_opacity(palette::glass_on(background), 0.45), 1}.box({}, box);
 }
 
 }  // namespace carom::render

@@ -15,6 +15,6 @@ double mark_forces(const Moment& moment, Frame& frame);
 void mark_trails(const Moment& moment, Frame& frame);
 
 /// The outline of each emitter, and the edges of a periodic box.
-void mark_fixtures(const Moment& moment, const Bounds& stage, Frame& frame);
+void mark_fixtures(const Moment& moment, const Bounds& stage, Colour background, Frame& frame);
 
 }  // namespace carom::render

@@ -14,6 +14,9 @@ constexpr float gentle_fold = 0.82F;  // The cosine of 35 degrees.
 /// Smoothing costs the square of a vertex's triangles, so a bigger fan is shaded flat at its hub.
 constexpr std::size_t biggest_fan = 128;
 
+/// A mesh with more sharp folds than this is rough all over, and their lines would only hide it.
+constexpr std::size_t most_creases = 20'000;
+
 /// The triangles round each vertex.
 class Fans {
 public:
@@ -55,11 +58,13 @@ struct Folds {
         return unit_or_zero(cast<double>(sum));
     }
 
-    [[nodiscard]] bool is_crease(std::uint32_t triangle, std::uint32_t from, std::uint32_t to) const {
+    /// Of the triangles that meet in a sharp fold, only the first answers for it.
+    [[nodiscard]] bool has_crease(std::uint32_t triangle, std::uint32_t from, std::uint32_t to) const {
         if (fans.at(from).size() > fans.at(to).size()) std::swap(from, to);
-        return std::ranges::none_of(fans.at(from), [&](std::uint32_t other) {
-            return other != triangle && std::ranges::count(mesh.triangles[other], to) > 0 && gentle(triangle, other);
-        });
+        return normals[triangle] != Vec3f{} && std::ranges::none_of(fans.at(from), [&](std::uint32_t other) {
+                   const bool neighbour = other != triangle && std::ranges::count(mesh.triangles[other], to) > 0;
+                   return neighbour && (other < triangle || gentle(triangle, other));
+               });
     }
 };
 
@@ -90,16 +95,18 @@ Model make_model(const Mesh& mesh, const Vec3d& stretch) {
     const Folds folds{mesh, normals};
     model.corners.reserve(3 * mesh.triangles.size());
     for (std::uint32_t triangle = 0; triangle < mesh.triangles.size(); ++triangle) {
-        const auto [a, b, c] = mesh.triangles[triangle];
-        const int creases = 1 * int(folds.is_crease(triangle, b, c)) + 2 * int(folds.is_crease(triangle, c, a)) +
-                            4 * int(folds.is_crease(triangle, a, b));
-        for (const std::uint32_t vertex : {a, b, c}) {
+        for (std::size_t corner = 0; corner < 3; ++corner) {
+            const std::uint32_t vertex = mesh.triangles[triangle][corner],
+                                next = mesh.triangles[triangle][(corner + 1) % 3];
             const auto normal = cast<std::int8_t>(folds.normal_at(triangle, vertex) * 127.0F);
-            model.corners.push_back({cast<float>(point(vertex) - model.bounds.centre()),
-                                     {normal.x, normal.y, normal.z},
-                                     std::int8_t(creases)});
+            model.corners.push_back(
+                {cast<float>(point(vertex) - model.bounds.centre()), {normal.x, normal.y, normal.z}});
+            if (model.outline.size() <= most_creases && folds.has_crease(triangle, vertex, next)) {
+                model.outline.push_back({point(vertex), point(next)});
+            }
         }
     }
+    if (model.outline.size() > most_creases) model.outline = {};
     return model;
 }
 

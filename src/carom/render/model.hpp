@@ -13,15 +13,15 @@ namespace carom::render {
 struct Model {
     struct Corner {
         Vec3f point;  ///< From the centre of `bounds`, so a mesh far from its origin keeps its digits.
-        std::array<std::int8_t, 3> normal;
-        std::int8_t creases;  ///< A bit for the side opposite each of the triangle's corners.
+        std::array<std::int8_t, 4> normal;
     };
 
     std::vector<Corner> corners;
+    std::vector<std::array<Vec3d, 2>> outline;  ///< Lines to draw over it, in the mesh's own frame.
     Bounds bounds;
 };
 
-/// Smooths the shading over gentle folds, and marks sharp ones and free edges as creases.
+/// Smooths the shading over gentle folds, and outlines sharp ones and free edges unless there are very many.
 [[nodiscard]] Model make_model(const Mesh& mesh, const Vec3d& stretch = {1, 1, 1});
 
 /// Whether the surface is far from closed, as a chute or a bowl is.

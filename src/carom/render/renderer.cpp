@@ -21,7 +21,7 @@ constexpr std::array<gl::Attribute, 4> stroke_layout{{{offsetof(Stroke, from), 3
                                                       {offsetof(Stroke, width), 1},
                                                       {offsetof(Stroke, colour), 4, GL_UNSIGNED_BYTE, true}}};
 constexpr std::array<gl::Attribute, 2> corner_layout{
-    {{offsetof(Model::Corner, point), 3}, {offsetof(Model::Corner, normal), 4, GL_BYTE}}};
+    {{offsetof(Model::Corner, point), 3}, {offsetof(Model::Corner, normal), 3, GL_BYTE}}};
 
 /// The block `View` of common.glsl.
 struct ViewBlock {

@@ -1,7 +1,6 @@
 #include "carom/render/tessellate.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "carom/math/geometry.hpp"
 
@@ -39,12 +38,17 @@ Polygon clipped(const Polygon& polygon, const Side& side, double slack) {
     return kept;
 }
 
-void add_polygon(Mesh& mesh, std::span<const Vec3d> polygon) {
-    const auto first = std::uint32_t(mesh.vertices.size());
-    mesh.vertices.insert(mesh.vertices.end(), polygon.begin(), polygon.end());
-    for (std::uint32_t last = 2; last < polygon.size(); ++last) {
-        mesh.triangles.push_back({first, first + last - 1, first + last});
+/// Corners within `slack` of a vertex that the mesh has already are that vertex, so that neighbours share their edge.
+void add_polygon(Mesh& mesh, const Polygon& polygon, double slack = 0) {
+    std::vector<std::uint32_t> corners;
+    for (const Vec3d& corner : polygon) {
+        const auto known = std::ranges::find_if(
+            mesh.vertices, [&](const Vec3d& vertex) { return max_norm(vertex - corner) <= slack; });
+        corners.push_back(std::uint32_t(known - mesh.vertices.begin()));
+        if (known == mesh.vertices.end()) mesh.vertices.push_back(corner);
     }
+    for (std::size_t last = 2; last < corners.size(); ++last)
+        mesh.triangles.push_back({corners[0], corners[last - 1], corners[last]});
 }
 
 /// The faces of the solid behind all the sides, as far as they lie in a box.
@@ -58,7 +62,7 @@ Mesh faces_within(const std::vector<Side>& sides, const Bounds& box) {
         for (const auto& limits : {sides, sides_of(box)}) {
             for (const Side& limit : limits) face = clipped(face, limit, 1e-12 * reach);
         }
-        add_polygon(mesh, face);
+        add_polygon(mesh, face, 1e-12 * reach);
     }
     return mesh;
 }
@@ -97,25 +101,20 @@ Mesh capsule_mesh(const shape::Capsule& capsule, std::uint32_t around) {
     return mesh;
 }
 
-Model without_creases(Model model) {
-    for (Model::Corner& corner : model.corners) corner.creases = 0;
+Model capsule_model(const shape::Capsule& capsule, std::uint32_t around) {
+    Model model = make_model(capsule_mesh(capsule, around));
+    model.outline.clear();
     return model;
 }
 
-/// Marks about eight lines along a tube as creases. Without them, nothing would show that a drum turns.
-Model with_staves(Model model, std::uint32_t segments) {
-    const auto segment_at = [&](const Model::Corner& corner) {
-        const Vec3d point = cast<double>(corner.point) + model.bounds.centre();
-        return std::lround(std::atan2(point.z, point.x) / (2 * pi) * segments + segments) % segments;
-    };
-    for (std::size_t first = 0; first < model.corners.size(); first += 3) {
-        const std::span triangle = std::span(model.corners).subspan(first, 3);
-        for (unsigned side = 0; side < 3; ++side) {
-            const Model::Corner &from = triangle[(side + 1) % 3], &to = triangle[(side + 2) % 3];
-            const bool along = from.point.y != to.point.y && segment_at(from) == segment_at(to);
-            if (!along || segment_at(from) * 8 % segments >= 8) continue;
-            for (Model::Corner& corner : triangle) corner.creases = std::int8_t(corner.creases | 1 << side);
-        }
+/// With eight lines along it. Without them, nothing would show that a drum turns.
+Model tube_model(const shape::Tube& tube) {
+    Model model = make_model(triangulate(tube));
+    for (std::uint32_t stave = 0; stave < 8; ++stave) {
+        const std::uint32_t segment = stave * tube.segments / 8;
+        const auto [sine, cosine] = portable::sin_cos_degrees(360.0 * segment / tube.segments);
+        const Vec3d outward{cosine, 0, sine}, half{0, tube.height / 2, 0};
+        model.outline.push_back({outward * tube.radius - half, outward * tube.top_radius + half});
     }
     return model;
 }
@@ -133,12 +132,8 @@ struct Tessellator {
     Model operator()(const shape::Plane& plane) const {
         return make_model(faces_within({side_of(plane.normal, 0)}, stage));
     }
-    Model operator()(const shape::Sphere& sphere) const {
-        return without_creases(make_model(capsule_mesh({{}, {}, sphere.radius}, 64)));
-    }
-    Model operator()(const shape::Capsule& capsule) const {
-        return without_creases(make_model(capsule_mesh(capsule, 20)));
-    }
+    Model operator()(const shape::Sphere& sphere) const { return capsule_model({{}, {}, sphere.radius}, 64); }
+    Model operator()(const shape::Capsule& capsule) const { return capsule_model(capsule, 20); }
     Model operator()(const shape::Box& box) const {
         const Bounds inside{box.size * -0.5, box.size * 0.5};
         return make_model(faces_within(sides_of(inside), inside));
@@ -154,9 +149,7 @@ struct Tessellator {
         return polygon_model({at(wall.from, stage.low.y), at(wall.to, stage.low.y), at(wall.to, stage.high.y),
                               at(wall.from, stage.high.y)});
     }
-    Model operator()(const shape::Tube& tube) const {
-        return with_staves(make_model(triangulate(tube)), tube.segments);
-    }
+    Model operator()(const shape::Tube& tube) const { return tube_model(tube); }
     Model operator()(const shape::Surface& surface) const { return make_model(*surface.mesh, surface.stretch); }
 };
 

@@ -30,8 +30,7 @@ void draw_ramp(ImDrawList& canvas, ImVec2 corner, const render::Legend& legend, 
 
 void draw_legend(ImDrawList& canvas, const ImRect& picture, const render::Legend& legend, Colour background) {
     if (legend.title.empty()) return;
-    const bool is_dark = background.red + background.green + background.blue < 3 * 128;
-    const ImU32 ink = is_dark ? ink::text : ink::panel;
+    const ImU32 ink = render::is_light(background) ? ink::panel : ink::text;
 
     const std::size_t rows = legend.swatches.size();
     float width = rows == 0 ? em(ramp_width) : ImGui::CalcTextSize(legend.title.c_str()).x;

@@ -45,7 +45,7 @@ void main() {
 
     float range = length(point - vec3(0, 0, -1));
     float presence = seen ? colour.a * exp(-0.9 * range * range) : 0.0;
-    vec3 backdrop = background.rgb * (1.08 - 0.16 * dot(screen, screen));
+    vec3 backdrop = background.rgb + 0.01 - 0.02 * dot(screen, screen);
     fragment = vec4(mix(backdrop, ground, presence), 1);
 #elif defined(PICK)
     picked = uvec2(seen && solid ? collider_kind : 0u, id);

@@ -11,10 +11,13 @@ noperspective out vec2 place;  // In pixels, along and across the line from its 
 flat out vec2 size;            // The length and the half width.
 flat out vec4 colour;
 
-const float nearest = -0.02;
-
-vec3 in_front(vec3 end, vec3 other) {
-    return orthographic || end.z < nearest ? end : mix(end, other, (nearest - end.z) / (other.z - end.z));
+// Cuts a line back to what lies behind a plane, and returns whether any of it is left.
+bool trim(inout vec3 a, inout vec3 b, vec4 plane) {
+    float from = dot(plane, vec4(a, 1)), to = dot(plane, vec4(b, 1));
+    vec3 crossing = mix(a, b, from / (from - to));
+    if (from > 0.0) a = crossing;
+    if (to > 0.0) b = crossing;
+    return min(from, to) <= 0.0;
 }
 
 // A line that lies on a surface would flicker, so it is drawn a few pixels nearer.
@@ -25,8 +28,8 @@ vec3 project(vec3 point) {
 
 void main() {
     vec3 a = (from_frame * vec4(from, 1)).xyz, b = (from_frame * vec4(to, 1)).xyz;
-    bool hidden = (is_cut(a) && is_cut(b)) || (!orthographic && min(a.z, b.z) >= nearest);
-    vec3 start = project(in_front(a, b)), end = project(in_front(b, a));
+    bool hidden = !trim(a, b, clip) || !(orthographic || trim(a, b, vec4(0, 0, 1, 0.02)));
+    vec3 start = project(a), end = project(b);
 
     vec2 span = (end.xy - start.xy) * viewport * 0.5;
     size = vec2(length(span), 0.5 * width * dot_size);
