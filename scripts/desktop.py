@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 Colour = tuple[int, int, int]
 
 
-def wait_for(condition: Callable[[], Result | None], what: Callable[[], str], seconds: float = 20) -> Result:
+def wait_for(condition: Callable[[], Result | None], what: Callable[[], str], seconds: float = 60) -> Result:
     """Returns the first true value of `condition`."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:

@@ -23,7 +23,7 @@ MOMENTS = {
     "counting_pi": 0.7,
     "drum": 2.5,
     "fountain": 2,
-    "galton_board": 12,
+    "galton_board": 9,
     "gas_in_a_box": 0.5,
     "hopper": 2.5,
     "newtons_cradle": 0.6,

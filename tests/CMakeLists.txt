@@ -33,7 +33,7 @@ endfunction()
 
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 if(NOT TARGET carom_viewer)
-    list(REMOVE_ITEM entries render viewer)
+    list(REMOVE_ITEM entries render player viewer)
 endif()
 foreach(entry IN LISTS entries)
     carom_test_folder(${entry})

@@ -160,15 +160,7 @@ TEST_F(Recorded, ALaterFormatIsRefusedAndALaterPhysicsIsShown) {
         file, other, [](Chunk&, std::string&) {}, recording_format + 1);
     EXPECT_THAT(refusal([&] { return Recording(other); }), HasSubstr("use a later carom"));
 
-    rewrite(file, other, [](Chunk& chunk, std::string& payload) {
-        if (chunk.kind != ChunkKind::scene) return;
-        SceneChunk scene;
-        Decoder(payload, {}).get(scene);
-        ++scene.physics;
-        Encoder encoder;
-        encoder.put(scene);
-        payload = encoder.bytes();
-    });
+    rewrite_as_later_physics(file, other);
     const Recording recording(other);
     EXPECT_EQ(recording.physics(), physics_version + 1);
     EXPECT_EQ(recording.events(0, infinity), events);

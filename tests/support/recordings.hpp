@@ -4,6 +4,7 @@
 
 #include "carom/io/chunk_file.hpp"
 #include "carom/io/recording.hpp"
+#include "carom/io/stored.hpp"
 
 namespace carom {
 
@@ -27,6 +28,18 @@ inline void read_whole(const Recording& recording) {
     for (const std::uint64_t step : recording.checkpoint_steps()) std::ignore = recording.checkpoint(step);
     std::ignore = recording.events(0, infinity);
     std::ignore = recording.hash(recording.last_step());
+}
+
+inline void rewrite_as_later_physics(const std::filesystem::path& from, const std::filesystem::path& to) {
+    rewrite(from, to, [](Chunk& chunk, std::string& payload) {
+        if (chunk.kind != ChunkKind::scene) return;
+        SceneChunk scene;
+        Decoder(payload, {}).get(scene);
+        ++scene.physics;
+        Encoder encoder;
+        encoder.put(scene);
+        payload = encoder.bytes();
+    });
 }
 
 }  // namespace carom

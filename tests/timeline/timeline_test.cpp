@@ -6,6 +6,7 @@
 
 #include "carom/run/recorder.hpp"
 #include "support/near.hpp"
+#include "support/recordings.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
 
@@ -118,6 +119,19 @@ TEST(Timeline, ARecordingHasItsEventsBeforeItIsPlayedAndItsActionsAtTheirSteps) 
     EXPECT_NEAR(timeline.events()->previous({}, 2).value().time, 0.27, 1e-12);
     EXPECT_EQ(timeline.history().samples().back().event_count(), 2);
     EXPECT_TRUE(near(moment_at(timeline, 1.9).particles[0].position, {-0.6, 0, 0}));
+}
+
+TEST(Timeline, ARecordingOfOtherPhysicsIsShownFromItsFramesAndEvents) {
+    const Scratch scratch;
+    record(scratch / "run.carom", carom::Run(shuttle().scene), {}, 80);
+    rewrite_as_later_physics(scratch / "run.carom", scratch / "other.carom");
+
+    Timeline timeline(Take::of(Recording(scratch / "other.carom")), one_thread);
+    EXPECT_TRUE(near(moment_at(timeline, 0.3).particles[0].position, {-0.6, 0, 0}, 1e-6));
+    EXPECT_TRUE(near(moment_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}, 1e-6));
+    EXPECT_TRUE(near(moment_at(timeline, 9).particles[0].position, {-0.2, 0, 0}, 1e-6));  // At its end, 2 s.
+    EXPECT_NEAR(timeline.find_next({}, 1).event.value().time, 1.17, 1e-12);
+    EXPECT_NE(refusal([&] { timeline.apply(action::Stop{}); }).find("only be watched"), std::string::npos);
 }
 
 TEST(History, SumsEnergyAndMomentum) {

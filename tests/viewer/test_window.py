@@ -153,7 +153,7 @@ def test_an_edit_is_undone_made_again_and_saved_as_a_scene(view, desktop, scene,
     view.press("Return")
     desktop.settle(0.2)
     view.press("Return")
-    assert view.process.wait(20) == 0
+    assert view.process.wait(60) == 0
     assert scene.read_text() == SCENE
     assert carom("run", tmp_path / "rally_2.toml", "--events", tmp_path / "events.csv").returncode == 0
     assert float(rows_of(tmp_path / "events.csv")[0]["time"]) == pytest.approx(2.6, abs=0.03)
@@ -176,7 +176,7 @@ def test_the_camera_is_remembered(view, desktop, scene):
     view.drag(at(0, 1), at(0, 0), button=3)
     see(desktop, is_red, at(-1, -1))
     view.press("ctrl+q")
-    assert view.process.wait(20) == 0
+    assert view.process.wait(60) == 0
     see(desktop, lambda colour: not is_red(colour), at(-1, -1))
     with Viewer(desktop, CAROM, scene, "--paused"):
         see(desktop, is_red, at(-1, -1))

@@ -7,6 +7,7 @@ target_link_libraries(carom PRIVATE carom_timeline CLI11::CLI11 nlohmann_json::n
 target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
 carom_warnings(carom)
 if(CAROM_GRAPHICS)
+    add_subdirectory(player)
     add_subdirectory(viewer)
     # Only its code, so that the command's own files compile alike with and without graphics, and a cache serves both.
     target_link_libraries(carom PRIVATE $<LINK_ONLY:carom_viewer>)

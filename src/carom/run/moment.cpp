@@ -120,7 +120,11 @@ Transformd Moment::pose_of(const Emitter& emitter) const {
 std::optional<Leg> Moment::leg_of(ParticleId id) const {
     const Particle* particle = find_particle(particles, id);
     if (particle == nullptr) return std::nullopt;
-    if (stride) return stride->leg_at(id, time);
+    if (stride) {
+        const Particle* arrived = find_particle(stride->after, id);
+        const bool placed_since = time >= stride->to && (arrived == nullptr || arrived->position != particle->position);
+        if (const std::optional<Leg> leg = stride->leg_at(id, time); leg && !placed_since) return leg;
+    }
     const double dt = scenery->settings.dt;
     const Vec3d chord = particle->velocity + scenery->settings.gravity * (dt / 2);
     return Leg{{time, particle->position}, {time + dt, particle->position + chord * dt}, chord};

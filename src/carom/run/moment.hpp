@@ -64,7 +64,7 @@ struct Moment {
     /// Sets the hierarchy and the poses from the scenery and the time.
     void place_colliders();
     [[nodiscard]] Transformd pose_of(const Emitter& emitter) const;
-    /// Without a stride, as before the first step, the leg on which the particle would fly on freely.
+    /// For a particle that no step has brought to where it is, the leg on which it would fly on freely.
     [[nodiscard]] std::optional<Leg> leg_of(ParticleId id) const;
 };
 

@@ -94,11 +94,10 @@ void Timeline::reach_stored_frames(double time) {
 }
 
 void Timeline::stand_at_or_before(std::uint64_t step) {
-    const bool cheap = rewinder_->run().world().particle_count() <= cheap_to_rerun;
-    const std::uint64_t lead = cheap ? std::min(Trails::steps_for(wants_, dt_), step) : 0;
+    const std::uint64_t lead = reruns_cheaply() ? std::min(Trails::steps_for(wants_, dt_), step) : 0;
     const std::uint64_t nearest = rewinder_->checkpoint_before(step - lead);
     const bool worth_a_jump = nearest > rewinder_->step() + 16;
-    const bool redraw_trails = std::exchange(trails_stale_, false) && cheap;
+    const bool redraw_trails = std::exchange(trails_stale_, false);
     if (rewinder_->step() <= step && !worth_a_jump && !redraw_trails) return;
 
     rewinder_->restore(nearest);
@@ -150,8 +149,13 @@ Timeline::Search Timeline::find_next(const EventFilter& filter, double time, Clo
     }
 }
 
+bool Timeline::reruns_cheaply() const {
+    return rewinder_ && rewinder_->run().world().particle_count() <= cheap_to_rerun;
+}
+
 void Timeline::want(const Wants& wants) {
-    if (wants.trails > wants_.trails || (wants.watched && wants.watched != wants_.watched)) trails_stale_ = true;
+    const bool more_trails = wants.trails > wants_.trails || (wants.watched && wants.watched != wants_.watched);
+    if (more_trails && reruns_cheaply()) trails_stale_ = true;
     wants_ = wants;
 }
 

@@ -66,6 +66,7 @@ private:
     void advance(bool keep_stride);
     void forget_after(std::uint64_t step);
     void require_editable() const;
+    [[nodiscard]] bool reruns_cheaply() const;
     void note_scenery();
 
     std::optional<Rewinder> rewinder_;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "carom/app/viewer/player/player.hpp"
+#include "carom/app/player/player.hpp"
 
 namespace carom::app {
 

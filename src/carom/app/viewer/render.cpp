@@ -5,11 +5,11 @@
 #include <memory>
 
 #include "carom/app/command.hpp"
+#include "carom/app/player/player.hpp"
 #include "carom/app/progress.hpp"
 #include "carom/app/timeline/opening.hpp"
 #include "carom/app/viewer/film.hpp"
 #include "carom/app/viewer/legend.hpp"
-#include "carom/app/viewer/player/player.hpp"
 #include "carom/render/headless.hpp"
 #include "carom/render/renderer.hpp"
 

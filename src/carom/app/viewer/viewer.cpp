@@ -133,8 +133,11 @@ void Viewer::open(const std::filesystem::path& file) {
     if (!is_mesh_file(file))
         return unless_unsaved([this, file] { order([file](Player& player) { player.open(file); }); });
 
-    edit([file, centre = camera.target, size = length(picture.stage.size()) / 3](Player& player) {
-        const double scale = player.document().add_mesh(file, centre, size);
+    const render::Ground& ground = picture.frame->ground;
+    const Vec3d foot =
+        ground.collider ? reject(camera.target, camera.up()) + camera.up() * ground.height : camera.target;
+    edit([file, foot, size = length(picture.stage.size()) / 3](Player& player) {
+        const double scale = player.document().add_mesh(file, foot, size);
         if (scale != 1)
             player.tell(fmt::format("Scaled {} by {:g} to suit the scene.", file.filename().string(), scale));
     });

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "carom/app/viewer/player/worker.hpp"
+#include "carom/app/player/worker.hpp"
 #include "carom/app/viewer/preferences.hpp"
 #include "carom/app/viewer/widgets.hpp"
 

@@ -87,7 +87,7 @@ void Viewport::update(Viewer& viewer) {
     if (ImGui::IsItemActive()) drag(viewer);
     if (ImGui::IsItemDeactivated()) {
         if (drag_ == Drag::particle) viewer.order([](Player& player) { player.release(); });
-        if (!moved_ && drag_ == Drag::orbit) click(viewer);
+        if (!moved_) click(viewer);
         drag_ = Drag::none;
     }
     if (const float notches = ImGui::GetIO().MouseWheel; notches != 0 && ImGui::IsItemHovered()) {
@@ -106,15 +106,13 @@ void Viewport::update(Viewer& viewer) {
 
 void Viewport::press(Viewer& viewer) {
     moved_ = false;
+    second_click_ = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
     drag_ = ImGui::IsMouseDown(ImGuiMouseButton_Left) && !ImGui::GetIO().KeyShift ? Drag::orbit : Drag::pan;
     if (drag_ == Drag::pan || viewer.tool != Tool::select) return;
 
     const Particle* particle = viewer.selected_particle();
     if (gizmo_.seize(viewer)) {
         drag_ = Drag::gizmo;
-    } else if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
-        viewer.frame();
-        drag_ = Drag::none;
     } else if (particle != nullptr && viewer.picture.editable) {
         const std::optional<render::Pick> picked = pick(viewer);
         if (!picked || picked->kind != render::Pick::Kind::particle || picked->id != particle->id) return;
@@ -149,6 +147,8 @@ void Viewport::drag(Viewer& viewer) {
 
 void Viewport::click(Viewer& viewer) {
     if (viewer.tool != Tool::select) return make_particle(viewer);
+    if (second_click_) return viewer.frame();
+    if (drag_ != Drag::orbit) return;
     const std::optional<render::Pick> picked = pick(viewer);
     if (!picked) return viewer.select({});
 

@@ -29,7 +29,7 @@ private:
 
     Gizmo gizmo_;
     Drag drag_ = Drag::none;
-    bool moved_ = false;
+    bool moved_ = false, second_click_ = false;
     Vec3d grip_{}, grip_offset_{};  ///< Where a dragged particle was seized, and its centre from there.
 };
 

@@ -102,7 +102,8 @@ void tip(std::string_view words) {
     ImGui::PopStyleVar(2);
 }
 
-bool tip_is_due() { return GImGui->HoveredId != 0 && GImGui->HoveredIdTimer < tip_delay; }
+// A tip takes a frame to learn its size, so it needs a few after its delay.
+bool tip_is_due() { return GImGui->HoveredId != 0 && GImGui->HoveredIdTimer < tip_delay + 0.3F; }
 
 void label(std::string_view name, std::string_view help) {
     const float start = ImGui::GetCursorPosX();

@@ -160,8 +160,6 @@ void Window::feed_input() {
     }
     io.MousePos = pointer_;
     std::ranges::copy(buttons_, io.MouseDown);
-    // After a long sleep, a key that has just gone down must not count as held for all that time.
-    io.DeltaTime = std::min(io.DeltaTime, 0.1F);
 }
 
 void Window::begin_frame(float zoom) {

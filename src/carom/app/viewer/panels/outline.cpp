@@ -51,8 +51,8 @@ void add_menu(Viewer& viewer) {
 
 /// Returns whether the row is a branch that is open.
 bool outline_row(Viewer& viewer, Selected thing, std::string_view kind, bool enabled, std::size_t children) {
-    ImGuiTreeNodeFlags flags =
-        ImGuiTreeNodeFlags_SpanFullWidth | ImGuiTreeNodeFlags_OpenOnArrow | ImGuiTreeNodeFlags_NoTreePushOnOpen;
+    ImGuiTreeNodeFlags flags = ImGuiTreeNodeFlags_SpanFullWidth | ImGuiTreeNodeFlags_FramePadding |
+                               ImGuiTreeNodeFlags_OpenOnArrow | ImGuiTreeNodeFlags_NoTreePushOnOpen;
     if (children == 0) flags |= ImGuiTreeNodeFlags_Leaf;
     if (children <= most_open_children) flags |= ImGuiTreeNodeFlags_DefaultOpen;
     if (viewer.selected == thing) flags |= ImGuiTreeNodeFlags_Selected;
@@ -64,7 +64,7 @@ bool outline_row(Viewer& viewer, Selected thing, std::string_view kind, bool ena
     ImGui::PopID();
     if (ImGui::IsItemClicked() && !ImGui::IsItemToggledOpen()) viewer.select(thing);
     ImGui::SameLine();
-    ui::right_aligned(enabled ? kind : "off", ink::faint);
+    ui::right_aligned(fmt::format("{}  ", enabled ? kind : "off"), ink::faint);
     return open && children > 0;
 }
 
@@ -108,10 +108,13 @@ void outline(Viewer& viewer) {
     ImGui::Separator();
 
     ImGui::BeginChild("tree", {0, -ImGui::GetFrameHeightWithSpacing()});
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+    ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.2F), em(0.2F)});
     for (EmitterId id = 0; id < viewer.draft.emitters.size(); ++id) {
         outline_row(viewer, {Selected::Kind::emitter, id}, "emitter", viewer.draft.emitters[id].enabled, 0);
     }
     collider_tree(viewer);
+    ImGui::PopStyleVar(2);
     ImGui::EndChild();
     add_menu(viewer);
 }

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "carom/app/viewer/player/player.hpp"
+#include "carom/app/player/player.hpp"
 
 namespace carom::app {
 
@@ -27,7 +27,7 @@ public:
 
     /// Returns the number of orders so far. An `Error` from one becomes a notice.
     std::uint64_t post(Order order);
-    /// The next picture is not made until this one has been taken.
+    /// The next picture is not made until this one has been taken. Throws whatever ended the thread, if anything did.
     [[nodiscard]] std::optional<News> take_news();
 
 private:
@@ -42,6 +42,7 @@ private:
     std::condition_variable_any changed_;
     std::vector<Order> orders_;
     std::optional<News> news_;
+    std::exception_ptr failure_;
     std::uint64_t posted_ = 0, done_ = 0;
 
     std::jthread thread_;  // Last, so that it starts after the others and ends before them.

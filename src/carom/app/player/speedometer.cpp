@@ -1,4 +1,4 @@
-#include "carom/app/viewer/player/speedometer.hpp"
+#include "carom/app/player/speedometer.hpp"
 
 namespace carom::app {
 

@@ -32,11 +32,11 @@ public:
     [[nodiscard]] bool changed_on_disk();
 
     /// The changes from here to the next call are undone as one.
-    void begin_gesture() { gesture_open_ = false; }
+    void begin_gesture() { gesture_step_.reset(); }
 
     void add_collider(Collider collider);
-    /// Scaled by a power of ten, if need be, to be near `size`. Returns that scale.
-    double add_mesh(const std::filesystem::path& file, const Vec3d& centre, double size);
+    /// It stands on `foot`, scaled by a power of ten if need be to be near `size`. Returns that scale.
+    double add_mesh(const std::filesystem::path& file, const Vec3d& foot, double size);
     /// With `sweep`, a collider that has only been moved or turned pushes aside what is in its way.
     void set_collider(ColliderId id, const Collider& collider, bool sweep = false);
     void set_motion(ColliderId id, const Motion& motion);
@@ -60,9 +60,11 @@ public:
     void save_recording(const std::filesystem::path& file);
 
 private:
+    /// The design after each gesture, by the step at which that began.
+    using Designs = std::map<std::uint64_t, std::shared_ptr<const Scene>>;
     struct Version {
         Take take;
-        std::shared_ptr<const Scene> design;
+        Designs designs;
         double time = 0;
         std::uint64_t revision = 0;
     };
@@ -70,7 +72,8 @@ private:
 
     /// Applies the action, and if that succeeds returns the design for the same change to be made to it.
     Scene& change(const Action& action);
-    [[nodiscard]] std::shared_ptr<const Scene> design() const;
+    [[nodiscard]] std::shared_ptr<const Scene> design_at(std::uint64_t step) const;
+    [[nodiscard]] std::shared_ptr<const Scene> design() const { return design_at(~std::uint64_t{0}); }
     [[nodiscard]] const World& world() const { return timeline_.rewinder().run().world(); }
     void watch_files(const std::vector<std::filesystem::path>& files);
 
@@ -78,9 +81,9 @@ private:
     std::vector<std::string> overrides_;
     TimelineOptions options_;
     Timeline timeline_;
-    std::shared_ptr<const Scene> design_;  ///< Null until the first change.
+    Designs designs_;
     std::vector<Version> undo_;
-    bool gesture_open_ = false;
+    std::optional<std::uint64_t> gesture_step_;
     std::uint64_t revision_ = 0, saved_revision_ = 0, revisions_made_ = 0;
     Stamps stamps_;
 };

@@ -1,4 +1,4 @@
-#include "carom/app/viewer/player/player.hpp"
+#include "carom/app/player/player.hpp"
 
 #include "carom/app/timeline/opening.hpp"
 #include "carom/check/compare.hpp"
@@ -51,6 +51,7 @@ bool Player::replace_document(const std::filesystem::path& file, std::vector<std
 void Player::open(const std::filesystem::path& file) {
     if (!replace_document(file, {})) return;
     ++openings_;
+    speedometer_ = {};
     end_overlay();
     request_ = {.style = scene_style_};
     speed_ = speed_for(timeline());

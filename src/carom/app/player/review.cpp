@@ -1,4 +1,4 @@
-#include "carom/app/viewer/player/review.hpp"
+#include "carom/app/player/review.hpp"
 
 #include "carom/check/checked_run.hpp"
 

@@ -1,4 +1,4 @@
-#include "carom/app/viewer/player/document.hpp"
+#include "carom/app/player/document.hpp"
 
 #include <fmt/core.h>
 
@@ -53,23 +53,26 @@ bool Document::changed_on_disk() {
     return stamps_ != before;
 }
 
-std::shared_ptr<const Scene> Document::design() const {
-    if (design_) return design_;
+std::shared_ptr<const Scene> Document::design_at(std::uint64_t step) const {
+    if (const auto later = designs_.upper_bound(step); later != designs_.begin()) return std::prev(later)->second;
     if (!timeline_.take().recording) return timeline_.take().scene;
     return std::make_shared<Scene>(timeline_.rewinder().start().as_scene());
 }
 
 Scene& Document::change(const Action& action) {
-    const auto changed = std::make_shared<Scene>(*design());
+    const std::uint64_t step = world().steps();
+    const auto changed = std::make_shared<Scene>(*design_at(step));
     std::optional<Version> before;
-    if (!gesture_open_) before = Version{timeline_.take(), design_, timeline_.time(), revision_};
+    if (!gesture_step_) before = Version{timeline_.take(), designs_, timeline_.time(), revision_};
     timeline_.apply(action);
 
     if (before) undo_.push_back(std::move(*before));
     if (undo_.size() > most_undos) undo_.erase(undo_.begin());
-    gesture_open_ = true;
     revision_ = ++revisions_made_;
-    design_ = changed;
+    // As on the timeline, a change drops those that came later.
+    gesture_step_ = std::min(gesture_step_.value_or(step), step);
+    designs_.erase(designs_.upper_bound(*gesture_step_), designs_.end());
+    designs_[*gesture_step_] = changed;
 
     // A recording may have added colliders and emitters since its start.
     const auto catch_up = [](auto& designed, const auto& live) {
@@ -81,17 +84,20 @@ Scene& Document::change(const Action& action) {
 }
 
 void Document::add_collider(Collider collider) {
-    collider.name = free_name(*design(), collider.name);
+    collider.name = free_name(*design_at(world().steps()), collider.name);
     change(action::AddCollider{collider});
 }
 
-double Document::add_mesh(const std::filesystem::path& file, const Vec3d& centre, double size) {
+double Document::add_mesh(const std::filesystem::path& file, const Vec3d& foot, double size) {
     const auto mesh = std::make_shared<const Mesh>(read_mesh(file));
     const Bounds box = bounds_of(*mesh);
     const double scale = std::pow(10, std::trunc(std::log10(size / max_norm(box.size()))));
-    const Collider collider{.name = free_name(*design(), file.stem().string()),
+    Vec3d base = box.centre();
+    const int up = timeline_.take().scene->look.z_up ? 2 : 1;
+    base[up] = box.low[up];
+    const Collider collider{.name = free_name(*design_at(world().steps()), file.stem().string()),
                             .shape = shape::Surface{mesh},
-                            .transform = {.position = centre - box.centre() * scale, .scale = scale}};
+                            .transform = {.position = foot - base * scale, .scale = scale}};
     change(action::AddCollider{collider}).mesh_files.push_back({mesh, std::filesystem::absolute(file)});
     return scale;
 }
@@ -126,7 +132,7 @@ void Document::remove_collider(ColliderId id) {
 }
 
 void Document::add_emitter(Emitter emitter) {
-    emitter.name = free_name(*design(), emitter.name);
+    emitter.name = free_name(*design_at(world().steps()), emitter.name);
     change(action::AddEmitter{emitter});
 }
 
@@ -152,17 +158,13 @@ void Document::set_gravity(const Vec3d& gravity) { change(action::SetGravity{gra
 void Document::change_particles(const Action& action) {
     Scene& scene = change(action);
     if (world().steps() != timeline_.take().first_step()) return;
-    if (const auto* add = std::get_if<action::AddParticles>(&action); add != nullptr && scene.script.empty()) {
-        return scene.particles.push_back({.add = *add});
-    }
+    const auto* add = std::get_if<action::AddParticles>(&action);
+    if (add != nullptr && scene.script.empty()) return scene.particles.push_back({.add = *add});
 
-    // A drag is many moves, of which only the last matters.
-    const auto* move = std::get_if<action::SetParticles>(&action);
-    const auto* last = scene.script.empty() ? nullptr : std::get_if<action::SetParticles>(&scene.script.back().action);
-    const bool repeats = move != nullptr && last != nullptr && move->selection == last->selection &&
-                         scene.script.back().place == Place{};
-    if (repeats) scene.script.pop_back();
-    scene.script.push_back({.trigger = trigger::Time{0}, .action = action});
+    // Nothing in a fill can say that one of its particles has moved or gone, so they all have to be listed.
+    Scene listed = timeline_.rewinder().run().as_scene();
+    listed.mesh_files = std::move(scene.mesh_files);
+    scene = std::move(listed);
 }
 
 double Document::undo() {
@@ -174,14 +176,17 @@ double Document::undo() {
     } else {
         timeline_ = Timeline(std::move(version.take), options_);
     }
-    design_ = version.design;
+    designs_ = std::move(version.designs);
     revision_ = version.revision;
-    gesture_open_ = false;
+    gesture_step_.reset();
     return version.time;
 }
 
 void Document::reset() {
-    if (design_) timeline_ = Timeline(Take{.scene = design_}, options_);
+    if (designs_.empty()) return;
+    timeline_ = Timeline(Take{.scene = design()}, options_);
+    designs_.clear();
+    gesture_step_.reset();
 }
 
 void Document::save_scene(const std::filesystem::path& file, const SceneCamera& camera) {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "carom/app/viewer/player/document.hpp"
-#include "carom/app/viewer/player/review.hpp"
-#include "carom/app/viewer/player/speedometer.hpp"
+#include "carom/app/player/document.hpp"
+#include "carom/app/player/review.hpp"
+#include "carom/app/player/speedometer.hpp"
 #include "carom/check/working.hpp"
 #include "carom/render/composer.hpp"
 

@@ -1,4 +1,4 @@
-#include "carom/app/viewer/player/worker.hpp"
+#include "carom/app/player/worker.hpp"
 
 namespace carom::app {
 namespace {
@@ -26,11 +26,12 @@ std::uint64_t Worker::post(Order order) {
 
 std::optional<Worker::News> Worker::take_news() {
     const std::scoped_lock lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
     if (news_) changed_.notify_one();
     return std::exchange(news_, std::nullopt);
 }
 
-void Worker::serve(const std::stop_token& stop) {
+void Worker::serve(const std::stop_token& stop) try {
     bool unseen = true;  // Whether anything has changed since the last picture.
     Clock::time_point polled = Clock::now(), settled = polled;
     while (!stop.stop_requested()) {
@@ -53,6 +54,10 @@ void Worker::serve(const std::stop_token& stop) {
         changed_.wait_until(lock, stop, began + shortest_frame, [&] { return !orders_.empty(); });
         settled = Clock::now();
     }
+} catch (...) {
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::current_exception();
+    announce_();
 }
 
 bool Worker::carry_out_orders() {

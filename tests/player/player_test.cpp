@@ -1,0 +1,213 @@
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "carom/app/player/worker.hpp"
+#include "carom/run/replay.hpp"
+#include "support/near.hpp"
+#include "support/scratch.hpp"
+
+namespace carom::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* weightless_room = R"(
+    world = { dt = 0.01, duration = 4, gravity = [0, 0, 0] }
+    materials.default = { restitution = 0, friction = 0 }
+    colliders = [{ name = "room", shape = "box", size = [8, 8, 8], hollow = true },
+                 { name = "paddle", shape = "box", size = [0.2, 1, 1], position = [-1, 0, 0] }]
+    particles = [{ position = [0, 0, 0], radius = 0.1 }]
+    script = [{ time = 3, action = "switch_off", collider = "paddle" }])";
+
+/// A player whose clock is in the test's hands.
+class Playing : public testing::Test {
+protected:
+    /// Lets this many frames of 20 ms pass, and returns the last one's picture.
+    Picture pass(int frames = 0) {
+        for (int frame = 0; frame <= frames; ++frame) {
+            if (frame > 0) now += 20ms;
+            while (!player.work(now)) {
+            }
+        }
+        return player.picture();
+    }
+
+    Vec3d ball() { return pass().moment->particles.at(0).position; }
+
+    void move_paddle(double x) {
+        Collider paddle = as_placed(pass().moment->scenery->colliders[1], 0.01);
+        paddle.transform.position.x = x;
+        document.set_collider(1, paddle, player.playing());
+    }
+
+    void rewrite_file(const std::string& text) const {
+        const auto before = std::filesystem::last_write_time(file);
+        std::filesystem::last_write_time(scratch.write("room.toml", text), before + 1s);
+    }
+
+    Scratch scratch;
+    std::filesystem::path file = scratch.write("room.toml", weightless_room);
+    Player player{Document(file, {}, {.threads = 1}), {.threads = 1}};
+    Document& document = player.document();
+    Clock::time_point now = Clock::now() + 1h;
+};
+
+TEST_F(Playing, PlayKeepsToTheClockAtAnySpeedAndStopsAtTheEnd) {
+    player.play(true);
+    EXPECT_NEAR(pass(50).moment->time, 1, 1e-9);
+    player.set_speed(0.001);
+    EXPECT_NEAR(pass(50).moment->time, 1.001, 1e-9);
+    player.set_speed(100);
+    EXPECT_EQ(pass(50).moment->time, 4);
+    EXPECT_FALSE(player.playing());
+}
+
+TEST_F(Playing, ADraggedParticleFollowsThePointerButNotThroughAWall) {
+    player.play(true);
+    player.drag(0, {2, 1, 0});
+    pass(50);
+    EXPECT_TRUE(near(ball(), {2, 1, 0}, 1e-3));
+    player.drag(0, {9, 1, 0});
+    pass(50);
+    EXPECT_TRUE(near(ball(), {3.9, 1, 0}, 1e-2));
+}
+
+TEST_F(Playing, AColliderMovedInPlayPushesAndTheRecordingReplays) {
+    player.play(true);
+    for (int frame = 1; frame <= 20; ++frame) {
+        move_paddle(-1 + 0.05 * frame);
+        pass(1);
+    }
+    EXPECT_GE(ball().x, 0.2 - 1e-9);
+
+    document.save_recording(scratch / "take.carom");
+    Replay replay(Recording(scratch / "take.carom"));
+    while (!replay.finished()) replay.advance();
+    EXPECT_FALSE(replay.divergence());
+    EXPECT_TRUE(near(replay.run().world().particle(0).position, ball()));
+}
+
+TEST_F(Playing, AShotFromOutsideAContainerStartsInsideIt) {
+    player.launch({.position = {0, 2, 9}, .velocity = {0, 0, -1}, .radius = 0.1});
+    player.request({.particle = 1});
+    const Picture picture = pass();
+    EXPECT_NEAR(picture.moment->particles.at(1).position.z, 3.85, 0.05);
+    EXPECT_NEAR(picture.working.value().touch.value(), 7.75, 0.05);
+}
+
+TEST_F(Playing, AParticleAddedBetweenStepsHasItsWorking) {
+    player.request({.particle = 0});
+    player.seek(1);
+    pass();
+    player.launch({.position = {0, 2, 0}, .velocity = {0, 1, 0}, .radius = 0.1});
+    player.request({.particle = 1});
+    EXPECT_NEAR(player.picture().working.value().touch.value(), 1 + 1.9, 1e-9);
+}
+
+TEST_F(Playing, ASavedSceneHasTheEditsFromItsStartButNotTheScriptsDoings) {
+    player.seek(3.5);
+    ASSERT_FALSE(pass().moment->enabled[1]);
+    move_paddle(-2);
+    document.set_gravity({0, -1, 0});
+    document.set_material(0, {.restitution = 0.75, .friction = 0});
+    document.add_mesh(scratch.write("paddle.obj", "v 0 0 0\nv 1000 0 0\nv 0 1000 0\nf 1 2 3\n"), {0, 3, 0}, 1);
+    document.add_emitter({.name = "jet", .rate = 1, .sizes = RadiusRange{0.1, 0.1}});
+    document.save_scene(scratch / "saved.toml", {});
+
+    const Scene saved = read_scene(scratch / "saved.toml");
+    EXPECT_TRUE(saved.colliders[1].enabled);
+    EXPECT_EQ(saved.colliders[1].transform.position.x, -2);
+    EXPECT_EQ(saved.colliders.at(2).name, "paddle_2");
+    EXPECT_DOUBLE_EQ(saved.colliders[2].transform.scale, 0.001);
+    EXPECT_EQ(saved.emitters.at(0).name, "jet");
+    EXPECT_EQ(saved.settings.gravity.y, -1);
+    EXPECT_EQ(saved.settings.materials[0].restitution, 0.75);
+    EXPECT_EQ(saved.script.size(), 1);
+    EXPECT_FALSE(document.unsaved());
+}
+
+TEST_F(Playing, ParticlesPlacedBeforeTheFirstStepAreSavedWithTheScene) {
+    player.launch({.position = {0, 2, 0}, .radius = 0.1});
+    for (const double x : {1, 2, 3}) player.drag(0, {x, 0, 0});
+    document.save_scene(scratch / "saved.toml", {});
+
+    const std::vector<Particle> saved = carom::Run(read_scene(scratch / "saved.toml")).world().particles();
+    ASSERT_EQ(saved.size(), 2);
+    EXPECT_TRUE(near(saved[0].position, {3, 0, 0}));
+    EXPECT_TRUE(near(saved[1].position, {0, 2, 0}));
+}
+
+TEST_F(Playing, ResetKeepsAnEditFromTheStartAndUndoTakesBackAWholeGesture) {
+    player.seek(2);
+    pass();
+    for (const double pull : {-0.5, -1.0, -2.0}) document.set_gravity({0, pull, 0});
+    player.reset();
+    player.seek(1);
+    EXPECT_TRUE(near(ball(), {0, -1, 0}, 1e-9));
+
+    player.undo();
+    EXPECT_EQ(pass().moment->time, 2);
+    EXPECT_TRUE(near(ball(), {}));
+    EXPECT_FALSE(document.unsaved() || document.can_undo());
+}
+
+TEST_F(Playing, AnEditInThePastDropsTheLaterOnesFromTheSavedSceneToo) {
+    for (const auto& [time, name] : {std::pair{2.0, "late"}, {1.0, "early"}}) {
+        player.seek(time);
+        pass();
+        document.begin_gesture();
+        document.add_collider({.name = name, .shape = shape::Sphere{}, .transform = {{0, 2, 0}}});
+    }
+    document.save_scene(scratch / "saved.toml", {});
+    const Scene saved = read_scene(scratch / "saved.toml");
+    ASSERT_EQ(saved.colliders.size(), 3);
+    EXPECT_EQ(saved.colliders[2].name, "early");
+}
+
+TEST_F(Playing, ARefusedEditChangesNothing) {
+    EXPECT_THROW(document.set_material(0, {.restitution = -1}), Error);
+    EXPECT_FALSE(document.unsaved() || document.can_undo());
+}
+
+TEST_F(Playing, ABrokenFileNamesItsLineAndLeavesTheLastGoodScene) {
+    rewrite_file("[world]\ngravty = [0, 0, 0]\n");
+    EXPECT_TRUE(player.poll());
+    EXPECT_THAT(pass().fault, testing::HasSubstr("room.toml:2"));
+    EXPECT_EQ(pass().moment->particles.size(), 1);
+
+    rewrite_file("[world]\n");
+    EXPECT_TRUE(player.poll());
+    EXPECT_EQ(pass().fault, "");
+    EXPECT_EQ(pass().moment->particles.size(), 0);
+}
+
+TEST_F(Playing, AChangedFileDoesNotReplaceUnsavedEdits) {
+    document.set_gravity({0, -1, 0});
+    rewrite_file("[world]\n");
+    EXPECT_TRUE(player.poll());
+    EXPECT_TRUE(pass().stale);
+    EXPECT_EQ(pass().moment->scenery->settings.gravity.y, -1);
+}
+
+TEST_F(Playing, AWorkerThatIsHeldUpHoldsUpNoOne) {
+    std::promise<void> entered, released;
+    Worker worker(std::make_unique<Player>(Document(file), TimelineOptions{}), [] {});
+    worker.post([&](Player&) {
+        entered.set_value();
+        released.get_future().wait();
+    });
+    entered.get_future().wait();
+
+    // Either of these would wait for ever if it needed the worker.
+    static_cast<void>(worker.take_news());
+    const std::uint64_t orders = worker.post([](Player& held) { held.seek(1); });
+    released.set_value();
+
+    std::optional<Worker::News> news;
+    while (!news || news->orders_done < orders || news->picture.seeking) news = worker.take_news();
+    EXPECT_EQ(news->picture.moment->time, 1);
+}
+
+}  // namespace
+}  // namespace carom::app
