@@ -1,6 +1,7 @@
 """Writes the meshes of the bundled scenes into this folder."""
 
 import math
+import struct
 from pathlib import Path
 
 Point = tuple[float, float, float]
@@ -33,18 +34,19 @@ def galton_bins() -> list[Polygon]:
     return [face for k in range(16) for face in prism([(x + (k - 7.5) * 0.04, y) for x, y in outline], 0.03)]
 
 
-def chute() -> list[Polygon]:
+def chute(rows: int = 16, columns: int = 12) -> list[Polygon]:
     """A half pipe that starts steep and flattens toward +x, ending at the origin."""
 
     def point(along: int, across: int) -> Point:
-        slope, round_ = math.radians(20 + 45 * along / 16), math.pi * (across / 12 - 0.5)
+        slope, round_ = math.radians(20 + 45 * along / rows), math.pi * (across / columns - 0.5)
         bend = 0.7 - 0.1 * (1 - math.cos(round_))
         start = math.radians(20)
         x = 0.7 * math.sin(start) - bend * math.sin(slope)
         y = 0.7 * math.cos(start) - bend * math.cos(slope)
         return x, y, 0.1 * math.sin(round_)
 
-    return [[point(i, k), point(i + 1, k), point(i + 1, k + 1), point(i, k + 1)] for i in range(16) for k in range(12)]
+    cells = [(i, k) for i in range(rows) for k in range(columns)]
+    return [[point(i, k), point(i + 1, k), point(i + 1, k + 1), point(i, k + 1)] for i, k in cells]
 
 
 def ring() -> list[Polygon]:
@@ -66,6 +68,15 @@ def as_obj(polygons: list[Polygon]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def as_cad_stl(quads: list[Polygon]) -> bytes:
+    """As a CAD program would export it: binary, in millimetres, with z up."""
+    triangles = [corners for a, b, c, d in quads for corners in ((a, b, c), (a, c, d))]
+    facets = [[round(1000 * value, 2) for x, y, z in corners for value in (x, -z, y)] for corners in triangles]
+    header = struct.pack("<80sI", b"Written by make_meshes.py", len(facets))
+    return header + b"".join(struct.pack("<12x9f2x", *facet) for facet in facets)
+
+
 if __name__ == "__main__":
     for make in (galton_pegs, galton_bins, chute, ring):
         Path(__file__).with_name(f"{make.__name__}.obj").write_text(as_obj(make()))
+    Path(__file__).with_name("chute_mm.stl").write_bytes(as_cad_stl(chute(32, 20)))

@@ -28,7 +28,7 @@ TEST(SceneFile, UnitsAndNamesBecomeTheWorldsOwn) {
 
     ASSERT_EQ(scene.settings.materials.size(), 2U);
     EXPECT_EQ(scene.settings.materials[1],
-              (Material{"wet sand", 0.75, 0.9, 0.1, 2000, 0.25}));  // The default came later.
+              (Material{"wet sand", 0.75, 0.9, 0.1, 2000, 0.25, 0.001, 0.001, 0.5, 1e8, 0.5, 0.25}));  // The default came later.
     EXPECT_EQ(scene.colliders[1].parent, 2U);
     EXPECT_EQ(scene.colliders[1].mask, 0x80000002U);
     EXPECT_TRUE(near(scene.colliders[2].motion.spin, {0, pi, 0}));  // 30 rpm.
@@ -190,7 +190,8 @@ TEST(SceneWriter, WhatItWritesReadsBackTheSameFromAnotherFolder) {
         scene.script[id].place = copy.script.at(id).place;
         EXPECT_EQ(copy.script[id], scene.script[id]) << id;
     }
-    EXPECT_EQ(copy.expectations.size(), 2U);
+    EXPECT_EQ(copy.expectations.size(), 3U);
+    EXPECT_EQ(copy.measurements, scene.measurements);
 }
 
 TEST(SceneWriter, GivesAFileToAMeshAndNamesToThingsThatLackThem) {

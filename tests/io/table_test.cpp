@@ -111,7 +111,9 @@ TEST(ParticleTable, AStateLoadsAgainToTheBit) {
     const std::string text = contents_of(file.path());
     EXPECT_THAT(text,
                 ::testing::StartsWith("id,x,y,z,vx,vy,vz,wx,wy,wz,radius,mass\n0,0.1,0.3333333333333333,-1e-300,"));
-    EXPECT_EQ(particles_from(text), world.particles());
+    std::vector<Particle> expected = world.particles();
+    for (Particle& particle : expected) particle.born = infinity;  // A file holds no ages.
+    EXPECT_EQ(particles_from(text), expected);
 }
 
 TEST(EventTable, EventsAndAwkwardNamesReadBackExactly) {

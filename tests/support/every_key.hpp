@@ -12,9 +12,9 @@ inline Scene scene_with_every_key(const Scratch& folder) {
     return read_scene(folder.write("every.toml", R"(
 title = "Every \"key\""
 description = "Süd"
-world = { dt = 0.005, duration = 0.5, up = "z", gravity = [0, -9, 0], drag = 0.1, rest_speed = 0.2, seed = 7, bounds = { min = [-50, -50, -50], max = [50, 50, 50] } }
-view = { camera = { position = [1, 2, 3], target = [0, 1, 0], fov_degrees = 50, orthographic = true }, colour_by = "load", background = "#102030", trails = 2 }
-materials."wet sand" = { friction = 0.9, rolling_friction = 0.1, diffuse = 0.25, colour = "#ff8000" }
+world = { dt = 0.005, duration = 0.5, up = "z", gravity = [0, -9, 0], drag = 0.1, rest_speed = 0.2, seed = 7, sample_interval = 0.05, bounds = { min = [-50, -50, -50], max = [50, 50, 50] } }
+view = { camera = { position = [1, 2, 3], target = [0, 1, 0], fov_degrees = 50, orthographic = true }, colour_by = "load", background = "#102030", trails = 2, map = "hits" }
+materials."wet sand" = { friction = 0.9, rolling_friction = 0.1, diffuse = 0.25, temperature = 0.001, sticking = 0.001, molar_mass = 0.5, hardness = 1e8, finnie = 0.5, archard = 0.25, colour = "#ff8000" }
 materials.default = { restitution = 0.75, density = 2000 }
 pairs = [{ materials = ["wet sand", "default"], restitution = 0.125 }]
 colliders = [
@@ -38,6 +38,7 @@ emitters = [
     { name = "tap", position = [2, 2, 0], disc_radius = 0.5, rate = 20, burst = 1, start = 0.125, stop = 3, cone_degrees = 30, speed = 1, radius = 0.05, lifetime = 2 },
     { name = "dust", parent = "rod", position = [0, 4, 0], box_size = [1, 0, 1], mass_rate = 1, radius = 0.05, enabled = false },
     { name = "gas", mesh_file = "ramp.obj", position = [0, 9, 0], scale = 2, burst = 2, spread = "cosine", mass = 0.5, velocity = [0, 1, 0] },
+    { name = "leak", position = [3, 3, 3], temperature = 0.5, outgassing = 3, rate = 10, enabled = false },
 ]
 script = [
     { time = 0.125, action = "add_particles", name = "late", file = "seeds.csv", radius = 0.05 },
@@ -51,9 +52,16 @@ script = [
     { when = "all_rest", slower_than = 0.01, hold = 1, after = 2, action = "set_gravity", gravity = [0, -1, 0] },
     { when = "none_left", action = "stop" },
 ]
+measurements = [
+    { kind = "flow", collider = "sail", among = ["sail", "room"] },
+    { kind = "force", collider = "floor", name = "ground", about = [1, 0, 0], area = 2 },
+    { kind = "region", box = { min = [-1, 0, -1], max = [1, 1, 1] } },
+    { kind = "map", collider = "can" },
+]
 expect = [
     { order = [{ particle = "cue", other = "floor" }, { kind = "impact" }] },
     { at = "end", particle = "heap", count = [1, 5] },
+    { measurement = "ground.force_y", after = 0.1, before = 0.4, value = [-1e3, 0] },
 ]
 )"));
 }

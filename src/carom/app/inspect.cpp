@@ -62,6 +62,17 @@ void describe_mesh(const Mesh& mesh, Facts& facts) {
     facts.add("degenerate_triangles", measures.degenerate_triangles);
 }
 
+void describe_parts(std::span<const MeshPart> parts, Facts& facts) {
+    std::map<std::string, std::size_t> triangles;
+    for (const MeshPart& part : parts) triangles[part.name] += part.end - part.first;
+    std::vector<std::string> names;
+    names.reserve(triangles.size());
+    for (const auto& [name, count] : triangles) names.push_back(in_quotes(name));
+    constexpr std::size_t most_shown = 40;
+    if (names.size() > most_shown) names.resize(most_shown), names.emplace_back("and more, which --json lists");
+    facts.add("parts", triangles, fmt::to_string(fmt::join(names, ", ")));
+}
+
 void describe_colliders(std::span<const Collider> colliders, Facts& facts) {
     std::map<std::string_view, std::size_t> shapes;
     std::uint64_t triangles = 0;
@@ -120,7 +131,9 @@ Facts facts_of(const std::filesystem::path& file) {
     facts.add("file", file.string());
     if (is_mesh_file(file)) {
         facts.add("type", "mesh");
-        describe_mesh(read_mesh(file), facts);
+        std::vector<MeshPart> parts;
+        describe_mesh(read_mesh(file, &parts), facts);
+        describe_parts(parts, facts);
     } else if (is_recording(file)) {
         facts.add("type", "recording");
         describe_recording(Recording(file), facts);

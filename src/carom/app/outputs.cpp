@@ -28,7 +28,25 @@ std::uint64_t waiting_at_emitters(const World& world) {
     return waiting;
 }
 
-std::string summary_as_json(const World& world, const Timings& timings, std::string_view ending) {
+/// Over the whole run. Those that have no meaning are left out.
+std::string measurements_as_text(const Series& series) {
+    const std::vector<double> values = series.overall();
+    std::size_t width = 0;
+    for (const Quantity& quantity : series.quantities()) width = std::max(width, quantity.name.size());
+    std::string text;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const auto& [name, unit] = series.quantities()[index];
+        if (std::isnan(values[index])) continue;
+        text += fmt::format("{:<11}{:<{}}  {:.7g}{}{}\n", text.empty() ? "measured" : "", name, width,
+                            values[index] + 0.0, unit.empty() ? "" : " ", unit);
+    }
+    return text;
+}
+
+std::string summary_as_json(const World& world, const Series& series, const Timings& timings, std::string_view ending) {
+    auto measured = nlohmann::ordered_json::object();
+    for (std::size_t index = 0; const double value : series.overall())
+        measured[series.quantities()[index++].name] = value;
     nlohmann::ordered_json counts;
     for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind)
         counts[event_kind_names[kind]] = world.totals().events[kind];
@@ -39,6 +57,7 @@ std::string summary_as_json(const World& world, const Timings& timings, std::str
                                          {"escaped", world.totals().escaped},
                                          {"expired", world.totals().expired},
                                          {"waiting", waiting_at_emitters(world)},
+                                         {"measurements", measured},
                                          {"hash", fmt::format("{:016x}", world.hash())},
                                          {"ending", ending},
                                          {"load_seconds", timings.load_seconds},
@@ -97,6 +116,11 @@ void OutputOptions::declare(std::vector<Option>& options) {
                     {"--after", &after, "Log only from this time", "T"},
                     {"--before", &before, "Log only up to this time", "T"},
                     {"--min-speed", &min_speed, "Log only events at least this fast", "V"}});
+    results.declare(options);
+}
+
+std::vector<std::string> OutputOptions::files() const {
+    return {events, state, results.measurements, results.maps, results.vtk, results.xyz};
 }
 
 EventFilter OutputOptions::filter(const Scene& scene) const {
@@ -131,13 +155,14 @@ void refuse_clashes(std::span<const std::string> outputs, std::span<const std::f
     }
 }
 
-Outputs::Outputs(const OutputOptions& options, const EventFilter& filter)
-    : options_(options), filter_(filter), workers_(options.threads) {
+Outputs::Outputs(const OutputOptions& options, const EventFilter& filter, const Run& run)
+    : options_(options), filter_(filter), workers_(options.threads), results_(options.results, run) {
     if (!options.events.empty()) log_.emplace(events_file_.emplace(options.events), workers_);
     if (!options.state.empty()) state_file_.emplace(options.state);
 }
 
-void Outputs::log_events(const Run& run) {
+void Outputs::observe(const Run& run) {
+    results_.observe(run.world());
     if (!log_) return;
     if (filter_ == EventFilter{}) return log_->write(run.events(), run.world().colliders());
     selected_.clear();
@@ -148,15 +173,16 @@ void Outputs::log_events(const Run& run) {
 
 void Outputs::finish(const Run& run, const Timings& timings, std::string_view ending) {
     const World& world = run.world();
-    const auto is_stdout = [](const std::optional<OutputFile>& file) { return file && file->is_standard_output(); };
-    std::FILE* stream = is_stdout(events_file_) || is_stdout(state_file_) ? stderr : stdout;
+    std::FILE* stream = is_stdout(events_file_) || is_stdout(state_file_) || results_.use_stdout() ? stderr : stdout;
 
     if (state_file_) write_state(*state_file_, world, workers_);
     if (events_file_) events_file_->commit();
     if (state_file_) state_file_->commit();
+    results_.finish(world);
 
     fmt::print(stream, "{}",
-               options_.json ? summary_as_json(world, timings, ending) : summary_as_text(world, timings, ending));
+               options_.json ? summary_as_json(world, results_.series(), timings, ending)
+                             : summary_as_text(world, timings, ending) + measurements_as_text(results_.series()));
     std::fflush(stream);
     print_warnings(world);
 }

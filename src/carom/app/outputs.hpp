@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "carom/app/command.hpp"
+#include "carom/app/results.hpp"
 #include "carom/io/event_table.hpp"
 #include "carom/run/run.hpp"
 
@@ -15,6 +16,7 @@ namespace carom::app {
 
 struct OutputOptions {
     std::string events, state;
+    ResultOptions results;
     unsigned threads = 0;
     bool json = false;
 
@@ -23,6 +25,8 @@ struct OutputOptions {
     std::optional<double> after, before, min_speed;
 
     void declare(std::vector<Option>& options);
+    /// Those that are not wanted are empty.
+    [[nodiscard]] std::vector<std::string> files() const;
     [[nodiscard]] EventFilter filter(const Scene& scene) const;
 };
 
@@ -36,10 +40,12 @@ struct Timings {
 /// Opens the files at once, and puts them in place only in `finish`.
 class Outputs {
 public:
-    Outputs(const OutputOptions& options, const EventFilter& filter);
+    Outputs(const OutputOptions& options, const EventFilter& filter, const Run& run);
 
-    /// Logs the events of the run's last `advance`.
-    void log_events(const Run& run);
+    /// The run must not pass this step without a call of `observe`.
+    [[nodiscard]] std::uint64_t next_step() const { return results_.next_step(); }
+    /// Logs the events of the run's last `advance`, and takes the samples that are due.
+    void observe(const Run& run);
     /// Writes the state, commits the files and prints the summary. `ending` is why the run ended, in a word.
     void finish(const Run& run, const Timings& timings, std::string_view ending);
 
@@ -50,6 +56,7 @@ private:
     std::optional<OutputFile> events_file_, state_file_;
     std::optional<EventWriter> log_;
     std::vector<Event> selected_;
+    Results results_;
 };
 
 }  // namespace carom::app

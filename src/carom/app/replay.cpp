@@ -49,15 +49,14 @@ void play_to_the_end(Replay& replay, Outputs& outputs) {
     ProgressBar progress(replay.run().world().steps(), recording.last_step(), recording.dt());
     while (!replay.finished() && !replay.divergence() && !interrupted()) {
         replay.advance();
-        outputs.log_events(replay.run());
+        outputs.observe(replay.run());
         progress.show(replay.run().world().steps());
     }
 }
 
 int replay_recording(const ReplayOptions& options) {
     const Stopwatch loading;
-    refuse_clashes(std::array{options.outputs.events, options.outputs.state},
-                   std::array{std::filesystem::path(options.input)});
+    refuse_clashes(options.outputs.files(), std::array{std::filesystem::path(options.input)});
     const Recording recording(options.input);
     recording.verify();
     print_notes(recording);
@@ -71,7 +70,7 @@ int replay_recording(const ReplayOptions& options) {
     Timings timings{.load_seconds = loading.seconds()};
 
     catch_interrupts();
-    Outputs outputs(options.outputs, filter);
+    Outputs outputs(options.outputs, filter, replay.run());
     const Stopwatch stepping;
     blame({options.input}, [&] { play_to_the_end(replay, outputs); });
     timings.step_seconds = stepping.seconds();

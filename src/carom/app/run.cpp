@@ -76,7 +76,8 @@ Run load_run(const RunOptions& options) {
     const Execution execution{options.outputs.threads, !options.outputs.events.empty() || !options.record.empty()};
     std::vector<std::string> overrides = options.overrides;
     if (options.duration) overrides.push_back(fmt::format("world.duration={}", *options.duration));
-    const std::array outputs{options.outputs.events, options.outputs.state, options.record};
+    std::vector<std::string> outputs = options.outputs.files();
+    outputs.push_back(options.record);
 
     if (is_recording(options.input)) {
         refuse_clashes(outputs, std::array{std::filesystem::path(options.input)});
@@ -95,9 +96,9 @@ void step_to_the_end(Run& run, Outputs& outputs, std::optional<Recorder>& record
             run.advance();
             recorder->add_step(run);
         } else {
-            pace.advance(run, run.last_step());
+            pace.advance(run, std::min(run.last_step(), outputs.next_step()));
         }
-        outputs.log_events(run);
+        outputs.observe(run);
         progress.show(run.world().steps());
     }
     if (recorder) recorder->finish(run);
@@ -114,7 +115,7 @@ int run_scene(const RunOptions& options) {
         throw Error("an event filter needs --events or --filter-recording to act on");
     }
     catch_interrupts();
-    Outputs outputs(options.outputs, filter);
+    Outputs outputs(options.outputs, filter, run);
 
     // A recording replaces its file at once, so it comes after all that could refuse the run.
     const Stopwatch stepping;

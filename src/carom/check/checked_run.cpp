@@ -33,6 +33,10 @@ void refuse_untriable(const Expectation& expectation, const Run& run) {
                          fmt::format("'{}' is {} s, but the scene ends at {} s", key, time, scene.duration));
     };
     if (const auto* state = std::get_if<ExpectedState>(&expectation.check)) refuse_past_end("at", state->at);
+    if (const auto* measured = std::get_if<ExpectedMeasurement>(&expectation.check)) {
+        refuse_past_end("after", measured->after);
+        refuse_past_end("before", measured->before);
+    }
     for (const EventFilter& filter : filters_of(expectation)) {
         refuse_past_end("after", filter.after);
         const Party& other = filter.other;
@@ -72,6 +76,8 @@ CheckedRun::CheckedRun(std::shared_ptr<const Scene> scene, unsigned threads)
             watches_.emplace_back(EventsWatch(expectation.filter, *events));
         } else if (const auto* order = std::get_if<ExpectedOrder>(&expectation.check)) {
             watches_.emplace_back(OrderWatch(expectation.filter, *order));
+        } else if (const auto* measured = std::get_if<ExpectedMeasurement>(&expectation.check)) {
+            watches_.emplace_back(MeasurementWatch(*measured, run_));
         } else {
             watches_.emplace_back(
                 StateWatch(expectation.filter.particle, std::get<ExpectedState>(expectation.check), run_));
@@ -86,6 +92,8 @@ bool CheckedRun::advance() {
     for (const auto& watch : watches_) {
         if (const auto* state = std::get_if<StateWatch>(&watch))
             until = std::min(until, state->due_step().value_or(until));
+        if (const auto* measured = std::get_if<MeasurementWatch>(&watch))
+            until = std::min(until, measured->due_step().value_or(until));
     }
     pace_.advance(run_, until);
     observe();

@@ -31,7 +31,7 @@ private:
     void observe();
 
     Run run_;
-    std::vector<std::variant<EventsWatch, OrderWatch, StateWatch>> watches_;
+    std::vector<std::variant<EventsWatch, OrderWatch, StateWatch, MeasurementWatch>> watches_;
     Pace pace_;
 };
 

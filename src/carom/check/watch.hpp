@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "carom/check/failure.hpp"
+#include "carom/run/meter.hpp"
 #include "carom/run/run.hpp"
 
 // Each of these follows a run for one expectation, in bounded memory. The expectation must outlive it.
@@ -91,6 +92,23 @@ private:
     std::optional<std::uint64_t> step_;
     bool judged_ = false;
     std::optional<Failure> failure_;
+};
+
+class MeasurementWatch {
+public:
+    MeasurementWatch(const ExpectedMeasurement& expected, const Run& run);
+
+    /// The next step after which it must be shown the run.
+    [[nodiscard]] std::optional<std::uint64_t> due_step() const;
+    void observe(const Run& run);
+    [[nodiscard]] std::optional<Failure> verdict(const Run& run) const;
+
+private:
+    const ExpectedMeasurement* expected_;
+    Meter meter_;
+    std::uint64_t first_step_, last_step_;
+    std::optional<Reading> first_;
+    Reading last_;
 };
 
 /// Collects the values that are not as expected.

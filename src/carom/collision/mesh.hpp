@@ -14,7 +14,12 @@ namespace carom {
 struct Mesh {
     std::vector<Vec3d> vertices;
     std::vector<std::array<std::uint32_t, 3>> triangles;
+    /// If the mesh is a part of another, each triangle's index there, in rising order. Events name it by that.
+    std::vector<std::uint32_t> numbers{};
 
+    [[nodiscard]] std::size_t number_of(std::size_t triangle) const {
+        return numbers.empty() ? triangle : numbers[triangle];
+    }
     bool operator==(const Mesh&) const = default;
 };
 

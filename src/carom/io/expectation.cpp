@@ -111,6 +111,16 @@ ExpectedState read_expected_state(TomlTable& table, const TomlValue& at) {
     return state;
 }
 
+ExpectedMeasurement read_expected_measurement(TomlTable& table, const TomlValue& name, const Names& names) {
+    ExpectedMeasurement expected{.quantity = names.quantities.id(name)};
+    std::ignore = table.require("value");
+    expected.value = CheckReader(table).number("value", "value_tolerance").value_or(Interval{});
+    table.read("after", expected.after, allow::not_negative);
+    table.read("before", expected.before, allow::up_to_infinity);
+    if (expected.before < expected.after) table.require("before").fail("must not be earlier than 'after'");
+    return expected;
+}
+
 /// Gives a better message than "unknown key" to one who mixes a state with events.
 void refuse_keys(const TomlTable& table, std::initializer_list<std::string_view> keys, std::string_view complaint) {
     for (const TomlValue& value : table.entries()) {
@@ -122,6 +132,11 @@ void refuse_keys(const TomlTable& table, std::initializer_list<std::string_view>
 
 Expectation read_expectation(TomlTable& table, const Names& names) {
     Expectation expectation{.place = table.place()};
+    if (const auto name = table.find("measurement")) {
+        refuse_keys(table, {"at", "time"}, "does not go with 'measurement', which takes 'after' and 'before'");
+        expectation.check = read_expected_measurement(table, *name, names);
+        return expectation;
+    }
     if (const auto at = table.find("at")) {
         refuse_keys(table,
                     {"kind", "other", "after", "before", "min_speed", "nth", "time", "speed", "impulse", "point",

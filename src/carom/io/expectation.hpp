@@ -60,10 +60,17 @@ struct ExpectedState {
     double rest_tolerance = 1e-3;  ///< The speed up to which a particle's surface counts as still.
 };
 
+/// Checks a measured quantity: its mean between two times if it is a rate, force or pressure, or else at the later.
+struct ExpectedMeasurement {
+    std::uint32_t quantity = 0;  ///< Its place in `quantities_of`.
+    Interval value{};
+    double after = 0, before = infinity;  ///< Infinity is the end of the run.
+};
+
 /// One `[[expect]]` table.
 struct Expectation {
     EventFilter filter{};  ///< Of this, a state uses only `particle`.
-    std::variant<ExpectedEvents, ExpectedOrder, ExpectedState> check{};
+    std::variant<ExpectedEvents, ExpectedOrder, ExpectedState, ExpectedMeasurement> check{};
     Place place{};
 };
 

@@ -38,6 +38,11 @@ struct SceneCamera {
 enum class ColourBy : std::uint8_t { speed, material, size, id, load };
 inline constexpr std::array<std::string_view, 5> colour_by_names{"speed", "material", "size", "id", "load"};
 
+/// What a surface map holds for each triangle.
+enum class MapQuantity : std::uint8_t { hits, impulse, pressure, mass, impact_wear, sliding_wear };
+inline constexpr std::array<std::string_view, 6> map_quantity_names{"hits", "impulse",     "pressure",
+                                                                    "mass", "impact_wear", "sliding_wear"};
+
 /// How a scene asks to be drawn. None of it changes the simulation.
 struct Look {
     bool z_up = false;
@@ -48,6 +53,8 @@ struct Look {
 
     // By id, or by index into `Scene::groups`. Read them with `paint_of`, as later additions have no entry.
     std::vector<Paint> colliders{}, materials{}, groups{};
+
+    std::optional<MapQuantity> map{};  ///< What to paint on the colliders that have maps.
 
     bool operator==(const Look&) const = default;
 };

@@ -62,6 +62,15 @@ void MeshBuilder::add_face(std::span<const std::uint32_t> corners) {
     add_polygon(mesh_, corners);
 }
 
+void MeshBuilder::add_part(MeshPart part) {
+    if (!part.name.empty() && part.end > part.first) parts_.push_back(std::move(part));
+}
+
+void MeshBuilder::change_part(MeshPart& open, std::string_view name) {
+    open.end = triangle_count();
+    add_part(std::exchange(open, {std::string(name), triangle_count()}));
+}
+
 Vec3d MeshBuilder::read_position(Words& words) const {
     Vec3d position;
     for (int axis = 0; axis < 3; ++axis) {
@@ -82,7 +91,7 @@ Mesh MeshBuilder::finish() && {
 
 bool is_mesh_file(const std::filesystem::path& path) { return mesh_reader_for(path) != nullptr; }
 
-Mesh read_mesh(const std::filesystem::path& path) {
+Mesh read_mesh(const std::filesystem::path& path, std::vector<MeshPart>* parts) {
     InputFile file(path);
     if (file.peek(1).empty()) file.fail("is empty");
     const MeshReader read = mesh_reader_for(path);
@@ -92,6 +101,7 @@ Mesh read_mesh(const std::filesystem::path& path) {
     MeshBuilder mesh(file);
     read(file, mesh);
     file.end_text();
+    if (parts != nullptr) *parts = mesh.parts();
     return std::move(mesh).finish();
 }
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
-#include "carom/collision/mesh.hpp"
 #include "carom/io/input_file.hpp"
+#include "carom/io/mesh_file.hpp"
 
 // What the readers of each mesh format share. Others use `read_mesh`.
 namespace carom {
@@ -26,6 +26,13 @@ public:
     /// The corners must be vertices that were added.
     void add_face(std::span<const std::uint32_t> corners);
 
+    /// Passes over one with no name or no triangles.
+    void add_part(MeshPart part);
+    /// Ends the `open` part here, and begins another in its place.
+    void change_part(MeshPart& open, std::string_view name);
+    [[nodiscard]] const std::vector<MeshPart>& parts() const { return parts_; }
+    [[nodiscard]] std::size_t triangle_count() const { return mesh_.triangles.size(); }
+
     /// The next three words of a line.
     [[nodiscard]] Vec3d read_position(Words& words) const;
     [[nodiscard]] std::size_t vertex_count() const { return mesh_.vertices.size(); }
@@ -35,6 +42,7 @@ public:
 private:
     const InputFile* file_;
     Mesh mesh_;
+    std::vector<MeshPart> parts_;
 };
 
 void read_stl(InputFile& file, MeshBuilder& mesh);

@@ -84,7 +84,8 @@ public:
     GltfReader(InputFile& file, MeshBuilder& mesh) : file_(&file), mesh_(&mesh), model_(load_gltf_model(file)) {}
 
     void read() {
-        const std::vector<Placement> placements = place_primitives();
+        std::vector<Branch> branches;
+        const std::vector<Placement> placements = place_primitives(branches);
         std::uint64_t vertices = 0, triangles = 0;
         for (const auto& [primitive, frame] : placements) {
             const std::size_t count = item(model_.accessors, primitive->attributes.at("POSITION"), "accessor").count;
@@ -95,13 +96,30 @@ public:
             triangles += triangles_in(corners, primitive->mode);
         }
         mesh_->reserve(vertices, triangles);
-        for (const auto& [primitive, frame] : placements) add_primitive(*primitive, frame);
+        std::vector<std::size_t> starts{0};
+        for (const auto& [primitive, frame] : placements) {
+            add_primitive(*primitive, frame);
+            starts.push_back(mesh_->triangle_count());
+        }
+        for (std::size_t index = branches.size(); index-- > 0;) {
+            const Branch& branch = branches[index];
+            if (branch.parent) branches[*branch.parent].end = std::max(branches[*branch.parent].end, branch.end);
+        }
+        for (const Branch& branch : branches)
+            mesh_->add_part({branch.node->name, starts[branch.first], starts[branch.end]});
     }
 
 private:
     struct Placement {
         const tinygltf::Primitive* primitive;
         Affine frame;
+    };
+
+    /// A node, and the run of placements that it holds. Its children's follow.
+    struct Branch {
+        const tinygltf::Node* node;
+        std::optional<std::size_t> parent;
+        std::size_t first, end;
     };
 
     template <typename Item>
@@ -127,7 +145,7 @@ private:
     }
 
     /// Depth first, in the order of the file's lists.
-    [[nodiscard]] std::vector<Placement> place_primitives() const {
+    [[nodiscard]] std::vector<Placement> place_primitives(std::vector<Branch>& branches) const {
         std::vector<Placement> placements;
         const auto place = [&](const tinygltf::Mesh& mesh, const Affine& frame) {
             for (const tinygltf::Primitive& primitive : mesh.primitives) {
@@ -140,13 +158,14 @@ private:
             for (const tinygltf::Mesh& mesh : model_.meshes) place(mesh, {});
         }
 
-        std::vector<std::pair<int, Affine>> stack;
+        std::vector<std::tuple<int, Affine, std::optional<std::size_t>>> stack;
         const auto push = [&](const std::vector<int>& nodes, const Affine& parent) {
-            for (std::size_t i = nodes.size(); i-- > 0;) stack.emplace_back(nodes[i], parent);
+            const auto branch = branches.empty() ? std::nullopt : std::optional(branches.size() - 1);
+            for (std::size_t i = nodes.size(); i-- > 0;) stack.emplace_back(nodes[i], parent, branch);
         };
         std::vector<bool> seen(model_.nodes.size());
         for (push(root_nodes(), {}); !stack.empty();) {
-            const auto [index, parent] = stack.back();
+            const auto [index, parent, branch] = stack.back();
             stack.pop_back();
             const tinygltf::Node& node = item(model_.nodes, index, "node");
             if (seen[std::size_t(index)]) file_->fail(fmt::format("node {} has two parents, or is in a loop", index));
@@ -155,7 +174,9 @@ private:
                 file_->fail("uses EXT_mesh_gpu_instancing, which is not read; export it without GPU instances");
             }
             const Affine frame = parent * frame_of(node);
+            const std::size_t first = placements.size();
             if (node.mesh >= 0) place(item(model_.meshes, node.mesh, "mesh"), frame);
+            branches.push_back({&node, branch, first, placements.size()});
             push(node.children, frame);
         }
         return placements;

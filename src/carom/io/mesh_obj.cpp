@@ -37,11 +37,21 @@ std::uint32_t read_obj_corner(const InputFile& file, std::string_view word, std:
     return std::uint32_t(index);
 }
 
+/// Each word names a group. Many exporters write one name with spaces in it, so the whole line is a name too.
+void change_obj_groups(MeshBuilder& mesh, std::vector<MeshPart>& groups, Words names) {
+    for (MeshPart& group : groups) mesh.change_part(group, "");
+    groups = {{std::string(names.rest()), mesh.triangle_count()}};
+    while (!names.done()) groups.push_back({std::string(names.next()), mesh.triangle_count()});
+    if (groups.size() == 2) groups.pop_back();
+}
+
 }  // namespace
 
 void read_obj(InputFile& file, MeshBuilder& mesh) {
     std::string joined;
     std::vector<std::uint32_t> corners;
+    MeshPart object, material;
+    std::vector<MeshPart> groups;
 
     file.begin_text();
     while (const auto statement = next_obj_statement(file, joined)) {
@@ -53,11 +63,18 @@ void read_obj(InputFile& file, MeshBuilder& mesh) {
             corners.clear();
             while (!words.done()) corners.push_back(read_obj_corner(file, words.next(), mesh.vertex_count()));
             mesh.add_face(corners);
+        } else if (spells(keyword, "o") || spells(keyword, "usemtl")) {
+            mesh.change_part(keyword.size() == 1 ? object : material, words.rest());
+        } else if (spells(keyword, "g")) {
+            change_obj_groups(mesh, groups, words);
         } else if (keyword == "surf") {
             // Skipping it would leave a hole for particles to fall through.
             file.fail("free-form surfaces are not read; export the model as a polygon mesh");
         }
     }
+    mesh.change_part(object, "");
+    mesh.change_part(material, "");
+    change_obj_groups(mesh, groups, Words());
 }
 
 }  // namespace carom

@@ -79,6 +79,7 @@ void read_text_stl(InputFile& file, MeshBuilder& mesh) {
     RecentVertices recent(mesh);
     std::vector<std::uint32_t> corners;
     bool ended = false;
+    MeshPart solid;
 
     file.begin_text();
     while (const auto line = file.next_line()) {
@@ -94,7 +95,10 @@ void read_text_stl(InputFile& file, MeshBuilder& mesh) {
                 file.fail(fmt::format("expected 'vertex' or 'endloop', not {}", in_quotes(word)));
             } else if (spells(word, "normal")) {
                 for (int axis = 0; axis < 3; ++axis) words.next();  // Often NaN, in any spelling.
-            } else if (ended || spells(word, "solid") || spells(word, "color")) {
+            } else if (ended || spells(word, "solid")) {
+                mesh.change_part(solid, ended ? "" : words.rest());
+                break;
+            } else if (spells(word, "color")) {
                 break;
             } else if (std::ranges::none_of(keywords, [&](auto keyword) { return spells(word, keyword); })) {
                 file.fail(fmt::format("{} is not an STL keyword{}", in_quotes(word), suggestion(word, keywords)));

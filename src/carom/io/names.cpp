@@ -71,6 +71,7 @@ Names names_of(const Scene& scene) {
     add_names(names.colliders, scene.colliders);
     add_names(names.emitters, scene.emitters);
     for (std::uint32_t id = 0; id < scene.groups.size(); ++id) names.groups.add(scene.groups[id], id);
+    add_names(names.quantities, quantities_of(scene.measurements));
     return names;
 }
 

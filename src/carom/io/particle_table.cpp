@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "carom/io/csv_writer.hpp"
+#include "carom/io/dump_file.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/world.hpp"
 
@@ -107,6 +108,7 @@ struct alignas(64) ParsedParticles {
 
 std::size_t read_particles(const std::filesystem::path& path, const Particle& defaults, const Workers& workers,
                            const std::function<void(const ParticleRows&)>& take) {
+    if (is_dump(path)) return read_dump(path, defaults, take);
     CsvFile file(path, particle_columns);
     const CsvLayout& layout = file.layout();
     refuse_near_misses(layout);

@@ -150,7 +150,9 @@ struct Recording::Contents {
                                                     .groups = std::move(stored.groups),
                                                     .script = std::move(stored.script),
                                                     .expectations = std::move(stored.expectations),
-                                                    .look = std::move(stored.look)});
+                                                    .look = std::move(stored.look),
+                                                    .measurements = std::move(stored.measurements),
+                                                    .sample_interval = stored.sample_interval});
     }
 
     template <typename Value, typename Check>
@@ -245,7 +247,8 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
              .totals = stored.totals,
              .particles = std::move(stored.particles),
              .status = std::move(stored.status),
-             .bonds = std::move(stored.bonds)},
+             .bonds = std::move(stored.bonds),
+             .accounts = std::move(stored.accounts)},
             std::move(stored.run)};
 }
 

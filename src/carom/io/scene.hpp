@@ -11,6 +11,7 @@
 #include "carom/io/expectation.hpp"
 #include "carom/io/input_error.hpp"
 #include "carom/io/look.hpp"
+#include "carom/io/measurement.hpp"
 #include "carom/parallel/workers.hpp"
 
 namespace carom {
@@ -46,6 +47,8 @@ struct Scene {
     std::vector<Cue> script{};
     std::vector<Expectation> expectations{};
     Look look{};
+    std::vector<Measurement> measurements{};
+    std::optional<double> sample_interval{};  ///< Seconds between their samples.
 
     std::vector<MeshFile> mesh_files{};
     std::vector<std::filesystem::path> script_files{};  ///< Particle files whose rows are now in the script.

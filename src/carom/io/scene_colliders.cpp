@@ -172,14 +172,22 @@ void SceneReader::read_colliders(std::vector<TomlTable> tables) {
     for (ColliderId id = 0; id < tables.size(); ++id) {
         if (const auto name = tables[id].find("name")) names_.colliders.add(read_new_name(*name), id);
     }
+    // Regions are colliders too, and come after all the others.
+    for (auto id = ColliderId(tables.size()); TomlTable & table : tables) {
+        for (TomlTable& region : table.tables("regions"))
+            names_.colliders.add(read_new_name(region.require("name")), id++);
+    }
     for (TomlTable& table : tables) {
         scene_.colliders.push_back(read_collider(table));
         scene_.look.colliders.push_back(read_paint(table));
         scene_.collider_places.push_back(table.place());
         table.finish();
     }
+    for (ColliderId id = 0; id < tables.size(); ++id) read_regions(id, tables[id].tables("regions"));
     if (const auto id = find_cycle(scene_.colliders)) {
-        tables[*id].require("parent").fail("makes " + in_quotes(scene_.colliders[*id].name) + " its own ancestor");
+        const ColliderId listed = *id < tables.size() ? *id : scene_.colliders[*id].parent.value_or(0);
+        tables[listed].require("parent").fail("makes " + in_quotes(scene_.colliders[listed].name) +
+                                              " its own ancestor");
     }
 }
 
@@ -224,7 +232,9 @@ std::shared_ptr<const Mesh> SceneReader::read_mesh_file(const TomlValue& file) {
     const std::filesystem::path path = read_path(file);
     std::shared_ptr<const Mesh>& mesh = meshes_[path];
     if (!mesh) {
-        mesh = std::make_shared<const Mesh>(read_mesh(path));
+        std::vector<MeshPart> parts;
+        mesh = std::make_shared<const Mesh>(read_mesh(path, &parts));
+        mesh_parts_[mesh] = std::move(parts);
         scene_.mesh_files.push_back({mesh, path});
     }
     return mesh;

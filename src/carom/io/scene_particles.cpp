@@ -1,4 +1,5 @@
 #include "carom/io/scene_reader.hpp"
+#include "carom/sim/gas.hpp"
 
 namespace carom {
 namespace {
@@ -39,6 +40,8 @@ void read_emitter_flow(TomlTable& table, Emitter& emitter) {
 void read_emitter_aim(TomlTable& table, Emitter& emitter) {
     if (const auto direction = table.find("direction")) emitter.direction = direction->direction();
     table.read("speed", emitter.speed, allow::not_negative);
+    table.read("temperature", emitter.temperature, allow::positive);
+    if (emitter.temperature > 0) emitter.spread = Spread::cosine;
     const auto cone = table.find("cone_degrees");
     if (cone) emitter.spread = Spread::cone;
     if (const auto spread = table.find("spread")) emitter.spread = Spread(spread->choice(scene_words::spreads));
@@ -115,9 +118,11 @@ void SceneReader::read_emitter(TomlTable& table) {
     read_pose(table, emitter.transform);
     table.read("scale", emitter.transform.scale, allow::positive);
     if (const auto parent = table.find("parent")) emitter.parent = names_.colliders.id(*parent);
+    if (table.find("surface")) read_emitting_surface(table, emitter);
     read_emitter_flow(table, emitter);
     read_emitter_aim(table, emitter);
     emitter.particle = read_particle_values(table);
+    read_outgassing(table, emitter);
     emitter.sizes = read_sizes(table);
     table.read("lifetime", emitter.lifetime, {.low = 0, .high = infinity, .above_low = true});
     table.read("enabled", emitter.enabled);
@@ -126,9 +131,21 @@ void SceneReader::read_emitter(TomlTable& table) {
     scene_.emitter_places.push_back(table.place());
 }
 
+/// Each particle gets the mass of all the molecules that it stands for, so that impulses and flows come out real.
+void SceneReader::read_outgassing(TomlTable& table, Emitter& emitter) const {
+    const auto outgassing = table.find_one_of(std::array<std::string_view, 2>{"outgassing", "mass"});
+    if (!outgassing || outgassing->key() == "mass") return;
+    if (emitter.temperature == 0) outgassing->fail("needs the 'temperature' of the gas");
+    if (emitter.rate == 0) outgassing->fail("needs a 'rate': how many test particles a second stand for that gas");
+    const double molar_mass = scene_.settings.materials[emitter.particle.material.value_or(0)].molar_mass;
+    emitter.particle.mass =
+        mass_rate_of(outgassing->number(allow::positive), emitter.temperature, molar_mass) / emitter.rate;
+}
+
 Source SceneReader::read_source(TomlTable& table) {
-    const auto value = table.find_one_of(std::array<std::string_view, 3>{"disc_radius", "box_size", "mesh_file"});
-    if (!value) return source::Point{};
+    const auto value =
+        table.find_one_of(std::array<std::string_view, 4>{"disc_radius", "box_size", "mesh_file", "surface"});
+    if (!value || value->key() == "surface") return source::Point{};
     if (value->key() == "disc_radius") return source::Disc{value->number(allow::positive)};
     if (value->key() == "box_size") return source::Box{value->vector(allow::not_negative)};
     return source::Surface{read_mesh_file(*value)};

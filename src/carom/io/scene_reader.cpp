@@ -18,6 +18,18 @@ Colour read_colour(const TomlValue& value) {
     return {std::uint8_t(bits >> 16), std::uint8_t(bits >> 8), std::uint8_t(bits)};
 }
 
+void read_gas_and_wear(TomlTable& table, Material& material) {
+    table.read("temperature", material.temperature, allow::not_negative);
+    if (table.find("temperature") && material.temperature > 0 && !table.find("diffuse")) material.diffuse = 1;
+    table.read("sticking", material.sticking, allow::share);
+    table.read("molar_mass", material.molar_mass, allow::positive);
+    if (material.molar_mass > 1) table.require("molar_mass").fail("is in kg/mol, and at most 1: nitrogen has 0.028");
+    table.read("hardness", material.hardness, allow::positive);
+    if (material.hardness < 1e4) table.require("hardness").fail("is in Pa: 150 Vickers is about 1.5e9");
+    table.read("finnie", material.finnie, allow::not_negative);
+    table.read("archard", material.archard, allow::not_negative);
+}
+
 SceneCamera read_camera(TomlTable table) {
     SceneCamera camera;
     const TomlValue position = table.require("position");
@@ -38,6 +50,7 @@ void SceneReader::read(TomlTable root) {
     const auto world = root.find("world"), materials = root.find("materials"), view = root.find("view");
     auto pairs = root.tables("pairs"), colliders = root.tables("colliders"), particles = root.tables("particles");
     auto emitters = root.tables("emitters"), script = root.tables("script"), expectations = root.tables("expect");
+    auto measurements = root.tables("measurements");
     root.finish();
 
     if (title) scene_.title = title->text();
@@ -55,6 +68,7 @@ void SceneReader::read(TomlTable root) {
         table.finish();
     }
     for (TomlTable& table : emitters) read_emitter(table);
+    for (TomlTable& table : measurements) read_measurement(table);
     read_script(std::move(script));
     for (TomlTable& table : expectations) {
         scene_.expectations.push_back(read_expectation(table, names_));
@@ -76,6 +90,7 @@ void SceneReader::read_world(TomlTable table) {
     table.read("particle_collisions", settings.particle_collisions);
     table.read("periodic", settings.periodic, allow::not_negative);
     if (const auto bounds = table.find("bounds")) settings.bounds = bounds->box();
+    table.read("sample_interval", scene_.sample_interval, allow::positive);
     table.finish();
 }
 
@@ -95,6 +110,7 @@ void SceneReader::read_materials(const TomlTable& table) {
         }
         TomlTable values = entry.table();
         read_material_values(values, materials.back());
+        read_gas_and_wear(values, materials.back());
         scene_.look.materials.resize(materials.size());
         scene_.look.materials.back() = read_paint(values);
         values.finish();
@@ -121,6 +137,7 @@ void SceneReader::read_view(TomlTable table) {
     if (const auto by = table.find("colour_by")) look.colour_by = ColourBy(by->choice(colour_by_names));
     if (const auto background = table.find("background")) look.background = read_colour(*background);
     table.read("trails", look.trails, allow::not_negative);
+    if (const auto map = table.find("map")) look.map = MapQuantity(map->choice(map_quantity_names));
     table.finish();
 }
 

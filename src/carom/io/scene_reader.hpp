@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "carom/io/mesh_file.hpp"
 #include "carom/io/names.hpp"
 #include "carom/io/scene.hpp"
 #include "carom/io/toml.hpp"
@@ -42,11 +43,15 @@ private:
     [[nodiscard]] Collider read_collider(TomlTable& table);
     [[nodiscard]] Shape read_shape(TomlTable& table);
     [[nodiscard]] std::shared_ptr<const Mesh> read_mesh_file(const TomlValue& file);
+    void read_regions(ColliderId id, std::vector<TomlTable> tables);
 
     [[nodiscard]] ParticleSet read_particle_set(TomlTable& table);
     [[nodiscard]] Particle read_particle_values(TomlTable& table) const;
     void read_emitter(TomlTable& table);
     [[nodiscard]] Source read_source(TomlTable& table);
+    void read_emitting_surface(TomlTable& table, Emitter& emitter) const;
+    void read_outgassing(TomlTable& table, Emitter& emitter) const;
+    void read_measurement(TomlTable& table);
 
     void read_script(std::vector<TomlTable> tables);
     [[nodiscard]] Action read_action(TomlTable& table, const Trigger& trigger);
@@ -62,6 +67,8 @@ private:
     std::filesystem::path mirror_;
     Names names_;
     std::map<std::filesystem::path, std::shared_ptr<const Mesh>> meshes_;
+    std::map<std::shared_ptr<const Mesh>, std::vector<MeshPart>> mesh_parts_;
+    std::uint32_t quantity_count_ = 0;
 };
 
 // Keys that several kinds of table share.

@@ -59,6 +59,15 @@ void add_sizes(TomlKeys& keys, const Sizes& sizes) {
     keys.add("sieve", rows);
 }
 
+void add_gas_and_wear(TomlKeys& keys, const Material& material, const Material& usual) {
+    keys.add_unless("temperature", material.temperature, usual.temperature)
+        .add_unless("sticking", material.sticking, usual.sticking)
+        .add_unless("molar_mass", material.molar_mass, usual.molar_mass)
+        .add_unless("hardness", material.hardness, usual.hardness)
+        .add_unless("finnie", material.finnie, usual.finnie)
+        .add_unless("archard", material.archard, usual.archard);
+}
+
 std::string as_obj(const Mesh& mesh) {
     std::string text;
     for (const auto& [x, y, z] : mesh.vertices) text += fmt::format("v {} {} {}\n", x, y, z);
@@ -163,7 +172,7 @@ std::string SceneWriter::text() {
     }
     for (EmitterId id = 0; id < scene_.emitters.size(); ++id) text += emitter_keys(id).as_table("[[emitters]]");
     for (const Cue& cue : scene_.script) text += cue_keys(cue).as_table("[[script]]");
-    text += expectation_tables();
+    text += measurement_tables() + expectation_tables();
     text.pop_back();
     return text;
 }
@@ -177,12 +186,14 @@ std::string SceneWriter::settings_tables() const {
     world.add("gravity", settings.gravity).add_unless("drag", settings.drag).add("rest_speed", settings.rest_speed);
     world.add_unless("seed", settings.seed, usual.seed)
         .add_unless("particle_collisions", settings.particle_collisions, true);
+    world.add("sample_interval", scene_.sample_interval);
     std::string text =
         world.add_unless("periodic", settings.periodic).add("bounds", settings.bounds).as_table("[world]");
 
     for (std::size_t id = 0; id < settings.materials.size(); ++id) {
         TomlKeys keys;
         add_material_values(keys, settings.materials[id]);
+        add_gas_and_wear(keys, settings.materials[id], id > 0 ? settings.materials[0] : Material{});
         add_paint(keys, paint_of(scene_.look.materials, id));
         const bool bare =
             materials_[id].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
@@ -208,6 +219,7 @@ TomlKeys SceneWriter::view_keys() const {
                                .add_unless("orthographic", camera->orthographic));
     }
     if (look.colour_by) keys.add("colour_by", colour_by_names[std::size_t(*look.colour_by)]);
+    if (look.map) keys.add("map", map_quantity_names[std::size_t(*look.map)]);
     add_colour(keys, "background", look.background);
     return keys.add("trails", look.trails);
 }
@@ -272,7 +284,9 @@ TomlKeys SceneWriter::emitter_keys(EmitterId id) {
         .add_unless("start", emitter.start)
         .add_unless("stop", emitter.stop, infinity);
     keys.add("direction", emitter.direction).add_unless("speed", emitter.speed);
-    keys.add_unless("spread", scene_words::spreads[std::size_t(emitter.spread)], "fixed");
+    keys.add_unless("temperature", emitter.temperature);
+    keys.add_unless("spread", scene_words::spreads[std::size_t(emitter.spread)],
+                    emitter.temperature > 0 ? "cosine" : "fixed");
     if (emitter.spread == Spread::cone) keys.add("cone_degrees", tidy(to_degrees(emitter.cone)));
     add_sizes(keys, emitter.sizes);
     add_particle_values(keys, emitter.particle);

@@ -34,6 +34,7 @@ private:
     void add_action(TomlKeys& keys, const Action& action);
     void add_selection(TomlKeys& keys, const Selection& selection) const;
     void add_party(TomlKeys& keys, std::string_view key, const Party& party) const;
+    [[nodiscard]] std::string measurement_tables() const;
     [[nodiscard]] std::string expectation_tables() const;
 
     [[nodiscard]] std::string path_to(const std::filesystem::path& path) const;

@@ -19,6 +19,8 @@ struct SceneChunk {
     std::vector<Expectation> expectations{};
     Look look{};
     EventFilter event_filter{};
+    std::vector<Measurement> measurements{};
+    std::optional<double> sample_interval{};
 };
 
 /// With the scenery chunk before it, a `Checkpoint`.
@@ -30,6 +32,7 @@ struct CheckpointChunk {
     std::vector<std::uint32_t> status{};
     std::vector<Bond> bonds{};
     RunState run{};
+    Accounts accounts{};
 };
 
 struct FrameParticle {
@@ -60,6 +63,8 @@ CAROM_STORED_ENUM(Spread, cosine);
 CAROM_STORED_ENUM(EventKind, crush);
 CAROM_STORED_ENUM(Party::Kind, collider);
 CAROM_STORED_ENUM(ColourBy, load);
+CAROM_STORED_ENUM(MapQuantity, sliding_wear);
+CAROM_STORED_ENUM(Measurement::Kind, map);
 // clang-format on
 
 // Numbers and places.
@@ -68,11 +73,12 @@ CAROM_STORED(Vec3f, &S::x, &S::y, &S::z);
 CAROM_STORED(Quatd, &S::x, &S::y, &S::z, &S::w);
 CAROM_STORED(Transformd, &S::position, &S::rotation, &S::scale);
 CAROM_STORED(Bounds, &S::low, &S::high);
-CAROM_STORED(Mesh, &S::vertices, &S::triangles);
+CAROM_STORED(Mesh, &S::vertices, &S::triangles, &S::numbers);
 CAROM_STORED(Place, &S::file, &S::line, &S::column);
 
 // Settings.
-CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse);
+CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse,
+             &S::temperature, &S::sticking, &S::molar_mass, &S::hardness, &S::finnie, &S::archard);
 CAROM_STORED(MaterialPair, &S::materials, &S::restitution, &S::friction, &S::rolling_friction);
 CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions,
              &S::periodic, &S::bounds, &S::materials, &S::pairs);
@@ -92,12 +98,13 @@ CAROM_STORED(Keyframe, &S::time, &S::position, &S::rotation);
 CAROM_STORED(Oscillation, &S::amplitude, &S::swing, &S::frequency, &S::phase);
 CAROM_STORED(Motion, &S::velocity, &S::spin, &S::about, &S::oscillation, &S::keyframes, &S::loop, &S::surface_velocity,
              &S::start, &S::ramp);
+CAROM_STORED(Gauges, &S::flow, &S::load, &S::map);
 CAROM_STORED(Collider, &S::name, &S::shape, &S::transform, &S::parent, &S::material, &S::response, &S::mask, &S::motion,
-             &S::enabled);
+             &S::enabled, &S::gauges);
 
 // Particles and emitters.
 CAROM_STORED(Particle, &S::position, &S::velocity, &S::spin, &S::radius, &S::mass, &S::material, &S::mask, &S::expiry,
-             &S::id);
+             &S::id, &S::born);
 CAROM_STORED(RadiusRange, &S::low, &S::high);
 CAROM_STORED(SieveRow, &S::diameter, &S::passing);
 CAROM_STORED(Fill, &S::box, &S::inside, &S::count, &S::particle, &S::sizes, &S::speed);
@@ -107,7 +114,7 @@ CAROM_STORED(source::Box, &S::size);
 CAROM_STORED(source::Surface, &S::mesh);
 CAROM_STORED(Emitter, &S::name, &S::source, &S::transform, &S::parent, &S::rate, &S::mass_rate, &S::burst, &S::start,
              &S::stop, &S::direction, &S::spread, &S::cone, &S::speed, &S::particle, &S::sizes, &S::lifetime,
-             &S::enabled);
+             &S::enabled, &S::temperature);
 
 // Events.
 CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::feature, &S::point, &S::normal,
@@ -143,13 +150,15 @@ CAROM_STORED(trigger::NoneLeft, &S::after);
 CAROM_STORED(trigger::AllRest, &S::speed, &S::hold, &S::after);
 CAROM_STORED(Cue, &S::trigger, &S::delay, &S::action, &S::place);
 
-// Expectations.
+// Expectations and measurements.
 CAROM_STORED(Interval, &S::low, &S::high, &S::nominal);
 CAROM_STORED(Vicinity, &S::nominal, &S::tolerance);
 CAROM_STORED(ExpectedEvents, &S::count, &S::nth, &S::time, &S::speed, &S::impulse, &S::point, &S::normal);
 CAROM_STORED(ExpectedOrder, &S::steps);
 CAROM_STORED(ExpectedState, &S::at, &S::inside, &S::count, &S::position, &S::velocity, &S::spin, &S::energy,
              &S::kinetic_energy, &S::at_rest, &S::rest_tolerance);
+CAROM_STORED(ExpectedMeasurement, &S::quantity, &S::value, &S::after, &S::before);
+CAROM_STORED(Measurement, &S::name, &S::kind, &S::collider, &S::among, &S::about, &S::area, &S::box);
 CAROM_STORED(Expectation, &S::filter, &S::check, &S::place);
 
 // Looks.
@@ -157,21 +166,25 @@ CAROM_STORED(Colour, &S::red, &S::green, &S::blue);
 CAROM_STORED(Paint, &S::colour, &S::opacity);
 CAROM_STORED(SceneCamera, &S::position, &S::target, &S::fov_degrees, &S::orthographic);
 CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trails, &S::colliders, &S::materials,
-             &S::groups);
+             &S::groups, &S::map);
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
 CAROM_STORED(Bond, &S::particle, &S::other, &S::flags, &S::memory);
+CAROM_STORED(Fixed, &S::whole, &S::fraction);
+CAROM_STORED(Account, &S::collider, &S::sums, &S::triangles);
+CAROM_STORED(Accounts, &S::mass_unit, &S::colliders);
 CAROM_STORED(CueState::Due, &S::step, &S::particle);
 CAROM_STORED(CueState, &S::count, &S::spent, &S::due);
 CAROM_STORED(RunState, &S::cues, &S::groups, &S::stopped);
 
 // Whole chunks.
 CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::overrides, &S::title, &S::description,
-             &S::duration, &S::groups, &S::script, &S::expectations, &S::look, &S::event_filter);
+             &S::duration, &S::groups, &S::script, &S::expectations, &S::look, &S::event_filter, &S::measurements,
+             &S::sample_interval);
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
 CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds,
-             &S::run);
+             &S::run, &S::accounts);
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
 CAROM_STORED(FrameChunk, &S::totals, &S::groups, &S::origin, &S::particles);
 

@@ -58,6 +58,9 @@ public:
         return word;
     }
 
+    /// All that is left of the line.
+    [[nodiscard]] std::string_view rest() const { return trimmed(rest_); }
+
     /// Takes the next word if it is a number. Exporters that follow their locale write decimal commas.
     [[nodiscard]] bool next_number(double& value) {
         if (done()) return false;

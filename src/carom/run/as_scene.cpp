@@ -115,6 +115,8 @@ Scene Run::as_scene() const {
                 .colliders = {world_.colliders().begin(), world_.colliders().end()},
                 .emitters = emitters_from_now(world_),
                 .look = old.look,
+                .measurements = old.measurements,
+                .sample_interval = old.sample_interval,
                 .mesh_files = old.mesh_files};
     scene.look.groups.clear();
     for (Collider& collider : scene.colliders) {

@@ -53,7 +53,9 @@ private:
 
 void add_scene_colliders(const Scene& scene, World& world) {
     try {
-        if (!scene.colliders.empty()) world.add_colliders(scene.colliders);
+        std::vector<Collider> colliders = scene.colliders;
+        fit_gauges(scene.measurements, colliders);
+        if (!colliders.empty()) world.add_colliders(std::move(colliders));
     } catch (const Error& error) {
         for (std::size_t id = 0; id < scene.colliders.size(); ++id) {
             blame(place_of(scene.collider_places, id, scene), [&] { validate(scene.colliders[id], scene.settings); });

@@ -73,7 +73,7 @@ struct Recorder::State {
         write(ChunkKind::scene, step,
               SceneChunk{"carom " CAROM_VERSION, physics_version, scene.file.filename().string(), scene.text,
                          scene.overrides, scene.title, scene.description, scene.duration, scene.groups, scene.script,
-                         scene.expectations, scene.look, filter});
+                         scene.expectations, scene.look, filter, scene.measurements, scene.sample_interval});
     }
 
     void write_scenery_if_changed(const World& world) {
@@ -98,7 +98,8 @@ struct Recorder::State {
         auto [world, state] = run.checkpoint();
         write(ChunkKind::checkpoint, step,
               CheckpointChunk{world.next_id, world.totals, std::move(world.emitter_states), std::move(world.particles),
-                              std::move(world.status), std::move(world.bonds), std::move(state)});
+                              std::move(world.status), std::move(world.bonds), std::move(state),
+                              std::move(world.accounts)});
         last_checkpoint = step;
     }
 

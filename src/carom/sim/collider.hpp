@@ -6,6 +6,7 @@
 #include "carom/sim/ids.hpp"
 #include "carom/sim/motion.hpp"
 #include "carom/sim/shape.hpp"
+#include "carom/sim/tally.hpp"
 
 namespace carom {
 
@@ -25,6 +26,7 @@ struct Collider {
     Mask mask = all_layers;
     Motion motion{};
     bool enabled = true;  ///< Switching a collider off switches its children off too.
+    Gauges gauges{};      ///< Children do not inherit them.
 
     bool operator==(const Collider&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "carom/math/geometry.hpp"
+#include "carom/sim/gas.hpp"
 #include "carom/sim/hierarchy.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/placing/room.hpp"
@@ -116,10 +117,15 @@ private:
             const Vec3d edge = axes(frame_.rotation)[std::size_t(axis)] * half[axis];
             turned += max(edge, -edge);
         }
-        const double speed =
-            emitter_.speed + length(emitter_.particle.velocity) + length(world_.settings().gravity) * dt_;
+        const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
+                             length(emitter_.particle.velocity) + length(world_.settings().gravity) * dt_;
         const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
         return Bounds{centre - turned, centre + turned}.grown(margin);
+    }
+
+    [[nodiscard]] double gas_speed() const {
+        const Material& gas = world_.settings().materials[emitter_.particle.material.value_or(0)];
+        return thermal_speed(emitter_.temperature, gas.molar_mass);
     }
 
     [[nodiscard]] bool streams() const { return emitter_.rate > 0 || emitter_.mass_rate > 0; }
@@ -171,7 +177,8 @@ private:
         if (!room.clear_of_colliders(ball)) return std::nullopt;
 
         // The head start stops short of the first thing in the way, so that no impact or crossing is skipped.
-        const Vec3d velocity = draw_heading(axis, random) * emitter_.speed + emitter_.particle.velocity;
+        const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
+        const Vec3d velocity = draw_heading(axis, random) * speed + emitter_.particle.velocity;
         double age = age_share * dt_;
         const Vec3d path = air_.fall(age).chord(velocity) * age;
         if (path != Vec3d{}) {
@@ -187,7 +194,8 @@ private:
         particle.velocity = velocity + air_.fall(age).acceleration(velocity) * age +
                             (apply(next_frame_, outlet.position) - origin) / dt_;
         particle.radius = radius;
-        particle.expiry = world_.time() - age + emitter_.lifetime;
+        particle.born = world_.time() - age;
+        particle.expiry = particle.born + emitter_.lifetime;
         return particle;
     }
 

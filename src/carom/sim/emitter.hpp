@@ -69,6 +69,8 @@ struct Emitter {
     Sizes sizes{};
     double lifetime = infinity;
     bool enabled = true;
+    /// K. If given, each particle's speed is drawn as for a gas this warm that leaves a wall, and added to `speed`.
+    double temperature = 0;
 
     bool operator==(const Emitter&) const = default;
 };

@@ -18,6 +18,7 @@ struct Particle {
     Mask mask = all_layers;
     double expiry = infinity;  ///< It is removed after the first step that ends at or past this world time.
     ParticleId id = 0;         ///< Set by the world; ignored when adding.
+    double born = infinity;    ///< The world time from which its age counts. Any later than now means now.
 
     bool operator==(const Particle&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "carom/math/bounds.hpp"
+#include "carom/math/trig.hpp"
 
 namespace carom {
 
@@ -19,7 +20,8 @@ enum class Stream : std::uint8_t {
     fill_eviction,
     launch,
     emitter_size,
-    emitter_place
+    emitter_place,
+    sticking
 };
 
 /// Numbers that are a pure function of a seed, a stream, a key (whose numbers these are) and a counter (for which
@@ -71,6 +73,14 @@ public:
         const Vec3d flat = in_disc(normal);
         return flat + normal * sqrt(max(1 - length_squared(flat), 0.0));
     }
+
+    /// The speed of a molecule that leaves a wall, over `thermal_speed`. Fast ones leave more often than Maxwell's
+    /// distribution holds them, so the density goes as v^3 exp(-v^2 / 2), and v^2 / 2 is the sum of two exponentials.
+    [[nodiscard]] double effusion_speed() {
+        const double first = 1 - uniform();
+        return sqrt(-2 * portable::log(first * (1 - uniform())));
+    }
+    static constexpr double fastest_effusion = 12.2;
 
 private:
     [[nodiscard]] static constexpr double to_unit(std::uint32_t high, std::uint32_t low) {

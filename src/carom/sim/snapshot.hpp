@@ -35,6 +35,7 @@ struct Snapshot {
     std::vector<Particle> particles;    ///< In id order.
     std::vector<std::uint32_t> status;  ///< One word a particle; has meaning only for one `physics_version`.
     std::vector<Bond> bonds;
+    Accounts accounts{};
 
     bool operator==(const Snapshot&) const = default;
 };

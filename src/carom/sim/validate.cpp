@@ -97,6 +97,10 @@ void check_mesh(const std::shared_ptr<const Mesh>& mesh) {
     for (const auto& corners : mesh->triangles) {
         require::that(std::ranges::max(corners) < mesh->vertices.size(), "a triangle names a vertex that is not there");
     }
+    const std::vector<std::uint32_t>& numbers = mesh->numbers;
+    require::that(numbers.empty() || (numbers.size() == mesh->triangles.size() && std::ranges::is_sorted(numbers) &&
+                                      numbers.back() < limits::triangles),
+                  "the triangles' numbers must rise, one for each");
 }
 
 /// Whether some point of a line lies in all the half-spaces.
@@ -230,6 +234,12 @@ void validate(const WorldSettings& settings) {
             check_contact_law(material.restitution, material.friction, material.rolling_friction);
             require::positive("density", material.density);
             require::within("diffuse", material.diffuse, 0, 1);
+            require::not_negative("temperature", material.temperature);
+            require::within("sticking", material.sticking, 0, 1);
+            require::positive("molar_mass", material.molar_mass);
+            require::positive("hardness", material.hardness);
+            require::not_negative("finnie", material.finnie);
+            require::not_negative("archard", material.archard);
         });
     }
     for (const MaterialPair& pair : settings.pairs) {
@@ -287,6 +297,7 @@ void validate(const Emitter& emitter, const WorldSettings& settings) {
         require::direction("direction", emitter.direction);
         require::that(emitter.spread <= Spread::cosine, "the spread is not one that carom knows");
         require::within("the cone's half angle in degrees", to_degrees(emitter.cone), 0, 180);
+        require::not_negative("temperature", emitter.temperature);
         check_batch(emitter.particle, emitter.sizes, emitter.speed, settings);
     });
 }

@@ -26,6 +26,7 @@ World::World(const Snapshot& snapshot, Execution execution) : World(snapshot.set
     state.steps = snapshot.steps;
     state.totals = snapshot.totals;
     add_colliders(snapshot.colliders);
+    state.books = Books(snapshot.accounts, state.colliders);
     for (const Emitter& emitter : snapshot.emitters) add_emitter(emitter);
     require(snapshot.emitter_states.size() == snapshot.emitters.size(), "emitters");
     for (const EmitterState& emitter : snapshot.emitter_states) require(std::isfinite(emitter.owed), "emitters");
@@ -68,7 +69,8 @@ Snapshot World::snapshot() const {
                    state.totals,
                    particles(),
                    {},
-                   {}};
+                   {},
+                   state.books.accounts()};
     const ParticlesView view = state.particles.view();
     saved.status.reserve(view.size);
     saved.bonds.reserve(state.bonds.states.size());

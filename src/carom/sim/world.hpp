@@ -119,6 +119,15 @@ public:
     /// From the collider's frame to the world's, now.
     [[nodiscard]] Transformd pose(ColliderId id) const;
 
+    // Sums. Like all else, they are the same at any thread count, and snapshots hold them.
+
+    /// All zero unless the collider has `Gauges`.
+    [[nodiscard]] Tally tally(ColliderId id) const;
+    /// One for each triangle of a mesh or tube. All zero without `Gauges::map`.
+    [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id) const;
+    /// Of the particles whose centres are in the box, or of all.
+    [[nodiscard]] Survey survey(const std::optional<Bounds>& box = {}) const;
+
     // Emitters.
 
     EmitterId add_emitter(Emitter emitter);

@@ -33,7 +33,7 @@ Transformd rest_for(const Transformd& pose, const Motion& motion) {
 }  // namespace
 
 void World::State::scenery_changed() {
-    scenery_stale = sleepers_stale = true;
+    scenery_stale = sleepers_stale = books_stale = true;
     workspace.next_fitting = 0;
     present.invalidate();
 }

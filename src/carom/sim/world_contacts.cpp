@@ -27,7 +27,7 @@ void list_supports(const Stage& stage, const ParticlesView& particles, std::size
     Flight flight = standing(stage, particles, slot);
     const NearSet near = touching_surfaces(stage, ball, flight);
     Support support(stage, ball, flight, near);
-    auto ignore = [](const Event& /*event*/) {};
+    auto ignore = [](const auto& /*report*/) {};
     support.carry(ignore);
     support.visit_forces([&](const TaggedNearest& surface, const Vec3d& force) {
         contacts.push_back(

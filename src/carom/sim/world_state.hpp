@@ -8,6 +8,7 @@
 #include "carom/sim/cpu/solo.hpp"
 #include "carom/sim/cpu/traffic.hpp"
 #include "carom/sim/scenery/scenery.hpp"
+#include "carom/sim/tally/sleepers.hpp"
 #include "carom/sim/world.hpp"
 
 namespace carom {
@@ -53,6 +54,8 @@ struct Workspace {
     Solo solo;
     Bed bed;
     Traffic traffic;
+    Sleepers sleepers;
+    std::mutex books_lock;
     unsigned stages_since_sorted = 0;
     std::uint64_t next_fitting = 0;  ///< The step at which the scenery is next suited to the particles.
     std::size_t fitted_count = 0;
@@ -74,6 +77,7 @@ struct World::State {
     ParticleId next_id = 0;
     Share share;
     Totals totals;
+    Books books;
 
     // What the last steps left to read.
     std::vector<Event> events;
@@ -88,6 +92,7 @@ struct World::State {
     bool sleepers_stale = false;  ///< Something has changed that may take a sleeping particle's support away.
     mutable Scenery scenery;      ///< Up to date after `now` or `update_scenery`.
     mutable bool scenery_stale = true;
+    bool books_stale = false;
     Lazy<StageStore> present;
     Lazy<std::vector<std::uint32_t>> id_order;
     Workspace workspace;
@@ -120,6 +125,10 @@ struct World::State {
     [[nodiscard]] std::uint64_t step_solo(std::uint64_t most);
     [[nodiscard]] std::uint64_t step_together();
     void take_stage(double from, double to, double duration, const Census& census);
+    void open_books();
+    /// Whether a sleeper's weight may count, and it may wake or go with no other particle's help.
+    [[nodiscard]] bool weighs_wakeful_sleepers() const;
+    void settle_books(std::uint64_t step_count);
     void keep_sorted();
     void cull();
     void publish();

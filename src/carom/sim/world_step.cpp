@@ -39,7 +39,9 @@ void World::step(std::uint64_t count) {
         state.emit(*this);
         state.prepare();
         const bool together = state.settings.particle_collisions && state.has_balls && state.particles.size() > 1;
-        count -= together ? state.step_together() : state.step_solo(count);
+        const std::uint64_t taken = together ? state.step_together() : state.step_solo(count);
+        state.settle_books(taken);
+        count -= taken;
         state.present.invalidate();
     }
 }
@@ -72,6 +74,7 @@ void World::State::emit(World& world) {
 void World::State::prepare() {
     update_scenery();
     wake_sleepers();
+    open_books();
     if (particles.size() > 0 && (steps >= workspace.next_fitting || particles.size() > 2 * workspace.fitted_count)) {
         scenery.suit(particles.size(), typical_room(particles.view(), settings.dt), workers);
         workspace.next_fitting = steps + longest_run;
@@ -81,7 +84,7 @@ void World::State::prepare() {
 
 std::uint64_t World::State::step_solo(std::uint64_t most) {
     std::uint64_t count = std::min(most, longest_run);
-    if (emits(count) || scenery.hierarchy().carriers().size() > 64) count = 1;
+    if (emits(count) || scenery.hierarchy().carriers().size() > 64 || weighs_wakeful_sleepers()) count = 1;
     if (workspace.stages.size() < count) workspace.stages.resize(count);
     bonds.clear(particles.view());
     timed(Phase::fly, [&] {

@@ -58,6 +58,7 @@ void Bed::solve(const Context& context) {
                        float(stage.push_out_speed(0)),
                        float(tolerance::push_out / tolerance::slop / stage.dt),
                        float(0.1 / stage.duration)};
+    set_scales(context);
     solver_.run(bodies_.all(), slots_.size(), tiles_, step, sub_steps_, context.workers);
 
     outcomes_.assign(slots_.size(), {});
@@ -66,7 +67,10 @@ void Bed::solve(const Context& context) {
     std::uint32_t count = 0;
     for (Ledger& ledger : ledgers_) count += std::exchange(ledger.bonds, count);
     new_bonds_.resize(count);
-    context.workers.for_each(tiles_.size(), [&](std::size_t tile) { write_bonds(context, tile); });
+    context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
+        write_bonds(context, tile);
+        report_loads(context, tile);
+    });
     context.bonds.states.swap(new_bonds_);
 }
 

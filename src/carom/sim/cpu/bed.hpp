@@ -69,6 +69,8 @@ private:
     void choose_members(const Context& context);
     [[nodiscard]] bool joins(const Context& context, std::uint32_t rank, std::uint32_t* scratch) const;
     void judge_links(const Context& context, std::size_t tile);
+    void set_scales(const Context& context);
+    void report_loads(const Context& context, std::size_t tile) const;
     void end_bonds(const Context& context);
     void write_bonds(const Context& context, std::size_t tile);
 

@@ -5,6 +5,7 @@
 
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/event.hpp"
+#include "carom/sim/tally/clerk.hpp"
 
 namespace carom::engine {
 
@@ -13,7 +14,9 @@ struct alignas(128) Journal {
     bool keeps = true;
     Totals totals;
     std::vector<Event> events;
+    Clerk clerk;
 
+    void add(const Load& load) { clerk.add(load); }
     void add(const Event& event) {
         ++totals.events[std::size_t(event.kind)];
         if (keeps) keep(event);
@@ -29,6 +32,7 @@ public:
     void open(const Workers& workers, bool keep_events);
     /// The calling thread's.
     [[nodiscard]] Journal& mine(const Workers& workers) { return journals_[workers.current()]; }
+    [[nodiscard]] std::span<Journal> all() { return journals_; }
 
     /// Empties the journals. Adds their counts to `totals`, and their events to `events` in time order, ties by ids.
     /// Returns whether any particle has been removed.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <tuple>
+#include <variant>
 #include <vector>
 
 #include "carom/collision/grid.hpp"
@@ -10,9 +11,9 @@
 // Each particle's path through a window of time, as a chain of legs that can be cut and grown again.
 namespace carom::engine {
 
-/// An event that is logged only if the leg that holds it survives.
+/// An event or a load that is logged only if the leg that holds it survives.
 struct Note {
-    Event event;
+    std::variant<Event, Load> report;
     Note* next = nullptr;
 };
 

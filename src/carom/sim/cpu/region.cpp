@@ -32,8 +32,9 @@ class Region::NoteTaker {
 public:
     NoteTaker(Pool<Note>& pool, Leg& leg) : pool_(pool), tail_(&leg.notes) {}
 
-    void operator()(const Event& event) {
-        *tail_ = &pool_.add({event});
+    template <typename Report>
+    void operator()(const Report& report) {
+        *tail_ = &pool_.add({report});
         tail_ = &(*tail_)->next;
     }
 

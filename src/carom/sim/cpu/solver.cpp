@@ -95,6 +95,7 @@ void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<Solv
 
             const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
             sweep_tile(kind, step, tile, bodies.data());
+            if (kind == Pass::relax) tile.read_scales();
 
             for (std::size_t k = 0; k < task.turns.size(); ++k) {
                 Turns& turns = turns_[tile.touched[k]];

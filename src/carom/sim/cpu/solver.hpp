@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "carom/collision/body.hpp"
 #include "carom/math/vec3.hpp"
 #include "carom/parallel/buffer.hpp"
 #include "carom/parallel/simd.hpp"
@@ -70,6 +71,18 @@ struct SolverTile {
     Buffer<ContactGroup> groups;
     Buffer<RollingGroup> rolling;
     std::vector<std::uint32_t> touched;  ///< The tiles whose bodies its contacts change, itself included, in order.
+
+    /// Sums the impulses of a contact with a gauged collider. The last sub-step's alone would miss a passing blow.
+    struct Scale {
+        std::uint32_t place = 0;
+        Tag tag{};
+        float load = 0;
+        Vec3f impulse{};
+    };
+    std::vector<Scale> scales;
+
+    /// Call at the end of each sub-step.
+    void read_scales();
 };
 
 class Solver {

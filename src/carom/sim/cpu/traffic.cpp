@@ -139,7 +139,7 @@ void Traffic::commit(const Window& window, const ParticlesView& particles, Journ
             Leg& path = firsts_[slot];
             ParticleLog<Journal> log{journal, particles.supports[slot]};
             for (const Leg* leg = path.next; leg != nullptr; leg = leg->next) {
-                for (const Note* note = leg->notes; note != nullptr; note = note->next) log(note->event);
+                for (const Note* note = leg->notes; note != nullptr; note = note->next) std::visit(log, note->report);
             }
             Leg& last = *path.last;
             if (last.flight.contacts > limits::events_per_step) refuse_contacts(last.ball.id);

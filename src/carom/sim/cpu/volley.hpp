@@ -39,6 +39,7 @@ struct Volley {
     Column watched;                ///< 1 if the chord comes near a prop or a periodic face.
     Column approach, impulse;      ///< Of a bounce.
     Vectors point;
+    Vectors incoming;  ///< The velocity before it, if the stage `weighs`.
     List near, hit, bounced, unusual, finished;
 
     template <typename Visit>

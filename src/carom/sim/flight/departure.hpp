@@ -15,6 +15,7 @@ struct ParticleLog {
     constexpr void operator()(const Event& event) const {
         if (event.kind != EventKind::rest || supports.add(event.other)) sink.add(event);
     }
+    constexpr void operator()(const Load& load) const { sink.add(load); }
 };
 
 /// Logs the end of each lasting contact whose collider is no longer among the `near` ones.

@@ -47,6 +47,7 @@ struct Party {
     [[nodiscard]] double give() const { return bedded() ? 0 : 1 / ball.mass; }
 
     void advance_to(const Stage& stage, double time) {
+        if (flight.weighed) refund_loads(stage, ball, flight, time, log);
         advance(stage, ball, flight, time - flight.time, position_at(flight, time), time, log);
         ++flight.contacts;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "carom/sim/event.hpp"
+#include "carom/sim/flight/load.hpp"
 #include "carom/sim/scenery/probe.hpp"
 
 // A particle on its way through one stage: a chain of straight chords.
@@ -12,6 +13,7 @@ struct Ball {
     ParticleId id = 0;
     Mask mask = all_layers;
     LawIndex material = 0;
+    std::uint32_t slot = 0;
 };
 
 enum class Gait : std::uint8_t {
@@ -37,7 +39,8 @@ struct Flight {
     std::uint8_t stuck = 0;     ///< Slow contacts in a row that made no headway.
     std::uint8_t crowding = 0;  ///< Signs that its impacts with other particles are collapsing.
     Gait gait = Gait::free;
-    bool joins = false;  ///< It has a lasting contact with another particle, which the next solve should take.
+    bool joins = false;    ///< It has a lasting contact with another particle, which the next solve should take.
+    bool weighed = false;  ///< The loads of its whole chord have been reported to gauges.
 
     [[nodiscard]] constexpr bool jammed() const { return stalls >= tolerance::stalls || stuck > 2; }
     [[nodiscard]] constexpr bool done(const Stage& stage) const { return gait == Gait::gone || time >= stage.duration; }
@@ -123,9 +126,18 @@ inline void log_crossings(const Stage& stage, const Ball& ball, const Flight& fl
     const Chord chord{{flight.position, move, stage.skin(flight.position)}, flight.time, delay, ball.mask};
     find_crossings(stage, chord, end, end_time, [&](double after, const Vec3d& normal, const Tag& tag) {
         const Vec3d point = flight.position + flight.chord * after;
-        const Vec3d surface = stage.surface_velocity(stage.surfaces[tag.collider], point, normal, flight.time + after);
+        const Surface& sensor = stage.surfaces[tag.collider];
+        const Vec3d surface = stage.surface_velocity(sensor, point, normal, flight.time + after);
         const double speed = dot(flight.velocity + flight.acceleration * after - surface, normal);
         log(collider_event(stage, EventKind::cross, ball, flight.time + after, tag, point, normal, speed));
+        if (!sensor.counts) return;
+        log(Load{speed < 0 ? Load::Kind::backward : Load::Kind::forward,
+                 ball.slot,
+                 tag,
+                 stage.start + flight.time + after,
+                 point,
+                 {},
+                 ball.mass * abs(speed)});
     });
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "carom/sim/flight/support.hpp"
+#include "carom/sim/gas.hpp"
 #include "carom/sim/random.hpp"
 
 // What becomes of a particle at the end of a chord.
@@ -22,13 +23,23 @@ template <typename Real>
     return max(radius, stage.skin(point) * 1e6);
 }
 
+/// The chance of one use at one contact.
+[[nodiscard]] inline Random chance(const Stage& stage, const Ball& ball, const Flight& flight, Stream stream) {
+    return {stage.seed, stream, ball.id,
+            std::bit_cast<std::uint64_t>(stage.start) + 0x9e3779b97f4a7c15 * flight.contacts};
+}
+
 /// Sends a particle off by the cosine law, if the surface and chance say so. Returns the normal impulse, or 0.
 inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface, const Vec3d& normal,
                       const Vec3d& relative) {
-    const std::uint64_t occasion = std::bit_cast<std::uint64_t>(stage.start) + 0x9e3779b97f4a7c15 * flight.contacts;
-    Random random(stage.seed, Stream::diffuse, ball.id, occasion);
+    Random random = chance(stage, ball, flight, Stream::diffuse);
     if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return 0;
-    const Vec3d change = random.cosine_direction(normal) * length(relative) - relative;
+    const Vec3d direction = random.cosine_direction(normal);
+    const double speed =
+        surface.temperature > 0
+            ? random.effusion_speed() * thermal_speed(surface.temperature, stage.molar_masses[ball.material])
+            : length(relative);
+    const Vec3d change = direction * speed - relative;
     kick(stage, flight, change);
     return ball.mass * dot(change, normal);
 }
@@ -58,8 +69,14 @@ inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, 
     const auto report = [&](EventKind kind, double impulse) {
         log(collider_event(stage, kind, ball, flight.time, stop.tag, point, stop.normal, approach, impulse));
     };
-    if (surface.response == Response::absorb) {
+    if (surface.response == Response::absorb ||
+        (surface.sticking > 0 && chance(stage, ball, flight, Stream::sticking).uniform() < surface.sticking)) {
         flight.gait = Gait::gone;
+        if (surface.counts) {
+            Load load = strike_load(stop.tag, point, stop.normal, ball.mass, relative, {});
+            load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + flight.time;
+            log(load);
+        }
         return report(EventKind::absorb, ball.mass * approach);
     }
 
@@ -77,6 +94,8 @@ inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, 
     const double gap = instant && stage.moves(surface) ? 0 : approach * stop.delay;
     count_stall(flight, law, gap, stall_size(stage, point, ball.radius), instant);
     report(EventKind::impact, bounce(stage, ball, flight, surface, law, stop.normal, relative));
+    if (surface.weighs)
+        log(strike_load(stop.tag, point, stop.normal, ball.mass, relative, flight.velocity - surface_velocity));
     if (flight.gait != Gait::free) settle(stage, ball, flight, log);
 }
 
@@ -94,6 +113,7 @@ template <typename Real>
 /// Takes a particle to the stop of its chord, and sets it on the next.
 template <typename Log>
 inline void land(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord, const Stop& stop, Log& log) {
+    if (flight.weighed && stop.hit) refund_loads(stage, ball, flight, time_of(flight, stop), log);
     advance(stage, ball, flight, stop.delay, stop.position, time_of(flight, stop), log);
     ++flight.contacts;
     if (stop.hit) meet_collider(stage, ball, flight, chord, stop, log);

@@ -33,6 +33,7 @@ void Particles::set(std::size_t slot, const Particle& particle) {
     columns_.radius[slot] = particle.radius;
     columns_.mass[slot] = particle.mass;
     columns_.expiry[slot] = particle.expiry;
+    columns_.born[slot] = particle.born;
     columns_.id[slot] = particle.id;
     columns_.mask[slot] = particle.mask;
     columns_.material[slot] = law_index(particle.material);

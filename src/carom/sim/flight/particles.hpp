@@ -49,7 +49,7 @@ struct BondRange {
 template <template <typename> class Column>
 struct Columns {
     std::array<Column<double>, 3> position, velocity, spin;
-    Column<double> radius, mass, expiry;
+    Column<double> radius, mass, expiry, born;
     Column<ParticleId> id;
     Column<Mask> mask;
     Column<LawIndex> material;
@@ -68,6 +68,7 @@ struct Columns {
         visit(all.radius...);
         visit(all.mass...);
         visit(all.expiry...);
+        visit(all.born...);
         visit(all.id...);
         visit(all.mask...);
         visit(all.material...);
@@ -95,11 +96,11 @@ struct ParticlesView : Columns<Pointer> {
     [[nodiscard]] constexpr Vec3d velocity_at(std::size_t slot) const { return get(velocity, slot); }
     [[nodiscard]] constexpr Vec3d spin_at(std::size_t slot) const { return get(spin, slot); }
     [[nodiscard]] constexpr Ball ball_at(std::size_t slot) const {
-        return {radius[slot], mass[slot], id[slot], mask[slot], material[slot]};
+        return {radius[slot], mass[slot], id[slot], mask[slot], material[slot], std::uint32_t(slot)};
     }
     [[nodiscard]] constexpr Particle particle_at(std::size_t slot) const {
         return {position_at(slot),           velocity_at(slot), spin_at(slot), radius[slot], mass[slot],
-                material_of(material[slot]), mask[slot],        expiry[slot],  id[slot]};
+                material_of(material[slot]), mask[slot],        expiry[slot],  id[slot],     born[slot]};
     }
 };
 

@@ -29,11 +29,13 @@ public:
     /// Sets the particle's next chord, and reports each contact that takes load as a `rest` event.
     template <typename Log>
     void carry(Log& log) {
+        flight_.weighed = false;
         if (count_ == 0 && !bedded()) return launch(stage_, flight_);
         flight_.until = until_;
         if (count_ == 0 || duration() <= 0) return;
         if (bedded()) {
             flight_.velocity = press(holds(), flight_.velocity);
+            if (weighs_) report_stops(log);
         } else {
             integrate(log);
         }
@@ -48,6 +50,7 @@ public:
         const bool yields = pinched || flight_.stuck > 8;
         flight_.guard = margins_.guard(min(nearest.distance, rest_distance_), yields ? infinity : margins_.slack);
         if (flight_.stuck > 16 || drowsy()) cling();
+        if (stage_.weighs && flight_.gait == Gait::asleep) log(Load{Load::Kind::doze, ball_.slot, {}, stage_.start});
     }
 
     /// Calls `visit(surface, force)` for each contact that `carry` found loaded.
@@ -95,6 +98,7 @@ private:
         holds_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, near.normal, {}};
         if (stage_.moves(surface)) until_ = min(until_, stage_.knots[piece_ + 1]);
+        weighs_ |= surface.weighs;
         moving_ |= stage_.moves(surface) || surface.belt != no_index;
         if (near.curvature < 0) {
             const double speed = length((bedded() ? flight_.chord : flight_.velocity) - velocity) +
@@ -128,12 +132,42 @@ private:
             contacts_[k].impulse += holds_[k].normal * holds_[k].load + holds_[k].grip;
     }
 
+    /// `impulse` is on the particle, over its mass. `slip` is the speed at which the touching points slide.
+    template <typename Log>
+    void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse, double slip, Log& log) const {
+        const TaggedNearest& at = *contact.surface;
+        const double push = dot(impulse, at.normal) * ball_.mass;
+        if (!surface_of(contact).weighs || impulse == Vec3d{}) return;
+        log(Load{Load::Kind::lasting, 0, at.tag, 0, at.foot(flight_.position) + shift, impulse * -ball_.mass, push,
+                 push * slip});
+    }
+
+    /// Reports the impulses that have stopped an approach.
+    template <typename Log>
+    [[gnu::noinline]] void report_stops(Log& log) const {
+        for (unsigned k = 0; k < count_; ++k)
+            report_load(contacts_[k], {}, holds_[k].normal * holds_[k].load + holds_[k].grip, 0, log);
+    }
+
+    /// Reports the impulses that carry the particle along its chord.
+    template <typename Log>
+    [[gnu::noinline]] void report_chord(Log& log) {
+        const Vec3d rim = (flight_.spin + flight_.spin_rate * (duration() / 2)) * ball_.radius;
+        for (unsigned k = 0; k < count_; ++k) {
+            const Vec3d normal = normalized(holds_[k].normal + contacts_[k].surface->normal);
+            const Vec3d slip = reject(touching_velocity(flight_.chord, rim, normal) - holds_[k].velocity, normal);
+            report_load(contacts_[k], flight_.chord * (duration() / 2), contacts_[k].impulse, length(slip), log);
+        }
+        flight_.weighed = true;
+    }
+
     template <typename Log>
     void integrate(Log& log) {
         const double time = duration();
         std::array<double, NearSet::capacity> stopping{};
         resolve(holds(), ball_, flight_.velocity, flight_.spin);
         for (unsigned k = 0; k < count_; ++k) stopping[k] = holds_[k].load;
+        if (weighs_) report_stops(log);
 
         const Vec3d half_kick = stage_.fall(time).acceleration(flight_.velocity) * (time / 2);
         Vec3d velocity = flight_.velocity + half_kick;
@@ -151,6 +185,7 @@ private:
         flight_.acceleration = (velocity - flight_.velocity) / time;
         flight_.spin_rate = (spin - flight_.spin) / time;
         flight_.gait = Gait::held;
+        if (weighs_) report_chord(log);
 
         for (unsigned k = 0; k < count_; ++k) {
             const bool loaded = stopping[k] > 0 || contacts_[k].impulse != Vec3d{};
@@ -229,7 +264,7 @@ private:
     Margins margins_;
     std::size_t piece_;
     double rest_distance_, until_;
-    bool moving_ = false;
+    bool moving_ = false, weighs_ = false;
     unsigned count_ = 0;
     std::array<Hold, NearSet::capacity> holds_;
     std::array<Contact, NearSet::capacity> contacts_;
@@ -245,6 +280,37 @@ template <typename Log>
 [[gnu::noinline]] void settle(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
     const NearSet near = touching_surfaces(stage, ball, flight);
     Support(stage, ball, flight, near).carry(log);
+}
+
+/// A log that keeps only the lasting loads of one chord.
+struct LoadCollector {
+    unsigned count = 0;
+    std::array<Load, std::size_t{2} * NearSet::capacity> loads{};
+
+    constexpr void operator()(const Event& /*event*/) {}
+    constexpr void operator()(const Load& load) {
+        if (load.kind == Load::Kind::lasting) loads[count++] = load;
+    }
+};
+
+/// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `settle` would give a flight.
+template <typename Visit>
+void visit_loads(const Stage& stage, const Ball& ball, Flight flight, const Visit& visit) {
+    LoadCollector collector;
+    flight.gait = Gait::held;
+    settle(stage, ball, flight, collector);
+    for (unsigned k = 0; k < collector.count; ++k) visit(collector.loads[k], flight.until - flight.time);
+}
+
+/// A chord's loads are reported as it begins. When it is cut short at `time`, this takes the rest of them back.
+template <typename Log>
+[[gnu::noinline]] void refund_loads(const Stage& stage, const Ball& ball, const Flight& flight, double time, Log& log) {
+    if (time >= flight.until || (flight.gait != Gait::held && flight.gait != Gait::asleep)) return;
+    visit_loads(stage, ball, flight, [&](Load load, double duration) {
+        const double share = (time - flight.until) / duration;
+        load.impulse *= share, load.push *= share, load.wear *= share;
+        log(load);
+    });
 }
 
 }  // namespace carom::engine

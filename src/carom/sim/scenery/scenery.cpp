@@ -44,6 +44,9 @@ void Scenery::update(std::span<const Collider> colliders, const WorldSettings& s
     group(colliders, workers);
     describe_surfaces(colliders, settings);
     laws_ = contact_laws(settings);
+    molar_masses_ = {settings.materials[0].molar_mass};
+    for (const Material& material : settings.materials) molar_masses_.push_back(material.molar_mass);
+    weighs_ = std::ranges::any_of(surfaces_, &Surface::weighs);
     reach_ = 0;
     for (const Assembly& assembly : assemblies_) {
         if (!assembly.senses) reach_ = max(reach_, assembly.body->reach());
@@ -82,14 +85,20 @@ void Scenery::describe_surfaces(std::span<const Collider> colliders, const World
         for (const Part& part : assembly.parts) {
             const Collider& collider = colliders[part.collider];
             const auto* sphere = std::get_if<shape::Sphere>(&collider.shape);
+            const Material& material = settings.materials[collider.material.value_or(0)];
+            const bool weighs = collider.gauges.load || collider.gauges.map;
             surfaces_[part.collider] = {.mask = hierarchy_.enabled(part.collider) ? collider.mask : 0,
                                         .prop = index > 0 ? index - 1 : no_index,
                                         .material = law_index(collider.material),
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,
-                                        .diffuse = settings.materials[collider.material.value_or(0)].diffuse};
+                                        .weighs = weighs,
+                                        .counts = collider.gauges.any(),
+                                        .diffuse = material.diffuse,
+                                        .temperature = material.temperature,
+                                        .sticking = material.sticking};
             Surface& surface = surfaces_[part.collider];
-            surface.plain = surface.response == Response::bounce && surface.diffuse == 0;
+            surface.plain = surface.response == Response::bounce && surface.diffuse == 0 && surface.sticking == 0;
         }
         ++index;
     }
@@ -134,7 +143,9 @@ void Scenery::trace(const WorldSettings& settings, double from, double to, doubl
                    .fixed = &assemblies_[0].view,
                    .surfaces = surfaces_,
                    .laws = laws_,
-                   .law_sides = std::uint32_t(settings.materials.size() + 1)};
+                   .law_sides = std::uint32_t(settings.materials.size() + 1),
+                   .molar_masses = molar_masses_,
+                   .weighs = weighs_};
     store.belts.clear();
     for (const ColliderId belt : hierarchy_.belts())
         store.belts.push_back(hierarchy_.surface_velocity(belt, (from + to) / 2));

@@ -58,7 +58,9 @@ private:
     std::vector<Assembly> assemblies_;  ///< The fixed, solid one comes first. The others become props.
     std::vector<Surface> surfaces_;
     std::vector<ContactLaw> laws_;
+    std::vector<double> molar_masses_;
     double reach_ = 0;
+    bool weighs_ = false;
 };
 
 }  // namespace carom::engine

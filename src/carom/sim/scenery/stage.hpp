@@ -23,8 +23,10 @@ struct Surface {
     LawIndex material = 0;
     Response response = Response::bounce;
     bool concave = false;  ///< Smoothly so, not by facets.
-    bool plain = false;    ///< An impact on it is a bounce by its contact law, and nothing more.
-    double diffuse = 0;
+    bool plain = false;    ///< An impact on it is a bounce by its contact law, and at most a `Load` besides.
+    bool weighs = false;   ///< Its gauges want every contact's `Load`.
+    bool counts = false;   ///< They want those of absorptions and crossings.
+    double diffuse = 0, temperature = 0, sticking = 0;
 };
 
 /// Where a rigid body is at one moment, and how it moves.
@@ -108,6 +110,8 @@ struct Stage {
     std::span<const Vec3d> belts{};
     std::span<const ContactLaw> laws{};
     std::uint32_t law_sides = 0;
+    std::span<const double> molar_masses{};  ///< By `LawIndex`.
+    bool weighs = false;                     ///< Whether any surface does.
 
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
     [[nodiscard]] constexpr bool wraps() const { return periodic.x > 0 || periodic.y > 0 || periodic.z > 0; }

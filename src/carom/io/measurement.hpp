@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "carom/math/bounds.hpp"
+#include "carom/sim/collider.hpp"
+
+namespace carom {
+
+/// One `[[measurements]]` table.
+struct Measurement {
+    enum class Kind : std::uint8_t {
+        flow,    ///< Through what absorbs or senses.
+        force,   ///< Force, torque and pressure.
+        region,  ///< The particles in a box, or all.
+        map,     ///< Each triangle's hits, load and wear.
+    };
+
+    std::string name{};
+    Kind kind = Kind::region;
+    std::optional<ColliderId> collider{};  ///< With its descendants. All kinds but a region need one.
+    std::vector<ColliderId> among{};       ///< A flow's share is of what arrives at these, or else of all particles.
+    std::optional<Vec3d> about{};          ///< A torque's point in the world. By default, the collider's origin.
+    std::optional<double> area{};          ///< For a pressure, in place of the colliders' own.
+    std::optional<Bounds> box{};
+
+    bool operator==(const Measurement&) const = default;
+};
+
+inline constexpr std::array<std::string_view, 4> measurement_kind_names{"flow", "force", "region", "map"};
+
+/// One of the numbers that a measurement gives.
+struct Quantity {
+    std::string name;  ///< As in "outlet.mass_rate".
+    std::string_view unit;
+};
+
+/// Those of each measurement in turn.
+[[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements);
+
+/// A collider and its descendants, which include its regions.
+[[nodiscard]] std::vector<ColliderId> family_of(ColliderId id, std::span<const Collider> colliders);
+/// Those of its collider's family that a measurement sums over.
+[[nodiscard]] std::vector<ColliderId> members_of(const Measurement& measurement, std::span<const Collider> colliders);
+
+/// Switches on the gauges that the measurements read. Throws `Error` if one names a collider that is not there.
+void fit_gauges(std::span<const Measurement> measurements, std::span<Collider> colliders);
+
+}  // namespace carom

@@ -1,0 +1,142 @@
+#include "carom/run/meter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "carom/io/triangulate.hpp"
+#include "carom/run/surface_map.hpp"
+#include "carom/sim/hierarchy.hpp"
+
+namespace carom {
+namespace {
+
+constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+double ratio(double amount, double whole) { return whole > 0 ? amount / whole : no_value; }
+
+/// Of one side, in the shape's own frame.
+double area_of(const Shape& shape) {
+    if (is_endless(shape)) return no_value;
+    if (const auto* sphere = std::get_if<shape::Sphere>(&shape)) return 4 * pi * square(sphere->radius);
+    if (const auto* capsule = std::get_if<shape::Capsule>(&shape))
+        return 2 * pi * capsule->radius * (2 * capsule->radius + length(capsule->to - capsule->from));
+    double area = 0;
+    for (const double piece : triangle_areas(triangulate(shape, {}))) area += piece;
+    return area;
+}
+
+/// Half of Wilson's interval for one standard deviation. Unlike sqrt(p (1 - p) / n), it is not 0 when no trial hit.
+double error_of_share(double share, double trials) {
+    return share <= 1 ? sqrt(trials * share * (1 - share) + 0.25) / (trials + 1) : no_value;
+}
+
+void append_values(std::vector<double>& values, std::initializer_list<double> more) {
+    values.insert(values.end(), more);
+}
+
+void append_flow(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time) {
+    const Tally& tally = to.tally;
+    const double share = ratio(abs(tally.count), to.whole), residence = ratio(tally.age, tally.arrivals);
+    const double variance = ratio(max(tally.age_squared - tally.age * residence, 0.0), tally.arrivals - 1);
+    append_values(values, {tally.count, tally.mass, ratio(tally.count - from.tally.count, time),
+                           ratio(tally.mass - from.tally.mass, time), share, error_of_share(share, to.whole), residence,
+                           sqrt(variance)});
+}
+
+void append_force(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time,
+                  double area) {
+    const Vec3d force = (to.tally.impulse - from.tally.impulse) * ratio(1, time);
+    const Vec3d torque = (to.turning - from.turning) * ratio(1, time);
+    append_values(values, {force.x, force.y, force.z, torque.x, torque.y, torque.z,
+                           ratio(to.tally.push - from.tally.push, area * time)});
+}
+
+void append_region(std::vector<double>& values, const Survey& survey, const std::optional<Bounds>& box) {
+    const Vec3d size = box ? box->size() : Vec3d{}, momentum = survey.momentum;
+    const Vec3d velocity = momentum * ratio(1, survey.mass);
+    append_values(values, {survey.count, survey.mass, ratio(survey.volume, size.x * size.y * size.z), velocity.x,
+                           velocity.y, velocity.z, momentum.x, momentum.y, momentum.z, survey.kinetic_energy,
+                           survey.kinetic_energy + survey.potential_energy});
+}
+
+}  // namespace
+
+std::uint64_t sample_steps(const Scene& scene) {
+    constexpr std::uint64_t usual = 24;
+    return scene.sample_interval ? std::max<std::uint64_t>(steps_in(*scene.sample_interval, scene.settings.dt), 1)
+                                 : usual;
+}
+
+Meter::Meter(const Scene& scene)
+    : dt_(scene.settings.dt), interval_(sample_steps(scene)), quantities_(quantities_of(scene.measurements)) {
+    if (scene.measurements.empty()) return;
+    const Hierarchy hierarchy(scene.colliders);
+    for (const Measurement& measurement : scene.measurements) {
+        Instrument& instrument =
+            instruments_.emplace_back(Instrument{measurement, members_of(measurement, scene.colliders)});
+        for (const ColliderId id : measurement.among) instrument.rivals.push_back(family_of(id, scene.colliders));
+        if (measurement.kind != Measurement::Kind::force) continue;
+        for (const ColliderId id : instrument.members)
+            instrument.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_carrier(id).scale);
+        instrument.area = measurement.area.value_or(instrument.area);
+    }
+}
+
+Reading Meter::read(const World& world, const Reading* before) const {
+    Reading reading{world.steps()};
+    for (const auto& [measurement, members, rivals, area] : instruments_) {
+        Reading::Sums sums{.whole = rivals.empty() ? double(world.next_id()) : 0};
+        if (measurement.kind == Measurement::Kind::region) sums.survey = world.survey(measurement.box);
+        for (const ColliderId id : members) {
+            const Tally tally = world.tally(id);
+            const Wear wear(world, id);
+            sums.tally += tally;
+            sums.impact_wear += wear.by_cutting * tally.cutting;
+            sums.sliding_wear += wear.by_sliding * tally.sliding;
+        }
+        for (const std::vector<ColliderId>& family : rivals) {
+            double count = 0;
+            for (const ColliderId id : family) count += world.tally(id).count;
+            sums.whole += abs(count);
+        }
+        if (measurement.kind == Measurement::Kind::force) {
+            sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
+            const Reading::Sums last = before != nullptr ? before->measurements[reading.measurements.size()]
+                                                         : Reading::Sums{.pivot = sums.pivot};
+            sums.turning = last.turning + (sums.tally.moment - last.tally.moment) -
+                           cross((sums.pivot + last.pivot) / 2.0, sums.tally.impulse - last.tally.impulse);
+        }
+        reading.measurements.push_back(sums);
+    }
+    return reading;
+}
+
+std::vector<double> Meter::values(const Reading& from, const Reading& to) const {
+    const double time = double(to.step - from.step) * dt_;
+    std::vector<double> values;
+    for (std::size_t index = 0; index < instruments_.size(); ++index) {
+        const Measurement& measurement = instruments_[index].measurement;
+        const Reading::Sums &earlier = from.measurements[index], &later = to.measurements[index];
+        switch (measurement.kind) {
+            case Measurement::Kind::flow:
+                append_flow(values, earlier, later, time);
+                break;
+            case Measurement::Kind::force:
+                append_force(values, earlier, later, time, instruments_[index].area);
+                break;
+            case Measurement::Kind::region:
+                append_region(values, later.survey, measurement.box);
+                break;
+            case Measurement::Kind::map:
+                append_values(values, {later.impact_wear, later.sliding_wear});
+        }
+    }
+    return values;
+}
+
+std::vector<double> Series::take_row(const World& world) {
+    const Reading before = std::exchange(last_, meter_.read(world, &last_));
+    return meter_.values(before, last_);
+}
+
+}  // namespace carom

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "carom/io/scene.hpp"
+#include "carom/sim/world.hpp"
+
+namespace carom {
+
+/// The running sums behind a scene's measurements, at one step. Any two give the values over the time between them.
+struct Reading {
+    struct Sums {
+        Tally tally{};
+        Survey survey{};
+        double whole = 0;  ///< The count of which a flow's is a share.
+        double impact_wear = 0, sliding_wear = 0;
+        Vec3d pivot{};
+        Vec3d turning{};  ///< The moment of the impulses about the pivot, as that moved.
+    };
+
+    std::uint64_t step = 0;
+    std::vector<Sums> measurements{};
+};
+
+/// Turns a world's tallies into the quantities that its scene asks for.
+class Meter {
+public:
+    explicit Meter(const Scene& scene);
+
+    [[nodiscard]] const std::vector<Quantity>& quantities() const { return quantities_; }
+    /// The next step at which the scene wants a sample.
+    [[nodiscard]] std::uint64_t next_step(std::uint64_t step) const { return (step / interval_ + 1) * interval_; }
+
+    /// A torque about a point that moves takes that point halfway between here and the reading `before`.
+    [[nodiscard]] Reading read(const World& world, const Reading* before = nullptr) const;
+    /// One value for each quantity. Rates, forces and pressures are means between the two readings; the rest are as at
+    /// the later one. A value that has no meaning, such as the mean velocity of no particles, is NaN.
+    [[nodiscard]] std::vector<double> values(const Reading& from, const Reading& to) const;
+
+private:
+    struct Instrument {
+        Measurement measurement;
+        std::vector<ColliderId> members;
+        std::vector<std::vector<ColliderId>> rivals{};  ///< The families of `Measurement::among`.
+        double area = 0;
+    };
+
+    double dt_;
+    std::uint64_t interval_;
+    std::vector<Instrument> instruments_;
+    std::vector<Quantity> quantities_;
+};
+
+/// Follows a run and gives its measurements row by row.
+///
+///     Series series(run.scene(), run.world());
+///     while (!run.finished()) {
+///         run.advance_to(std::min(series.next_step(), run.last_step()));
+///         const std::vector<double> row = series.take_row(run.world());
+///     }
+class Series {
+public:
+    Series(const Scene& scene, const World& world) : meter_(scene), first_(meter_.read(world)), last_(first_) {}
+
+    [[nodiscard]] const std::vector<Quantity>& quantities() const { return meter_.quantities(); }
+    [[nodiscard]] std::uint64_t last_step() const { return last_.step; }
+    [[nodiscard]] std::uint64_t next_step() const { return meter_.next_step(last_.step); }
+
+    /// The values over the time since the last row.
+    std::vector<double> take_row(const World& world);
+    /// The values over the time of all the rows so far.
+    [[nodiscard]] std::vector<double> overall() const { return meter_.values(first_, last_); }
+
+private:
+    Meter meter_;
+    Reading first_, last_;
+};
+
+/// The steps from one sample of a scene to the next.
+[[nodiscard]] std::uint64_t sample_steps(const Scene& scene);
+
+}  // namespace carom

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "carom/math/vec3.hpp"
+#include "carom/sim/fixed.hpp"
+#include "carom/sim/ids.hpp"
+
+namespace carom {
+
+/// What a world sums of a collider's contacts. None of it changes a particle's path.
+struct Gauges {
+    bool flow = false;  ///< The particles that it absorbs or senses.
+    bool load = false;  ///< The impulses on it.
+    bool map = false;   ///< Each triangle of a mesh or tube apart.
+
+    [[nodiscard]] constexpr bool any() const { return flow || load || map; }
+    bool operator==(const Gauges&) const = default;
+};
+
+/// Sums over a collider's contacts, from when its gauges were switched on.
+struct Tally {
+    // With `Gauges::flow`. An arrival is an absorption, or a crossing in either direction.
+    double arrivals = 0;
+    double count = 0, mass = 0;       ///< A crossing against the sensor's normal is taken off.
+    double age = 0, age_squared = 0;  ///< Of the arrivals.
+
+    // With `Gauges::load`. Lasting contacts and friction are included.
+    Vec3d impulse{};  ///< On the collider.
+    Vec3d moment{};   ///< Of the impulses, about the world's origin.
+    double push = 0;  ///< The normal impulses. For a sensor, the normal momentum of all that crosses it.
+
+    double cutting = 0, sliding = 0;  ///< With `Gauges::map`: the sums over its triangles.
+
+    constexpr Tally& operator+=(const Tally& other) {
+        arrivals += other.arrivals, count += other.count, mass += other.mass;
+        age += other.age, age_squared += other.age_squared;
+        impulse += other.impulse, moment += other.moment, push += other.push;
+        cutting += other.cutting, sliding += other.sliding;
+        return *this;
+    }
+};
+
+/// The same for one triangle, with `Gauges::map`.
+struct TriangleTally {
+    double hits = 0;  ///< Impacts, absorptions and crossings.
+    double push = 0, mass = 0;
+    double cutting = 0;  ///< J: Finnie's eroded volume, times the flow stress.
+    double sliding = 0;  ///< J: normal force times distance slid, as in Archard's law.
+};
+
+/// Sums over the particles in a region.
+struct Survey {
+    double count = 0, mass = 0, volume = 0;
+    Vec3d momentum{};
+    double kinetic_energy = 0;    ///< Spin included.
+    double potential_energy = 0;  ///< From the world's origin.
+};
+
+/// One collider's tallies, exactly as a world keeps them.
+struct Account {
+    ColliderId collider = 0;
+    std::array<Fixed, 14> sums{};
+    std::vector<std::array<Fixed, 5>> triangles{};
+
+    bool operator==(const Account&) const = default;
+};
+
+struct Accounts {
+    double mass_unit = 0;  ///< A power of two that no particle has outweighed.
+    std::vector<Account> colliders{};
+
+    bool operator==(const Accounts&) const = default;
+};
+
+}  // namespace carom

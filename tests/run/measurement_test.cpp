@@ -1,0 +1,359 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "carom/run/meter.hpp"
+#include "carom/run/recorder.hpp"
+#include "carom/run/replay.hpp"
+#include "carom/run/surface_map.hpp"
+#include "support/refusal.hpp"
+#include "support/scratch.hpp"
+
+namespace carom {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+constexpr double gravity = 9.81, molar_gas = 8.314462618;
+
+/// A run, and its measurements over the time of the last call of `until`.
+class Bench {
+public:
+    explicit Bench(Scene scene, unsigned threads = 1)
+        : run(std::move(scene), {.threads = threads, .keep_events = false}), series_(run.scene(), run.world()) {}
+    explicit Bench(const std::string& text, unsigned threads = 1) : Bench(parse_scene(text), threads) {}
+
+    Bench& until(double time) {
+        run.advance_to(steps_in(time, run.world().settings().dt));
+        const std::vector<double> row = series_.take_row(run.world());
+        for (std::size_t index = 0; index < row.size(); ++index) row_[series_.quantities()[index].name] = row[index];
+        return *this;
+    }
+    double operator[](const std::string& name) const { return row_.at(name); }
+    [[nodiscard]] std::vector<double> map(MapQuantity quantity) const {
+        return surface_maps(run.world()).at(0).values[std::size_t(quantity)];
+    }
+
+    Run run;
+
+private:
+    Series series_;
+    std::map<std::string, double> row_;
+};
+
+double sum_of(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+/// Its top is the plane y = 0, in 8 triangles.
+const std::string deck =
+    R"({ name = "deck", shape = "tube", radius = 20, height = 2, segments = 8, caps = true, position = [0, -1, 0] })";
+
+const std::string poured_bin = R"(
+    colliders = [{ name = "bin", shape = "tube", radius = 0.08, height = 0.6, segments = 24, caps = true }]
+    particles = [{ fill = { inside = "bin" }, count = 600, radius = [0.008, 0.01] }]
+    materials.default = { restitution = 0.2, friction = 0.5, rolling_friction = 0.05 }
+)";
+const std::string bin_gauges =
+    R"(measurements = [{ kind = "force", collider = "bin" }, { kind = "map", collider = "bin" }, { kind = "region" }])";
+
+TEST(Force, ABinTakesTheMomentumOfWhatIsPouredInAndThenItsWeight) {
+    Bench bench(poured_bin + bin_gauges);
+    // Over the fall, the bin takes all that gravity gave and the grains have not kept.
+    const double weight = bench.until(0.5)["all.mass"] * gravity;
+    EXPECT_NEAR(bench["bin.force_y"], -weight - bench["all.momentum_y"] / 0.5, 0.002 * weight);
+    bench.until(1).until(1.2);
+    EXPECT_NEAR(bench["bin.force_y"], -weight, 0.002 * weight);
+    EXPECT_NEAR(bench["bin.force_x"], 0, 0.002 * weight);
+
+    double moment = 0;
+    for (const Particle& grain : bench.run.world().particles()) moment -= grain.mass * gravity * grain.position.x;
+    EXPECT_NEAR(bench["bin.torque_z"], moment, 0.002 * weight * 0.08);
+}
+
+TEST(Force, EveryRowBalancesWhileBallsBounceRollCollideAndFallAsleep) {
+    for (const std::string collide : {"true", "false"}) {
+        Bench bench("world.particle_collisions = " + collide + R"(
+            materials.default = { rolling_friction = 0.1 }
+            colliders = [{ name = "box", shape = "box", size = [2, 2, 2], hollow = true, position = [0, 1, 0] }]
+            particles = [{ position = [0.5, 0.5, 0], radius = 0.1, mass = 2 },
+                         { position = [-0.8, 0.1, 0.6], velocity = [3, 0, 0], radius = 0.1, mass = 1 },
+                         { position = [0.2, 0.1, 0.62], radius = 0.1, mass = 1 }]
+            measurements = [{ kind = "force", collider = "box" }, { kind = "region" }])");
+        Vec3d before{3, 0, 0};
+        for (int row = 1; row <= 50; ++row) {
+            const Vec3d now{bench.until(0.1 * row)["all.momentum_x"], bench["all.momentum_y"], 0};
+            ASSERT_NEAR(bench["box.force_x"], (before.x - now.x) / 0.1, 1e-3) << collide << row;
+            // A sleeper that is struck loses what it weighed in that step so far.
+            const double tolerance = collide == "true" ? gravity / 24 : 1e-6;
+            ASSERT_NEAR(bench["box.force_y"], -4 * gravity + (before.y - now.y) / 0.1, tolerance) << collide << row;
+            before = now;
+        }
+        EXPECT_EQ(bench["all.kinetic_energy"], 0);
+        EXPECT_NEAR(bench["box.force_y"], -4 * gravity, 1e-9);
+        EXPECT_NEAR(bench["box.pressure"], 4 * gravity / 24, 1e-9);
+    }
+}
+
+TEST(Force, TorqueFollowsAMovingColliderAndCountsItsChildren) {
+    Bench bench(R"(
+        colliders = [{ name = "cart", shape = "group", velocity = [2, 0, 0] },
+                     { parent = "cart", shape = "box", size = [4, 1, 4], position = [0, -0.5, 0] }]
+        particles = [{ position = [0.5, 0.1, 0], velocity = [2, 0, 0], radius = 0.1, mass = 3 }]
+        measurements = [{ kind = "force", collider = "cart" },
+                        { kind = "force", collider = "cart", name = "pier", about = [0, 0, 1], area = 2 }])");
+    bench.until(1).until(2);
+    EXPECT_NEAR(bench["cart.torque_z"], -3 * gravity * 0.5, 1e-6);
+    EXPECT_NEAR(bench["pier.torque_z"], -3 * gravity * 3.5, 1e-6);
+    EXPECT_NEAR(bench["pier.torque_x"], -3 * gravity, 1e-6);
+    EXPECT_NEAR(bench["pier.pressure"], 3 * gravity / 2, 1e-6);
+}
+
+TEST(Flow, AFeedIsAccountedForAndTakesTheTimeOfItsFall) {
+    Bench bench(R"(
+        colliders = [{ name = "gate", shape = "plane", normal = [0, -1, 0], position = [0, 1, 0], response = "sense" },
+                     { name = "pit", shape = "plane", response = "absorb" }]
+        emitters = [{ position = [0, 2.01, 0], disc_radius = 0.5, mass_rate = 4, radius = 0.01, stop = 3 }]
+        measurements = [{ kind = "flow", collider = "gate" }, { kind = "flow", collider = "pit" },
+                        { kind = "force", collider = "pit" }, { kind = "region" },
+                        { kind = "region", name = "shaft", box = { min = [-1, 1.01, -1], max = [1, 1.76, 1] } }])");
+    const double grain = 1000 * 4 * pi / 3 * 1e-6, fall = std::sqrt(2 * 2 / gravity);
+    bench.until(1).until(2.5);
+    EXPECT_NEAR(bench["gate.mass_rate"], 4, 0.02);
+    EXPECT_NEAR(bench["pit.rate"], 4 / grain, 5);
+    EXPECT_NEAR(bench["pit.force_y"], -4 * gravity * fall, 0.15);
+    EXPECT_NEAR(bench["pit.mass"] + bench["all.mass"], 4 * 2.5, grain);
+    EXPECT_NEAR(bench["pit.residence"], fall, 1e-4);
+    EXPECT_LT(bench["pit.residence_spread"], 1e-4);
+
+    // From 0.25 m to 1 m below the feed, the fall takes as long as it took to get there.
+    const double passage = std::sqrt(0.5 / gravity);
+    EXPECT_NEAR(bench["shaft.count"], 4 / grain * passage, 5);
+    EXPECT_NEAR(bench["shaft.packing"], 4 * passage / 1000 / 3, 1e-5);
+    EXPECT_NEAR(bench["shaft.velocity_y"], -0.75 / passage, 0.03);
+    EXPECT_NEAR(bench["all.energy"], bench["all.mass"] * gravity * 2.01, 1e-6);
+
+    EXPECT_NEAR(bench.until(4)["pit.mass"], 12, grain);
+    EXPECT_EQ(bench["pit.share"], 1);
+    EXPECT_TRUE(std::isnan(bench["all.velocity_y"]));
+}
+
+TEST(Flow, ACrossingBackIsTakenOff) {
+    Bench bench(R"(colliders = [{ name = "line", shape = "plane", position = [0, 1, 0], response = "sense" }]
+        particles = [{ position = [0, 0, 0], velocity = [0, 9.81, 0], mass = 2 }]
+        measurements = [{ kind = "flow", collider = "line" }])");
+    EXPECT_EQ(bench.until(1)["line.mass"], 2);
+    EXPECT_EQ(bench.until(2)["line.mass"], 0);
+    EXPECT_EQ(bench["line.rate"], -1);
+    EXPECT_NEAR(bench["line.residence"], 1, 1e-6);
+}
+
+TEST(Gas, TakesItsWallsTemperatureAndPressesOnThemAsAnIdealGas) {
+    Bench bench(R"(world = { dt = 1e-3, gravity = [0, 0, 0] }
+        materials = { default = { temperature = 400 }, helium = { molar_mass = 0.004 } }
+        colliders = [{ name = "flask", shape = "sphere", radius = 0.5, hollow = true },
+                     { name = "probe", shape = "triangle", vertices = [[0, 0, 0], [0.4, 0, 0], [0, 0.4, 0]], response = "sense" }]
+        particles = [{ fill = { min = [0, 0, 0], max = [0.1, 0.1, 0.1] }, count = 4000, speed = 3000, mass = 1e-22, material = "helium" }]
+        measurements = [{ kind = "force", collider = "flask" }, { kind = "force", collider = "probe" }, { kind = "region" }])");
+    const double energy = 4000 * 1e-22 / 0.004 * molar_gas * 400, pressure = energy / (pi / 6);
+    bench.until(0.02).until(0.07);
+    EXPECT_NEAR(bench["flask.pressure"], pressure, 0.01 * pressure);
+    EXPECT_NEAR(bench["probe.pressure"], pressure, 0.03 * pressure);
+    EXPECT_NEAR(bench["all.kinetic_energy"], 1.5 * energy, 0.05 * 1.5 * energy);
+}
+
+const std::string pipe_world = R"(world = { dt = 1e-4, gravity = [0, 0, 0] }
+    [[colliders]]
+    name = "pipe"
+    shape = "tube"
+    radius = 100
+    height = 200
+    scale = 0.001
+    segments = 48
+    caps = true
+    material = "steel"
+)";
+
+TEST(Gas, PassesADuctAsClausingFoundWithinTheStatedError) {
+    Bench bench(R"(materials.steel.temperature = 293
+        emitters = [{ surface = "inlet", side = "inside", temperature = 293, outgassing = 1e-3, rate = 1e7 }]
+        measurements = [{ kind = "flow", collider = "outlet", among = ["inlet", "outlet"] }]
+    )" + pipe_world +
+                R"(regions = [
+        { name = "inlet", box = { min = [-100, -100, -100], max = [100, -100, 100] }, response = "absorb" },
+        { name = "outlet", box = { min = [-100, 100, -100], max = [100, 100, 100] }, response = "absorb" }])");
+    constexpr double clausing = 0.514231;
+    bench.until(0.005).until(0.02);
+    EXPECT_NEAR(bench["outlet.share_error"], std::sqrt(clausing * (1 - clausing) / 2e5), 5e-5);
+    // Those still on their way are a little more likely to pass than those that are back already.
+    EXPECT_NEAR(bench["outlet.share"], clausing, 4 * bench["outlet.share_error"]);
+    const double fed = 1e-3 * 0.028 / (molar_gas * 293);
+    EXPECT_NEAR(bench["outlet.mass_rate"], clausing * fed, 0.01 * fed);
+}
+
+TEST(Gas, SettlesAtItsOutgassingOverThePumpingSpeed) {
+    Bench bench(R"(materials = { steel = { temperature = 293 }, getter = { temperature = 293, sticking = 0.05 } }
+        emitters = [{ surface = "pipe", side = "inside", temperature = 293, outgassing = 2e-6, rate = 4e4 }]
+        measurements = [{ kind = "flow", collider = "pump" }, { kind = "force", collider = "pipe" }, { kind = "map", collider = "pipe" }]
+    )" + pipe_world +
+                R"(regions = [
+        { name = "pump", box = { min = [-100, 100, -100], max = [100, 100, 100] }, material = "getter" }])");
+    const double speed = 0.05 * pi * 0.01 * std::sqrt(molar_gas * 293 / (2 * pi * 0.028));
+    bench.until(0.22).until(0.3);
+    EXPECT_NEAR(bench["pipe.pressure"], 2e-6 / speed, 0.04 * 2e-6 / speed);
+    EXPECT_NEAR(bench["pump.rate"], 4e4, 0.06 * 4e4);
+    const SurfaceMap pump = surface_maps(bench.run.world()).at(1);
+    EXPECT_NEAR(sum_of(pump.values[std::size_t(MapQuantity::mass)]) / bench["pump.mass"], 1, 1e-12);
+    EXPECT_NEAR(bench["pump.count"] / sum_of(pump.values[std::size_t(MapQuantity::hits)]), 0.05, 0.002);
+}
+
+TEST(Wear, AnImpactCutsAsFinnieSaysAtEachAngle) {
+    for (const double degrees : {5.0, 16.85, 30.0, 60.0, 90.0}) {
+        Scene scene = parse_scene("world.gravity = [0, 0, 0]\ncolliders = [" + deck + R"(]
+            materials.default = { hardness = 2e9, finnie = 0.5 }
+            particles = [{ position = [5, 0.2, 1], radius = 0.1, mass = 3 }]
+            measurements = [{ kind = "map", collider = "deck" }])");
+        const double angle = degrees * pi / 180, sine = std::sin(angle), cosine = std::cos(angle);
+        std::get<0>(scene.particles[0].add.particles)[0].velocity = {10 * cosine, -10 * sine, 0};
+        Bench bench(std::move(scene));
+        const double shape = degrees < 18.43 ? std::sin(2 * angle) - 3 * sine * sine : cosine * cosine / 3;
+        const double volume = 0.5 * 3 * 100 / (4 * 2e9) * shape, area = 200 * std::sin(pi / 4);
+        EXPECT_NEAR(bench.until(0.5)["deck.impact_wear"], volume, 1e-18) << degrees;
+        EXPECT_NEAR(std::ranges::max(bench.map(MapQuantity::impact_wear)), volume / area, 1e-20);
+        EXPECT_EQ(sum_of(bench.map(MapQuantity::hits)), 1);
+        EXPECT_NEAR(sum_of(bench.map(MapQuantity::impulse)), 1.5 * 3 * 10 * sine, 1e-9);
+        EXPECT_NEAR(sum_of(bench.map(MapQuantity::pressure)), 1.5 * 3 * 10 * sine / area / 0.5, 1e-9);
+        EXPECT_EQ(bench["deck.sliding_wear"], 0);
+    }
+}
+
+TEST(Wear, ABallWearsAsArchardSaysWhileItSlidesAndNotOnceItRolls) {
+    Bench bench("colliders = [" + deck + R"(]
+        materials.default = { friction = 0.2, hardness = 1e9, archard = 0.01 }
+        particles = [{ position = [1, 0.1, 0.2], velocity = [4, 0, 0], radius = 0.1, mass = 3 }]
+        measurements = [{ kind = "map", collider = "deck" }])");
+    const double slid = 16 / (7 * 0.2 * gravity), volume = 0.01 * 3 * gravity * slid / 1e9;
+    EXPECT_NEAR(bench.until(1)["deck.sliding_wear"], volume, 1e-3 * volume);
+    EXPECT_NEAR(bench.until(3)["deck.sliding_wear"], volume, 1e-3 * volume);
+    EXPECT_NEAR(sum_of(bench.map(MapQuantity::impulse)), 3 * gravity * 3, 1e-6);
+}
+
+TEST(Wear, ABedThatAFloorSlidesUnderWearsItByItsWeightTimesTheDistance) {
+    Bench bench(R"(materials.default = { friction = 0, restitution = 0, hardness = 1e6, archard = 1 }
+        colliders = [{ name = "belt", shape = "tube", radius = 9, height = 2, caps = true, position = [3, -1, 1], surface_velocity = [0.5, 0, 0] },
+                     { shape = "box", size = [0.1, 9, 0.1], hollow = true }]
+        particles = [{ fill = { min = [-0.05, 0, -0.05], max = [0.05, 0.2, 0.05] }, count = 60, radius = 0.014, mass = 0.5 }]
+        measurements = [{ kind = "map", collider = "belt" }])");
+    const double before = bench.until(1)["belt.sliding_wear"];
+    EXPECT_NEAR(bench.until(1.5)["belt.sliding_wear"] - before, 30 * gravity * 0.25 / 1e6, 1e-6);
+}
+
+TEST(Tallies, ChangeNoPathAndDependOnNoThreadCountGroupingOrRestore) {
+    const std::string rain = R"(world.particle_collisions = false
+        materials.default = { restitution = 0.1, rolling_friction = 0.3 }
+        colliders = [{ name = "bin", shape = "tube", radius = 0.2, height = 0.2, segments = 24, caps = true }]
+        particles = [{ fill = { inside = "bin" }, count = 1500, radius = [0.008, 0.01], speed = 0.5 }]
+        script = [{ time = 0.45, action = "add_particles", position = [0, 0, 0], radius = 0.05 }]
+    )";
+    for (const std::string& scene : {poured_bin, rain}) {
+        Bench whole(scene + bin_gauges), stepped(scene + bin_gauges, 3);
+        const World& world = whole.until(0.6).run.world();
+        while (stepped.run.world().steps() < world.steps()) {
+            stepped.run.advance();
+            if (stepped.run.world().steps() % 25 == 0) stepped.run.restore(stepped.run.checkpoint());
+        }
+        EXPECT_TRUE(stepped.run.checkpoint().world.accounts == world.snapshot().accounts);
+        EXPECT_EQ(stepped.run.world().survey().kinetic_energy, world.survey().kinetic_energy);
+        EXPECT_EQ(Bench(scene).until(0.6).run.world().hash(), world.hash());
+        EXPECT_GT(sum_of(whole.map(MapQuantity::hits)), 100);
+    }
+}
+
+TEST(Tallies, GoOnFromARecording) {
+    const Scratch folder;
+    const std::string text = "colliders = [" + deck + R"(]
+        emitters = [{ position = [3, 1, 1], rate = 20, radius = 0.02, speed = 1, cone_degrees = 40 }]
+        measurements = [{ kind = "force", collider = "deck" }, { kind = "map", collider = "deck" }])";
+    Bench live(text);
+    record(folder / "a.carom", live.run, {}, 300);
+    const Replay replay(Recording(folder / "a.carom"), 300, {.threads = 1});
+    EXPECT_EQ(replay.run().scene().measurements, live.run.scene().measurements);
+    EXPECT_TRUE(replay.run().checkpoint().world.accounts == live.until(1.25).run.checkpoint().world.accounts);
+    EXPECT_LT(live["deck.force_y"], 0);
+}
+
+TEST(Measurements, ThatCouldGiveNothingAreRefused) {
+    const auto with = [](const std::string& text) {
+        return refusal(
+            [&] { std::ignore = parse_scene("colliders = [{ name = \"a\", shape = \"plane\" }]\n" + text); });
+    };
+    EXPECT_THAT(with(R"(measurements = [{ kind = "flow", collider = "a" }])"),
+                HasSubstr(":2: 'collider' has no flow"));
+    EXPECT_THAT(with(R"(measurements = [{ kind = "map", collider = "a" }])"), HasSubstr("a mesh or a tube"));
+    EXPECT_THAT(with(R"(measurements = [{ kind = "region" }, { kind = "region" }])"), HasSubstr("another 'name'"));
+    EXPECT_THAT(with(R"(measurements = [{ kind = "region", name = "=x" }])"), HasSubstr("spreadsheet"));
+    EXPECT_THAT(with("measurements = [{ kind = \"region\" }]\nexpect = [{ measurement = \"all.mas\", value = 1 }]"),
+                HasSubstr("did you mean 'all.mass'"));
+    EXPECT_THAT(with("materials.default.molar_mass = 28"), HasSubstr("kg/mol"));
+    EXPECT_THAT(with("emitters = [{ outgassing = 1, rate = 1 }]"), HasSubstr("'temperature'"));
+}
+
+/// Three squares in a row along x, each in a part of its own.
+std::vector<std::pair<std::string, std::string>> files_with_parts() {
+    std::string obj = "o whole\n", stl;
+    for (int x = 0; const std::string name : {"near", "mid plate", "far"}) {
+        const std::string low = std::to_string(x), high = std::to_string(++x);
+        const std::array corners{low + " 0 0\n", low + " 0 1\n", high + " 0 1\n", high + " 0 0\n"};
+        obj += "g " + name + "\n";
+        for (const std::string& corner : corners) obj += "v " + corner;
+        obj += "f -4 -3 -2\nf -4 -2 -1\n";
+        stl += "solid " + name + "\n";
+        for (const std::size_t second : {1, 2}) {
+            stl += "facet normal 0 1 0\nouter loop\nvertex " + corners[0] + "vertex " + corners[second];
+            stl += "vertex " + corners[second + 1] + "endloop\nendfacet\n";
+        }
+        stl += "endsolid " + name + "\n";
+    }
+    // The buffer holds the floats 0 0 0, 0 0 1, 1 0 1, 1 0 0.
+    const std::string gltf = R"({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1, 3]}],
+        "nodes": [{"name": "near", "mesh": 0}, {"name": "mid plate", "children": [2], "translation": [1, 0, 0]},
+                  {"mesh": 0}, {"name": "far", "mesh": 0, "translation": [2, 0, 0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 6}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}],
+        "buffers": [{"byteLength": 48, "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAAAAAAAAAAAAAIA/AACAPwAAAAAAAIA/AACAPwAAAAAAAAAA"}]})";
+    return {{"m.obj", obj}, {"m.stl", stl}, {"m.gltf", gltf}};
+}
+
+TEST(Regions, TakeTheirOwnMaterialAndResponseAndKeepTheFilesTriangleNumbers) {
+    const Scratch folder;
+    for (const auto& [file, contents] : files_with_parts()) {
+        folder.write(file, contents);
+        const auto scene_with = [&, &name = file](const std::string& regions) {
+            return parse_scene(R"(world.gravity = [0, 0, 0]
+                materials.rubber.restitution = 0.9
+                particles = [{ position = [1.2, 1, 0.9], velocity = [0, -1, 0] }, { position = [3.2, 2, 0.2], velocity = [0, -1, 0] },
+                             { position = [5.2, 3, 0.9], velocity = [0, -1, 0] }]
+                colliders = [{ name = "sheet", shape = "mesh", scale = [2, 1, 1], file = ")" +
+                                   name + "\", regions = [" + regions + "] }]",
+                               folder / "s.toml");
+        };
+        carom::Run run(scene_with(R"({ name = "pad", part = "mid plate", material = "rubber" },
+                              { name = "drain", box = { min = [2, 0, 0], max = [3, 0, 1] }, response = "absorb" })"));
+        run.advance(1000);
+        std::vector<std::string> seen;
+        for (const Event& event : run.events())
+            seen.push_back(run.world().colliders()[event.other].name + std::to_string(event.feature));
+        EXPECT_THAT(seen, ElementsAre("sheet0", "pad3", "drain4")) << file;
+        EXPECT_EQ(run.world().particle_count(), 2U);
+        EXPECT_NEAR(run.world().particle(1).velocity.y, 0.9, 1e-12);
+
+        EXPECT_THAT(refusal([&] { scene_with(R"({ name = "a", part = "neer" })"); }), HasSubstr("did you mean 'near'"));
+        EXPECT_THAT(refusal([&] { scene_with(R"({ name = "a", box = { min = [5, 0, 0], max = [6, 0, 1] } })"); }),
+                    HasSubstr("runs from [0, 0, 0] to [3, 0, 1]"));
+    }
+}
+
+}  // namespace
+}  // namespace carom
