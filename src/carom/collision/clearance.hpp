@@ -36,12 +36,12 @@ struct ClearanceView {
     }
 
     /// A lower bound of the distance from a point to the contents.
-    [[nodiscard]] double at(const Vec3d& point) const {
+    [[nodiscard]] CAROM_HOST_DEVICE double at(const Vec3d& point) const {
         return cells.empty() ? from_box(point) : max(from_box(point), cells[std::size_t(int(cell_of(point)))] * level);
     }
 
     /// Whether a cast is sure to touch nothing.
-    [[nodiscard]] bool admits(const Cast& cast) const {
+    [[nodiscard]] CAROM_HOST_DEVICE bool admits(const Cast& cast) const {
         const double room = at(cast.at(0.5)) - cast.radius - cast.tolerance;
         return room > 0 && square(2 * room) > length_squared(cast.move);
     }

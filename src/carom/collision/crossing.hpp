@@ -10,7 +10,7 @@ namespace carom {
 
 /// For a convex solid: a plane, a capsule or a polytope.
 template <typename Solid, typename Found>
-inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, const Found& found) {
+CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, const Found& found) {
     const Nearest start = nearest(from, solid);
     const Nearest end = nearest(to, solid);
     const bool starts_inside = start.distance < 0;
@@ -28,7 +28,8 @@ inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, co
 
 /// Whether a line passes on the left of the edge from `a` to `b`. The two faces at a seam get opposite answers, even
 /// for a line that meets the seam, which is taken to be shifted by a hair.
-[[nodiscard]] inline bool passes_left(const Vec3d& from, const Vec3d& move, const Vec3d& a, const Vec3d& b) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool passes_left(const Vec3d& from, const Vec3d& move, const Vec3d& a,
+                                                        const Vec3d& b) {
     const double volume = triple(move, a - from, b - from);
     if (volume != 0) return volume > 0;
     const Vec3d shift = cross(move, b - a);
@@ -36,15 +37,15 @@ inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, co
 }
 
 /// The share of the way at which a plane is passed, if it is.
-[[nodiscard]] inline double plane_passage(const Vec3d& from, const Vec3d& to, const Vec3d& origin,
-                                          const Vec3d& normal) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double plane_passage(const Vec3d& from, const Vec3d& to, const Vec3d& origin,
+                                                            const Vec3d& normal) {
     const double start = dot(normal, from - origin);
     const double end = dot(normal, to - origin);
     return (start < 0) != (end < 0) ? start / (start - end) : infinity;
 }
 
 template <typename Found>
-inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
+CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
     const auto& [a, b, c] = facet.corners;
     const double share = plane_passage(from, to, a, facet.normal);
     if (share > 1) return;
@@ -55,7 +56,7 @@ inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, co
 }
 
 template <typename Found>
-inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
+CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
     const double share = plane_passage(from, to, strip.from, strip.across());
     const auto left_of = [&](const Edge& end) {
         return passes_left(from, to - from, end.origin, end.origin + end.along);

@@ -14,11 +14,11 @@ struct Nearest {
     [[nodiscard]] constexpr Vec3d foot(const Vec3d& point) const { return point - normal * distance; }
 };
 
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Plane& plane) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Plane& plane) {
     return {signed_distance(plane, point), plane.normal};
 }
 
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
     const auto& [origin, along, low, high] = capsule.core;
     const double level = share_along(point, origin, along);
     const Vec3d offset = point - origin - along * clamp(level, low, high);
@@ -28,14 +28,14 @@ struct Nearest {
     return {distance - capsule.radius, offset / distance, 1 / distance, axis};
 }
 
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Bowl& bowl) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Bowl& bowl) {
     const Nearest outside = nearest(point, Capsule{{bowl.centre, {}}, bowl.radius});
     return {-outside.distance, -outside.normal, -outside.curvature};
 }
 
 /// The nearer of `best` and one of a face's edges. `side` is the face's normal toward the point.
-[[nodiscard]] inline Nearest nearest_rim(const Vec3d& point, const Edge& edge, const Vec3d& side, double tolerance,
-                                         const Nearest& best) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest_rim(const Vec3d& point, const Edge& edge, const Vec3d& side,
+                                                           double tolerance, const Nearest& best) {
     const Nearest rim = nearest(point, Capsule{edge, 0});
     if (!(rim.distance < best.distance)) return best;
     const bool on_face = length(reject(rim.normal, side)) * rim.distance <= tolerance && dot(rim.normal, side) > 0;
@@ -43,8 +43,8 @@ struct Nearest {
 }
 
 template <int edges, typename Face>
-[[nodiscard]] inline Nearest nearest_face(const Vec3d& point, const Face& face, const Vec3d& origin,
-                                          const Vec3d& normal, double tolerance) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest_face(const Vec3d& point, const Face& face, const Vec3d& origin,
+                                                            const Vec3d& normal, double tolerance) {
     const double height = dot(normal, point - origin);
     const Vec3d side = height >= 0 ? normal : -normal;
     if (face.covers(point)) return {abs(height), side};
@@ -54,15 +54,16 @@ template <int edges, typename Face>
 }
 
 /// A point within `tolerance` of lying over the face gets the face's normal.
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Facet& facet, double tolerance = 0) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Facet& facet, double tolerance = 0) {
     return nearest_face<3>(point, facet, facet.corners[0], facet.normal, tolerance);
 }
 
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Strip& strip, double tolerance = 0) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Strip& strip, double tolerance = 0) {
     return nearest_face<2>(point, strip, strip.from, normalized(strip.across()), tolerance);
 }
 
-[[nodiscard]] inline Nearest nearest(const Vec3d& point, const Polytope& polytope, double tolerance = 0) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Polytope& polytope,
+                                                       double tolerance = 0) {
     const Plane* face = polytope.planes.data();
     for (const Plane& plane : polytope.planes) {
         if (signed_distance(plane, point) > signed_distance(*face, point)) face = &plane;

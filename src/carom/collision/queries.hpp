@@ -25,7 +25,8 @@ struct TaggedNearest : Nearest {
 };
 
 template <typename Primitive>
-[[nodiscard]] inline Nearest nearest_to(const Vec3d& point, const Primitive& primitive, double tolerance) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest_to(const Vec3d& point, const Primitive& primitive,
+                                                          double tolerance) {
     if constexpr (requires { nearest(point, primitive, tolerance); }) {
         return nearest(point, primitive, tolerance);
     } else {
@@ -35,14 +36,14 @@ template <typename Primitive>
 
 /// Calls `visit(primitive, tag)` for every solid that a cast may touch.
 template <typename Visit>
-inline void visit_solids(const BodyView& body, const Cast& cast, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_solids(const BodyView& body, const Cast& cast, const Visit& visit) {
     if (body.solids.size() == 1) return body.visit_solid(0, visit);
     for_candidates(body.solid_tree, cast, [&](std::uint32_t solid, float) { body.visit_solid(solid, visit); });
 }
 
 /// Calls `visit(primitive, tag)` for every primitive that a cast may touch.
 template <typename Visit>
-inline void visit_along(const BodyView& body, const Cast& cast, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_along(const BodyView& body, const Cast& cast, const Visit& visit) {
     body.visit_endless(visit);
     if (body.clearance.admits(cast)) return;
     visit_solids(body, cast, visit);
@@ -52,14 +53,14 @@ inline void visit_along(const BodyView& body, const Cast& cast, const Visit& vis
 
 /// Replaces `first` by a touch of one primitive, if that is earlier.
 template <typename Primitive, typename Wanted>
-inline void sweep_into(TaggedHit& first, const Cast& cast, const Primitive& primitive, const Tag& tag,
-                       const Wanted& wanted) {
+CAROM_HOST_DEVICE inline void sweep_into(TaggedHit& first, const Cast& cast, const Primitive& primitive, const Tag& tag,
+                                         const Wanted& wanted) {
     const Hit hit = sweep(cast, primitive);
     if (first.yields_to(hit, tag) && wanted(tag.collider)) first = {hit, tag};
 }
 
 template <typename Wanted>
-[[nodiscard]] inline TaggedHit sweep(const BodyView& body, const Cast& cast, const Wanted& wanted) {
+[[nodiscard]] CAROM_HOST_DEVICE inline TaggedHit sweep(const BodyView& body, const Cast& cast, const Wanted& wanted) {
     TaggedHit first;
     const auto test = [&](const auto& primitive, const Tag& tag) { sweep_into(first, cast, primitive, tag, wanted); };
     body.visit_endless(test);
@@ -73,7 +74,8 @@ template <typename Wanted>
 
 /// Lowers `best` to the body's nearest point, if that is nearer.
 template <typename Wanted>
-void find_nearest(const BodyView& body, const Vec3d& point, const Wanted& wanted, TaggedNearest& best) {
+CAROM_DEVICE_CALL void find_nearest(const BodyView& body, const Vec3d& point, const Wanted& wanted,
+                                    TaggedNearest& best) {
     const auto measure = [&](const auto& primitive, const Tag& tag) {
         if (!wanted(tag.collider)) return;
         const TaggedNearest found{nearest(point, primitive), tag};

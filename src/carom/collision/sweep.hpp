@@ -54,7 +54,8 @@ template <typename Real>
 
 /// When a point at `offset` from a sphere's centre enters it: 0 if it is inside and closing, infinity if never.
 template <typename Real>
-[[nodiscard]] inline Real entry_time(const Vec3<Real>& offset, const Vec3<Real>& velocity, Real reach) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Real entry_time(const Vec3<Real>& offset, const Vec3<Real>& velocity,
+                                                       Real reach) {
     const auto [a, b, c, discriminant] = distance_equation(offset, velocity, reach);
     const auto enters = min(-b, select(c > Real(0), discriminant, Real(1))) > Real(0);
     if (!any(enters)) return infinity;
@@ -70,13 +71,14 @@ template <typename Real>
 }
 
 template <typename Real>
-[[nodiscard]] inline HitOf<Real> sweep(const CastOf<Real>& cast, const HalfSpace<Real>& plane) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep(const CastOf<Real>& cast, const HalfSpace<Real>& plane) {
     return {closing_time(signed_distance(plane, cast.from) - cast.radius, -dot(plane.normal, cast.move)), plane.normal};
 }
 
 /// Against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end.
 template <typename Real>
-[[nodiscard]] inline HitOf<Real> sweep_rod(const CastOf<Real>& cast, const EdgeOf<Real>& edge, Real thickness) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rod(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
+                                                             Real thickness) {
     const auto& [origin, along, low, high] = edge;
     const Real reach = cast.radius + thickness;
     const Real start = share_along(cast.from, origin, along);
@@ -101,11 +103,11 @@ template <typename Real>
             normalized(select(length_squared(outward) > Real(0), outward, -move))};
 }
 
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Capsule& capsule) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Capsule& capsule) {
     return sweep_rod(cast, capsule.core, capsule.radius);
 }
 
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Bowl& bowl) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Bowl& bowl) {
     const Vec3d offset = cast.from - bowl.centre;
     const auto [a, b, c, discriminant] = distance_equation(offset, cast.move, max(bowl.radius - cast.radius, 0.0));
     if (a == 0) return {};
@@ -118,8 +120,8 @@ template <typename Real>
 
 /// The earlier of `first` and a touch of one of a face's edges. `side` is the face's normal toward the ball.
 template <typename Real>
-[[nodiscard]] inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, const EdgeOf<Real>& edge, const Vec3<Real>& side,
-                                           const HitOf<Real>& first) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
+                                                             const Vec3<Real>& side, const HitOf<Real>& first) {
     const HitOf<Real> hit = sweep_rod(cast, edge, Real(0));
     const auto earlier = hit.share < first.share;
     if (!any(earlier)) return first;
@@ -132,8 +134,9 @@ template <typename Real>
 /// Against a two-sided flat face: the time to its plane, the inside test, and failing that its edges and corners.
 /// `across` is normal to it and `width` long, which spares a division until there is a touch to time.
 template <int edges, typename Real, typename Face>
-[[nodiscard]] inline HitOf<Real> sweep_face(const CastOf<Real>& cast, const Face& face, const Vec3<Real>& origin,
-                                            const Vec3<Real>& across, double width) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_face(const CastOf<Real>& cast, const Face& face,
+                                                              const Vec3<Real>& origin, const Vec3<Real>& across,
+                                                              double width) {
     const Real height = dot(across, cast.from - origin);
     const Vec3<Real> toward = select(height >= Real(0), across, -across);
     const Real gap = abs(height) - cast.radius * width;
@@ -151,16 +154,16 @@ template <int edges, typename Real, typename Face>
 }
 
 template <typename Real>
-[[nodiscard]] inline HitOf<Real> sweep(const CastOf<Real>& cast, const FacetOf<Real>& facet) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep(const CastOf<Real>& cast, const FacetOf<Real>& facet) {
     return sweep_face<3>(cast, facet, facet.corners[0], facet.normal, 1);
 }
 
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Strip& strip) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Strip& strip) {
     return sweep_face<2>(cast, strip, strip.from, strip.across(), length(strip.along));
 }
 
 /// Clips the move by each half-space, pushed out by the radius. The last to be entered gives the face.
-[[nodiscard]] inline Hit sweep(const Cast& cast, const Polytope& polytope) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Polytope& polytope) {
     const Plane* face = nullptr;
     double entry = -infinity;  // While the ball is inside every plane: its gap to the nearest, which is negative.
     double exit = 1;

@@ -55,8 +55,8 @@ template <std::floating_point Real, std::size_t Order>
 
 /// Cramer's rule in three unknowns: the point where the planes row0.p = rhs.x, row1.p = rhs.y and row2.p = rhs.z meet.
 template <std::floating_point Real>
-[[nodiscard]] inline std::optional<Vec3<Real>> solve(const Vec3<Real>& row0, const Vec3<Real>& row1,
-                                                     const Vec3<Real>& row2, const Vec3<Real>& rhs) {
+[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3<Real>> solve(const Vec3<Real>& row0, const Vec3<Real>& row1,
+                                                                       const Vec3<Real>& row2, const Vec3<Real>& rhs) {
     const Real whole = triple(row0, row1, row2);
     if (is_singular(whole, length(row0) * length(row1) * length(row2))) return std::nullopt;
     return (cross(row1, row2) * rhs.x + cross(row2, row0) * rhs.y + cross(row0, row1) * rhs.z) / whole;

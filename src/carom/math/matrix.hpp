@@ -52,7 +52,7 @@ template <typename Real>
 /// Whether a determinant may be nothing but rounding error. `bound` is Hadamard's: the product of the rows' lengths, or
 /// of the columns'. Comparing with it makes the answer the same in any units.
 template <std::floating_point Real>
-[[nodiscard]] inline bool is_singular(Real determinant, Real bound) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool is_singular(Real determinant, Real bound) {
     return !(abs(determinant) > 16 * std::numeric_limits<Real>::epsilon() * bound);
 }
 

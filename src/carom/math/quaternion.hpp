@@ -43,7 +43,7 @@ template <typename Real>
 
 /// `q` must not be zero.
 template <typename Real>
-[[nodiscard]] inline Quaternion<Real> normalized(const Quaternion<Real>& q) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Quaternion<Real> normalized(const Quaternion<Real>& q) {
     const Real norm = sqrt(dot(q, q));
     return {q.x / norm, q.y / norm, q.z / norm, q.w / norm};
 }
@@ -109,8 +109,8 @@ template <std::floating_point Real>
 
 /// Follows the path of `slerp` with no trigonometry, at a rate that is steady only for small angles.
 template <typename Real>
-[[nodiscard]] inline Quaternion<Real> nlerp(const Quaternion<Real>& a, const Quaternion<Real>& b,
-                                            std::type_identity_t<Real> share) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Quaternion<Real> nlerp(const Quaternion<Real>& a, const Quaternion<Real>& b,
+                                                              std::type_identity_t<Real> share) {
     return normalized(a * (Real(1) - share) + b * select(dot(a, b) < Real(0), -share, share));
 }
 

@@ -4,6 +4,16 @@
 #include <concepts>
 #include <limits>
 
+// A GPU calls the same functions as a CPU. Those that are constexpr need no mark. The second is for a large function
+// that a GPU seldom needs: its compiler would otherwise put a copy in every caller.
+#ifdef __CUDACC__
+#define CAROM_HOST_DEVICE __host__ __device__
+#define CAROM_DEVICE_CALL __host__ __device__ __noinline__
+#else
+#define CAROM_HOST_DEVICE
+#define CAROM_DEVICE_CALL
+#endif
+
 // The operations that kernels need of a number. SIMD batches supply the same names, found by argument lookup, so a
 // formula written with them serves both.
 namespace carom {

@@ -126,7 +126,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 [[nodiscard]] inline double acos(double cosine) { return atan2(sqrt((1 - cosine) * (1 + cosine)), cosine); }
 
-[[nodiscard]] inline double exp(double x) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double exp(double x) {
     if (std::isnan(x)) return x;
     x = clamp(x, -800.0, 800.0);  // Past these, the result is 0 or infinity.
 
@@ -136,7 +136,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
     return std::ldexp(1 + (rest + square(rest) * curve), doublings);
 }
 
-[[nodiscard]] inline double log(double x) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double log(double x) {
     if (x == 0) return -infinity;
     if (x < 0) return detail::not_a_number;
     if (!std::isfinite(x)) return x;

@@ -61,23 +61,23 @@ template <typename Real>
 }
 
 template <typename Real>
-[[nodiscard]] inline Real length(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Real length(const Vec3<Real>& a) {
     return sqrt(dot(a, a));
 }
 
 template <typename Real>
-[[nodiscard]] inline Real sum_norm(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Real sum_norm(const Vec3<Real>& a) {
     return abs(a.x) + abs(a.y) + abs(a.z);
 }
 
 template <typename Real>
-[[nodiscard]] inline Real max_norm(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Real max_norm(const Vec3<Real>& a) {
     return max(max(abs(a.x), abs(a.y)), abs(a.z));
 }
 
 /// `a` must not be zero.
 template <typename Real>
-[[nodiscard]] inline Vec3<Real> normalized(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> normalized(const Vec3<Real>& a) {
     return a / length(a);
 }
 
@@ -89,7 +89,7 @@ template <typename Real>
 
 /// Some unit vector at right angles to `a`, which must not be zero.
 template <std::floating_point Real>
-[[nodiscard]] inline Vec3<Real> perpendicular(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> perpendicular(const Vec3<Real>& a) {
     return normalized(abs(a.x) > abs(a.z) ? Vec3<Real>{-a.y, a.x, 0} : Vec3<Real>{0, -a.z, a.y});
 }
 
@@ -114,7 +114,7 @@ template <typename Condition, typename Real>
 }
 
 template <std::floating_point Real>
-[[nodiscard]] inline bool is_finite(const Vec3<Real>& a) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool is_finite(const Vec3<Real>& a) {
     return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z);
 }
 

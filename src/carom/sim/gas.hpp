@@ -8,7 +8,7 @@ namespace carom {
 inline constexpr double gas_constant = 8.31446261815324;  ///< J/(mol K).
 
 /// The standard deviation of one component of the molecules' velocities.
-[[nodiscard]] inline double thermal_speed(double temperature, double molar_mass) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double thermal_speed(double temperature, double molar_mass) {
     return sqrt(gas_constant * temperature / molar_mass);
 }
 

@@ -34,7 +34,7 @@ public:
           counter_{{std::uint32_t(stream) << 24, key, std::uint32_t(counter), std::uint32_t(counter >> 32)}} {}
 
     /// From 0 up to, but never, 1.
-    [[nodiscard]] double uniform() {
+    [[nodiscard]] CAROM_HOST_DEVICE double uniform() {
         spare_ = !spare_;
         if (!spare_) return to_unit(block_.v[2], block_.v[3]);
         block_ = philox4x32(counter_, seed_);
@@ -42,41 +42,41 @@ public:
         return to_unit(block_.v[0], block_.v[1]);
     }
 
-    [[nodiscard]] Vec3d in_box(const Bounds& box) {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d in_box(const Bounds& box) {
         const Vec3d size = box.size();
         return box.low + Vec3d{size.x * uniform(), size.y * uniform(), size.z * uniform()};
     }
 
     /// Even over the unit disc at right angles to the unit vector `normal`.
-    [[nodiscard]] Vec3d in_disc(const Vec3d& normal) {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d in_disc(const Vec3d& normal) {
         const Vec3d flat = in_disc();
         const Vec3d side = perpendicular(normal);
         return side * flat.x + cross(normal, side) * flat.y;
     }
 
     /// Even over all unit vectors (Marsaglia, 1972).
-    [[nodiscard]] Vec3d direction() {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d direction() {
         const Vec3d flat = in_disc();
         const double share = length_squared(flat);
         return flat * (2 * sqrt(1 - share)) + Vec3d{0, 0, 1 - 2 * share};
     }
 
     /// Even over the unit vectors whose dot product with the unit vector `axis` is at least `cosine`.
-    [[nodiscard]] Vec3d cone_direction(const Vec3d& axis, double cosine) {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d cone_direction(const Vec3d& axis, double cosine) {
         const Vec3d flat = in_disc(axis);
         const double drop = length_squared(flat) * (1 - cosine);
         return flat * sqrt(max((1 - cosine) * (2 - drop), 0.0)) + axis * (1 - drop);
     }
 
     /// By the cosine law about the unit vector `normal`: a point of the disc, lifted to the hemisphere above it.
-    [[nodiscard]] Vec3d cosine_direction(const Vec3d& normal) {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d cosine_direction(const Vec3d& normal) {
         const Vec3d flat = in_disc(normal);
         return flat + normal * sqrt(max(1 - length_squared(flat), 0.0));
     }
 
     /// The speed of a molecule that leaves a wall, over `thermal_speed`. Fast ones leave more often than Maxwell's
     /// distribution holds them, so the density goes as v^3 exp(-v^2 / 2), and v^2 / 2 is the sum of two exponentials.
-    [[nodiscard]] double effusion_speed() {
+    [[nodiscard]] CAROM_HOST_DEVICE double effusion_speed() {
         const double first = 1 - uniform();
         return sqrt(-2 * portable::log(first * (1 - uniform())));
     }
@@ -88,7 +88,7 @@ private:
     }
 
     /// In the xy plane. Rejection needs no trigonometry.
-    [[nodiscard]] Vec3d in_disc() {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d in_disc() {
         while (true) {
             const Vec3d point{2 * uniform() - 1, 2 * uniform() - 1, 0};
             if (length_squared(point) < 1) return point;

@@ -20,8 +20,8 @@ struct ParticleLog {
 
 /// Logs the end of each lasting contact whose collider is no longer among the `near` ones.
 template <typename Sink>
-inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& position, const NearSet& near,
-                            Supports& supports, Sink& sink) {
+CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& position,
+                                              const NearSet& near, Supports& supports, Sink& sink) {
     if (supports.empty()) return;
     const Margins margins(stage, ball, position);
     const double range = margins.radius + margins.linger(stage);
@@ -45,8 +45,8 @@ inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& p
 }
 
 /// Whether a particle that nothing else touches stays on a surface, or falls back onto it within the stage.
-[[nodiscard]] inline bool keeps_to(const Stage& stage, const Flight& flight, const Margins& margins,
-                                   const TaggedNearest& near) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool keeps_to(const Stage& stage, const Flight& flight, const Margins& margins,
+                                                     const TaggedNearest& near) {
     const Vec3d surface =
         stage.surface_velocity(stage.surfaces[near.tag.collider], near.foot(flight.position), near.normal, 0);
     const Vec3d move = (stage.fall(stage.duration).chord(flight.velocity) - surface) * stage.duration;
@@ -55,7 +55,7 @@ inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& p
 }
 
 /// Whether a collider moves near a sleeping particle.
-[[nodiscard]] inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
     bool found = false;
     const Margins margins(stage, ball, position);
     visit_props(stage, {position, {}, margins.radius + margins.touch}, [&](const Prop& prop) { found |= prop.moves; });
@@ -63,8 +63,8 @@ inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& p
 }
 
 template <typename Sink>
-[[gnu::noinline]] void depart_held(const Stage& stage, const Ball& ball, Flight& flight, bool alone, Supports& supports,
-                                   Sink& sink) {
+[[gnu::noinline]] CAROM_HOST_DEVICE void depart_held(const Stage& stage, const Ball& ball, Flight& flight, bool alone,
+                                                     Supports& supports, Sink& sink) {
     const Margins margins(stage, ball, flight.position);
     const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
     const NearSet near = near_surfaces(stage, flight.position, 0, range, margins.slack, ball.mask);
@@ -79,7 +79,8 @@ template <typename Sink>
 }
 
 /// A stored particle at the start of a stage, with no chord yet.
-[[nodiscard]] inline Flight standing(const Stage& stage, const ParticlesView& particles, std::size_t slot) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Flight standing(const Stage& stage, const ParticlesView& particles,
+                                                       std::size_t slot) {
     return {.position = particles.position_at(slot),
             .chord = {},
             .until = stage.duration,
@@ -91,8 +92,8 @@ template <typename Sink>
 
 /// The first chord of a particle that no other carries.
 template <typename Sink>
-[[nodiscard]] inline Flight depart(const Stage& stage, const ParticlesView& particles, std::size_t slot,
-                                   const Ball& ball, Sink& sink) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Flight depart(const Stage& stage, const ParticlesView& particles,
+                                                     std::size_t slot, const Ball& ball, Sink& sink) {
     Flight flight = standing(stage, particles, slot);
     const std::uint8_t status = particles.status[slot];
     if ((status & status::asleep) != 0 && !disturbed(stage, ball, flight.position)) {
@@ -108,7 +109,7 @@ template <typename Sink>
     return flight;
 }
 
-inline void store(const ParticlesView& particles, std::size_t slot, const Flight& flight) {
+CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t slot, const Flight& flight) {
     ParticlesView::put(particles.position, slot, flight.position);
     ParticlesView::put(particles.velocity, slot, flight.velocity);
     ParticlesView::put(particles.spin, slot, flight.spin);

@@ -50,7 +50,7 @@ struct Flight {
 struct Margins {
     double radius, slack, touch;
 
-    Margins(const Stage& stage, const Ball& ball, const Vec3d& position) {
+    CAROM_HOST_DEVICE Margins(const Stage& stage, const Ball& ball, const Vec3d& position) {
         const double skin = stage.skin(position);
         radius = max(ball.radius, skin);
         slack = max(tolerance::slack * ball.radius, skin / 4);
@@ -60,7 +60,7 @@ struct Margins {
     [[nodiscard]] constexpr double core() const { return tolerance::core * radius; }
 
     /// How far a lasting contact may open and still last. Over a convex edge, a step's fall is no parting.
-    [[nodiscard]] double linger(const Stage& stage) const {
+    [[nodiscard]] CAROM_HOST_DEVICE double linger(const Stage& stage) const {
         return max(max(tolerance::linger * radius, touch), length(stage.gravity) * square(stage.dt));
     }
 
@@ -72,7 +72,7 @@ struct Margins {
 };
 
 /// Sets a particle on its ballistic chord for the rest of the stage.
-inline void launch(const Stage& stage, Flight& flight) {
+CAROM_HOST_DEVICE inline void launch(const Stage& stage, Flight& flight) {
     const Fall fall = stage.fall(stage.duration - flight.time);
     flight.chord = fall.chord(flight.velocity);
     flight.acceleration = fall.acceleration(flight.velocity);
@@ -83,14 +83,14 @@ inline void launch(const Stage& stage, Flight& flight) {
 }
 
 template <typename Real>
-[[nodiscard]] inline CastOf<Real> cast_of(const Stage& stage, const Vec3<Real>& position, const Vec3<Real>& move,
-                                          Real radius) {
+[[nodiscard]] CAROM_HOST_DEVICE inline CastOf<Real> cast_of(const Stage& stage, const Vec3<Real>& position,
+                                                            const Vec3<Real>& move, Real radius) {
     const Real skin = stage.skin(position);
     return {position, move, max(radius, skin), skin * tolerance::rounding};
 }
 
 /// What is left of a flight's chord, as far as the next periodic face.
-[[nodiscard]] inline Chord chord_of(const Stage& stage, const Ball& ball, const Flight& flight) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Chord chord_of(const Stage& stage, const Ball& ball, const Flight& flight) {
     double duration = flight.until - flight.time;
     for (int axis = 0; stage.wraps() && axis < 3; ++axis) {
         const double speed = flight.chord[axis];
@@ -113,15 +113,15 @@ constexpr void wrap(const Stage& stage, Flight& flight) {
     }
 }
 
-[[nodiscard]] inline Event collider_event(const Stage& stage, EventKind kind, const Ball& ball, double time,
-                                          const Tag& tag, const Vec3d& point, const Vec3d& normal, double speed = 0,
-                                          double impulse = 0) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Event collider_event(const Stage& stage, EventKind kind, const Ball& ball,
+                                                            double time, const Tag& tag, const Vec3d& point,
+                                                            const Vec3d& normal, double speed = 0, double impulse = 0) {
     return {stage.clock(time), kind, false, ball.id, tag.collider, tag.feature, point, normal, speed, impulse};
 }
 
 template <typename Log>
-inline void log_crossings(const Stage& stage, const Ball& ball, const Flight& flight, double delay, const Vec3d& end,
-                          double end_time, Log& log) {
+CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball, const Flight& flight, double delay,
+                                            const Vec3d& end, double end_time, Log& log) {
     const Vec3d move = end - flight.position;
     const Chord chord{{flight.position, move, stage.skin(flight.position)}, flight.time, delay, ball.mask};
     find_crossings(stage, chord, end, end_time, [&](double after, const Vec3d& normal, const Tag& tag) {
@@ -143,8 +143,8 @@ inline void log_crossings(const Stage& stage, const Ball& ball, const Flight& fl
 
 /// Moves a particle along its chord to `position`, which it reaches at `time`, `delay` from now.
 template <typename Log>
-inline void advance(const Stage& stage, const Ball& ball, Flight& flight, double delay, const Vec3d& position,
-                    double time, Log& log) {
+CAROM_HOST_DEVICE inline void advance(const Stage& stage, const Ball& ball, Flight& flight, double delay,
+                                      const Vec3d& position, double time, Log& log) {
     if (!stage.props.empty()) log_crossings(stage, ball, flight, delay, position, time, log);
     flight.position = position;
     flight.velocity += flight.acceleration * delay;

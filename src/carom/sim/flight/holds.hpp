@@ -22,7 +22,7 @@ struct Hold {
 
 /// The velocity nearest to `free` that meets every target, and each hold's load. None if there is no such velocity.
 /// Seidel's method: a target that is missed must be met exactly, which leaves a problem of one dimension less.
-[[nodiscard]] inline std::optional<Vec3d> meet_targets(std::span<Hold> holds, const Vec3d& free) {
+[[nodiscard]] CAROM_DEVICE_CALL inline std::optional<Vec3d> meet_targets(std::span<Hold> holds, const Vec3d& free) {
     Vec3d velocity = free;
     const auto misses = [&](const Hold& hold, double roundings) {
         return hold.target - dot(hold.normal, velocity) > roundings * 0x1p-52 * (max_norm(free) + max_norm(velocity));
@@ -70,7 +70,7 @@ struct Hold {
 }
 
 /// For targets that cannot all be met: the velocity that misses them least, as if each were a stiff spring.
-[[nodiscard]] inline Vec3d share_targets(std::span<Hold> holds, const Vec3d& free) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Vec3d share_targets(std::span<Hold> holds, const Vec3d& free) {
     // Between two closing walls, this stiffness lets a particle out at `squirt` times their speed at most.
     constexpr double stiffness = 2 * square(tolerance::squirt);
     Vec3d velocity = free;
@@ -89,7 +89,8 @@ struct Hold {
 }
 
 /// `meet_targets`, unless that would shoot the particle out of a closing wedge.
-[[nodiscard]] inline std::optional<Vec3d> meet_targets_gently(std::span<Hold> holds, const Vec3d& free) {
+[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3d> meet_targets_gently(std::span<Hold> holds,
+                                                                                const Vec3d& free) {
     const std::optional<Vec3d> met = meet_targets(holds, free);
     if (!met || holds.size() == 1) return met;
     double fastest = 0;
@@ -97,13 +98,13 @@ struct Hold {
     return length(*met) <= 2 * length(free) + tolerance::squirt * fastest ? met : std::nullopt;
 }
 
-[[nodiscard]] inline Vec3d press(std::span<Hold> holds, const Vec3d& free) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3d press(std::span<Hold> holds, const Vec3d& free) {
     const std::optional<Vec3d> met = meet_targets_gently(holds, free);
     return met ? *met : share_targets(holds, free);
 }
 
 /// Improves one hold's friction and rolling friction, and returns what that adds to the velocity.
-inline Vec3d rub(Hold& hold, const Ball& ball, Vec3d& velocity, Vec3d& rim) {
+CAROM_HOST_DEVICE inline Vec3d rub(Hold& hold, const Ball& ball, Vec3d& velocity, Vec3d& rim) {
     const double response = spin_response_of(ball.radius);
     const Vec3d slip = reject(touching_velocity(velocity, rim, hold.normal) - hold.velocity, hold.normal);
     const Vec3d grip = limited(hold.grip - slip * (1 / (1 + response)), hold.law.friction * hold.load) - hold.grip;
@@ -120,7 +121,7 @@ inline Vec3d rub(Hold& hold, const Ball& ball, Vec3d& velocity, Vec3d& rim) {
 }
 
 /// Makes a particle's velocity and spin meet its holds, with friction.
-inline void resolve(std::span<Hold> holds, const Ball& ball, Vec3d& velocity, Vec3d& spin) {
+CAROM_DEVICE_CALL inline void resolve(std::span<Hold> holds, const Ball& ball, Vec3d& velocity, Vec3d& spin) {
     Vec3d free = velocity;
     Vec3d rim = spin * ball.radius;
     for (Hold& hold : holds) hold.grip = hold.roll = {};

@@ -22,7 +22,7 @@ template <typename Real>
 
 /// Coulomb's law: the impulse that would stop the slip, shortened to what the load allows.
 template <typename Real>
-[[nodiscard]] inline Vec3<Real> limited(const Vec3<Real>& wanted, Real most) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> limited(const Vec3<Real>& wanted, Real most) {
     const Real size = length(wanted);
     return wanted * select(size > most, most / size, Real(1));
 }
@@ -49,8 +49,8 @@ struct Impulse {
     [[nodiscard]] constexpr Vec3<Real> velocity_change(const Vec3<Real>& direction, const Mobility<Real>& own) const {
         return (direction * normal + friction) * own.normal;
     }
-    [[nodiscard]] inline Vec3<Real> spin_after(const Vec3<Real>& spin, const Vec3<Real>& direction,
-                                               const Mobility<Real>& own, Real radius) const {
+    [[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> spin_after(const Vec3<Real>& spin, const Vec3<Real>& direction,
+                                                                 const Mobility<Real>& own, Real radius) const {
         const auto turns = radius > Real(0) && sum_norm(friction) > Real(0);
         if (!any(turns)) return spin;
         return select(turns, spin + cross(friction, direction) * (own.normal * spin_response / radius), spin);
@@ -59,8 +59,10 @@ struct Impulse {
 
 /// `slip` is the relative velocity of the touching points.
 template <typename Real>
-[[nodiscard]] inline Impulse<Real> impact_impulse(Real approach, const Vec3<Real>& slip, const Vec3<Real>& normal,
-                                                  const Mobility<Real>& mobility, Real restitution, Real friction) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Impulse<Real> impact_impulse(Real approach, const Vec3<Real>& slip,
+                                                                    const Vec3<Real>& normal,
+                                                                    const Mobility<Real>& mobility, Real restitution,
+                                                                    Real friction) {
     const Real push = (Real(1) + restitution) * approach / mobility.normal;
     if (!any(friction > Real(0))) return {push};
     const Vec3<Real> grip = limited(reject(slip, normal) * (Real(-1) / mobility.tangent), friction * push);
@@ -69,7 +71,7 @@ template <typename Real>
 
 /// Changes a particle's velocity. A free one's chord changes by as much, so that it ends the stage exactly where a
 /// parabola with this kick in it would.
-inline void kick(const Stage& stage, Flight& flight, const Vec3d& change) {
+CAROM_HOST_DEVICE inline void kick(const Stage& stage, Flight& flight, const Vec3d& change) {
     flight.velocity += change;
     if (flight.gait != Gait::free) return;
     flight.chord += change;
@@ -80,8 +82,8 @@ inline void kick(const Stage& stage, Flight& flight, const Vec3d& change) {
     return Mobility<double>::of(ball.mass, ball.radius);
 }
 
-inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight, const Impulse<double>& impulse,
-                          const Vec3d& normal) {
+CAROM_HOST_DEVICE inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight,
+                                            const Impulse<double>& impulse, const Vec3d& normal) {
     const Mobility own = mobility_of(ball);
     flight.spin = impulse.spin_after(flight.spin, normal, own, ball.radius);
     kick(stage, flight, impulse.velocity_change(normal, own));
@@ -89,8 +91,9 @@ inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight, 
 
 /// The approach speed up to which a particle stays on a collider and does not bounce. An elastic one stays only if it
 /// could not leave the surface within the stage.
-[[nodiscard]] inline double resting_speed(const Stage& stage, const Surface& surface, const ContactLaw& law,
-                                          const Vec3d& normal, const Vec3d& velocity, const Vec3d& surface_velocity) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double resting_speed(const Stage& stage, const Surface& surface,
+                                                            const ContactLaw& law, const Vec3d& normal,
+                                                            const Vec3d& velocity, const Vec3d& surface_velocity) {
     const double unable_to_leave = max(-dot(stage.gravity, normal), 0.0) * stage.duration / 2;
     const double noise = (surface.concave ? tolerance::skim : tolerance::graze) * max_norm(velocity) +
                          tolerance::skim * max_norm(surface_velocity);

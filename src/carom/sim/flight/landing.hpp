@@ -19,19 +19,20 @@ constexpr void count_stall(Flight& flight, const ContactLaw& law, double gap, do
 
 /// What a gap to a collider is measured against in `count_stall`. A point needs more than its skin.
 template <typename Real>
-[[nodiscard]] inline Real stall_size(const Stage& stage, const Vec3<Real>& point, Real radius) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Real stall_size(const Stage& stage, const Vec3<Real>& point, Real radius) {
     return max(radius, stage.skin(point) * 1e6);
 }
 
 /// The chance of one use at one contact.
-[[nodiscard]] inline Random chance(const Stage& stage, const Ball& ball, const Flight& flight, Stream stream) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Random chance(const Stage& stage, const Ball& ball, const Flight& flight,
+                                                     Stream stream) {
     return {stage.seed, stream, ball.id,
             std::bit_cast<std::uint64_t>(stage.start) + 0x9e3779b97f4a7c15 * flight.contacts};
 }
 
 /// Sends a particle off by the cosine law, if the surface and chance say so. Returns the normal impulse, or 0.
-inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface, const Vec3d& normal,
-                      const Vec3d& relative) {
+CAROM_DEVICE_CALL inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface,
+                                        const Vec3d& normal, const Vec3d& relative) {
     Random random = chance(stage, ball, flight, Stream::diffuse);
     if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return 0;
     const Vec3d direction = random.cosine_direction(normal);
@@ -45,8 +46,8 @@ inline double scatter(const Stage& stage, const Ball& ball, Flight& flight, cons
 }
 
 /// Bounces a particle off a collider, and returns the normal impulse.
-inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface,
-                     const ContactLaw& law, const Vec3d& normal, const Vec3d& relative) {
+CAROM_HOST_DEVICE inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface,
+                                       const ContactLaw& law, const Vec3d& normal, const Vec3d& relative) {
     if (surface.diffuse > 0) {
         if (const double push = scatter(stage, ball, flight, surface, normal, relative); push > 0) return push;
     }
@@ -59,8 +60,8 @@ inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const
 }
 
 template <typename Log>
-inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord, const Stop& stop,
-                          Log& log) {
+CAROM_HOST_DEVICE inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord,
+                                            const Stop& stop, Log& log) {
     const Surface& surface = stage.surfaces[stop.tag.collider];
     const Vec3d point = flight.position - stop.normal * chord.cast.radius;
     const Vec3d surface_velocity = stage.surface_velocity(surface, point, stop.normal, flight.time);
@@ -112,7 +113,8 @@ template <typename Real>
 
 /// Takes a particle to the stop of its chord, and sets it on the next.
 template <typename Log>
-inline void land(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord, const Stop& stop, Log& log) {
+CAROM_HOST_DEVICE inline void land(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord,
+                                   const Stop& stop, Log& log) {
     if (flight.weighed && stop.hit) refund_loads(stage, ball, flight, time_of(flight, stop), log);
     advance(stage, ball, flight, stop.delay, stop.position, time_of(flight, stop), log);
     ++flight.contacts;

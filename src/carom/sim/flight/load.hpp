@@ -27,7 +27,7 @@ struct Load {
 
 /// The volume that a grain cuts from a ductile wall, times the wall's flow stress: Finnie (Wear 3, 1960), with
 /// K = psi = 2. In a shallow impact the grain leaves while it still cuts; in a steep one it stops first.
-[[nodiscard]] inline double cutting_work(double mass, const Vec3d& velocity, const Vec3d& normal) {
+[[nodiscard]] CAROM_HOST_DEVICE inline double cutting_work(double mass, const Vec3d& velocity, const Vec3d& normal) {
     const double approach = max(-dot(velocity, normal), 0.0);
     const double along_squared = max(length_squared(velocity) - square(approach), 0.0);
     const bool shallow = 9 * square(approach) <= along_squared;
@@ -35,8 +35,8 @@ struct Load {
 }
 
 /// Of a particle that comes and goes with these velocities, relative to the surface.
-[[nodiscard]] inline Load strike_load(const Tag& tag, const Vec3d& point, const Vec3d& normal, double mass,
-                                      const Vec3d& incoming, const Vec3d& outgoing) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Load strike_load(const Tag& tag, const Vec3d& point, const Vec3d& normal,
+                                                        double mass, const Vec3d& incoming, const Vec3d& outgoing) {
     const Vec3d impulse = (incoming - outgoing) * mass;
     return {.tag = tag,
             .point = point,

@@ -12,7 +12,7 @@ namespace carom::engine {
 class Support {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
-    Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
+    CAROM_HOST_DEVICE Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
         : stage_(stage),
           ball_(ball),
           flight_(flight),
@@ -28,7 +28,7 @@ public:
 
     /// Sets the particle's next chord, and reports each contact that takes load as a `rest` event.
     template <typename Log>
-    void carry(Log& log) {
+    CAROM_HOST_DEVICE void carry(Log& log) {
         flight_.weighed = false;
         if (count_ == 0 && !bedded()) return launch(stage_, flight_);
         flight_.until = until_;
@@ -55,7 +55,7 @@ public:
 
     /// Calls `visit(surface, force)` for each contact that `carry` found loaded.
     template <typename Visit>
-    void visit_forces(const Visit& visit) const {
+    CAROM_HOST_DEVICE void visit_forces(const Visit& visit) const {
         for (const Contact& contact : std::span(contacts_.data(), count_)) {
             if (contact.impulse != Vec3d{}) visit(*contact.surface, contact.impulse * (ball_.mass / duration()));
         }
@@ -72,19 +72,19 @@ private:
         Placement placement;
     };
 
-    [[nodiscard]] bool bedded() const { return flight_.gait == Gait::bedded; }
-    [[nodiscard]] double duration() const { return until_ - flight_.time; }
-    [[nodiscard]] std::span<Hold> holds() { return {holds_.data(), count_}; }
-    [[nodiscard]] const Surface& surface_of(const Contact& contact) const {
+    [[nodiscard]] CAROM_HOST_DEVICE bool bedded() const { return flight_.gait == Gait::bedded; }
+    [[nodiscard]] CAROM_HOST_DEVICE double duration() const { return until_ - flight_.time; }
+    [[nodiscard]] CAROM_HOST_DEVICE std::span<Hold> holds() { return {holds_.data(), count_}; }
+    [[nodiscard]] CAROM_HOST_DEVICE const Surface& surface_of(const Contact& contact) const {
         return stage_.surfaces[contact.surface->tag.collider];
     }
-    [[nodiscard]] Event event(EventKind kind, const Contact& contact, double impulse) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Event event(EventKind kind, const Contact& contact, double impulse) const {
         const TaggedNearest& at = *contact.surface;
         return collider_event(stage_, kind, ball_, flight_.time, at.tag, at.foot(flight_.position), at.normal,
                               max(contact.approach, 0.0), impulse);
     }
 
-    void consider(const TaggedNearest& near) {
+    CAROM_HOST_DEVICE void consider(const TaggedNearest& near) {
         const Surface& surface = stage_.surfaces[near.tag.collider];
         const ContactLaw& law = stage_.law(ball_.material, surface.material);
         const Placement placement = stage_.place(surface, piece_, flight_.time);
@@ -109,14 +109,14 @@ private:
     }
 
     /// How far a concave surface rises above its tangent plane after a move along it. A convex one counts as flat.
-    [[nodiscard]] static double rise(const Contact& contact, const Vec3d& move) {
+    [[nodiscard]] CAROM_HOST_DEVICE static double rise(const Contact& contact, const Vec3d& move) {
         const double curvature = -contact.surface->curvature;
         if (curvature <= 0) return 0;
         const double sideways = length_squared(reject(move, contact.normal));
         return curvature * sideways / (1 + sqrt(max(1 - square(curvature) * sideways, 0.0)));
     }
 
-    void follow_surfaces() {
+    CAROM_HOST_DEVICE void follow_surfaces() {
         for (Contact& contact : std::span(contacts_.data(), count_)) {
             const Surface& surface = surface_of(contact);
             if (!stage_.moves(surface)) continue;
@@ -127,14 +127,15 @@ private:
         }
     }
 
-    void book_impulses() {
+    CAROM_HOST_DEVICE void book_impulses() {
         for (unsigned k = 0; k < count_; ++k)
             contacts_[k].impulse += holds_[k].normal * holds_[k].load + holds_[k].grip;
     }
 
     /// `impulse` is on the particle, over its mass. `slip` is the speed at which the touching points slide.
     template <typename Log>
-    void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse, double slip, Log& log) const {
+    CAROM_HOST_DEVICE void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse, double slip,
+                                       Log& log) const {
         const TaggedNearest& at = *contact.surface;
         const double push = dot(impulse, at.normal) * ball_.mass;
         if (!surface_of(contact).weighs || impulse == Vec3d{}) return;
@@ -144,14 +145,14 @@ private:
 
     /// Reports the impulses that have stopped an approach.
     template <typename Log>
-    [[gnu::noinline]] void report_stops(Log& log) const {
+    [[gnu::noinline]] CAROM_HOST_DEVICE void report_stops(Log& log) const {
         for (unsigned k = 0; k < count_; ++k)
             report_load(contacts_[k], {}, holds_[k].normal * holds_[k].load + holds_[k].grip, 0, log);
     }
 
     /// Reports the impulses that carry the particle along its chord.
     template <typename Log>
-    [[gnu::noinline]] void report_chord(Log& log) {
+    [[gnu::noinline]] CAROM_HOST_DEVICE void report_chord(Log& log) {
         const Vec3d rim = (flight_.spin + flight_.spin_rate * (duration() / 2)) * ball_.radius;
         for (unsigned k = 0; k < count_; ++k) {
             const Vec3d normal = normalized(holds_[k].normal + contacts_[k].surface->normal);
@@ -162,7 +163,7 @@ private:
     }
 
     template <typename Log>
-    void integrate(Log& log) {
+    CAROM_HOST_DEVICE void integrate(Log& log) {
         const double time = duration();
         std::array<double, NearSet::capacity> stopping{};
         resolve(holds(), ball_, flight_.velocity, flight_.spin);
@@ -194,7 +195,7 @@ private:
     }
 
     /// The chord is to keep its gap to a surface that moves, turns and curves.
-    void aim_at_chord(Hold& hold, const Contact& contact, const Vec3d& velocity) const {
+    CAROM_HOST_DEVICE void aim_at_chord(Hold& hold, const Contact& contact, const Vec3d& velocity) const {
         const Surface& surface = surface_of(contact);
         const Vec3d belt = stage_.belt_velocity(surface, hold.normal);
         if (stage_.moves(surface)) {
@@ -207,7 +208,7 @@ private:
     }
 
     /// The final velocity is to run along the surface where the chord ends, if it still touches there.
-    void aim_at_end(Hold& hold, const Contact& contact) const {
+    CAROM_HOST_DEVICE void aim_at_end(Hold& hold, const Contact& contact) const {
         const Vec3d move = flight_.chord * duration() - contact.ride;
         const double curvature = contact.surface->curvature;
         hold.normal = curvature < 0 ? normalized(contact.normal + move * curvature) : contact.normal;
@@ -219,7 +220,7 @@ private:
 
     /// Corrects the chord, and not the velocity, so that it ends no nearer to any surface, and further from those that
     /// it overlaps. Returns false if the surfaces leave no room for that.
-    bool keep_clear() {
+    CAROM_HOST_DEVICE bool keep_clear() {
         if (bedded()) follow_surfaces();
         const double time = duration();
         const double most_lift = max(4 * margins_.slack, stage_.push_out_speed(ball_.radius) * time);
@@ -241,7 +242,7 @@ private:
         return false;
     }
 
-    [[nodiscard]] bool drowsy() const {
+    [[nodiscard]] CAROM_HOST_DEVICE bool drowsy() const {
         if (moving_ || bedded() || duration() < stage_.duration) return false;
         const double speed = max_norm(flight_.chord) + max_norm(flight_.velocity + flight_.acceleration * duration()) +
                              max_norm(flight_.spin + flight_.spin_rate * duration()) * ball_.radius;
@@ -249,7 +250,7 @@ private:
     }
 
     /// Fixes the particle to its nearest surface for this chord.
-    void cling() {
+    CAROM_HOST_DEVICE void cling() {
         if (drowsy()) {
             flight_.gait = Gait::asleep;
             flight_.spin = {};
@@ -270,14 +271,15 @@ private:
     std::array<Contact, NearSet::capacity> contacts_;
 };
 
-[[nodiscard]] inline NearSet touching_surfaces(const Stage& stage, const Ball& ball, const Flight& flight) {
+[[nodiscard]] CAROM_HOST_DEVICE inline NearSet touching_surfaces(const Stage& stage, const Ball& ball,
+                                                                 const Flight& flight) {
     const Margins margins(stage, ball, flight.position);
     return near_surfaces(stage, flight.position, flight.time, margins.radius + margins.touch, margins.slack, ball.mask);
 }
 
 /// Finds what carries a particle where it is now, and sets its next chord.
 template <typename Log>
-[[gnu::noinline]] void settle(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
+[[gnu::noinline]] CAROM_HOST_DEVICE void settle(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
     const NearSet near = touching_surfaces(stage, ball, flight);
     Support(stage, ball, flight, near).carry(log);
 }
@@ -295,7 +297,7 @@ struct LoadCollector {
 
 /// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `settle` would give a flight.
 template <typename Visit>
-void visit_loads(const Stage& stage, const Ball& ball, Flight flight, const Visit& visit) {
+CAROM_HOST_DEVICE void visit_loads(const Stage& stage, const Ball& ball, Flight flight, const Visit& visit) {
     LoadCollector collector;
     flight.gait = Gait::held;
     settle(stage, ball, flight, collector);
@@ -304,7 +306,8 @@ void visit_loads(const Stage& stage, const Ball& ball, Flight flight, const Visi
 
 /// A chord's loads are reported as it begins. When it is cut short at `time`, this takes the rest of them back.
 template <typename Log>
-[[gnu::noinline]] void refund_loads(const Stage& stage, const Ball& ball, const Flight& flight, double time, Log& log) {
+[[gnu::noinline]] CAROM_HOST_DEVICE void refund_loads(const Stage& stage, const Ball& ball, const Flight& flight,
+                                                      double time, Log& log) {
     if (time >= flight.until || (flight.gait != Gait::held && flight.gait != Gait::asleep)) return;
     visit_loads(stage, ball, flight, [&](Load load, double duration) {
         const double share = (time - flight.until) / duration;

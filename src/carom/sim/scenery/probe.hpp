@@ -29,7 +29,7 @@ struct Stop {
 
 /// Calls `visit(prop)` for each prop that a cast comes near during the stage.
 template <typename Visit>
-inline void visit_props(const Stage& stage, const Cast& cast, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_props(const Stage& stage, const Cast& cast, const Visit& visit) {
     if (stage.props.empty()) return;
     const Bounds bounds = cast.bounds();
     const auto offer = [&](const Prop& prop) {
@@ -46,8 +46,8 @@ inline void visit_props(const Stage& stage, const Cast& cast, const Visit& visit
 /// Cuts a chord at the knots, and calls `visit(from, to, delay, duration, piece)` with each piece's ends in a prop's
 /// frame, until that returns true. `end` is the chord's own end, to the bit.
 template <typename Visit>
-inline void visit_pieces(const Stage& stage, const Prop& prop, const Chord& chord, const Vec3d& end, double end_time,
-                         const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_pieces(const Stage& stage, const Prop& prop, const Chord& chord, const Vec3d& end,
+                                           double end_time, const Visit& visit) {
     std::size_t piece = stage.piece_at(chord.time);
     Vec3d from = stage.place(prop, piece, chord.time).to_body(chord.cast.from);
     for (double delay = 0;; ++piece) {
@@ -63,7 +63,7 @@ inline void visit_pieces(const Stage& stage, const Prop& prop, const Chord& chor
 
 /// Improves `stop` by a touch of a prop. The position comes from the prop's frame, where the sweep was made: one taken
 /// from the world's chord could lie on the far side of the surface.
-inline void sweep_prop(const Stage& stage, const Prop& prop, const Chord& chord, Stop& stop) {
+CAROM_DEVICE_CALL inline void sweep_prop(const Stage& stage, const Prop& prop, const Chord& chord, Stop& stop) {
     const auto sweep_piece = [&](const Vec3d& from, const Vec3d& to, double start, double duration, std::size_t piece) {
         const Cast cast{from, to - from, chord.cast.radius, chord.cast.tolerance};
         const TaggedHit hit = sweep(*prop.body, cast, in_layers(stage, chord.mask));
@@ -80,7 +80,7 @@ inline void sweep_prop(const Stage& stage, const Prop& prop, const Chord& chord,
 }
 
 /// Completes a sweep whose answer for the fixed body is known.
-[[nodiscard]] inline Stop first_stop(const Stage& stage, const Chord& chord, const TaggedHit& fixed) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord, const TaggedHit& fixed) {
     Stop stop = fixed.found()
                     ? Stop{fixed.share * chord.duration, chord.cast.at(fixed.share), true, fixed.normal, fixed.tag}
                     : Stop{chord.duration, chord.cast.at(1)};
@@ -90,14 +90,14 @@ inline void sweep_prop(const Stage& stage, const Prop& prop, const Chord& chord,
     return stop;
 }
 
-[[nodiscard]] inline Stop first_stop(const Stage& stage, const Chord& chord) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord) {
     return first_stop(stage, chord, sweep(*stage.fixed, chord.cast, in_layers(stage, chord.mask)));
 }
 
 /// Calls `found(delay, normal, tag)` for each passage of a centre through a sensing surface on its way to `end`.
 template <typename Found>
-inline void find_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
-                           const Found& found) {
+CAROM_HOST_DEVICE inline void find_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
+                                             const Found& found) {
     visit_props(stage, chord.cast, [&](const Prop& prop) {
         if (!prop.senses) return;
         const auto search = [&](const Vec3d& from, const Vec3d& to, double start, double duration, std::size_t piece) {
@@ -151,7 +151,8 @@ struct NearSet {
 
 /// Calls `visit(nearest)` for each primitive of a bouncing collider within `ball.radius` of `ball.from`.
 template <typename Visit>
-inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask mask, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask mask,
+                                         const Visit& visit) {
     const auto search = [&](const BodyView& body, const Vec3d& point, const Quatd* rotation) {
         visit_along(body, {point, {}, ball.radius}, [&](const auto& primitive, const Tag& tag) {
             TaggedNearest found{nearest_to(point, primitive, ball.tolerance), tag};
@@ -173,8 +174,8 @@ inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask m
 }
 
 /// The distinct surfaces within `range` of a point. No mesh topology is needed, so seams between colliders go too.
-[[nodiscard]] inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time, double range,
-                                           double slack, Mask mask) {
+[[nodiscard]] CAROM_DEVICE_CALL inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
+                                                             double range, double slack, Mask mask) {
     const Cast ball{point, {}, range, tolerance::rounding * stage.skin(point)};
     NearSet kept;
     TaggedNearest seen{{-infinity}, {}};
@@ -195,8 +196,9 @@ inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask m
 
 /// The nearest point of the colliders that `wanted` accepts, sensors aside, if there is one `within` that distance.
 template <typename Wanted>
-[[nodiscard]] std::optional<TaggedNearest> nearest_surface(const Stage& stage, const Vec3d& point, double time,
-                                                           double within, const Wanted& wanted) {
+[[nodiscard]] CAROM_DEVICE_CALL std::optional<TaggedNearest> nearest_surface(const Stage& stage, const Vec3d& point,
+                                                                             double time, double within,
+                                                                             const Wanted& wanted) {
     TaggedNearest best{{within}, {no_index}};
     find_nearest(*stage.fixed, point, wanted, best);
     const auto search = [&](const Prop& prop) {

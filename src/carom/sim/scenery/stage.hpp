@@ -117,14 +117,14 @@ struct Stage {
     [[nodiscard]] constexpr bool wraps() const { return periodic.x > 0 || periodic.y > 0 || periodic.z > 0; }
     [[nodiscard]] constexpr const ContactLaw& law(LawIndex a, LawIndex b) const { return laws[a * law_sides + b]; }
     template <typename Real>
-    [[nodiscard]] Real skin(const Vec3<Real>& point) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point) const {
         return (max_norm(point) + reach) * tolerance::skin;
     }
-    [[nodiscard]] double push_out_speed(double radius) const {
+    [[nodiscard]] CAROM_HOST_DEVICE double push_out_speed(double radius) const {
         return max(tolerance::push_out * radius / dt, 2 * length(gravity) * dt);
     }
 
-    [[nodiscard]] Fall fall(double time) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Fall fall(double time) const {
         const double decay = drag * time;
         if (decay == 0) return {gravity, drag, 1, time / 2};
         // (exp(-x) - 1 + x) / x^2 cancels for small x, where its series is exact to rounding.
@@ -152,7 +152,7 @@ struct Stage {
         return low;
     }
 
-    [[nodiscard]] Placement place(const Prop& prop, std::size_t piece, double time) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Prop& prop, std::size_t piece, double time) const {
         if (prop.stretches == no_index) return {};
         const Stretch& path = stretches[prop.stretches + piece];
         if (!prop.moves) return {prop.pivot, path.start, path.start_rotation, {}, {}};
@@ -166,7 +166,7 @@ struct Stage {
     }
 
     /// Of the body that holds a collider.
-    [[nodiscard]] Placement place(const Surface& surface, std::size_t piece, double time) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Surface& surface, std::size_t piece, double time) const {
         return surface.prop == no_index ? Placement{} : place(props[surface.prop], piece, time);
     }
 
@@ -179,8 +179,8 @@ struct Stage {
         return surface.belt == no_index ? Vec3d{} : reject(belts[surface.belt], normal);
     }
 
-    [[nodiscard]] Vec3d surface_velocity(const Surface& surface, const Vec3d& point, const Vec3d& normal,
-                                         double time) const {
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d surface_velocity(const Surface& surface, const Vec3d& point,
+                                                           const Vec3d& normal, double time) const {
         const Vec3d belt = belt_velocity(surface, normal);
         return moves(surface) ? belt + place(surface, piece_at(time), time).velocity_at(point) : belt;
     }
