@@ -1,3 +1,6 @@
+if(POLICY CMP0131)
+    cmake_policy(SET CMP0131 NEW)  # For LINK_ONLY below.
+endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(carom ${sources})
 set_target_properties(carom PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,6 +1,7 @@
 #include "carom/run/surface_map.hpp"
 
 #include "carom/io/csv_writer.hpp"
+#include "carom/io/event_table.hpp"
 #include "carom/io/triangulate.hpp"
 #include "carom/math/geometry.hpp"
 
@@ -63,8 +64,7 @@ void write_maps(OutputFile& file, const World& world) {
     for (const std::string_view name : map_quantity_names) columns.push_back({name});
     CsvWriter writer(file, columns, Workers(world.execution().threads));
     for (const SurfaceMap& map : surface_maps(world)) {
-        const std::string& own_name = world.colliders()[map.collider].name;
-        const std::string name = own_name.empty() ? "#" + std::to_string(map.collider) : own_name;
+        const std::string name = collider_label(world.colliders(), map.collider);
         writer.write(map.features.size(), [&](std::size_t row, CsvText& text) {
             text.text(name);
             text.whole(map.features[row]);
