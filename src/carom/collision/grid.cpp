@@ -47,7 +47,7 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
         if (periodic[axis] > 0) continue;
         const auto coordinate = [&](const Orb& orb) { return orb.centre[axis]; };
         const double low = quantile(sample, 0.02, coordinate), high = quantile(sample, 0.98, coordinate);
-        const double margin = 0.06 * (high - low) + typical;
+        const double margin = 0.04 * (high - low) + 4 * typical;
         origin_[axis] = low - margin;
         extent[axis] = high - low + 2 * margin;
     }

@@ -128,6 +128,14 @@ public:
     /// axis.
     [[nodiscard]] RankLimits limits(unsigned first = 0, unsigned end = 1, unsigned slices = 1) const;
 
+    /// False if a search from a rank is sure to find nothing within some limits, all of which lie above that rank.
+    [[nodiscard]] bool reaches(std::uint32_t rank, const RankLimits& limits) const {
+        const GridLevel& level = levels_[0];
+        const std::int64_t layer = level.cell_at(columns_[2][rank], 2);
+        if (levels_.size() > 1 || layer < 1 || layer + 2 > level.counts[2]) return true;
+        return starts_[std::size_t(layer + 2) * level.counts[1] * level.counts[0]] > limits.first[0];
+    }
+
     /// See `scan_grid`.
     [[nodiscard]] std::span<const std::uint32_t> scan(const GridQuery& query, const RankLimits& limits,
                                                       std::uint32_t* found) const {

@@ -76,6 +76,7 @@ template <typename Real>
 }
 
 /// Against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end.
+/// The normal is not of unit length, which most of a face's edges never need.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rod(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
                                                              Real thickness) {
@@ -99,12 +100,12 @@ template <typename Real>
     }
     if (!any(share < Real(1))) return {};
     const Vec3<Real> outward = offset + move * share;
-    return {select(share < Real(1), share, Real(infinity)),
-            normalized(select(length_squared(outward) > Real(0), outward, -move))};
+    return {select(share < Real(1), share, Real(infinity)), select(length_squared(outward) > Real(0), outward, -move)};
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Capsule& capsule) {
-    return sweep_rod(cast, capsule.core, capsule.radius);
+    const Hit hit = sweep_rod(cast, capsule.core, capsule.radius);
+    return hit.found() ? Hit{hit.share, normalized(hit.normal)} : Hit{};
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Bowl& bowl) {
@@ -118,17 +119,20 @@ template <typename Real>
     return {share, -normalized(length_squared(outward) > 0 ? outward : cast.move)};
 }
 
-/// The earlier of `first` and a touch of one of a face's edges. `side` is the face's normal toward the ball.
-template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
-                                                             const Vec3<Real>& side, const HitOf<Real>& first) {
-    const HitOf<Real> hit = sweep_rod(cast, edge, Real(0));
-    const auto earlier = hit.share < first.share;
-    if (!any(earlier)) return first;
+/// The first touch of a face's `count` edges, given by `edge_at`. `side` is the face's normal toward the ball.
+template <typename Real, typename EdgeAt>
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, int count, const EdgeAt& edge_at,
+                                                             const Vec3<Real>& side) {
+    HitOf<Real> first;
+    for (int edge = 0; edge < count; ++edge) {
+        const HitOf<Real> hit = sweep_rod(cast, edge_at(edge), Real(0));
+        first = {min(hit.share, first.share), select(hit.share < first.share, hit.normal, first.normal)};
+    }
+    if (!any(first.found())) return {};
     // Right on a seam, the normal from the edge is mostly rounding. The face's own is the true one.
-    const auto on_face = length_squared(reject(hit.normal, side) * cast.radius) <= square(cast.tolerance) &&
-                         dot(hit.normal, side) > Real(0) && dot(side, cast.move) < Real(0);
-    return {min(hit.share, first.share), select(earlier, select(on_face, side, hit.normal), first.normal)};
+    const auto on_face = length_squared(reject(first.normal, side)) <= square(cast.tolerance) &&
+                         dot(first.normal, side) > Real(0) && dot(side, cast.move) < Real(0);
+    return {first.share, select(on_face, side, normalized(first.normal))};
 }
 
 /// Against a two-sided flat face: the time to its plane, the inside test, and failing that its edges and corners.
@@ -148,8 +152,9 @@ template <int edges, typename Real, typename Face>
     const Vec3<Real> side = toward * Real(1 / width);
     const auto covered = face.covers(cast.at(select(share < Real(1), share, Real(0))));
     const auto past_rim = near && !covered;
-    HitOf<Real> rim;
-    for (int edge = 0; edge < edges && any(past_rim); ++edge) rim = sweep_rim(cast, face.edge(edge), side, rim);
+    if (!any(past_rim)) return {share, side};
+    const HitOf<Real> rim = sweep_rim(
+        cast, edges, [&](int edge) { return face.edge(edge); }, side);
     return {select(past_rim, rim.share, share), select(past_rim, rim.normal, side)};
 }
 
@@ -181,9 +186,8 @@ template <typename Real>
     if (face == nullptr || entry > exit) return {};
 
     if (polytope.covers(*face, cast.at(max(entry, 0.0)))) return sweep(cast, *face);
-    Hit first;
-    for (const Edge& edge : polytope.edges) first = sweep_rim(cast, edge, face->normal, first);
-    return first;
+    return sweep_rim(
+        cast, int(polytope.edges.size()), [&](int edge) { return polytope.edges[edge]; }, face->normal);
 }
 
 }  // namespace carom

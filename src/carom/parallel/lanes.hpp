@@ -49,6 +49,17 @@ xsimd::batch<Real> fused(xsimd::batch<Real> a, std::type_identity_t<xsimd::batch
 #endif
 }
 
+/// Within a few thousandths of 1 / sqrt(x), and several times sooner. Only for culling.
+inline Floats rough_inverse_root(Floats x) {
+#if defined(__AVX512F__)
+    return _mm512_rsqrt14_ps(x);
+#elif defined(__AVX2__)
+    return _mm256_rsqrt_ps(x);
+#else
+    return 1.0F / sqrt(x);
+#endif
+}
+
 /// One bit a lane, the first lane lowest.
 template <typename Real>
 unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
@@ -71,6 +82,9 @@ unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
     return bits;
 #endif
 }
+
+/// The bits of the first `count` lanes of a register of doubles.
+inline unsigned lanes_below(unsigned count) { return (1U << (count < Doubles::size ? count : Doubles::size)) - 1; }
 
 /// Calls `test(first)` for each register's worth of a group, and joins the conditions that it returns.
 template <typename Test>

@@ -134,8 +134,7 @@ void World::State::take_stage(double from, double to, double duration, const Cen
         timed(Phase::solve_contacts, [&] { workspace.bed.solve(context); });
     }
     timed(Phase::fly, [&] {
-        workspace.traffic.depart(stage, view, workspace.bed, workspace.journals, workers);
-        workspace.traffic.fly(stage, view, workspace.journals, workers);
+        workspace.traffic.fly(stage, view, workspace.bed, workspace.journals, workers);
         keep_sorted();
     });
 }

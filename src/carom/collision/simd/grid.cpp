@@ -27,6 +27,14 @@ public:
         }
     }
 
+    /// The same, with no branch for a run that is empty or fits a group.
+    void scan_short(std::uint32_t first, std::uint32_t end) {
+        if (Floats::size < group_size / 2 || std::int32_t(end - first) > std::int32_t(Floats::size))
+            return scan(first, end);
+        const unsigned left = end > first ? end - first : 0;
+        count_ += append(found_ + count_, lane_numbers, bits_of(overlaps(first)) & ((1U << left) - 1), first);
+    }
+
     [[nodiscard]] unsigned count() const { return count_; }
 
 private:
@@ -60,11 +68,36 @@ struct CellRun {
     }
 };
 
+/// The usual search, of the 27 cells around a sphere that fits the level. Returns false if this is not such a one.
+template <bool periodic>
+bool scan_around(const GridView& grid, const GridLevel& level, const GridOrb& orb, std::uint32_t first,
+                 std::uint32_t end, Scanner<periodic>& scanner) {
+    const auto [width, rows, layers] = level.counts;
+    const Vec3f at{orb.centre.x * level.per_cell.x, orb.centre.y * level.per_cell.y, orb.centre.z * level.per_cell.z};
+    const float inside = min(min(min(at.x - 1, at.y), at.z),
+                             min(min(float(width - 1) - at.x, float(rows) - at.y), float(layers) - at.z));
+    if (!(inside > 0) || orb.radius > level.allowance || rows < 3 || layers < 3) return false;
+
+    const auto around = [](std::int32_t cell, std::int32_t count) {
+        return std::array{cell > 0 ? cell - 1 : count - 1, cell, cell + 1 < count ? cell + 1 : 0};
+    };
+    const std::uint32_t* starts = grid.starts + level.first_cell;
+    for (const std::int32_t k : around(std::int32_t(at.z), layers)) {
+        if (starts[k * rows * width] >= end || starts[(k + 1) * rows * width] <= first) continue;
+        for (const std::int32_t j : around(std::int32_t(at.y), rows)) {
+            const std::uint32_t* row = starts + (k * rows + j) * width + std::int32_t(at.x) - 1;
+            scanner.scan_short(row[0] > first ? row[0] : first, row[3] < end ? row[3] : end);
+        }
+    }
+    return true;
+}
+
 template <bool periodic>
 void scan_level(const GridView& grid, const GridLevel& level, const GridOrb& orb, std::uint32_t first,
                 std::uint32_t end, Scanner<periodic>& scanner) {
     const auto [width, rows, layers] = level.counts;
     if (width * rows * layers == 1) return scanner.scan(first, end);
+    if (scan_around(grid, level, orb, first, end, scanner)) return;
     const auto scan_cells = [&](const std::uint32_t* starts, std::int32_t count) {
         scanner.scan(starts[0] > first ? starts[0] : first, starts[count] < end ? starts[count] : end);
     };

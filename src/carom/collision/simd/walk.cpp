@@ -81,7 +81,8 @@ Floats earliest_touch(const Prisms& prisms, unsigned lane, const Vec3<Floats>& f
         } else {
             const auto [a, b, c, discriminant] =
                 distance_equation<Floats>({beyond, height, 0.0F}, {drift, climb, 0.0F}, radius);
-            const Floats root = c / (sqrt(max(discriminant, Floats(0.0F))) - b);
+            const Floats below = fused(discriminant, rough_inverse_root(max(discriminant, Floats(1e-36F))), -b);
+            const Floats root = c * 0.996F * square(rough_inverse_root(max(below, Floats(1e-30F))));
             const Floats reached = select((b < 0.0F) & (discriminant >= 0.0F), root, Floats(never));
             wait = select((beyond > 0.0F) & (c > 0.0F), max(wait, reached), wait);
         }

@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "carom/collision/grid.hpp"
-#include "carom/sim/flight/flight.hpp"
+#include "carom/sim/cpu/bed.hpp"
+#include "carom/sim/cpu/tracks.hpp"
 
 // Each particle's path through a window of time, as a chain of legs that can be cut and grown again.
 namespace carom::engine {
@@ -18,30 +18,33 @@ struct Note {
 };
 
 struct Leg {
-    // What a neighbour's prediction reads comes first.
-    Leg* last = nullptr;  ///< Of the path. Kept only in its first leg.
-    Leg* previous = nullptr;
-    double horizon = 0;  ///< When the chord stops by itself: at a collider, a periodic face or its end.
+    /// When the chord stops by itself: at a collider, a periodic face or its end. Infinite if it outlasts the stage.
+    double horizon = infinity;
     Ball ball;
+    std::uint32_t slot = 0;
     std::uint32_t depth = 0;  ///< How many events in a row, all at its start time, led to it.
-    bool bedded = false;
-    bool clear = false;  ///< It meets no collider before the end of the stage.
-    bool alive = true;
     Flight flight;
 
-    Leg* next = nullptr;
-    Leg* twin = nullptr;    ///< The other particle's leg that began with the same impact.
-    Note* notes = nullptr;  ///< What happened at its start.
-    std::uint32_t slot = 0;
+    Leg *previous = nullptr, *next = nullptr;
+    Leg* twin = nullptr;               ///< The other particle's leg that began with the same impact, in this window.
+    std::uint32_t partner = no_index;  ///< That particle's slot.
+    std::uint32_t impacts = 0;         ///< Of the path up to here, that were only counted.
+    Note* notes = nullptr;             ///< What else happened at its start.
+    bool noted = false;                ///< Whether the path up to here has any notes.
+    bool alive = true;
 
-    /// Finds where the chord stops.
+    /// Finds the horizon.
     void plan(const Stage& stage);
 
-    /// Around all of the ball's way along this leg between two times.
-    [[nodiscard]] Orb orb(double from, double to) const {
-        const double start = max(from, flight.time), half = max(min(to, horizon) - start, 0.0) / 2;
-        return {flight.position + flight.chord * (start + half - flight.time),
-                ball.radius + length(flight.chord) * half, ball.radius == 0};
+    [[nodiscard]] Track track() const { return {flight.position, flight.chord, flight.time, ball.radius}; }
+    /// Whether both began with one impact.
+    [[nodiscard]] bool parted_from(const Leg& other) const {
+        return partner == other.slot && other.partner == slot && flight.time == other.flight.time &&
+               depth == other.depth;
+    }
+    void prefetch() const {
+        for (std::size_t line = 0; line < sizeof(Leg); line += 64)
+            __builtin_prefetch(reinterpret_cast<const char*>(this) + line);
     }
 };
 
@@ -98,14 +101,43 @@ private:
     std::size_t size_ = 0;
 };
 
-/// What all the regions of one window share.
-struct Window {
-    const Stage& stage;
-    double start, end;
-    Grid& grid;
-    std::span<Leg> firsts;  ///< By slot.
-    bool has_bed;
-    std::size_t most_legs;  ///< For a region, beyond a few for each of its particles.
+/// Every particle's path, by slot. Most meet nothing in a stage, so a first leg is only written out when it is asked
+/// for.
+class Paths {
+public:
+    void open(const Stage& stage, const ParticlesView& particles, const Bed& bed);
+    /// Sets particles on their first chords: those that the bed gave them, or else their own.
+    void depart(std::uint32_t first, std::uint32_t end, Journal& journal);
+    /// Drops all that has happened in this window.
+    void rewind();
+    /// Logs what has happened in this window, and makes each path's last leg its first.
+    void commit(std::uint32_t first, std::uint32_t end, Journal& journal);
+    /// Logs that, takes the particles to the end of the stage, and stores them.
+    void finish(std::uint32_t first, std::uint32_t end, Journal& journal);
+
+    [[nodiscard]] const Bed& bed() const { return *bed_; }
+    /// Of each path's last leg.
+    [[nodiscard]] const Track* tracks() const { return tracks_.data(); }
+    [[nodiscard]] bool has_legs(std::uint32_t slot) const { return lasts_[slot] != nullptr; }
+    [[nodiscard]] Leg& last(std::uint32_t slot) { return has_legs(slot) ? *lasts_[slot] : build_first(slot); }
+    void prefetch(std::uint32_t slot) const { (has_legs(slot) ? *lasts_[slot] : firsts_[slot]).prefetch(); }
+    void end_with(Leg& leg) {
+        lasts_[leg.slot] = &leg;
+        tracks_[leg.slot] = leg.track();
+    }
+
+private:
+    /// The first flight of a particle that no collider holds.
+    [[nodiscard]] Flight plain_flight(std::uint32_t slot) const;
+    [[nodiscard]] Leg& build_first(std::uint32_t slot);
+    void report(std::uint32_t slot, Journal& journal) const;
+
+    const Stage* stage_ = nullptr;
+    const ParticlesView* particles_ = nullptr;
+    const Bed* bed_ = nullptr;
+    Buffer<Track> tracks_;
+    Buffer<Leg*> lasts_;
+    Buffer<Leg> firsts_;
 };
 
 }  // namespace carom::engine

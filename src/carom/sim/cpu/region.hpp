@@ -1,30 +1,39 @@
 #pragma once
 
-#include "carom/sim/cpu/paths.hpp"
+#include "carom/sim/cpu/agenda.hpp"
 
 namespace carom::engine {
 
+/// What all the regions of one window of time share.
+struct Window {
+    const Stage& stage;
+    double start, end;
+    Grid& grid;
+    Paths& paths;
+    bool keeps_events;
+    std::size_t most_legs;  ///< For a region, beyond a few for each of its particles.
+};
+
 /// Finds the exact history of some particles through a window, as if there were no others.
 ///
-/// Events are taken in time order, but the paths need not be empty to begin with: an event that falls before the end
-/// of a path cuts off what followed, and in turn all that this had caused. So two regions that were solved side by side
-/// are joined by adding the meetings between them, which redoes only what those meetings change.
+/// An event that falls before the end of a path cuts off what followed, and in turn all that this had caused. So any
+/// order of work ends in the one right history. Events are taken in batches, roughly by time, which leaves little to
+/// redo. Two regions that were solved side by side are joined by adding the meetings between them.
 class alignas(128) Region {
 public:
     /// Takes the particles of these ranks, each on its first leg.
     void open(const Window& window, const RankLimits& limits);
-    /// Takes over other regions' particles and foreseen events. `limits` covers them all.
-    void absorb(std::span<Region> others, const RankLimits& limits);
-
     /// Foresees what the first legs meet.
     void seed();
-    /// Foresees the meetings between the particles that it was opened with and those within `others`.
-    void seed_border(const RankLimits& others);
     /// Takes all the foreseen events, and those that follow. Returns false if that would need too many legs.
     [[nodiscard]] bool run();
 
+    /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
+    void watch_border(const RankLimits& others);
+    /// Takes over the particles of `all`, itself included, and foresees what their borders have found.
+    void absorb(std::span<Region> all, const RankLimits& limits);
+
     [[nodiscard]] std::size_t legs() const { return legs_.size(); }
-    [[nodiscard]] std::size_t candidates() const { return candidates_; }
 
 private:
     /// Spheres around the legs that have left their particles' spheres in the grid.
@@ -33,20 +42,20 @@ private:
         std::vector<Leg*> legs;
 
         void add(const GridOrb& orb, Leg* leg);
-        [[nodiscard]] GridOrb orb(std::size_t index) const;
     };
 
     class NoteTaker;
 
     template <typename Visit>
     void for_own_ranks(const Visit& visit) const;
-    [[nodiscard]] Leg& first_of(std::uint32_t rank) const { return window_->firsts[window_->grid.items()[rank]]; }
+    [[nodiscard]] GridOrb orb_of(const Leg& leg) const;
 
     void foresee_stop(Leg& leg);
     void foresee(Leg& leg, Leg& other);
-    void foresee_along(Leg& leg, const Leg& first);
-    void foresee_all(Leg& leg, const GridOrb& orb);
-    void push(const Meeting& meeting);
+    void foresee_along(Leg& leg, std::uint32_t slot);
+    void foresee_strays(Leg& leg, const GridOrb& orb);
+    void foresee_pairs(bool recent);
+    void foresee_changed();
 
     void take(const Meeting& meeting);
     void cut(Leg& leg);
@@ -55,13 +64,16 @@ private:
 
     const Window* window_ = nullptr;
     RankLimits own_, limits_;  ///< Those that it was opened with, and those that it has now.
-    std::vector<Meeting> queue_;
-    std::vector<Leg*> reopened_;
+    std::size_t size_ = 0;
+    Agenda agenda_;
     Strays strays_;
     Pool<Leg> legs_;
     Pool<Note> notes_;
+
+    std::vector<Meeting> batch_;
+    std::vector<Leg*> changed_;  ///< New or reopened, and yet to be looked at.
+    std::vector<SlotPair> pairs_;
     Buffer<std::uint32_t> found_;
-    std::size_t size_ = 0, candidates_ = 0;
 };
 
 }  // namespace carom::engine

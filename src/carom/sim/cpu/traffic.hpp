@@ -13,25 +13,21 @@ namespace carom::engine {
 /// join. Both cuts are only for speed: there is one right history, and every way of cutting finds it.
 class Traffic {
 public:
-    /// Sets each particle on its first chord: the one that the bed gave it, or else its own.
-    void depart(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
-                const Workers& workers);
-    /// Takes them to the end of the stage, and stores them.
-    void fly(const Stage& stage, const ParticlesView& particles, Journals& journals, const Workers& workers);
+    /// Takes each particle from its first chord, which the bed may have given it, to the end of the stage.
+    void fly(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
+             const Workers& workers);
 
     /// The slots, sorted by where the last flight found their particles.
     [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }
 
 private:
-    [[nodiscard]] double longest_window(const Stage& stage) const;
+    [[nodiscard]] double longest_window(const Stage& stage, std::size_t count) const;
     [[nodiscard]] bool solve(const Window& window, const Workers& workers);
-    void commit(const Window& window, const ParticlesView& particles, Journals& journals, const Workers& workers);
-    void rewind();
 
-    Buffer<Leg> firsts_;
+    Paths paths_;
     Grid grid_;
     std::vector<Region> regions_;
-    bool has_bed_ = false;
+
     double window_ = infinity;  ///< The length that suited the last one.
 };
 

@@ -12,15 +12,6 @@ namespace carom::engine {
 /// The radius that sets a pair's tolerances: the smaller one, unless that is a point's.
 [[nodiscard]] constexpr double pair_size(double a, double b) { return a > 0 && b > 0 ? min(a, b) : a + b; }
 
-/// When two chords bring their balls into touch, or infinity. It is worked out from the later chord's start, so it is
-/// a pure function of the two, whoever asks and whenever.
-[[nodiscard]] inline double touch_time(const Stage& stage, const Flight& a, const Flight& b, double reach) {
-    const double start = max(a.time, b.time);
-    Vec3d offset = position_at(a, start) - position_at(b, start);
-    if (stage.wraps()) offset = stage.nearest_image(offset);
-    return start + entry_time(offset, a.chord - b.chord, reach);
-}
-
 /// The approach speed up to which two particles stay together and do not bounce. Elastic ones stay only if one is
 /// `carried`, and the other could not get clear of it within the stage.
 [[nodiscard]] inline double resting_speed(const Stage& stage, const ContactLaw& law, const Vec3d& normal,

@@ -4,6 +4,7 @@
 
 #include "carom/sim/flight/support.hpp"
 #include "carom/sim/gas.hpp"
+#include "carom/sim/limits.hpp"
 #include "carom/sim/random.hpp"
 
 // What becomes of a particle at the end of a chord.
@@ -121,6 +122,15 @@ CAROM_HOST_DEVICE inline void land(const Stage& stage, const Ball& ball, Flight&
     if (stop.hit) meet_collider(stage, ball, flight, chord, stop, log);
     if (flight.time == flight.until && !flight.done(stage)) settle(stage, ball, flight, log);
     if (stage.wraps()) wrap(stage, flight);
+}
+
+/// Takes a particle from chord to chord until the stage ends, it is gone, or it has made too many contacts.
+template <typename Log>
+CAROM_HOST_DEVICE inline void fly_on(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
+    while (!flight.done(stage) && flight.contacts <= limits::events_per_step) {
+        const Chord chord = chord_of(stage, ball, flight);
+        land(stage, ball, flight, chord, first_stop(stage, chord), log);
+    }
 }
 
 }  // namespace carom::engine

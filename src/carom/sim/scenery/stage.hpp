@@ -134,12 +134,13 @@ struct Stage {
     }
 
     /// The shortest of an offset's periodic images.
-    [[nodiscard]] constexpr Vec3d nearest_image(Vec3d offset) const {
-        for (int axis = 0; axis < 3; ++axis) {
-            if (2 * offset[axis] > periodic[axis]) offset[axis] -= periodic[axis];
-            if (2 * offset[axis] < -periodic[axis]) offset[axis] += periodic[axis];
-        }
-        return offset;
+    template <typename Real>
+    [[nodiscard]] constexpr Vec3<Real> nearest_image(const Vec3<Real>& offset) const {
+        const auto fold = [](Real along, double period) {
+            return select(along > Real(period / 2), along - period,
+                          select(along < Real(-period / 2), along + period, along));
+        };
+        return {fold(offset.x, periodic.x), fold(offset.y, periodic.y), fold(offset.z, periodic.z)};
     }
 
     /// The index of the last knot at or before a time, short of the final one.

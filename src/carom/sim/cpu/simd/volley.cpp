@@ -15,13 +15,8 @@ void put(Volley::Vectors& columns, unsigned lane, const Points& values) {
     for (int axis = 0; axis < 3; ++axis) put(columns[axis], lane, values[axis]);
 }
 
-/// Those of a register's lanes that hold a flight.
-unsigned in_use(unsigned count, unsigned lane) {
-    return (1U << (count - lane < Doubles::size ? count - lane : Doubles::size)) - 1;
-}
-
 void list(Volley::List& to, const Volley& volley, unsigned lane, Conditions condition) {
-    to.count += append(&to.lanes[to.count], lane_numbers, bits_of(condition) & in_use(volley.count, lane), lane);
+    to.count += append(&to.lanes[to.count], lane_numbers, bits_of(condition) & lanes_below(volley.count - lane), lane);
 }
 
 /// Tests the triangles that the tree offers, a register's worth at a time.
@@ -103,7 +98,7 @@ private:
                 FacetOf<Doubles>{{{{a[0], a[1], a[2]}, {a[3], b[0], b[1]}, {b[2], b[3], c[0]}}}, {c[1], c[2], c[3]}});
             hit.share.store_aligned(&shares[first]);
             for (int axis = 0; axis < 3; ++axis) hit.normal[axis].store_aligned(&normals[axis][first]);
-            found += append(&hits[found], lane_numbers, bits_of(hit.found()) & in_use(count, first), first);
+            found += append(&hits[found], lane_numbers, bits_of(hit.found()) & lanes_below(count - first), first);
         }
         for (const std::uint32_t index : std::span(hits, found)) {
             improve(lanes_[candidates[index].probe],
@@ -231,7 +226,7 @@ template <Simd>
 CAROM_SIMD_ENTRY void close_volley(const Stage& stage, Volley& volley) {
     unsigned count = 0;
     for (unsigned lane = 0; lane < volley.count; lane += Doubles::size) {
-        const unsigned going = bits_of(get(volley.time, lane) < stage.duration) & in_use(volley.count, lane);
+        const unsigned going = bits_of(get(volley.time, lane) < stage.duration) & lanes_below(volley.count - lane);
         volley.for_flight_columns([&](Volley::Column& column) { append(&column[count], get(column, lane), going); });
         count += unsigned(__builtin_popcount(going));
     }
