@@ -155,6 +155,7 @@ class Cluster:
             self._client.cancel(list(pending))
         # Dask blames a worker's death on every job that it held, so those get a turn alone.
         for index in suspects:
+            self._shipped.clear()
             outcome = self._outcome(self._submit(jobs[index]))
             died = isinstance(outcome, distributed.KilledWorker)
             yield index, Error("its worker died each time, perhaps for lack of memory") if died else outcome
@@ -173,5 +174,7 @@ class Cluster:
 
     @staticmethod
     def _outcome(future: "distributed.Future") -> Any:
-        error = future.exception()
-        return future.result() if error is None else error
+        try:
+            return future.result()
+        except Exception as error:
+            return error

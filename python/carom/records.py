@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from carom import _core
+
 if TYPE_CHECKING:
     import pandas
 
@@ -29,7 +31,11 @@ CONTACT = np.dtype([*_SIDES, *_PLACE, ("force", _VECTOR)])
 TOUCH = np.dtype([("collider", "i8"), ("feature", "i8"), *_PLACE, ("distance", "f8")])
 """The answer to a query. A miss has `collider` -1 and an infinite `distance`."""
 
-_PREFIXES = {"position": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f"}
+_MAPPED = [(name, "f8") for name in _core.map_quantities]
+TRIANGLE = np.dtype([("collider", "i8"), ("feature", "i8"), ("centre", _VECTOR), ("area", "f8"), *_MAPPED])
+"""One triangle of a surface map."""
+
+_PREFIXES = {"position": "", "centre": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f"}
 
 
 def to_frame(records: Records) -> "pandas.DataFrame":

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from carom import _core
 from carom._arguments import FilePath, as_toml, indices, points, refuse_clash, rows
 from carom._core import Error
-from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, Records
+from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, TRIANGLE, Records
 from carom.scene import Scene, as_scene
 
 if TYPE_CHECKING:
@@ -104,14 +104,22 @@ class Run:
         """The lasting contacts that carry load now, as `carom.CONTACT`."""
         return self._core.contacts().view(CONTACT)
 
+    def measurements(self) -> Records:
+        """The scene's measurements so far: a row for each sample, with `time` and fields such as `outlet.mass_rate`."""
+        names = ["time", *dict(self._core.overall())]
+        return self._core.measurements().view([(name, "f8") for name in names])
+
+    def maps(self) -> Records:
+        """What has happened to each triangle of the scene's surface maps, as `carom.TRIANGLE`."""
+        return self._core.maps().view(TRIANGLE)
+
     def summary(self) -> Summary:
-        """The steps, time, particles, count of each kind of event and hash, as `carom run --json` gives them."""
-        return {
-            "steps": self.steps,
-            "time": self.time,
-            **dict(self._core.counts()),
-            "hash": f"{self._core.hash():016x}",
-        }
+        """What `carom run --json` gives, in one flat dict: the counts, the hash, and the overall measurements."""
+        return self._counts() | dict(self._core.overall())
+
+    def _counts(self) -> Summary:
+        counts = dict(self._core.counts())
+        return {"steps": self.steps, "time": self.time, **counts, "hash": f"{self._core.hash():016x}"}
 
     @property
     def colliders(self) -> list[str]:

@@ -15,7 +15,7 @@ from carom.scene import Scene, as_scene
 
 @dataclass(frozen=True)
 class SplitResult:
-    """What one `Run` would hold after `finish`."""
+    """What one `Run` would hold after `finish`, but for its measurements."""
 
     events: Records
     particles: Records
@@ -53,7 +53,7 @@ def _run_part(index: int, parts: int, events: EventChoice, scene: Scene, threads
     run = Run(scene, events=events, threads=threads)
     run._core.keep_share(index, parts)
     run.finish()
-    return SplitResult(np.empty(0, EVENT) if events is False else run.events, run.particles(), run.summary())
+    return SplitResult(np.empty(0, EVENT) if events is False else run.events, run.particles(), run._counts())
 
 
 def _joined(parts: list[SplitResult]) -> SplitResult:

@@ -59,7 +59,7 @@ def sweep(
     jobs = _jobs(base, cases, partial(_run_case, measure, events))
     if output is not None:
         refuse_clash(output, {*base.files, *(file for job in jobs if isinstance(job, Job) for file in job.files)})
-    journal = Journal(None if output is None else Path(f"{output}.journal"))
+    journal = Journal(_journal_beside(output))
 
     recipe = _recipe(measure, events)
     prints = {index: _fingerprint(job, recipe) for index, job in enumerate(jobs) if isinstance(job, Job)}
@@ -73,7 +73,7 @@ def sweep(
     ]
     table = _table(cases, rows)
     if output is not None:
-        _save(table, Path(output))
+        Path(output).write_text(as_csv(table), encoding="utf-8")
     if failed := [row["error"] for row in rows if "error" in row]:
         warnings.warn(f"{len(failed)} of {len(rows)} cases failed, the first with: {failed[0]}", stacklevel=2)
     return table
@@ -114,6 +114,16 @@ def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Row]
     return jobs
 
 
+def _journal_beside(output: FilePath | None) -> Path | None:
+    if output is None:
+        return None
+    file = Path(output)
+    if file.is_dir() or not file.parent.is_dir():
+        raise Error(f"{file}: cannot be written, as it is not a file in a folder that exists")
+    is_device = file.exists() and not file.is_file()
+    return None if is_device else file.with_name(f"{file.name}.journal")
+
+
 def _run_case(measure: Measure, events: EventChoice, scene: Scene, threads: int) -> Row:
     start = time.perf_counter()
     run = Run(scene, events=events, threads=threads)
@@ -132,18 +142,19 @@ def _plain(value: object) -> object:
 
 
 def _recipe(measure: Measure, events: EventChoice) -> str:
-    """Changes when the way to measure does. A pickle holds the values that a function uses, but may only name it."""
+    """Changes with the engine or the way to measure. A pickle has the values that a function uses, or only its name."""
     import cloudpickle
 
     source = ""
     with suppress(OSError, TypeError):
         source = inspect.getsource(measure.func if isinstance(measure, partial) else measure)
-    return hashlib.sha256(cloudpickle.dumps(measure) + f"{source}{as_toml(events)}".encode()).hexdigest()
+    engine = Path(_core.__file__).read_bytes()
+    return hashlib.sha256(engine + cloudpickle.dumps(measure) + f"{source}{as_toml(events)}".encode()).hexdigest()
 
 
 def _fingerprint(job: Job[Row], recipe: str) -> str:
     text, _, assignments = job.source
-    facts = [_core.version, recipe, text, assignments, [parcel.digest for parcel in job.files.values()]]
+    facts = [recipe, text, assignments, [parcel.digest for parcel in job.files.values()]]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
@@ -190,7 +201,3 @@ def as_csv(table: "pandas.DataFrame") -> str:
     cells = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
     # Counts stay whole numbers, even beside the empty cells of a failed case.
     return str(cells.rename(columns=inert).convert_dtypes().to_csv(index=False))
-
-
-def _save(table: "pandas.DataFrame", file: Path) -> None:
-    file.write_text(as_csv(table), encoding="utf-8")

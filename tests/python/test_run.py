@@ -54,6 +54,23 @@ def test_every_number_equals_the_command_lines(command):
     assert list(others) == list(events["other"]) and 0 < sum(others == "box") < len(others)
 
 
+def test_measurements_and_maps_equal_the_command_lines_however_they_are_read(drop, command):
+    measured = [{"kind": "force", "collider": "floor"}, {"kind": "map", "collider": "floor"}]
+    carom.Scene.load(drop, {"measurements": measured, "world.duration": 0.63}).save("measured.toml")
+    theirs = command("run", "measured.toml", "--measurements", "m.csv", "--maps", "t.csv", "--json")
+    run = carom.Run("measured.toml")
+    run.step(31)
+    assert run.measurements()["time"][-1] == run.time
+    run = run.copy()
+    run.finish()
+
+    series, triangles = (pandas.read_csv(file, engine="python") for file in ("m.csv", "t.csv"))
+    assert np.array_equal(carom.to_frame(run.measurements())[series.columns], series, equal_nan=True)
+    assert np.array_equal(carom.to_frame(run.maps()).iloc[:, 1:], triangles.iloc[:, 1:])
+    assert json.loads(theirs.stdout)["measurements"].items() <= run.summary().items()
+    assert run.maps()["impulse"][0] == pytest.approx(1.5 * run.particles()["mass"][0] * math.sqrt(2 * 9.81), rel=1e-4)
+
+
 def test_errors_have_the_command_lines_words(drop, command):
     drop.write_text(drop.read_text().replace("radius", "raduis"))
     with pytest.raises(carom.Error, match=r"drop.toml:4: .*did you mean 'radius'") as raised:

@@ -15,6 +15,10 @@ import carom
 SCHEMA = json.loads((carom.SCENES / "scene.schema.json").read_text())
 VALIDATOR = Draft7Validator(SCHEMA)
 EVERY_KEY = (Path(__file__).parents[1] / "support/every_key.hpp").read_text()
+WALL_SOURCE = """
+colliders = [{ name = "can", shape = "tube", radius = 1, height = 1 }]
+emitters = [{ surface = "can", side = "inside", rate = 1 }]
+"""
 TRIALS = [True, "text", -1, 0, 0.5, 3, 200, [1, 2], [1, 2, 3], [-1, 2, 3], [1, 2, 3, 4], {}]
 
 
@@ -69,7 +73,7 @@ def scenes(folder):
     texts = re.findall(r'R"\((.*?)\)"', EVERY_KEY, re.DOTALL) + [
         file.read_text() for file in carom.SCENES.glob("*.toml")
     ]
-    return [tomllib.loads(text) for text in texts]
+    return [tomllib.loads(text) for text in [*texts, WALL_SOURCE]]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstring>
@@ -98,14 +99,14 @@ Bytes read_records(const Read& read) {
     return hand_over(std::move(records));
 }
 
-Session* replay_to(const Recording& recording, std::uint64_t step, unsigned threads) {
+std::unique_ptr<Session> replay_to(const Recording& recording, std::uint64_t step, unsigned threads) {
     Replay replay(recording, step, {threads, false});
     replay.seek(step);
     if (replay.divergence()) {
         throw InputError({recording.file().string()},
                          fmt::format("step {} does not replay as it was recorded", *replay.divergence()));
     }
-    return new Session(replay.run());
+    return std::make_unique<Session>(replay.run());
 }
 
 void bind_recording(nb::module_& module) {
@@ -128,7 +129,7 @@ void bind_recording(nb::module_& module) {
              })
         .def("events", [](const Recording& recording, double from,
                           double to) { return read_records<EventRecord>([&] { return recording.events(from, to); }); })
-        .def("replay_to", replay_to, nb::rv_policy::take_ownership, WithoutGil());
+        .def("replay_to", replay_to, WithoutGil());
 }
 
 }  // namespace
@@ -137,6 +138,8 @@ void bind_recording(nb::module_& module) {
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro declares it.
     using namespace carom::python;
     module.attr("version") = CAROM_VERSION;
+    module.attr("map_quantities") =
+        std::vector<std::string>(carom::map_quantity_names.begin(), carom::map_quantity_names.end());
     module.def("steps_in", carom::steps_in);
     bind_error(module);
     bind_scene(module);

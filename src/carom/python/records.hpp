@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "carom/io/event_table.hpp"
+#include "carom/run/surface_map.hpp"
 #include "carom/sim/world.hpp"
 
 // The items of the arrays that Python gets. python/carom/records.py names the same fields in the same order. Each
@@ -75,6 +76,18 @@ struct ContactRecord {
 
     Sides sides;
     Vec3d point, normal, force;
+};
+
+struct TriangleRecord {
+    TriangleRecord(const SurfaceMap& map, std::size_t row)
+        : collider(map.collider), feature(map.features[row]), centre(map.centres[row]), area(map.areas[row]) {
+        std::ranges::transform(map.values, values.begin(), [&](const auto& column) { return column[row]; });
+    }
+
+    std::int64_t collider, feature;
+    Vec3d centre;
+    double area;
+    std::array<double, map_quantity_names.size()> values{};
 };
 
 /// A miss, unless it is filled in.

@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "carom/io/names.hpp"
@@ -25,6 +26,14 @@ std::vector<ParticleRecord> particle_records(const Run& run) {
     records.reserve(run.world().particle_count());
     for (std::size_t first = 0; first < run.world().particle_count(); first += piece) {
         for (const Particle& particle : run.world().particles(first, piece)) records.emplace_back(particle);
+    }
+    return records;
+}
+
+std::vector<TriangleRecord> triangle_records(const Run& run) {
+    std::vector<TriangleRecord> records;
+    for (const SurfaceMap& map : surface_maps(run.world())) {
+        for (std::size_t row = 0; row < map.features.size(); ++row) records.emplace_back(map, row);
     }
     return records;
 }
@@ -116,7 +125,7 @@ void bind_run(nb::module_& module) {
                 new (self) Session(Run(std::move(scene), Execution{threads, false}));
             },
             nb::call_guard<nb::gil_scoped_release>())
-        .def("copy", reader([](const Run& run) { return new Session(run); }), nb::rv_policy::take_ownership)
+        .def("copy", &Session::copy)
         .def("advance", &Session::advance)
         .def("keep_events", &Session::keep_events)
         .def("keep_share",
@@ -149,6 +158,9 @@ void bind_run(nb::module_& module) {
                  return hand_over(
                      session.read([](const Run& run) { return as_records<ContactRecord>(run.world().contacts()); }));
              })
+        .def("measurements", [](const Session& session) { return hand_over(session.measurements()); })
+        .def("overall", &Session::overall)
+        .def("maps", [](const Session& session) { return hand_over(session.read(triangle_records)); })
         .def("sweep", sweep_all)
         .def("nearest", nearest_all);
 }

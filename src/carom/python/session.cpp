@@ -21,7 +21,26 @@ auto read_arguments(const std::string& text, const Read& read) {
 
 }  // namespace
 
-Session::Session(Run run) : run_(std::move(run)), workers_(run_.execution().threads) { keep_events_if_wanted(); }
+Session::Session(Run run)
+    : run_(std::move(run)), logbook_(run_.scene(), run_.world()), workers_(run_.execution().threads) {
+    keep_events_if_wanted();
+}
+
+std::unique_ptr<Session> Session::copy() const {
+    return alone([&] {
+        auto twin = std::make_unique<Session>(run_);
+        twin->logbook_ = logbook_;
+        return twin;
+    });
+}
+
+std::vector<double> Session::measurements() const {
+    return alone([&] { return logbook_.cells(run_.world()); });
+}
+
+std::vector<std::pair<std::string, double>> Session::overall() const {
+    return alone([&] { return logbook_.overall(run_.world()); });
+}
 
 bool Session::advance(std::uint64_t last_step) {
     return alone([&] {
@@ -41,8 +60,9 @@ void Session::take_steps(std::uint64_t last_step) {
         run_.advance();
         recorder_->add_step(run_);
     } else {
-        pace_.advance(run_, last_step);
+        pace_.advance(run_, std::min(last_step, logbook_.next_step()));
     }
+    logbook_.observe(run_.world());
     if (!filter_) return;
     for (const Event& event : run_.events()) {
         if (filter_->matches(event, run_.groups())) events_.emplace_back(event);

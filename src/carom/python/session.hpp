@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "carom/python/logbook.hpp"
 #include "carom/python/records.hpp"
 #include "carom/run/pace.hpp"
 #include "carom/run/recorder.hpp"
@@ -21,6 +22,11 @@ public:
     auto read(const Work& work) const {
         return alone([&] { return work(run_); });
     }
+
+    /// With the same future and measurements, but no events and no recording.
+    [[nodiscard]] std::unique_ptr<Session> copy() const;
+    [[nodiscard]] std::vector<double> measurements() const;
+    [[nodiscard]] std::vector<std::pair<std::string, double>> overall() const;
 
     /// Takes some steps toward `last_step`, and returns whether more are due. It comes back several times a second,
     /// which lets the interpreter see Ctrl-C.
@@ -60,6 +66,7 @@ private:
     [[nodiscard]] Action read_change(const std::string& text) const;
 
     Run run_;
+    Logbook logbook_;
     Pace pace_;
     Workers workers_;
     std::optional<EventFilter> filter_;
