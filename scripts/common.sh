@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# Lets the wheel's build, in a clone under the checkout, reuse the objects of the main one.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+
 # Installs the packages of these groups in packages.txt that are not there yet.
 install_missing() {
     local group names name missing=() as_root=()

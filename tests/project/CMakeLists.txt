@@ -15,3 +15,5 @@ endforeach()
 # Never built; it puts the game's sources before the linter.
 add_library(carom_game_sources OBJECT EXCLUDE_FROM_ALL game/game.cpp game/bounce_test.cpp)
 target_link_libraries(carom_game_sources PRIVATE carom::testing)
+add_library(carom_example_sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/run_scene/run_scene.cpp)
+target_link_libraries(carom_example_sources PRIVATE carom::run)
