@@ -134,7 +134,7 @@ Bodies::Built Bodies::build(const Moment& moment, ColliderId id) const {
 void Bodies::place(const Moment& moment, const Style& style, Frame& frame) {
     const std::vector<Collider>& colliders = moment.scenery->colliders;
     built_.resize(colliders.size());
-    frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground_on(style.background), 0.7)};
+    frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground_on(style.background), 0.55)};
 
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         Built& built = built_[id];

@@ -51,7 +51,7 @@ std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style
     if (style.impacts) mark_impacts(moment, stage(), *frame);
     if (style.forces) {
         frame->legend = {.title = "Contact force (N)", .high = mark_forces(moment, *frame)};
-        for (Ball& ball : frame->balls) ball.colour = {palette::ground};
+        for (Ball& ball : frame->balls) ball.colour = {palette::muted};
     }
 
     for (const Particle& ghost : ghosts) {

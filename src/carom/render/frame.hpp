@@ -40,7 +40,7 @@ struct Body {
 /// The level plane that bears the grid and catches shadows.
 struct Ground {
     double height = 0;
-    Rgba colour{palette::ground};
+    Rgba colour{};
     std::optional<ColliderId> collider{};  ///< Without one the ground is a backdrop, and hides nothing.
 };
 

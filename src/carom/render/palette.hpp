@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,7 +33,7 @@ struct Rgba {
 namespace palette {
 
 inline constexpr Colour background = hex(0x1b2029);
-inline constexpr Colour ground = hex(0x454e5e);
+inline constexpr Colour muted = hex(0x566074);
 inline constexpr Colour solid = hex(0xb4bccb);
 inline constexpr Colour sensor = hex(0x5fdc9a);
 inline constexpr Colour absorber = hex(0xf2697b);
@@ -40,7 +41,13 @@ inline constexpr Colour emitter = hex(0xffc861);
 inline constexpr Colour impact = hex(0x7cf5dc);
 inline constexpr Colour ghost = hex(0xf4f6fa);
 
-[[nodiscard]] constexpr Colour ground_on(Colour backdrop) { return is_light(backdrop) ? hex(0xd9dde4) : ground; }
+/// A little lighter than a dark backdrop, or darker than a light one.
+[[nodiscard]] constexpr Colour ground_on(Colour backdrop) {
+    const auto shifted = [&](int level, int lift) {
+        return std::uint8_t(is_light(backdrop) ? level * 7 / 8 : std::min(level + lift, 255));
+    };
+    return {shifted(backdrop.red, 42), shifted(backdrop.green, 46), shifted(backdrop.blue, 53)};
+}
 [[nodiscard]] constexpr Colour glass_on(Colour backdrop) { return hex(is_light(backdrop) ? 0x4d6f99 : 0xa5c4e8); }
 
 }  // namespace palette

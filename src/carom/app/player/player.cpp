@@ -136,7 +136,8 @@ void Player::go_to_contact(const EventFilter& filter, bool forward) {
     } else if (const std::optional<Event> event = timeline().events()->previous(filter, now)) {
         go_to(*event);
     } else {
-        tell("There is no earlier contact.");
+        tell(timeline().events()->partial() ? "No earlier contact is in memory. Scrub back to bring more in."
+                                            : "There is no earlier contact.");
     }
 }
 
