@@ -52,7 +52,7 @@ def render(carom: Path, name: str, output: Path, *options: str) -> Path:
 
 def make_stills(carom: Path, scratch: Path) -> None:
     stills = {name: render(carom, name, scratch / f"{name}.png", "--no-legend") for name in MOMENTS}
-    for name, still in stills.items():
+    for still in stills.values():
         ffmpeg([still], f"scale=320:200:flags=area,{palette(128)}", SCENES / "thumbnails" / still.name)
 
     best = ["fountain", "drum", "billiards_break", "orrery", "hopper", "chute_and_conveyor"]
@@ -77,6 +77,8 @@ def make_screenshots(carom: Path, scratch: Path) -> None:
             viewer.press("e", "Home", "shift+Right")
             viewer.wait_for_title(r"paused at 0\.[1-9]")
             viewer.press("f")
+            viewer.drag((760, 330), (560, 350), button=3)
+            viewer.point(700, 10)
             desktop.settle(2)
             desktop.screenshot(IMAGES / "contact.png", palette())
 

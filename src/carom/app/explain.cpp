@@ -27,11 +27,8 @@ Party party_named(const std::string& word, bool may_be_collider, const Timeline&
 }
 
 std::optional<Event> nth_contact(Timeline& timeline, const EventFilter& filter, double from, unsigned count) {
-    std::optional<Event> found;
-    for (double after = std::nextafter(from, -infinity); count > 0; --count, after = found->time) {
-        found = timeline.find_next(filter, after).event;
-        if (!found) break;
-    }
+    std::optional<Event> found = timeline.find_next(filter, std::nextafter(from, -infinity)).event;
+    while (found && --count > 0) found = timeline.find_next(filter, found->time).event;
     return found;
 }
 

@@ -75,11 +75,7 @@ Bodies::Bodies(const Moment& first, const Look& look, const Bounds& crowd)
 Bounds Bodies::find_stage(const Moment& first, Bounds crowd) const {
     for (const Emitter& emitter : first.scenery->emitters) crowd.include(first.pose_of(emitter).position);
     Bounds stage = crowd;
-    if (const Vec3d& periodic = first.scenery->settings.periodic; !crowd.empty()) {
-        for (int axis = 0; axis < 3; ++axis) {
-            if (periodic[axis] > 0) stage.low[axis] = 0, stage.high[axis] = periodic[axis];
-        }
-    }
+    if (!crowd.empty()) stage = periodic_cell(first.scenery->settings.periodic, crowd);
 
     for (ColliderId id = 0; id < built_.size(); ++id) {
         const Transformd& pose = first.poses[id];
@@ -176,6 +172,13 @@ Rgba Bodies::colour_of(const Moment& moment, ColliderId id, const Style& style) 
 }
 
 Bounds bounds_of(const Body& body) { return moved_box(body.pose, body.model->bounds); }
+
+Bounds periodic_cell(const Vec3d& periodic, Bounds open) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic[axis] > 0) open.low[axis] = 0, open.high[axis] = periodic[axis];
+    }
+    return open;
+}
 
 Bounds crowd_of(std::span<const Particle> particles) {
     Bounds all;

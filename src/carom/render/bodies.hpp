@@ -45,6 +45,9 @@ private:
 /// The box round a body, in the world.
 [[nodiscard]] Bounds bounds_of(const Body& body);
 
+/// A periodic box, with the sides of `open` on the axes that do not repeat.
+[[nodiscard]] Bounds periodic_cell(const Vec3d& periodic, Bounds open);
+
 /// A box round the particles that a few strays cannot blow up.
 [[nodiscard]] Bounds crowd_of(std::span<const Particle> particles);
 

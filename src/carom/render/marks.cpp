@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carom/render/bodies.hpp"
 #include "carom/render/camera.hpp"
 #include "carom/render/colouring.hpp"
 
@@ -125,11 +126,7 @@ void mark_fixtures(const Moment& moment, const Bounds& stage, Colour background,
 
     const Vec3d& periodic = moment.scenery->settings.periodic;
     if (periodic == Vec3d{}) return;
-    Bounds box = stage;
-    for (int axis = 0; axis < 3; ++axis) {
-        if (periodic[axis] > 0) box.low[axis] = 0, box.high[axis] = periodic[axis];
-    }
-    Pen{frame, with_opacity(palette::glass_on(background), 0.45), 1}.box({}, box);
+    Pen{frame, with_opacity(palette::glass_on(background), 0.45), 1}.box({}, periodic_cell(periodic, stage));
 }
 
 }  // namespace carom::render

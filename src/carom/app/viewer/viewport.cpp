@@ -123,16 +123,16 @@ void Viewport::press(Viewer& viewer) {
 }
 
 void Viewport::drag(Viewer& viewer) {
-    const ImVec2 shift = ImGui::GetIO().MouseDelta;
+    const ImVec2 travel = ImGui::GetIO().MouseDelta;
     moved_ = moved_ || drag_ == Drag::pan || ImGui::IsMouseDragging(ImGuiMouseButton_Left, em(0.25F));
-    if (!moved_ || (shift.x == 0 && shift.y == 0)) return;
+    if (!moved_ || (travel.x == 0 && travel.y == 0)) return;
 
     render::Camera& camera = viewer.camera;
     if (drag_ == Drag::orbit) {
-        camera.orbit(-shift.x / em() * orbit_degrees_per_line, shift.y / em() * orbit_degrees_per_line);
+        camera.orbit(-travel.x / em() * orbit_degrees_per_line, travel.y / em() * orbit_degrees_per_line);
     } else if (drag_ == Drag::pan) {
         viewer.following = false;
-        camera.target += rotate(camera.orientation(), Vec3d{-shift.x, shift.y, 0}) *
+        camera.target += rotate(camera.orientation(), Vec3d{-travel.x, travel.y, 0}) *
                          camera.pixel_width(camera.target, viewer.size());
     } else if (drag_ == Drag::particle) {
         viewer.following = false;
