@@ -134,6 +134,8 @@ class Cluster:
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
                 silence_logs=logging.CRITICAL,
+                # A terminal sends Ctrl-C to the workers too. They should end at once, and with no traceback.
+                preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_DFL)"],
             )
             target = stack.enter_context(local)
         return stack.enter_context(distributed.Client(target, set_as_default=False))
