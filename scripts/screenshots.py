@@ -19,6 +19,7 @@ MOMENTS = {
     "billiards_break": 1.2,
     "bouncing_ball": 2.3,
     "chute_and_conveyor": 2.5,
+    "chute_wear": 3,
     "convex_cage": 1,
     "counting_pi": 0.7,
     "drum": 2.5,
@@ -62,6 +63,9 @@ def make_stills(carom: Path, scratch: Path) -> None:
     modes = [render(carom, "drum", scratch / "load.png", "--colour-by", "load")]
     modes.append(render(carom, "drum", scratch / "forces.png", "--forces"))
     ffmpeg(modes, f"hstack,{palette()}", IMAGES / "forces.png")
+
+    wear = [render(carom, "chute_wear", scratch / f"{name}.png", "--map", name) for name in ("impact_wear", "sliding_wear")]
+    ffmpeg(wear, f"hstack,{palette()}", IMAGES / "wear.png")
 
 
 def make_screenshots(carom: Path, scratch: Path) -> None:

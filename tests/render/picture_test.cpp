@@ -18,6 +18,7 @@ protected:
         Moment moment{.scenery = std::make_shared<Scenery>(Scenery{.colliders = std::move(colliders)}),
                       .particles = std::move(particles)};
         for (ParticleId id = 0; Particle & particle : moment.particles) particle.id = id++;
+        moment.maps = maps;
         moment.place_colliders();
         Composer composer(moment, {.look = {.materials = {{.colour = Colour{255, 0, 0}}}}}, crowd_of(moment.particles));
         moment.time = elapsed;
@@ -37,6 +38,7 @@ protected:
     Shot shot{.camera = {.distance = 2, .yaw = 0, .pitch = 0, .fov = 90},
               .style = {.colour_by = ColourBy::material, .grid = false, .shadows = false},
               .size = {240, 120}};
+    std::vector<SurfaceMap> maps;
     double elapsed = 0;
     int calls = 0;
 };
@@ -64,6 +66,22 @@ TEST_F(Picture, ABallCoversKnownPixelsAtTwoAspectRatios) {
         EXPECT_NEAR(patch.high.x, size.width / 2.0 + 60 * std::tan(bearing + spread), 1);
         EXPECT_NEAR(patch.centre().y, size.height / 2.0, 0.5);
     }
+}
+
+TEST_F(Picture, EachTriangleOfAMapHasTheColourOfItsOwnValue) {
+    const auto square =
+        std::make_shared<Mesh>(Mesh{{{-1, -1, 0}, {1, -1, 0}, {1, 1, 0}, {-1, 1, 0}}, {{0, 1, 2}, {0, 2, 3}}});
+    const auto shown = [&](double below, double above) {
+        maps = {{.areas = {2, 2}}};
+        maps[0].values[std::size_t(shot.style.map)] = {below, above};
+        const Image image = draw({}, {{.shape = shape::Surface{square}}});
+        return std::pair(int(image.at(135, 75).green), int(image.at(105, 45).green));
+    };
+    // The ramp grows lighter.
+    const auto [high, low] = shown(10, 1);
+    EXPECT_GT(high, low + 50);
+    EXPECT_NEAR(shown(1, 10).first, low, 10);
+    EXPECT_NEAR(shown(1, 10).second, high, 10);
 }
 
 TEST_F(Picture, AnOrthographicBallIsRoundWhereverItIs) {

@@ -45,6 +45,26 @@ TEST(Timeline, AnInstantInsideAStepLiesOnTheTruePath) {
     EXPECT_TRUE(near(timeline.moment().particles[0].velocity, {-10, 0, 0}, 1e-9));
 }
 
+TEST(Timeline, MeasurementsAndMapsFollowTheTimeBothWays) {
+    Timeline timeline(Take::of(parse_scene(R"(
+        colliders = [{ name = "can", shape = "tube", radius = 1, height = 2, caps = true }]
+        particles = [{ position = [0.3, -0.9, 0.1], radius = 0.1, mass = 2 }]
+        measurements = [{ kind = "force", collider = "can" }, { kind = "map", collider = "can" }])")),
+                      one_thread);
+    timeline.want({.maps = true});
+    for (const double time : {1.0, 0.5}) {
+        const Moment moment = moment_at(timeline, time);
+        EXPECT_NEAR(std::ranges::max(moment.maps.at(0).values[std::size_t(MapQuantity::impulse)]), 2 * 9.81 * time,
+                    1e-9);
+        ASSERT_EQ(timeline.measurements()->rows.size(), 11U);
+        EXPECT_NEAR(timeline.measurements()->rows[5][1], -2 * 9.81, 1e-9);
+    }
+    timeline.apply(action::RemoveParticles{});
+    timeline.reach(0.7);
+    ASSERT_EQ(timeline.measurements()->rows.size(), 8U);
+    EXPECT_EQ(timeline.measurements()->rows.back()[1], 0);
+}
+
 TEST(Timeline, AtEveryEventItsParticlesTouch) {
     Timeline timeline(gas(), one_thread);
     int pairs = 0;

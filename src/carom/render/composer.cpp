@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "carom/render/marks.hpp"
+#include "carom/render/painting.hpp"
 
 namespace carom::render {
 namespace {
@@ -46,6 +47,7 @@ std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style
     frame->legend = colouring_.paint(moment, style.colour_by, frame->balls);
 
     bodies_.place(moment, style, *frame);
+    paint_maps(moment, style, *frame);
     mark_fixtures(moment, stage(), style.background, *frame);
     mark_trails(moment, *frame);
     if (style.impacts) mark_impacts(moment, stage(), *frame);
@@ -84,6 +86,7 @@ Style style_for(const Look& look, const Moment& first) {
     const bool few = first.particles.size() <= 16 && first.scenery->emitters.empty();
     return {.colour_by = look.colour_by.value_or(std::ranges::any_of(look.groups, coloured) ? ColourBy::material
                                                                                             : ColourBy::speed),
+            .map = look.map.value_or(Style{}.map),
             .background = look.background.value_or(palette::background),
             .trails = look.trails.value_or(few ? 360 * first.scenery->settings.dt : 0)};
 }

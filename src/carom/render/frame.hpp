@@ -35,6 +35,7 @@ struct Body {
     std::shared_ptr<const Model> model{};
     Transformd pose{};
     Rgba colour{};
+    std::optional<std::uint32_t> first_paint{};  ///< Where its triangles' own colours start in `Frame::paints`.
 };
 
 /// The level plane that bears the grid and catches shadows.
@@ -65,6 +66,8 @@ struct Frame {
     std::vector<Body> bodies{};
     Ground ground{};
     Legend legend{};
+    std::vector<Rgba> paints{};
+    Legend map_legend{};
 
     [[nodiscard]] Vec3f local(const Vec3d& point) const { return cast<float>(point - origin); }
 };

@@ -77,6 +77,7 @@ public:
 
     void use() const { glUseProgram(name_); }
     void set(const char* uniform, bool value) const { glUniform1i(find(uniform), GLint(value)); }
+    void set(const char* uniform, int value) const { glUniform1i(find(uniform), value); }
     void set(const char* uniform, std::uint32_t value) const { glUniform1ui(find(uniform), value); }
     void set(const char* uniform, double value) const { glUniform1f(find(uniform), float(value)); }
     void set(const char* uniform, Rgba value) const;

@@ -35,6 +35,7 @@ namespace palette {
 inline constexpr Colour background = hex(0x1b2029);
 inline constexpr Colour muted = hex(0x566074);
 inline constexpr Colour solid = hex(0xb4bccb);
+inline constexpr Colour unmarked = hex(0x737c8c);  ///< Where a surface map holds nothing.
 inline constexpr Colour sensor = hex(0x5fdc9a);
 inline constexpr Colour absorber = hex(0xf2697b);
 inline constexpr Colour emitter = hex(0xffc861);

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int shadow_map_width = 2048;
 constexpr int antialias_samples = 4;
+constexpr int paint_unit = 1;  // The shadow map has texture unit 0.
 constexpr float ball_scale_among_forces = 0.3F;
 
 constexpr std::array<gl::Attribute, 4> ball_layout{{{offsetof(Ball, centre), 4},
@@ -113,6 +114,10 @@ void Renderer::load(std::shared_ptr<const Frame> frame) {
     frame_ = std::move(frame);
     balls_.upload(std::as_bytes(std::span(frame_->balls)));
     strokes_.upload(std::as_bytes(std::span(frame_->strokes)));
+
+    glBindBuffer(GL_TEXTURE_BUFFER, paints_.name());
+    glBufferData(GL_TEXTURE_BUFFER, GLsizeiptr(frame_->paints.size() * sizeof(Rgba)), frame_->paints.data(),
+                 GL_STREAM_DRAW);
 
     std::erase_if(models_, [](const auto& entry) { return entry.first.use_count() == 1; });
     for (const Body& body : frame_->bodies) {
@@ -234,10 +239,16 @@ void Renderer::draw_bodies(const gl::Program& program, const Shot& shot, const C
     program.use();
     program.set("see_through", see_through);
     program.set("wireframe", shot.style.wireframe);
+    program.set("paints", paint_unit);
+    glActiveTexture(GL_TEXTURE0 + paint_unit);
+    glBindTexture(GL_TEXTURE_BUFFER, paint_texture_.name());
+    if (!frame_->paints.empty()) glTexBuffer(GL_TEXTURE_BUFFER, GL_RGBA8, paints_.name());
+    glActiveTexture(GL_TEXTURE0);
     for (const Body& body : frame_->bodies) {
         if ((body.colour.alpha < 255) != see_through) continue;
         program.set("from_model", to_view * (body.pose * Transformd{.position = body.model->bounds.centre()}));
         program.set("colour", body.colour);
+        program.set("first_paint", body.first_paint ? int(*body.first_paint) : -1);
         program.set("id", body.id);
         program.set("selected", body.id == shot.selected);
         calls_ += models_.at(body.model).draw();

@@ -67,7 +67,8 @@ private:
 
     Pass picture_pass_{"PICTURE"}, shadow_pass_{"SHADOW"}, pick_pass_{"PICK"};
     gl::Program stroke_program_;
-    gl::Buffer view_;
+    gl::Buffer view_, paints_;
+    gl::Texture paint_texture_;
     gl::VertexArray no_vertices_;
 
     gl::Target picture_, resolved_, picks_;

@@ -22,6 +22,8 @@ struct Clip {
 /// The user's choices of how to draw.
 struct Style {
     ColourBy colour_by = ColourBy::speed;
+    MapQuantity map = MapQuantity::pressure;
+    bool maps = true;
     SeeThrough see_through = SeeThrough::containers;
     std::optional<Clip> clip{};
     Colour background = palette::background;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "carom/io/recording.hpp"
+#include "carom/run/surface_map.hpp"
 #include "carom/sim/hierarchy.hpp"
 
 namespace carom {
@@ -57,6 +58,7 @@ struct Moment {
 
     // These are filled only on request.
     std::vector<Contact> contacts{};
+    std::vector<SurfaceMap> maps{};
     std::vector<Event> recent{};
     std::vector<Trail> trails{};
     std::shared_ptr<const Stride> stride{};  ///< The step that holds this instant, or ends with it.

@@ -263,6 +263,7 @@ Picture Player::picture() {
                     .can_undo = document_.can_undo(),
                     .stale = stale_,
                     .history = line.history().samples(),
+                    .measurements = timeline().measurements(),
                     .pace = speedometer_.figures(),
                     .failures = review_.failures(),
                     .difference = difference_,
@@ -296,7 +297,7 @@ Bounds expected_crowd(const Timeline& timeline, const Moment& first) {
 }
 
 Wants wants_for(const render::Style& style, std::optional<ParticleId> watched) {
-    return {style.trails, style.forces || style.colour_by == ColourBy::load, watched};
+    return {style.trails, style.forces || style.colour_by == ColourBy::load, watched, style.maps};
 }
 
 double speed_for(const Timeline& timeline) {

@@ -39,6 +39,7 @@ struct Picture {
     bool playing = false, seeking = false;
     bool editable = false, unsaved = false, can_undo = false, stale = false;
     std::vector<Sample> history{};
+    std::shared_ptr<const Logbook::Table> measurements{};
     Speedometer::Figures pace{};
     std::vector<Failure> failures{};
     std::optional<Failure> difference{};  ///< The first one from the overlaid recording.

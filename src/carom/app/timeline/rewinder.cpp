@@ -12,7 +12,9 @@ constexpr std::size_t most_checkpoints = 1024;
 std::size_t bytes_of(const Checkpoint& checkpoint) {
     const auto bytes = [](const auto& list) { return list.capacity() * sizeof list.front(); };
     const Snapshot& world = checkpoint.world;
-    return sizeof checkpoint + bytes(world.particles) + bytes(world.status) + bytes(world.bonds) +
+    std::size_t maps = 0;
+    for (const Account& account : world.accounts.colliders) maps += sizeof account + bytes(account.triangles);
+    return sizeof checkpoint + maps + bytes(world.particles) + bytes(world.status) + bytes(world.bonds) +
            bytes(world.colliders) + bytes(world.emitters);
 }
 

@@ -15,7 +15,8 @@ constexpr std::size_t cheap_to_rerun = 512;
 Timeline::Timeline(Take take, TimelineOptions options)
     : dt_(take.scene->settings.dt),
       frontier_(take.recorded_until),
-      log_(std::make_shared<EventLog>(options.memory / 4)) {
+      log_(std::make_shared<EventLog>(options.memory / 4)),
+      logbook_(*take.scene) {
     if (take.recording) {
         history_.read(*take.recording);
         history_.forget_after(frontier_);
@@ -27,6 +28,7 @@ Timeline::Timeline(Take take, TimelineOptions options)
     } else {
         rewinder_.emplace(std::move(take), Execution{.threads = options.threads}, options.memory / 4 * 3);
         history_.watch(rewinder_->run().world());
+        logbook_.watch(rewinder_->run().world());
     }
     reach(start());
 }
@@ -126,6 +128,7 @@ void Timeline::advance(bool keep_stride) {
     if (run.stopped() && !stopped_at_) stopped_at_ = step;
     log_->add(step - 1, step, run.events(), dt_);
     history_.watch(world);
+    logbook_.watch(world);
     trails_.extend(world, wants_);
     if (!keep_stride) return;
     stride_ = std::make_shared<Stride>(Stride{.from = time_at(step - 1),
@@ -167,6 +170,7 @@ Moment Timeline::moment() {
     moment.particles = between_states ? stride_->particles_at(time_) : rewinder_->run().world().particles();
     moment.place_colliders();
     if (rewinder_ && (wants_.contacts || wants_.watched)) moment.contacts = rewinder_->run().world().contacts();
+    if (rewinder_ && wants_.maps) moment.maps = surface_maps(rewinder_->run().world());
     moment.recent = log_->sample(time_ - recent_steps * dt_, time_, most_marks);
     std::erase_if(moment.recent,
                   [](const Event& event) { return event.kind == EventKind::rest || event.kind == EventKind::leave; });
@@ -213,6 +217,7 @@ void Timeline::forget_after(std::uint64_t step) {
     if (stopped_at_ > step) stopped_at_.reset();
     log_->forget_after(step);
     history_.forget_after(step);
+    logbook_.forget_after(step);
 }
 
 double Timeline::end() const {

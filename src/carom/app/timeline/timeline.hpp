@@ -6,6 +6,7 @@
 
 #include "carom/app/timeline/event_log.hpp"
 #include "carom/app/timeline/history.hpp"
+#include "carom/app/timeline/logbook.hpp"
 #include "carom/app/timeline/rewinder.hpp"
 #include "carom/app/timeline/trails.hpp"
 
@@ -58,6 +59,7 @@ public:
     [[nodiscard]] const Rewinder& rewinder() const;
     [[nodiscard]] std::shared_ptr<const EventLog> events() const { return log_; }
     [[nodiscard]] const History& history() const { return history_; }
+    [[nodiscard]] std::shared_ptr<const Logbook::Table> measurements() { return logbook_.table(); }
 
 private:
     void read_stored_events(const Recording& recording);
@@ -83,6 +85,7 @@ private:
     bool trails_stale_ = false;
     std::shared_ptr<EventLog> log_;
     History history_;
+    Logbook logbook_;
 };
 
 }  // namespace carom::app

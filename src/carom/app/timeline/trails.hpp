@@ -15,6 +15,7 @@ struct Wants {
     double trails = 0;  ///< Seconds of path behind the particles, or behind an even sample of many.
     bool contacts = false;
     std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the moment has its stride.
+    bool maps = false;
 
     bool operator==(const Wants&) const = default;
 };

@@ -99,6 +99,7 @@ private:
             ImGui::BeginChild("contents", {-corner_width, 0}, false, unscrolled);
             if (viewer.preferences.drawer == Drawer::events) event_table_.draw(viewer);
             if (viewer.preferences.drawer == Drawer::plots) panel::plots(viewer);
+            if (viewer.preferences.drawer == Drawer::measurements) panel::measurements(viewer, plotted_measurement_);
             ImGui::EndChild();
             ImGui::End();
         }
@@ -127,6 +128,7 @@ private:
 
     Viewport viewport_;
     panel::EventTable event_table_;
+    int plotted_measurement_ = 0;
     panel::Gallery gallery_;
     panel::FileDialog file_dialog_;
 };

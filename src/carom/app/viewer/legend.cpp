@@ -26,8 +26,6 @@ void draw_ramp(ImDrawList& canvas, ImVec2 corner, const render::Legend& legend, 
     }
 }
 
-}  // namespace
-
 void draw_legend(ImDrawList& canvas, const ImRect& picture, const render::Legend& legend, Colour background) {
     if (legend.title.empty()) return;
     const ImU32 ink = render::is_light(background) ? ink::panel : ink::text;
@@ -48,6 +46,14 @@ void draw_legend(ImDrawList& canvas, const ImRect& picture, const render::Legend
         canvas.AddText(corner + ImVec2(em(1.2F), 0), ink, name.c_str());
         corner.y += em(1.2F);
     }
+}
+
+}  // namespace
+
+void draw_legends(ImDrawList& canvas, const ImRect& picture, const render::Frame& frame, Colour background) {
+    draw_legend(canvas, picture, frame.legend, background);
+    const ImVec2 beside(frame.legend.title.empty() ? 0 : em(13), 0);
+    draw_legend(canvas, {picture.Min + beside, picture.Max}, frame.map_legend, background);
 }
 
 }  // namespace carom::app

@@ -6,6 +6,6 @@
 namespace carom::app {
 
 /// In the bottom left corner of a picture.
-void draw_legend(ImDrawList& canvas, const ImRect& picture, const render::Legend& legend, Colour background);
+void draw_legends(ImDrawList& canvas, const ImRect& picture, const render::Frame& frame, Colour background);
 
 }  // namespace carom::app

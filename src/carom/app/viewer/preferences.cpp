@@ -51,7 +51,7 @@ Preferences Preferences::load() {
         if (Placement at; key == "window" && line >> at.x >> at.y >> at.width >> at.height >> at.maximized) {
             loaded.window = at;
         } else if (int drawer = 0; key == "panels" && line >> loaded.sidebar >> drawer) {
-            loaded.drawer = Drawer(std::clamp(drawer, 0, int(Drawer::plots)));
+            loaded.drawer = Drawer(std::clamp(drawer, 0, int(Drawer::measurements)));
         } else if (float zoom = 1; key == "zoom" && line >> zoom) {
             loaded.zoom = std::clamp(zoom, least_zoom, greatest_zoom);
         } else if (View view; key == "camera" && line >> view.file >> view.given >> view.camera) {

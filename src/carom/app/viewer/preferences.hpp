@@ -14,7 +14,7 @@ struct Placement {
     bool maximized = false;
 };
 
-enum class Drawer : std::uint8_t { closed, events, plots };
+enum class Drawer : std::uint8_t { closed, events, plots, measurements };
 
 /// What the viewer remembers from one start to the next, in $XDG_STATE_HOME/carom/viewer.
 struct Preferences {

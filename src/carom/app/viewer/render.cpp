@@ -17,7 +17,7 @@ namespace carom::app {
 namespace {
 
 struct RenderOptions {
-    std::string input, output, size = "1280x720", colour_by, see_through, clip;
+    std::string input, output, size = "1280x720", colour_by, map, see_through, clip;
     std::optional<double> time, until, speed;
     double frame_rate = 30;
     bool forces = false, wireframe = false, orthographic = false, no_legend = false;
@@ -64,6 +64,7 @@ void parse_word(const char* option, const std::string& word, std::span<const std
 
 render::Style chosen_style(render::Style style, const RenderOptions& options) {
     parse_word("--colour-by", options.colour_by, colour_by_names, style.colour_by);
+    parse_word("--map", options.map, map_quantity_names, style.map);
     parse_word("--see-through", options.see_through, render::see_through_names, style.see_through);
     if (!options.clip.empty()) style.clip = parse_clip(options.clip);
     style.forces = options.forces;
@@ -98,17 +99,17 @@ public:
                                            bool legend) {
         renderer_.load(frame);
         renderer_.draw(shot);
-        if (legend) add_legend(frame->legend, shot);
+        if (legend) add_legend(*frame, shot);
         return render::read_image(shot.size);
     }
 
 private:
-    void add_legend(const render::Legend& legend, const render::Shot& shot) {
+    void add_legend(const render::Frame& frame, const render::Shot& shot) {
         theme_.rescale(float(shot.dot_size), 1);
         ImGui::GetIO().DisplaySize = {float(shot.size.width), float(shot.size.height)};
         ImGui::NewFrame();
-        draw_legend(*ImGui::GetForegroundDrawList(), {{0, 0}, ImGui::GetIO().DisplaySize}, legend,
-                    shot.style.background);
+        draw_legends(*ImGui::GetForegroundDrawList(), {{0, 0}, ImGui::GetIO().DisplaySize}, frame,
+                     shot.style.background);
         ImGui::Render();
         ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
     }
@@ -172,6 +173,7 @@ Command render_command() {
                     {"--speed", &options->speed, "Simulated seconds a second of video; default as in the viewer", "S"},
                     {"--size", &options->size, "In pixels; default 1280x720", "WxH"},
                     {"--colour-by,--color-by", &options->colour_by, "speed, material, size, id or load", "WHAT"},
+                    {"--map", &options->map, "hits, impulse, pressure, mass, impact_wear or sliding_wear", "WHAT"},
                     {"--see-through", &options->see_through, "containers (the default), everything or nothing", "WHAT"},
                     {"--clip", &options->clip, "Keep only one side of a plane, as in 'z<0'", "SIDE"},
                     {"--forces", &options->forces, "Show force chains"},

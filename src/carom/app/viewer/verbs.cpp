@@ -136,6 +136,7 @@ constexpr std::array all_verbs{
     flag<&Viewer::preferences, &Preferences::sidebar>("Sidebar", GLFW_KEY_B),
     drawer<Drawer::events>("Events", GLFW_KEY_E),
     drawer<Drawer::plots>("Plots", GLFW_KEY_P),
+    drawer<Drawer::measurements>("Measurements", GLFW_KEY_M),
     Verb{"View", "Larger text", GLFW_KEY_EQUAL, ctrl, zoom_interface<1>},
     Verb{"View", "Smaller text", GLFW_KEY_MINUS, ctrl, zoom_interface<-1>},
 

@@ -99,7 +99,7 @@ void Viewport::update(Viewer& viewer) {
     mark_selection(canvas, viewer);
     mark_focus(canvas, viewer);
     gizmo_.draw(canvas, viewer, drag_ == Drag::gizmo);
-    draw_legend(canvas, viewer.viewport, viewer.picture.frame->legend, viewer.style.background);
+    draw_legends(canvas, viewer.viewport, *viewer.picture.frame, viewer.style.background);
     draw_axes(canvas, viewer);
     ImGui::End();
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "carom/app/viewer/panels/panels.hpp"
 
 namespace carom::app::panel {
@@ -31,6 +33,10 @@ void display(Viewer& viewer) {
     ui::toggle("Force chains", style.forces, "Shrinks the balls, and draws the lasting contacts between them.");
 
     ui::heading("Colliders");
+    if (std::ranges::count(viewer.picture.scene->measurements, Measurement::Kind::map, &Measurement::kind) > 0) {
+        ui::toggle("Surface maps", style.maps, "Paints what has happened to each triangle since the start.");
+        if (style.maps) ui::choice("Paint", style.map, map_quantity_names);
+    }
     ui::choice("See through", style.see_through, render::see_through_names);
     clip_fields(viewer);
     ui::toggle("Wireframe", style.wireframe);

@@ -40,6 +40,8 @@ void display(Viewer& viewer);
 // Under the picture.
 void transport(Viewer& viewer);
 void plots(Viewer& viewer);
+/// Plots the `chosen` one of the scene's measurements.
+void measurements(Viewer& viewer, int& chosen);
 
 class EventTable {
 public:

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "carom/app/viewer/panels/panels.hpp"
 
@@ -8,7 +9,7 @@ namespace carom::app::panel {
 namespace {
 
 struct Series {
-    const char* name;
+    std::string name;
     ImU32 colour;
     std::vector<double> values;  ///< One for each sample.
 };
@@ -32,14 +33,15 @@ Series impact_rate(const Viewer& viewer) {
 }
 
 std::string short_number(double value) {
+    if (std::isnan(value)) return "-";
     return abs(value) >= 1000 && abs(value) < 1e7 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
 }
 
-void chart(const Viewer& viewer, const char* title, std::span<const Series> all) {
-    const std::vector<Sample>& history = viewer.picture.history;
-    const auto after =
-        std::ranges::upper_bound(history, steps_in(viewer.moment().time, viewer.dt()), {}, &Sample::step);
-    const auto now = std::size_t(std::max<std::ptrdiff_t>(after - history.begin() - 1, 0));
+/// Each line has a value at each of the steps, and a gap where that is NaN.
+void chart(const Viewer& viewer, std::string_view title, std::span<const std::uint64_t> steps,
+           std::span<const Series> all) {
+    const auto after = std::ranges::upper_bound(steps, steps_in(viewer.moment().time, viewer.dt()));
+    const auto now = std::size_t(std::max<std::ptrdiff_t>(after - steps.begin() - 1, 0));
 
     ImGui::TableNextColumn();
     ui::title(title);
@@ -50,8 +52,7 @@ void chart(const Viewer& viewer, const char* title, std::span<const Series> all)
 
     double low = 0, high = 0;
     for (const Series& line : all) {
-        low = min(low, std::ranges::min(line.values));
-        high = max(high, std::ranges::max(line.values));
+        for (const double value : line.values) low = std::fmin(low, value), high = std::fmax(high, value);
     }
     low = -render::round_up(-low);
     high = high > low ? render::round_up(high) : 1;
@@ -68,10 +69,9 @@ void chart(const Viewer& viewer, const char* title, std::span<const Series> all)
     canvas.AddLine(place(viewer.picture.start, 0), place(viewer.horizon(), 0), ink::hover);
     canvas.AddLine(place(viewer.moment().time, low), place(viewer.moment().time, high), ink::faint);
     for (const Series& line : all) {
-        for (std::size_t index = 1; index < history.size(); ++index) {
-            const auto point = [&](std::size_t at) {
-                return place(double(history[at].step) * viewer.dt(), line.values[at]);
-            };
+        for (std::size_t index = 1; index < steps.size(); ++index) {
+            if (std::isnan(line.values[index - 1] + line.values[index])) continue;
+            const auto point = [&](std::size_t at) { return place(double(steps[at]) * viewer.dt(), line.values[at]); };
             canvas.AddLine(point(index - 1), point(index), line.colour, 1.4F * dot_size());
         }
     }
@@ -105,21 +105,71 @@ void cost(const Viewer& viewer) {
     ImGui::PopStyleVar();
 }
 
+/// Neighbouring quantities of one unit, such as the parts of a force, share a chart.
+std::vector<std::pair<std::string, std::vector<Series>>> measurement_charts(const Viewer& viewer, std::size_t chosen) {
+    const std::span all(viewer.picture.scene->measurements);
+    std::size_t column = quantities_of(all.first(chosen)).size();
+    std::vector<std::pair<std::string, std::vector<Series>>> charts;
+    std::string_view unit;
+    for (const Quantity& quantity : quantities_of(all.subspan(chosen, 1))) {
+        const std::string name = quantity.name.substr(all[chosen].name.size() + 1);
+        const bool part = name[name.size() - 2] == '_', shares = !unit.empty() && quantity.unit == unit;
+        unit = quantity.unit;
+        const std::string title = part ? name.substr(0, name.size() - 2) : name;
+        if (!shares) charts.push_back({unit.empty() ? title : fmt::format("{} ({})", title, unit), {}});
+        std::vector<Series>& lines = charts.back().second;
+        Series line{part     ? fmt::format("{} ", name.back())
+                    : shares ? name + " "
+                             : "",
+                    part     ? ink::axes[lines.size()]
+                    : shares ? ink::selection
+                             : ink::accent,
+                    {}};
+        for (const std::vector<double>& row : viewer.picture.measurements->rows) line.values.push_back(row[column]);
+        lines.push_back(std::move(line));
+        ++column;
+    }
+    return charts;
+}
+
 }  // namespace
+
+void measurements(Viewer& viewer, int& chosen) {
+    const std::vector<Measurement>& all = viewer.picture.scene->measurements;
+    if (all.empty()) return ui::paragraph("This scene has no [[measurements]] table.");
+    if (viewer.picture.measurements->steps.empty()) return ui::paragraph("They are taken during play.");
+    chosen = std::min(chosen, int(all.size()) - 1);
+    ImGui::BeginChild("names", {em(10), 0});
+    for (int index = 0; const Measurement& each : all) {
+        const std::string name =
+            fmt::format("{} {}###{}", each.name, measurement_kind_names[std::size_t(each.kind)], index);
+        if (ImGui::Selectable(name.c_str(), index == chosen)) chosen = index;
+        ++index;
+    }
+    ImGui::EndChild();
+    ImGui::SameLine();
+
+    const auto charts = measurement_charts(viewer, std::size_t(chosen));
+    if (!ImGui::BeginTable("measurements", int(charts.size()), ImGuiTableFlags_SizingStretchSame)) return;
+    for (const auto& [title, lines] : charts) chart(viewer, title, viewer.picture.measurements->steps, lines);
+    ImGui::EndTable();
+}
 
 void plots(Viewer& viewer) {
     if (viewer.picture.history.empty() || !ImGui::BeginTable("plots", 5, ImGuiTableFlags_SizingStretchSame)) return;
+    std::vector<std::uint64_t> steps;
+    std::ranges::transform(viewer.picture.history, std::back_inserter(steps), &Sample::step);
     const auto momentum = [&](const char* name, int axis) {
         return series(viewer, name, ink::axes[axis], [axis](const Sample& sample) { return sample.momentum[axis]; });
     };
-    chart(viewer, "Energy (J)",
+    chart(viewer, "Energy (J)", steps,
           std::array{series(viewer, "kinetic ", ink::selection, [](const Sample& sample) { return sample.kinetic; }),
                      series(viewer, "total ", ink::accent,
                             [](const Sample& sample) { return sample.kinetic + sample.potential; })});
-    chart(viewer, "Momentum (kg m/s)", std::array{momentum("x ", 0), momentum("y ", 1), momentum("z ", 2)});
-    chart(viewer, "Particles",
+    chart(viewer, "Momentum (kg m/s)", steps, std::array{momentum("x ", 0), momentum("y ", 1), momentum("z ", 2)});
+    chart(viewer, "Particles", steps,
           std::array{series(viewer, "", ink::accent, [](const Sample& sample) { return double(sample.count); })});
-    chart(viewer, "Impacts a second", std::array{impact_rate(viewer)});
+    chart(viewer, "Impacts a second", steps, std::array{impact_rate(viewer)});
     cost(viewer);
     ImGui::EndTable();
 }

@@ -61,12 +61,17 @@ void controls(Viewer& viewer) {
     clock_text(viewer);
 
     const std::string events = fmt::format("{}  Events", icon::table), plots = fmt::format("{}  Plots", icon::plot);
-    const float width =
-        ImGui::CalcTextSize((events + plots).c_str()).x + 4 * ImGui::GetStyle().FramePadding.x + em(0.2F);
+    const std::string measured = viewer.picture.scene->measurements.empty() ? "" : "Measurements";
+    const float padding = 2 * ImGui::GetStyle().FramePadding.x + em(0.2F);
+    const float width = ImGui::CalcTextSize((events + plots + measured).c_str()).x +
+                        (measured.empty() ? 2.0F : 3.0F) * padding - em(0.2F);
     ImGui::SameLine(ImGui::GetContentRegionMax().x - width);
     verb_button(viewer, "Events", events.c_str());
     ImGui::SameLine(0, em(0.2F));
     verb_button(viewer, "Plots", plots.c_str());
+    if (measured.empty()) return;
+    ImGui::SameLine(0, em(0.2F));
+    verb_button(viewer, "Measurements", measured.c_str());
 }
 
 /// The strip along which time runs.
