@@ -19,7 +19,7 @@ MOMENTS = {
     "billiards_break": 1.2,
     "bouncing_ball": 2.3,
     "chute_and_conveyor": 2.5,
-    "chute_wear": 3,
+    "chute_wear": 3.3,
     "convex_cage": 1,
     "counting_pi": 0.7,
     "drum": 2.5,

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "carom/parallel/simd.hpp"
 #include "carom/run/meter.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
@@ -270,6 +271,36 @@ TEST(Tallies, ChangeNoPathAndDependOnNoThreadCountGroupingOrRestore) {
     }
 }
 
+TEST(Tallies, AreTheSumsOfTheEventsOnManyCollidersAndTrianglesAtEverySimdWidth) {
+    std::string posts;
+    for (const std::string x : {"-0.6", "-0.3", "0", "0.3", "0.6"})
+        posts += R"({ parent = "room", shape = "sphere", radius = 0.14, position = [)" + x + ", 0, 0] },";
+    const Scene scene = parse_scene(R"(materials.default = { restitution = 1, friction = 0 }
+        particles = [{ fill = { min = [-0.5, -0.9, -0.5], max = [0.5, 0.9, 0.5] }, count = 3000, speed = 90 }]
+        measurements = [{ kind = "force", collider = "room" }, { kind = "map", collider = "room" }]
+        colliders = [)" + posts + R"({ name = "room", shape = "tube", radius = 1, height = 2, segments = 30000 }])");
+    const Simd widest = active_simd();
+    std::vector<Accounts> accounts;
+    for (const Simd simd : {Simd::baseline, Simd::avx2, widest}) {
+        limit_simd(simd);
+        carom::Run run(scene, {.threads = unsigned(accounts.size() + 1)});
+        run.advance(8);
+        accounts.push_back(run.checkpoint().world.accounts);
+
+        std::array<Vec3d, 6> impulses{};
+        std::vector<double> hits(60000);
+        for (const Event& event : run.events()) {
+            impulses.at(event.other) -= event.normal * event.impulse;
+            if (event.feature != no_feature) ++hits[event.feature];
+        }
+        for (ColliderId id = 0; id < impulses.size(); ++id)
+            EXPECT_LT(length(run.world().tally(id).impulse - impulses[id]), 1e-9 * length(impulses[id]));
+        EXPECT_TRUE(surface_maps(run.world())[0].values[std::size_t(MapQuantity::hits)] == hits);
+        EXPECT_GT(sum_of(hits), 1000);
+    }
+    EXPECT_TRUE(accounts[0] == accounts[1] && accounts[0] == accounts[2]);
+}
+
 TEST(Tallies, GoOnFromARecording) {
     const Scratch folder;
     const std::string text = "colliders = [" + deck + R"(]
@@ -288,8 +319,7 @@ TEST(Measurements, ThatCouldGiveNothingAreRefused) {
         return refusal(
             [&] { std::ignore = parse_scene("colliders = [{ name = \"a\", shape = \"plane\" }]\n" + text); });
     };
-    EXPECT_THAT(with(R"(measurements = [{ kind = "flow", collider = "a" }])"),
-                HasSubstr(":2: 'collider' has no flow"));
+    EXPECT_THAT(with(R"(measurements = [{ kind = "flow", collider = "a" }])"), HasSubstr(":2: 'collider' has no flow"));
     EXPECT_THAT(with(R"(measurements = [{ kind = "map", collider = "a" }])"), HasSubstr("a mesh or a tube"));
     EXPECT_THAT(with(R"(measurements = [{ kind = "region" }, { kind = "region" }])"), HasSubstr("another 'name'"));
     EXPECT_THAT(with(R"(measurements = [{ kind = "region", name = "=x" }])"), HasSubstr("spreadsheet"));

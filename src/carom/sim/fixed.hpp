@@ -10,11 +10,14 @@ namespace carom {
 struct Fixed {
     std::uint64_t whole = 0, fraction = 0;  ///< In two's complement.
 
-    [[nodiscard]] static constexpr Fixed of(double value) {
+    static constexpr double grain = 0x1p-56;
+
+    /// Rounds to a multiple of `grain`.
+    [[nodiscard]] CAROM_HOST_DEVICE static Fixed of(double value) {
         const double held = clamp(value, -0x1p62, 0x1p62);
         const auto units = std::int64_t(held);
-        const auto rest = std::int64_t((held - double(units)) * 0x1p63);
-        return {std::uint64_t(units + (rest >> 63)), std::uint64_t(rest) << 1};
+        const std::int64_t grains = std::llrint((held - double(units)) / grain);
+        return {std::uint64_t(units + (grains >> 56)), std::uint64_t(grains) << 8};
     }
 
     [[nodiscard]] constexpr double value() const {

@@ -125,6 +125,7 @@ struct World::State {
     [[nodiscard]] std::uint64_t step_solo(std::uint64_t most);
     [[nodiscard]] std::uint64_t step_together();
     void take_stage(double from, double to, double duration, const Census& census);
+    void suit_books();
     void open_books();
     /// Whether a sleeper's weight may count, and it may wake or go with no other particle's help.
     [[nodiscard]] bool weighs_wakeful_sleepers() const;

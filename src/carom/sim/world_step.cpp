@@ -38,6 +38,7 @@ void World::step(std::uint64_t count) {
     while (count > 0) {
         state.emit(*this);
         state.prepare();
+        state.open_books();
         const bool together = state.settings.particle_collisions && state.has_balls && state.particles.size() > 1;
         const std::uint64_t taken = together ? state.step_together() : state.step_solo(count);
         state.settle_books(taken);
@@ -74,7 +75,7 @@ void World::State::emit(World& world) {
 void World::State::prepare() {
     update_scenery();
     wake_sleepers();
-    open_books();
+    suit_books();
     if (particles.size() > 0 && (steps >= workspace.next_fitting || particles.size() > 2 * workspace.fitted_count)) {
         scenery.suit(particles.size(), typical_room(particles.view(), settings.dt), workers);
         workspace.next_fitting = steps + longest_run;

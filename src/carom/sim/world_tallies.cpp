@@ -1,16 +1,18 @@
 // A world's sums: over the contacts of its gauged colliders, and over the particles in a region.
 #include <utility>
 
-#include "carom/math/geometry.hpp"
+#include "carom/sim/tally/survey.hpp"
 #include "carom/sim/world_state.hpp"
 
 namespace carom {
 
+void World::State::suit_books() {
+    if (!std::exchange(books_stale, false)) return;
+    books.suit(colliders);
+    workspace.sleepers = {};
+}
+
 void World::State::open_books() {
-    if (std::exchange(books_stale, false)) {
-        books.suit(colliders);
-        workspace.sleepers = {};
-    }
     if (books.empty()) return;
     for (Journal& journal : workspace.journals.all()) journal.clerk.open(books, particles, workspace.books_lock);
 }
@@ -43,33 +45,23 @@ Survey World::survey(const std::optional<Bounds>& box) const {
     const State& state = *state_;
     const ParticlesView particles = state.particles.view();
     const Books& books = state.books;
-    // A volume is summed as the mass of as much water, which keeps it near the unit of mass.
-    constexpr double water = 1024;
+    const Bounds within = box.value_or(Bounds{splat(-infinity), splat(infinity)});
     std::mutex lock;
     std::array<Fixed, 8> total{};
-    state.workers.for_ranges(particles.size, 8192, [&](std::size_t first, std::size_t end) {
+    state.workers.for_ranges(particles.size, 8 * longest_survey, [&](std::size_t first, std::size_t end) {
         std::array<Fixed, 8> sums{};
-        for (std::size_t slot = first; slot < end; ++slot) {
-            const Vec3d position = particles.position_at(slot);
-            if (box && !box->contains(position)) continue;
-            const Vec3d velocity = particles.velocity_at(slot);
-            const double mass = particles.mass[slot], radius = particles.radius[slot];
-            double motion = length_squared(velocity);
-            if (radius > 0) {
-                motion += 0.4 * length_squared(particles.spin_at(slot) * radius);
-                sums[2] += books.massive(water * ball_volume(radius));
-            }
-            ++sums[0].whole;
-            sums[1] += books.massive(mass);
-            for (int axis = 0; axis < 3; ++axis) sums[3 + axis] += books.massive(mass * velocity[axis]);
-            sums[6] += books.massive(mass * motion / 2);
-            sums[7] += books.massive(-mass * dot(state.settings.gravity, position));
+        for (; first < end; first += longest_survey) {
+            const auto survey = [&](auto simd) {
+                return survey_slots<simd()>(particles, first, std::min(end, first + longest_survey), within,
+                                            state.settings.gravity, books.per_mass());
+            };
+            add_times(sums, with_simd(survey), 1);
         }
         const std::scoped_lock guard(lock);
         add_times(total, sums, 1);
     });
     const auto at = [&](std::size_t place) { return total[place].value() * books.accounts().mass_unit; };
-    return {total[0].value(), at(1), at(2) / water, {at(3), at(4), at(5)}, at(6), at(7)};
+    return {total[0].value(), at(1), at(2) / surveyed_density, {at(3), at(4), at(5)}, at(6), at(7)};
 }
 
 }  // namespace carom

@@ -99,7 +99,7 @@ private:
         look_up_laws();
         land_volley<simd>(*stage_, volley_);
         log_bounces();
-        if (stage_->weighs) gauge_bounces();
+        if (stage_->weighs) journal_.clerk.add_bounces(*stage_, volley_);
         store_finished();
         land_unusual();
         close_volley<simd>(*stage_, volley_);
@@ -142,15 +142,6 @@ private:
             journal_.add(collider_event(*stage_, EventKind::impact, {.id = particles_.id[slot_at(lane)]},
                                         volley_.time[lane], hit.tag, Volley::get(volley_.point, lane), hit.normal,
                                         volley_.approach[lane], volley_.impulse[lane]));
-        }
-    }
-
-    void gauge_bounces() {
-        for (const std::uint32_t lane : volley_.bounced.all()) {
-            const TaggedHit hit = volley_.hit_at(lane);
-            if (!stage_->surfaces[hit.tag.collider].weighs) continue;
-            journal_.add(strike_load(hit.tag, Volley::get(volley_.point, lane), hit.normal, volley_.mass[lane],
-                                     Volley::get(volley_.incoming, lane), Volley::get(volley_.velocity, lane)));
         }
     }
 

@@ -27,22 +27,32 @@ struct Load {
 
 /// The volume that a grain cuts from a ductile wall, times the wall's flow stress: Finnie (Wear 3, 1960), with
 /// K = psi = 2. In a shallow impact the grain leaves while it still cuts; in a steep one it stops first.
-[[nodiscard]] CAROM_HOST_DEVICE inline double cutting_work(double mass, const Vec3d& velocity, const Vec3d& normal) {
-    const double approach = max(-dot(velocity, normal), 0.0);
-    const double along_squared = max(length_squared(velocity) - square(approach), 0.0);
-    const bool shallow = 9 * square(approach) <= along_squared;
-    return mass / 4 * (shallow ? approach * (2 * sqrt(along_squared) - 3 * approach) : along_squared * (1.0 / 3));
+template <typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline Real cutting_work(Real mass, const Vec3<Real>& velocity,
+                                                         const Vec3<Real>& normal) {
+    const Real approach = max(-dot(velocity, normal), Real(0.0));
+    const Real along_squared = max(length_squared(velocity) - square(approach), Real(0.0));
+    const auto shallow = square(approach) * 9.0 <= along_squared;
+    return mass * 0.25 *
+           select(shallow, approach * (sqrt(along_squared) * 2.0 - approach * 3.0), along_squared * (1.0 / 3));
 }
 
-/// Of a particle that comes and goes with these velocities, relative to the surface.
+/// What a particle does to a surface, if it comes and goes with these velocities relative to that.
+template <typename Real>
+struct Blow {
+    Vec3<Real> impulse;
+    Real push, cutting;
+
+    CAROM_HOST_DEVICE Blow(Real mass, const Vec3<Real>& normal, const Vec3<Real>& incoming, const Vec3<Real>& outgoing)
+        : impulse((incoming - outgoing) * mass),
+          push(-dot(impulse, normal)),
+          cutting(cutting_work(mass, incoming, normal)) {}
+};
+
 [[nodiscard]] CAROM_HOST_DEVICE inline Load strike_load(const Tag& tag, const Vec3d& point, const Vec3d& normal,
                                                         double mass, const Vec3d& incoming, const Vec3d& outgoing) {
-    const Vec3d impulse = (incoming - outgoing) * mass;
-    return {.tag = tag,
-            .point = point,
-            .impulse = impulse,
-            .push = -dot(impulse, normal),
-            .wear = cutting_work(mass, incoming, normal)};
+    const Blow<double> blow(mass, normal, incoming, outgoing);
+    return {.tag = tag, .point = point, .impulse = blow.impulse, .push = blow.push, .wear = blow.cutting};
 }
 
 }  // namespace carom::engine

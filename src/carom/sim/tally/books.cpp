@@ -37,16 +37,19 @@ void Books::suit(std::span<const Collider> colliders) {
     std::vector<Account> before = std::move(accounts_.colliders);
     accounts_.colliders.clear();
     pages_.assign(colliders.size(), {});
+    mapped_triangles_ = 0;
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         if (!colliders[id].gauges.any()) continue;
         const auto [first_feature, features] = feature_span(colliders[id].shape);
-        pages_[id] = {colliders[id].gauges, std::uint32_t(accounts_.colliders.size()), first_feature};
+        pages_[id] = {colliders[id].gauges, std::uint32_t(accounts_.colliders.size()), first_feature,
+                      mapped_triangles_};
 
         const auto old = std::ranges::lower_bound(before, id, {}, &Account::collider);
         const bool known = old != before.end() && old->collider == id;
         Account& account = accounts_.colliders.emplace_back(known ? std::move(*old) : Account{id});
         const std::size_t mapped = colliders[id].gauges.map ? features : 0;
         if (account.triangles.size() != mapped) account.triangles.assign(mapped, {});
+        mapped_triangles_ += std::uint32_t(mapped);
     }
 }
 
@@ -55,7 +58,7 @@ bool Books::raise_unit(double mass) {
     const double factor = accounts_.mass_unit / unit;
     for (Account& account : accounts_.colliders) {
         scale_sums(std::span(account.sums).subspan(entry::mass), factor);
-        for (TriangleSums& sums : account.triangles) scale_sums(std::span(sums).subspan(triangle_entry::mass), factor);
+        for (TriangleSums& sums : account.triangles) scale_sums(std::span(sums).subspan(triangle_entry::push), factor);
     }
     accounts_.mass_unit = unit;
     per_mass_ = 1 / unit;

@@ -8,13 +8,14 @@
 
 namespace carom::engine {
 
-// Places in `Account::sums` and in each of `Account::triangles`. From `mass` on, they count in the unit of mass.
+// Places in `Account::sums` and in each of `Account::triangles`. All but the counts and ages are in the unit of mass,
+// and come last.
 namespace entry {
 inline constexpr std::size_t arrivals = 0, count = 1, age = 2, age_squared = 3, mass = 4, impulse = 5, moment = 8,
                              push = 11, cutting = 12, sliding = 13;
 }
 namespace triangle_entry {
-inline constexpr std::size_t hits = 0, mass = 1, push = 2, cutting = 3, sliding = 4;
+inline constexpr std::size_t hits = 0, push = 1, cutting = 2, sliding = 3, mass = 4;
 }
 
 using Sums = decltype(Account::sums);
@@ -33,6 +34,7 @@ public:
         Gauges gauges;
         std::uint32_t account = no_index;
         std::uint32_t first_feature = 0;
+        std::uint32_t first_triangle = 0;  ///< If all the maps stood end to end.
     };
 
     Books() = default;
@@ -50,8 +52,11 @@ public:
     /// In the order of the collider's own triangles.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
 
+    [[nodiscard]] std::size_t mapped_triangles() const { return mapped_triangles_; }
+    [[nodiscard]] double per_mass() const { return per_mass_; }
     [[nodiscard]] const Page& page(ColliderId id) const { return pages_[id]; }
     [[nodiscard]] Sums& sums(std::size_t account) { return accounts_.colliders[account].sums; }
+    [[nodiscard]] bool has_map(ColliderId id) const { return !accounts_.colliders[page(id).account].triangles.empty(); }
     /// Null if there is no map.
     [[nodiscard]] TriangleSums* triangle(const Tag& tag) {
         const Page& at = page(tag.collider);
@@ -76,6 +81,7 @@ private:
 
     Accounts accounts_;
     std::vector<Page> pages_;  ///< By collider.
+    std::uint32_t mapped_triangles_ = 0;
     double per_mass_ = 0;
 };
 

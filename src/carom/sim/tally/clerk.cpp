@@ -1,14 +1,35 @@
 #include "carom/sim/tally/clerk.hpp"
 
+#include <utility>
+
+#include "carom/sim/tally/strikes.hpp"
+
 namespace carom::engine {
 
 void Clerk::open(Books& books, const Particles& particles, std::mutex& lock) {
+    if (books_ != nullptr) *this = {};  // A step has thrown, and what it left may point anywhere.
     books_ = &books;
     particles_ = &particles;
     lock_ = &lock;
     sums_.assign(books.accounts().colliders.size(), {});
-    slips_.clear();
-    dozes_.clear();
+    constexpr std::size_t largest_own = 1 << 14;
+    own_maps_.resize(books.mapped_triangles() <= largest_own ? books.mapped_triangles() : 0);
+    is_touched_.resize(own_maps_.size());
+}
+
+inline void Clerk::add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_t place) {
+    TriangleSums* target = books_->triangle(tag);
+    if (target == nullptr) return;
+    if (!own_maps_.empty()) {
+        const Books::Page& page = books_->page(tag.collider);
+        const std::uint32_t index = page.first_triangle + std::uint32_t(tag.feature) - page.first_feature;
+        if (std::exchange(is_touched_[index], 1) == 0) touched_.emplace_back(target, index);
+        target = &own_maps_[index];
+    }
+    __builtin_prefetch(&target->front());
+    __builtin_prefetch(&(*target)[triangle_entry::cutting].fraction);
+    Slip& slip = slips_.emplace_back();
+    slip.target = target, slip.push = push, slip.amount = amount, slip.place = std::uint32_t(place);
 }
 
 void Clerk::add(const Load& load) {
@@ -18,14 +39,53 @@ void Clerk::add(const Load& load) {
     const Fixed mass = arrives ? add_arrival(load, sums_[page.account]) : Fixed{};
     if (page.gauges.load) books_->add_impulse(sums_[page.account], load);
 
-    TriangleSums* triangle = books_->triangle(load.tag);
-    if (triangle == nullptr) return;
-    __builtin_prefetch(&triangle->front());
-    __builtin_prefetch(&triangle->back());
+    if (!books_->has_map(load.tag.collider)) return;
+    if (slips_.size() >= Strikes::enough) enter_slips();
     const Fixed wear = books_->massive(load.wear);
     sums_[page.account][lasting ? entry::sliding : entry::cutting] += wear;
-    slips_.push_back({triangle, books_->massive(load.push), wear, mass, lasting});
-    if (slips_.size() == 128) enter_slips();
+    add_slip(load.tag, books_->massive(load.push), wear, lasting ? triangle_entry::sliding : triangle_entry::cutting);
+    if (arrives) add_slip(load.tag, {}, mass, triangle_entry::mass);
+}
+
+void Clerk::add_bounces(const Stage& stage, const Volley& volley) {
+    if (!strikes_) strikes_ = std::make_shared<Strikes>();
+    with_simd([&](auto simd) { gather_strikes<simd()>(stage, volley, *strikes_); });
+    if (strikes_->count >= Strikes::enough) enter_strikes();
+}
+
+void Clerk::enter_strikes() {
+    enter_slips();
+    Strikes& strikes = *strikes_;
+    with_simd([&](auto simd) { weigh_strikes<simd()>(strikes, books_->per_mass()); });
+    const auto add_columns = [&](ColliderId collider, const auto& sum_of) {
+        const Books::Page& page = books_->page(collider);
+        Sums& sums = sums_[page.account];
+        if (books_->has_map(collider)) sums[entry::cutting] += sum_of(strikes.cutting);
+        if (!page.gauges.load) return;
+        for (int axis = 0; axis < 3; ++axis) {
+            sums[entry::impulse + axis] += sum_of(strikes.impulse[axis]);
+            sums[entry::moment + axis] += sum_of(strikes.moment[axis]);
+        }
+        sums[entry::push] += sum_of(strikes.push);
+    };
+
+    // A pass over all the strikes pays for the first few colliders. Any others' are added one by one.
+    std::array<ColliderId, 4> summed{no_index, no_index, no_index, no_index};
+    for (unsigned index = 0, passes = 0; index < strikes.count; ++index) {
+        const Tag tag{ColliderId(strikes.collider[index]), std::int32_t(strikes.feature[index])};
+        bool known = false;
+        for (const ColliderId other : summed) known |= other == tag.collider;
+        if (!known && passes == summed.size()) {
+            add_columns(tag.collider, [&](const Strikes::Column& column) { return Fixed::of(column[index]); });
+        } else if (!known) {
+            summed[passes++] = tag.collider;
+            add_columns(tag.collider, [&](const Strikes::Column& column) {
+                return with_simd([&](auto simd) { return sum_strikes<simd()>(strikes, column, tag.collider); });
+            });
+        }
+        add_slip(tag, Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting);
+    }
+    strikes.count = 0;
 }
 
 Fixed Clerk::add_arrival(const Load& load, Sums& sums) const {
@@ -41,24 +101,30 @@ Fixed Clerk::add_arrival(const Load& load, Sums& sums) const {
 }
 
 void Clerk::enter_slips() {
-    const std::scoped_lock guard(*lock_);
-    for (const Slip& slip : slips_) {
-        TriangleSums& sums = *slip.target;
-        sums[triangle_entry::hits].whole += slip.lasting ? 0 : 1;
-        sums[triangle_entry::mass] += slip.mass;
-        sums[triangle_entry::push] += slip.push;
-        sums[slip.lasting ? triangle_entry::sliding : triangle_entry::cutting] += slip.wear;
+    std::unique_lock guard(*lock_, std::defer_lock);
+    if (own_maps_.empty() && !slips_.empty()) guard.lock();
+    for (const auto& [target, push, amount, place] : slips_) {
+        (*target)[triangle_entry::hits].whole += place == triangle_entry::cutting ? 1 : 0;
+        (*target)[triangle_entry::push] += push;
+        (*target)[place] += amount;
     }
     slips_.clear();
 }
 
 void Clerk::settle(std::vector<Doze>& dozes) {
+    if (strikes_) enter_strikes();
     enter_slips();
+    for (const auto& [target, index] : touched_) {
+        add_times(*target, std::exchange(own_maps_[index], {}), 1);
+        is_touched_[index] = 0;
+    }
+    touched_.clear();
     for (std::size_t account = 0; account < sums_.size(); ++account)
         add_times(books_->sums(account), sums_[account], 1);
-    sums_.assign(sums_.size(), {});
+
     dozes.insert(dozes.end(), dozes_.begin(), dozes_.end());
     dozes_.clear();
+    books_ = nullptr;
 }
 
 }  // namespace carom::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -7,31 +8,39 @@
 
 namespace carom::engine {
 
+struct Strikes;
+struct Volley;
+
 /// A particle that fell asleep in the stage that began at `time`.
 struct Doze {
     ParticleId particle = 0;
     double time = 0;
 };
 
-/// Sums one thread's loads. A map is too large for each thread to have its own, so the clerk holds a few triangles'
-/// sums back, and enters them together under a lock.
+/// Sums one thread's loads. It has its own copy of small maps, as threads would slow each other there. Large maps are
+/// shared, and it writes to them under a lock.
 class Clerk {
 public:
-    /// All three must outlive the clerk's use.
+    /// All three must last until `settle`.
     void open(Books& books, const Particles& particles, std::mutex& lock);
     void add(const Load& load);
-    /// Enters all that it holds, and hands over its dozes.
+    /// Adds the bounces of the round that a volley has just flown.
+    void add_bounces(const Stage& stage, const Volley& volley);
+    /// Enters all that it holds, and hands over its dozes. No other clerk may be at work.
     void settle(std::vector<Doze>& dozes);
 
 private:
+    /// What one load adds to a triangle. It waits while the triangle's sums come into the cache.
     struct Slip {
         TriangleSums* target;
-        Fixed push, wear, mass;
-        bool lasting;
+        Fixed push, amount;
+        std::uint32_t place;  ///< Of `amount`. Each cut is also a hit.
     };
 
     /// Returns the mass, as it was counted.
     Fixed add_arrival(const Load& load, Sums& sums) const;
+    void add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_t place);
+    void enter_strikes();
     void enter_slips();
 
     Books* books_ = nullptr;
@@ -39,6 +48,10 @@ private:
     std::mutex* lock_ = nullptr;
     std::vector<Sums> sums_;  ///< By account.
     std::vector<Slip> slips_;
+    std::vector<TriangleSums> own_maps_;  ///< End to end. Empty if they are large.
+    std::vector<std::uint8_t> is_touched_;
+    std::vector<std::pair<TriangleSums*, std::uint32_t>> touched_;  ///< The shared sums, and the index of its own.
+    std::shared_ptr<Strikes> strikes_;
     std::vector<Doze> dozes_;
 };
 
