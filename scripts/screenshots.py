@@ -64,7 +64,9 @@ def make_stills(carom: Path, scratch: Path) -> None:
     modes.append(render(carom, "drum", scratch / "forces.png", "--forces"))
     ffmpeg(modes, f"hstack,{palette()}", IMAGES / "forces.png")
 
-    wear = [render(carom, "chute_wear", scratch / f"{name}.png", "--map", name) for name in ("impact_wear", "sliding_wear")]
+    wear = [
+        render(carom, "chute_wear", scratch / f"{name}.png", "--map", name) for name in ("impact_wear", "sliding_wear")
+    ]
     ffmpeg(wear, f"hstack,{palette()}", IMAGES / "wear.png")
 
 

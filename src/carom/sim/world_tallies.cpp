@@ -18,17 +18,18 @@ void World::State::open_books() {
 }
 
 bool World::State::weighs_wakeful_sleepers() const {
-    return !books.empty() && settings.gravity != Vec3d{} && (has_lifetimes || !scenery.hierarchy().carriers().empty());
+    return scenery.weighs() && settings.gravity != Vec3d{} &&
+           (has_lifetimes || !scenery.hierarchy().carriers().empty());
 }
 
 void World::State::settle_books(std::uint64_t step_count) {
     if (books.empty()) return;
     std::vector<Doze> dozes;
     for (Journal& journal : workspace.journals.all()) journal.clerk.settle(dozes);
-    if (workspace.sleepers.empty() && Sleepers::count(particles.view()) == 0) return;
+    if (!scenery.weighs() || (workspace.sleepers.empty() && Sleepers::count(particles.view()) == 0)) return;
     StageStore& last = workspace.stages[0];
     scenery.trace(settings, time_at(steps - 1), time_at(steps), settings.dt, last);
-    if (last.stage.weighs) workspace.sleepers.charge(last.stage, step_count, particles.view(), std::move(dozes), books);
+    workspace.sleepers.charge(last.stage, step_count, particles.view(), std::move(dozes), books);
 }
 
 Tally World::tally(ColliderId id) const {

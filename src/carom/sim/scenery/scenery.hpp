@@ -37,6 +37,8 @@ public:
     void trace(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const;
 
     [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
+    /// See `Stage::weighs`.
+    [[nodiscard]] bool weighs() const { return weighs_; }
 
 private:
     /// The colliders that ride one carrier, or none, and that all sense or all do not.

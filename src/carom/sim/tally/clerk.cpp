@@ -19,7 +19,7 @@ void Clerk::open(Books& books, const Particles& particles, std::mutex& lock) {
 
 inline void Clerk::add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_t place) {
     TriangleSums* target = books_->triangle(tag);
-    if (target == nullptr) return;
+
     if (!own_maps_.empty()) {
         const Books::Page& page = books_->page(tag.collider);
         const std::uint32_t index = page.first_triangle + std::uint32_t(tag.feature) - page.first_feature;
@@ -83,7 +83,8 @@ void Clerk::enter_strikes() {
                 return with_simd([&](auto simd) { return sum_strikes<simd()>(strikes, column, tag.collider); });
             });
         }
-        add_slip(tag, Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting);
+        if (books_->has_map(tag.collider))
+            add_slip(tag, Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting);
     }
     strikes.count = 0;
 }
