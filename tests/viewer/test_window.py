@@ -92,6 +92,14 @@ def test_picking_and_going_to_a_contact(view, desktop):
     view.wait_for_title("paused at 3.6000 s - particle 0")
 
 
+def test_half_an_orbit_swaps_left_and_right_and_the_wheel_zooms(view, desktop):
+    view.drag((790, 200), (250, 200))
+    see(desktop, is_red, at(1, 0))
+    view.point(*at(0, 0))
+    desktop.xdotool("click", "--repeat", 4, "--delay", 5, 5)
+    see(desktop, is_red, at(0.85**4, 0))
+
+
 def test_the_projection_follows_the_windows_shape(view, desktop):
     desktop.xdotool("windowsize", view.window, LEFT + 377, HEIGHT)
     view.press("ctrl+equal", "ctrl+minus")

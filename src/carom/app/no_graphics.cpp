@@ -13,7 +13,9 @@ Command absent(const char* name) {
     return {.name = name,
             .summary = "Not in this build, which has no graphics",
             .examples = {},
-            .options = {{"FILE", ignored.get(), ""}},
+            // The usual options are taken, so that the answer is the real reason and not "unknown option".
+            .options = {{"FILE", ignored.get(), ""},
+                        {"-o,--output,--time,--until,--size,--select,--set", ignored.get(), ""}},
             .action = [ignored]() -> int {
                 throw Error("this carom was built with CAROM_GRAPHICS=OFF, and cannot draw; 'carom run' simulates");
             }};
