@@ -24,7 +24,8 @@ double top_of_maps(std::span<const SurfaceMap> maps, std::size_t quantity) {
     std::ranges::sort(marked, std::greater());
     double above = 0;
     for (const auto& [value, piece] : marked) {
-        if ((above += piece) >= 0.01 * area) return value;
+        above += piece;
+        if (above >= 0.01 * area) return value;
     }
     return 0;
 }
