@@ -108,5 +108,16 @@ TEST(Pairs, ThreadsChangeNoBitOfACollapsingCloud) {
     EXPECT_TRUE(one.log() == three.log());
 }
 
+TEST(Pairs, InelasticCollapseEndsWithTheRowMovingAsOne) {
+    Lab lab(in_space({.restitution = 0.05, .friction = 0}), {},
+            {{.position = {-0.3, 0, 0}, .velocity = {12, 0, 0}, .radius = 0.1, .mass = 1}});
+    for (int index = 0; index < 11; ++index)
+        lab.add_particle({.position = {0.201 * index, 0, 0}, .radius = 0.1, .mass = 1});
+    lab.run(0.5);
+    EXPECT_TRUE(near(lab.momentum(), {12, 0, 0}, 1e-4));
+    for (const Particle& ball : lab.particles()) EXPECT_NEAR(ball.velocity.x, 1, 0.15);
+    EXPECT_LT(deepest_overlap(lab), 0.03);
+}
+
 }  // namespace
 }  // namespace carom

@@ -89,5 +89,12 @@ TEST(Piles, ABoulderRestsOnABedOfPebbles) {
     EXPECT_LT(deepest_overlap(lab), 0.05);
 }
 
+TEST(Piles, BallsThatStartAtOnePointPartGently) {
+    Lab lab(in_space(sand), {}, std::vector<Particle>(20, {.radius = 0.05}));
+    lab.run_unlogged(2);
+    EXPECT_LT(deepest_overlap(lab), 0.03);
+    EXPECT_LT(lab.top_speed(), 1);
+}
+
 }  // namespace
 }  // namespace carom

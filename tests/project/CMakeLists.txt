@@ -1,6 +1,13 @@
 add_test(NAME layering COMMAND ${CMAKE_COMMAND}
     -DSOURCE=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
+foreach(objects collision_avx2 collision_avx512 sim_avx2 sim_avx512)
+    if(TARGET carom_${objects})
+        add_test(NAME own_symbols_${objects} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+            "-DOBJECTS=$<TARGET_OBJECTS:carom_${objects}>" -P ${CMAKE_CURRENT_SOURCE_DIR}/wide_symbols.cmake)
+    endif()
+endforeach()
+
 set(ways subdirectory)
 if(TARGET carom)
     list(APPEND ways package)

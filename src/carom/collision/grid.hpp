@@ -107,6 +107,7 @@ public:
     /// The item of each rank.
     [[nodiscard]] std::span<const std::uint32_t> items() const { return items_.all(); }
     [[nodiscard]] std::uint32_t rank_of(std::uint32_t item) const { return entries_[item].rank; }
+    void prefetch(std::uint32_t item) const { __builtin_prefetch(&entries_[item].rank); }
     [[nodiscard]] std::span<const GridLevel> levels() const { return levels_; }
     [[nodiscard]] const Vec3f& period() const { return period_; }
     /// The side of a cube that holds one sphere, if they filled their bounding box evenly.

@@ -18,7 +18,7 @@ World::State::State(WorldSettings initial, Execution how)
 World::World(WorldSettings settings, Execution execution)
     : state_(std::make_unique<State>(std::move(settings), execution)) {}
 
-World::World(const Snapshot& snapshot, Execution execution) : World(snapshot.settings, execution) {
+void World::load(const Snapshot& snapshot) {
     const auto require = [](bool holds, std::string_view what) {
         if (!holds) throw Error(fmt::format("the snapshot's {} are damaged", what));
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -48,7 +49,11 @@ struct PhaseTime {
 class World {
 public:
     explicit World(WorldSettings settings = {}, Execution execution = {});
-    explicit World(const Snapshot& snapshot, Execution execution = {});
+    /// A template only so that `World({})` means the settings.
+    template <std::same_as<Snapshot> Saved>
+    explicit World(const Saved& snapshot, Execution execution = {}) : World(snapshot.settings, execution) {
+        load(snapshot);
+    }
     World(const World& other);
     World(World&& other) noexcept;
     World& operator=(const World& other);
@@ -148,6 +153,9 @@ public:
 
 private:
     struct State;
+
+    void load(const Snapshot& snapshot);
+
     std::unique_ptr<State> state_;
 };
 

@@ -71,6 +71,7 @@ ParticleId World::add_particles(std::span<const Particle> particles) {
     for (const Particle& particle : particles) validate(particle, state.settings);
 
     const ParticleId first = state.next_id;
+    state.particles.reserve(particles.size());
     for (Particle particle : particles) {
         particle.id = state.next_id++;
         if (state.share.holds(particle.id)) state.particles.append(state.admit(particle));

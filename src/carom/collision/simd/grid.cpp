@@ -27,12 +27,22 @@ public:
         }
     }
 
-    /// The same, with no branch for a run that is empty or fits a group.
-    void scan_short(std::uint32_t first, std::uint32_t end) {
-        if (Floats::size < group_size / 2 || std::int32_t(end - first) > std::int32_t(Floats::size))
-            return scan(first, end);
-        const unsigned left = end > first ? end - first : 0;
-        count_ += append(found_ + count_, lane_numbers, bits_of(overlaps(first)) & ((1U << left) - 1), first);
+    /// The same for several runs, most of which fit a register. All are tested before any is written, so that the
+    /// tests do not wait for each other.
+    void scan(const std::uint32_t* firsts, const std::uint32_t* ends, unsigned runs) {
+        unsigned bits[9], longest = 0;
+        for (unsigned run = 0; run < runs; ++run) {
+            const unsigned size = ends[run] > firsts[run] ? ends[run] - firsts[run] : 0;
+            longest = size > longest ? size : longest;
+            bits[run] = bits_of(overlaps(firsts[run])) & ((1U << (size < group_size ? size : group_size)) - 1);
+        }
+        for (unsigned run = 0; run < runs; ++run) {
+            if (longest <= Floats::size) {
+                count_ += append(found_ + count_, lane_numbers, bits[run], firsts[run]);
+            } else {
+                scan(firsts[run], ends[run]);
+            }
+        }
     }
 
     [[nodiscard]] unsigned count() const { return count_; }
@@ -82,13 +92,17 @@ bool scan_around(const GridView& grid, const GridLevel& level, const GridOrb& or
         return std::array{cell > 0 ? cell - 1 : count - 1, cell, cell + 1 < count ? cell + 1 : 0};
     };
     const std::uint32_t* starts = grid.starts + level.first_cell;
+    std::uint32_t firsts[9], ends[9];
+    unsigned runs = 0;
     for (const std::int32_t k : around(std::int32_t(at.z), layers)) {
         if (starts[k * rows * width] >= end || starts[(k + 1) * rows * width] <= first) continue;
         for (const std::int32_t j : around(std::int32_t(at.y), rows)) {
             const std::uint32_t* row = starts + (k * rows + j) * width + std::int32_t(at.x) - 1;
-            scanner.scan_short(row[0] > first ? row[0] : first, row[3] < end ? row[3] : end);
+            firsts[runs] = row[0] > first ? row[0] : first;
+            ends[runs++] = row[3] < end ? row[3] : end;
         }
     }
+    scanner.scan(firsts, ends, runs);
     return true;
 }
 

@@ -50,16 +50,16 @@ Event pair_event(const Stage& stage, EventKind kind, const ParticlesView& partic
 
 void Bed::solve(const Context& context) {
     const Stage& stage = context.stage;
-    const Fall fall = stage.fall(stage.duration / sub_steps_);
-    const double pull = fall.gain * stage.duration / sub_steps_;
-    const SubStep step{float(stage.duration / sub_steps_),
+    const Fall fall = stage.fall(stage.duration / sub_steps);
+    const double pull = fall.gain * stage.duration / sub_steps;
+    const SubStep step{float(stage.duration / sub_steps),
                        cast<float>(stage.gravity * pull),
                        float(stage.drag * pull),
                        float(stage.push_out_speed(0)),
                        float(tolerance::push_out / tolerance::slop / stage.dt),
                        float(0.1 / stage.duration)};
     set_scales(context);
-    solver_.run(bodies_.all(), slots_.size(), tiles_, step, sub_steps_, context.workers);
+    solver_.run(bodies_.all(), slots_.size(), tiles_, step, sub_steps, context.workers);
 
     outcomes_.assign(slots_.size(), {});
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) { judge_links(context, tile); });
@@ -111,7 +111,7 @@ void Bed::end_bonds(const Context& context) {
 void Bed::write_bonds(const Context& context, std::size_t tile) {
     const auto& [stage, particles, bonds, journals, workers] = context;
     Journal& journal = journals.mine(workers);
-    const double per_time = sub_steps_ / stage.duration;
+    const double per_time = sub_steps / stage.duration;
     std::uint32_t index = ledgers_[tile].bonds;
     for (const Link& link : ledgers_[tile].links) {
         const Solved contact(tiles_[tile], link.place);

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] Flight flight(const Stage& stage, const ParticlesView& particles, std::uint32_t slot) const;
 
 private:
+    static constexpr unsigned sub_steps = 8;
+
     struct Outcome {
         bool carried = false, touches = false;
     };
@@ -58,6 +60,7 @@ private:
         std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;  ///< Two bodies, or one and none.
         std::vector<TaggedNearest> walls;
         std::vector<std::uint64_t> colours_used;  ///< By body. All zero between tiles.
+        std::vector<std::uint8_t> tiles_touched;  ///< Likewise, by tile.
     };
 
     class TileBuilder;
@@ -87,7 +90,7 @@ private:
     std::vector<Ledger> ledgers_;
     std::vector<std::uint8_t> bond_used_;  ///< For each of the last step's: whether a contact has carried it on.
     std::vector<BondState> new_bonds_;
-    unsigned sub_steps_ = 8;
+
     Solver solver_;
 };
 

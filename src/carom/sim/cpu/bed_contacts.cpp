@@ -25,7 +25,7 @@ public:
           first_(std::uint32_t(tile * SolverTile::size)),
           end_(std::uint32_t(std::min<std::size_t>(first_ + SolverTile::size, bed.slots_.size()))),
           rolls_(rolls),
-          sub_step_(context.stage.duration / bed.sub_steps_) {}
+          sub_step_(context.stage.duration / sub_steps) {}
 
     void build() {
         scratch_.ends.clear();
@@ -92,8 +92,12 @@ private:
         const Ball ball = particles_.ball_at(slot);
         const Vec3d position = particles_.position_at(slot);
         const Margins margins(stage_, ball, position);
-        const double range = margins.radius + max(2 * tolerance::lookout * ball.radius, margins.linger(stage_)) +
+        const double range = margins.radius + max(tolerance::lookout * ball.radius, margins.linger(stage_)) +
                              length(particles_.velocity_at(slot)) * stage_.duration;
+        if (particles_.supports[slot].empty() && is_plainly_clear(stage_, {position, {}, range})) {
+            bed_.wall_distances_[body] = range;
+            return;
+        }
         const NearSet near = near_surfaces(stage_, position, 0, range, margins.slack, ball.mask);
         review_supports(stage_, ball, position, near, particles_.supports[slot],
                         context_.journals.mine(context_.workers));
@@ -127,13 +131,18 @@ private:
                 std::exchange(starts[link.place], starts[link.place] + (link.place < colours ? 1 : group_size));
         clear_groups(lanes / group_size);
 
-        tile_.touched.assign(1, first_ / SolverTile::size);
+        std::uint32_t last = first_;
+        scratch_.tiles_touched[first_ / SolverTile::size] = 1;
         for (const auto& [a, b] : scratch_.ends) {
             used[a] = 0;
             if (b == no_index) continue;
             used[b] = 0;
-            if (std::ranges::count(tile_.touched, b / SolverTile::size) == 0)
-                tile_.touched.push_back(b / SolverTile::size);
+            scratch_.tiles_touched[b / SolverTile::size] = 1;
+            last = std::max(last, b);
+        }
+        tile_.touched.clear();
+        for (std::uint32_t tile = first_ / SolverTile::size; tile <= last / SolverTile::size; ++tile) {
+            if (std::exchange(scratch_.tiles_touched[tile], 0) != 0) tile_.touched.push_back(tile);
         }
     }
 
@@ -276,7 +285,6 @@ private:
 };
 
 void Bed::find_contacts(const Context& context) {
-    if (getenv("SUB")) sub_steps_ = atoi(getenv("SUB"));
     choose_members(context);
     const std::size_t tiles = (slots_.size() + SolverTile::size - 1) / SolverTile::size;
     tiles_.resize(tiles);
@@ -289,6 +297,7 @@ void Bed::find_contacts(const Context& context) {
         std::ranges::any_of(context.stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
     context.workers.for_each(tiles, [&](std::size_t tile) {
         scratch_[context.workers.current()].colours_used.resize(slots_.size());
+        scratch_[context.workers.current()].tiles_touched.resize(tiles);
         TileBuilder(*this, context, tile, rolls).build();
     });
 }

@@ -43,10 +43,12 @@ void Bed::choose_members(const Context& context) {
     const Stage& stage = context.stage;
     const ParticlesView& particles = context.particles;
     // Each sphere holds its particle whether that goes on or is stopped.
+
     const auto orb_of = [&](std::size_t slot) {
         const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
         const double radius = particles.radius[slot];
-        return Orb{particles.position_at(slot) + half, radius * (1 + tolerance::lookout) + length(half), radius == 0};
+        return Orb{particles.position_at(slot) + half, radius * (1 + tolerance::lookout / 2) + length(half),
+                   radius == 0};
     };
     grid_.build({particles.id, particles.size}, orb_of, stage.periodic, 1, context.workers);
     everyone_ = grid_.limits();

@@ -6,23 +6,20 @@
 namespace carom::engine {
 namespace {
 
-/// A quick way to see what `first_stop` would, where that is nothing.
-bool is_plainly_clear(const Stage& stage, const Chord& chord) {
-    const BodyView& body = *stage.fixed;
-    const Vec3d end = chord.cast.at(1);
-    double room = infinity;
-    for (const Tagged<Plane>& plane : body.planes) room = min(room, signed_distance(plane.shape, end));
-    const double reach = chord.cast.radius + chord.cast.tolerance + stage.skin(end);
-    return room > reach && body.bowls.empty() && stage.props.empty() && body.clearance.admits(chord.cast);
+// The rare cases stay out of line and take copies, so that the usual one can keep a flight in registers.
+[[gnu::noinline]] Stop search_stop(const Stage& stage, const Chord chord) { return first_stop(stage, chord); }
+
+[[gnu::noinline]] Flight flown_on(const Stage& stage, const Ball ball, Flight flight, ParticleLog<Journal> log) {
+    fly_on(stage, ball, flight, log);
+    return flight;
 }
 
 /// When a chord stops by itself, or infinity if it meets nothing before the end of the stage.
 [[gnu::flatten]] double horizon_of(const Stage& stage, const Ball& ball, const Flight& flight) {
     const Chord chord = chord_of(stage, ball, flight);
     const bool whole = flight.until == stage.duration && chord.duration == flight.until - flight.time;
-    if (whole && is_plainly_clear(stage, chord)) return infinity;
-    const Stop stop = [&]() __attribute__((noinline)) { return first_stop(stage, chord); }
-    ();
+    if (whole && is_plainly_clear(stage, chord.cast)) return infinity;
+    const Stop stop = search_stop(stage, chord);
     return whole && !stop.hit ? infinity : time_of(flight, stop);
 }
 
@@ -46,7 +43,7 @@ Flight Paths::plain_flight(std::uint32_t slot) const {
     return flight;
 }
 
-void Paths::depart(std::uint32_t first, std::uint32_t end, Journal& journal) {
+[[gnu::flatten]] void Paths::depart(std::uint32_t first, std::uint32_t end, Journal& journal) {
     for (std::uint32_t slot = first; slot < end; ++slot) {
         const Ball ball = particles_->ball_at(slot);
         if (bed_->carries(slot) || (particles_->status[slot] & (status::held | status::asleep)) == 0) {
@@ -66,7 +63,7 @@ void Paths::depart(std::uint32_t first, std::uint32_t end, Journal& journal) {
     }
 }
 
-Leg& Paths::build_first(std::uint32_t slot) {
+[[gnu::flatten]] Leg& Paths::build_first(std::uint32_t slot) {
     return *(lasts_[slot] =
                  &(firsts_[slot] = {.ball = particles_->ball_at(slot), .slot = slot, .flight = plain_flight(slot)}));
 }
@@ -103,7 +100,7 @@ void Paths::commit(std::uint32_t first, std::uint32_t end, Journal& journal) {
     }
 }
 
-void Paths::finish(std::uint32_t first, std::uint32_t end, Journal& journal) {
+[[gnu::flatten]] void Paths::finish(std::uint32_t first, std::uint32_t end, Journal& journal) {
     const Stage& stage = *stage_;
     for (std::uint32_t slot = first; slot < end; ++slot) {
         if (slot + 8 < end && lasts_[slot + 8] != nullptr) lasts_[slot + 8]->prefetch();
@@ -117,7 +114,8 @@ void Paths::finish(std::uint32_t first, std::uint32_t end, Journal& journal) {
             advance(stage, ball, flight, left, flight.position + flight.chord * left, stage.duration, log);
             if (stage.wraps()) wrap(stage, flight);
         }
-        fly_on(stage, ball, flight, log);  // Rounding can put a last touch at the very end.
+        // Rounding can put a last touch at the very end.
+        if (!flight.done(stage)) flight = flown_on(stage, ball, flight, log);
         store(*particles_, slot, flight);
     }
 }

@@ -173,6 +173,16 @@ void Region::foresee_pairs(bool recent) {
     pairs_.clear();
 }
 
+/// Lets the neighbours find the new legs.
+void Region::enter_fresh() {
+    for (Leg* leg : fresh_) {
+        if (leg->flight.done(window_->stage)) continue;
+        const GridOrb orb = orb_of(*leg);
+        if (!window_->grid.grow(window_->grid.rank_of(leg->slot), orb)) strays_.add(orb, leg);
+    }
+    fresh_.clear();
+}
+
 void Region::foresee_changed() {
     const Grid& grid = window_->grid;
     for (Leg* leg : changed_) {
@@ -209,6 +219,7 @@ bool Region::run() {
         for (const Meeting& meeting : batch_) {
             if (meeting.stands()) take(meeting);
         }
+        enter_fresh();
         foresee_changed();
         if (legs_.size() > most_legs) return false;
     }
@@ -263,14 +274,13 @@ Leg& Region::extend(Leg& leg, std::uint32_t depth) {
     return *(leg.next = &next);
 }
 
-/// Makes a new leg the end of its path, and lets the neighbours find it.
+/// Makes a new leg the end of its path.
 void Region::set_off(Leg& leg) {
     leg.plan(window_->stage);
     window_->paths.end_with(leg);
-    if (leg.flight.done(window_->stage)) return;
     changed_.push_back(&leg);
-    const GridOrb orb = orb_of(leg);
-    if (!window_->grid.grow(window_->grid.rank_of(leg.slot), orb)) strays_.add(orb, &leg);
+    fresh_.push_back(&leg);
+    window_->grid.prefetch(leg.slot);
 }
 
 }  // namespace carom::engine

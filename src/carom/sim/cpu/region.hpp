@@ -55,6 +55,7 @@ private:
     void foresee_along(Leg& leg, std::uint32_t slot);
     void foresee_strays(Leg& leg, const GridOrb& orb);
     void foresee_pairs(bool recent);
+    void enter_fresh();
     void foresee_changed();
 
     void take(const Meeting& meeting);
@@ -71,6 +72,7 @@ private:
     Pool<Note> notes_;
 
     std::vector<Meeting> batch_;
+    std::vector<Leg*> fresh_;    ///< New in this batch.
     std::vector<Leg*> changed_;  ///< New or reopened, and yet to be looked at.
     std::vector<SlotPair> pairs_;
     Buffer<std::uint32_t> found_;

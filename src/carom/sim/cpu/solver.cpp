@@ -13,11 +13,12 @@ namespace {
 void sweep_tile(Pass pass, const SubStep& step, const SolverTile& tile, SolverBody* bodies) {
     constexpr unsigned most_rounds = 32;
     const double price = 0.03 * square(double(tile.groups.size()));
-    for (unsigned round = 1; round <= most_rounds; ++round, pass = Pass::again) {
+    for (unsigned round = 1; round <= most_rounds; ++round) {
         const unsigned restless = with_simd([&](auto simd) {
             return sweep_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), bodies);
         });
         if (restless <= price * round) return;
+        if (pass == Pass::relax) pass = Pass::again;
     }
 }
 

@@ -59,7 +59,7 @@ struct SubStep {
     float restless = 0;  ///< A contact is restless if its load changes by more than this times its slop.
 };
 
-/// Returns how many contacts are restless, if the pass relaxes. `rolling` is empty, or has an entry for each group.
+/// Returns how many contacts are restless. `rolling` is empty, or has an entry for each group.
 template <Simd>
 unsigned sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
                         SolverBody* bodies);

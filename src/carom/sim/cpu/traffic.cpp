@@ -34,8 +34,7 @@ void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed&
     };
     const auto sort_in_space = [&](double start, double end) {
         const auto orb_of = [&](std::size_t slot) { return paths_.tracks()[slot].orb(start, end); };
-        grid_.build({particles.id, particles.size}, orb_of, stage.periodic, getenv("GR") ? atof(getenv("GR")) : 1.15F,
-                    workers);
+        grid_.build({particles.id, particles.size}, orb_of, stage.periodic, 1.08F, workers);
     };
     paths_.open(stage, particles, bed);
     for_paths(&Paths::depart);
@@ -68,9 +67,9 @@ void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed&
 
 bool Traffic::solve(const Window& window, const Workers& workers) {
     const auto size = unsigned(grid_.items().size());
-    const unsigned per = getenv("PER") ? atoi(getenv("PER")) : 32768;
+    // A slab for each thread, and more if one would not stay in cache. Every border costs some work twice.
     const unsigned count =
-        std::min(std::bit_ceil(std::max(workers.count(), size / per)), std::bit_floor(size / 512 | 1U));
+        std::min(std::bit_ceil(std::max(workers.count(), size >> 14)), std::bit_floor(size / 512 | 1U));
     regions_.resize(count);
     std::atomic<bool> solved = true;
     workers.for_each(count, [&](std::size_t index) {

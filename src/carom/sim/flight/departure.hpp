@@ -51,6 +51,8 @@ CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ba
         stage.surface_velocity(stage.surfaces[near.tag.collider], near.foot(flight.position), near.normal, 0);
     const Vec3d move = (stage.fall(stage.duration).chord(flight.velocity) - surface) * stage.duration;
     const double curve = near.curvature * length_squared(reject(reject(move, near.normal), near.axis)) / 2;
+    // Over a convex surface the chords are tangents, so it hops. It has left only when gravity cannot follow the curve.
+    if (curve > 0 && 2 * curve < -dot(stage.gravity, near.normal) * square(stage.duration)) return true;
     return near.distance + min(dot(move, near.normal) + curve, 0.0) <= margins.radius + margins.touch;
 }
 

@@ -89,15 +89,23 @@ template <typename Real>
     return {position, move, max(radius, skin), skin * tolerance::rounding};
 }
 
+/// Shortens a duration to the time that a chord takes to a periodic face, or to the end of its stride.
+[[nodiscard]] constexpr double time_in_box(const Stage& stage, const Vec3d& position, const Vec3d& chord,
+                                           double duration) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (stage.periodic[axis] == 0) continue;
+        const double to_face = chord[axis] > 0 ? stage.periodic[axis] - position[axis] : position[axis];
+        const double room = clamp(to_face, 0.0, stage.stride[axis]);
+        if (room < abs(chord[axis]) * duration) duration = room / abs(chord[axis]);
+    }
+    return duration;
+}
+
 /// What is left of a flight's chord, as far as the next periodic face.
 [[nodiscard]] CAROM_HOST_DEVICE inline Chord chord_of(const Stage& stage, const Ball& ball, const Flight& flight) {
     double duration = flight.until - flight.time;
-    for (int axis = 0; stage.wraps() && axis < 3; ++axis) {
-        const double speed = flight.chord[axis];
-        const double to_face = speed > 0 ? stage.periodic[axis] - flight.position[axis] : flight.position[axis];
-        const double room = clamp(to_face, 0.0, stage.stride[axis]);
-        if (stage.periodic[axis] > 0 && room < abs(speed) * duration) duration = room / abs(speed);
-    }
+    if (stage.wraps()) [[unlikely]]
+        duration = time_in_box(stage, flight.position, flight.chord, duration);
     Cast cast = cast_of(stage, flight.position, flight.chord * duration, ball.radius);
     cast.radius = min(flight.guard, cast.radius);
     return {cast, flight.time, duration, ball.mask};

@@ -14,11 +14,19 @@ ParticlesView Particles::view() const {
     return view;
 }
 
+void Particles::reserve(std::size_t count) {
+    const std::size_t before = columns_.id.size(), size = (size_ + count + group_size - 1) / group_size * group_size;
+    if (size <= before) return;
+    const auto grow = [&](auto& column) {
+        // Memory that is never touched costs nothing, and moving to new memory costs more than filling it.
+        if (size > column.capacity()) column.reserve(std::min(8 * size, size + (1 << 22)));
+        column.resize(size);
+    };
+    Columns<Vector>::each(grow, columns_);
+    std::fill(columns_.status.begin() + std::ptrdiff_t(before), columns_.status.end(), status::gone);
+}
+
 void Particles::append(const Particle& particle) {
-    if (size_ == columns_.id.size()) {
-        Columns<Vector>::each([&](auto& column) { column.resize(size_ + group_size); }, columns_);
-        std::fill_n(&columns_.status[size_], group_size, status::gone);
-    }
     columns_.supports[size_] = {};
     columns_.bonds[size_] = {};
     set(size_++, particle);
@@ -41,7 +49,7 @@ void Particles::set(std::size_t slot, const Particle& particle) {
 }
 
 void Particles::close_gaps() {
-    std::vector<std::uint8_t>& statuses = columns_.status;
+    Vector<std::uint8_t>& statuses = columns_.status;
     for (std::size_t slot = 0; slot < size_; ++slot) {
         while (slot < size_ && statuses[slot] == status::gone) {
             --size_;

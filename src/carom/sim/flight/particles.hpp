@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "carom/parallel/pages.hpp"
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/flight/flight.hpp"
 #include "carom/sim/particle.hpp"
@@ -111,7 +112,9 @@ public:
     /// Valid until the size or the order changes. Each column can be read up to a whole group past the end.
     [[nodiscard]] ParticlesView view() const;
 
-    /// The particle must have its mass and id.
+    /// Makes room for this many more.
+    void reserve(std::size_t count);
+    /// The particle must have its mass and id, and room must have been made.
     void append(const Particle& particle);
     /// Overwrites all but the lasting contacts, and marks it as fresh.
     void set(std::size_t slot, const Particle& particle);
@@ -124,7 +127,7 @@ public:
 
 private:
     template <typename Item>
-    using Vector = std::vector<Item>;
+    using Vector = PagedVector<Item>;
 
     Columns<Vector> columns_;
     std::size_t size_ = 0;

@@ -94,6 +94,25 @@ CAROM_DEVICE_CALL inline void sweep_prop(const Stage& stage, const Prop& prop, c
     return first_stop(stage, chord, sweep(*stage.fixed, chord.cast, in_layers(stage, chord.mask)));
 }
 
+/// Whether a cast is sure to be near no solid collider at any time of the stage. Much quicker than a search.
+[[nodiscard]] inline bool is_plainly_clear(const Stage& stage, const Cast& cast) {
+    const auto clears = [](const BodyView& body, const Cast& own) {
+        double room = infinity;
+        for (const Tagged<Plane>& plane : body.planes) room = min(room, signed_distance(plane.shape, own.at(1)));
+        return room > own.radius + own.tolerance && body.bowls.empty() && body.clearance.admits(own);
+    };
+    const Cast wider{cast.from, cast.move, cast.radius + stage.skin(cast.at(1)), cast.tolerance};
+    bool clear = clears(*stage.fixed, wider) && stage.props.size() <= 4;
+    for (std::size_t index = 0; clear && index < stage.props.size(); ++index) {
+        const Prop& prop = stage.props[index];
+        if (prop.senses || !prop.bounds.overlaps(wider.bounds())) continue;
+        const Stretch& first = stage.stretches[prop.stretches];
+        const Vec3d centre = Placement{prop.pivot, first.start, first.start_rotation, {}, {}}.to_body(cast.at(0.5));
+        clear = clears(*prop.body, {centre, {}, wider.radius + length(cast.move) * 0.52 + prop.travel, cast.tolerance});
+    }
+    return clear;
+}
+
 /// Calls `found(delay, normal, tag)` for each passage of a centre through a sensing surface on its way to `end`.
 template <typename Found>
 CAROM_HOST_DEVICE inline void find_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
@@ -137,9 +156,11 @@ struct NearSet {
     }
 
     /// Whether a point lies on or behind the tangent plane of one in the set. It is then a seam or a neighbouring face
-    /// of the same surface, and as a contact it would only be a bump.
-    [[nodiscard]] constexpr bool hides(const TaggedNearest& item, double slack) const {
+    /// of the same surface, and as a contact it would only be a bump. So does one whose normal is more `alike` than
+    /// that.
+    [[nodiscard]] constexpr bool hides(const TaggedNearest& item, double slack, double alike) const {
         for (const TaggedNearest& nearer : *this) {
+            if (dot(item.normal, nearer.normal) > alike) return true;
             const double height = nearer.distance - item.distance * dot(item.normal, nearer.normal);
             // A face at an angle is no seam, though to a point a shallow groove's other side is hardly above the plane.
             const bool tilted_face = item.curvature <= 0 && dot(item.normal, nearer.normal) < 1 - 0x1p-44;
@@ -174,8 +195,8 @@ CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, d
 }
 
 /// The distinct surfaces within `range` of a point. No mesh topology is needed, so seams between colliders go too.
-[[nodiscard]] CAROM_DEVICE_CALL inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
-                                                             double range, double slack, Mask mask) {
+[[nodiscard]] CAROM_DEVICE_CALL inline NearSet gather_surfaces(const Stage& stage, const Vec3d& point, double time,
+                                                               double range, double slack, Mask mask, double alike) {
     const Cast ball{point, {}, range, tolerance::rounding * stage.skin(point)};
     NearSet kept;
     TaggedNearest seen{{-infinity}, {}};
@@ -184,14 +205,27 @@ CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, d
         NearSet round;
         whole = true;
         visit_near(stage, ball, time, mask, [&](const TaggedNearest& found) {
-            if (seen.before(found) && !kept.hides(found, slack)) whole &= round.insert(found);
+            if (seen.before(found) && !kept.hides(found, slack, alike)) whole &= round.insert(found);
         });
         for (const TaggedNearest& found : round) {
-            if (!kept.hides(found, slack)) kept.insert(found);
+            if (!kept.hides(found, slack, alike)) kept.insert(found);
             seen = found;
         }
     }
     return kept;
+}
+
+/// As `gather_surfaces`. In the tip of a cone, more faces touch a ball than a set holds, and the nearest may all lie on
+/// one side. Then it takes fewer, from all around.
+[[nodiscard]] CAROM_HOST_DEVICE inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
+                                                             double range, double slack, Mask mask) {
+    for (double apart = 0x1p-11;; apart *= 8) {
+        const NearSet near =
+            gather_surfaces(stage, point, time, range, slack, mask, apart > 0x1p-11 ? 1 - apart : infinity);
+        const bool crowded =
+            near.count == NearSet::capacity && near.items.back().distance <= near.items[0].distance + 40 * slack;
+        if (!crowded || apart >= 0.25) return near;
+    }
 }
 
 /// The nearest point of the colliders that `wanted` accepts, sensors aside, if there is one `within` that distance.

@@ -198,6 +198,14 @@ void Scenery::trace_props(double from, double to, StageStore& store) const {
         }
         if (!prop.senses) store.stage.reach = max(store.stage.reach, max_norm(store.stretches.back().end));
         if (!bounded) continue;
+        prop.travel = 0;
+        for (std::size_t piece = 0; piece < pieces; ++piece) {
+            const Stretch& stretch = store.stretches[prop.stretches + piece];
+            const double turn = max(length(stretch.start_spin), length(stretch.end_spin)) *
+                                (store.knots[piece + 1] - store.knots[piece]);
+            prop.travel +=
+                length(stretch.end - stretch.start) + length(stretch.bulge) + turn * length(own.size()) * 0.52;
+        }
         prop.bounds = {};
         for (std::size_t half = 0; half <= 2 * pieces; ++half) prop.bounds.include(placed(own, pose(half)));
         prop.bounds = prop.bounds.grown(square(tolerance::piece) * max_norm(prop.bounds.size()) +

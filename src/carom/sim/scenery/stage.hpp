@@ -62,7 +62,8 @@ struct Prop {
     Bounds bounds;                       ///< In the world, throughout the stage.
     std::uint32_t stretches = no_index;  ///< The first of its stretches. None if its frame is the world's.
     bool senses = false;
-    bool moves = false;  ///< During this stage.
+    double travel = infinity;  ///< No point of it goes further during this stage.
+    bool moves = false;        ///< During this stage.
 };
 
 /// Gravity and drag over some time, as an even acceleration and a straight chord that both end exactly right.
@@ -114,7 +115,7 @@ struct Stage {
     bool weighs = false;                     ///< Whether any surface does.
 
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
-    [[nodiscard]] constexpr bool wraps() const { return periodic.x > 0 || periodic.y > 0 || periodic.z > 0; }
+    [[nodiscard]] constexpr bool wraps() const { return periodic.x + periodic.y + periodic.z > 0; }
     [[nodiscard]] constexpr const ContactLaw& law(LawIndex a, LawIndex b) const { return laws[a * law_sides + b]; }
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point) const {

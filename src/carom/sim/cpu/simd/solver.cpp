@@ -16,7 +16,7 @@ constexpr float spring_leak = 1 / (1 + spring_phase * spring_damping);
 constexpr float spring_rate = spring_phase / spring_damping;
 
 // Correcting by more than is missing carries a load through a stack in half as many sweeps. The warm start is stable
-// up to about 1.5.
+// up to about 1.5. A sweep that moves the bodies must not, or it would open gaps at its neighbours' expense.
 constexpr float overshoot = 1.3F;
 
 /// One register's worth of a group of contacts.
@@ -64,12 +64,16 @@ public:
         Floats change = -max(gap_, Floats(0.0F)) * rate - parting;
         if constexpr (pushes) {
             const Floats depth = -gap_ - slop;
-            const Floats spring = (depth * (spring_rate * rate) - parting) * (1 - spring_leak) - load_ * spring_leak;
+            // Only a start can overlap by half a radius. Pushing that apart in earnest would fling the outermost away.
+            const auto from_start = depth > slop * 100.0F;
+            const Floats felt = select(from_start, slop, min(depth, slop * 20.0F));
+            const Floats soft = (felt * (spring_rate * rate) - parting) * (1 - spring_leak) - load_ * spring_leak;
+            const Floats spring = select(from_start, max(soft, change), soft);
             const Floats fastest = max(slop * step.push_per_slop, Floats(step.least_push));
             change = select(depth > 0.0F, min(spring, fastest - parting), change);
         }
 
-        const Floats load = max(load_ + change * overshoot, Floats(0.0F));
+        const Floats load = max(load_ + (pushes ? change : change * overshoot), Floats(0.0F));
         push_ += normal_ * (load - load_);
         unrest_ = abs(load - load_) > slop * step.restless;
         load_ = load;
@@ -132,7 +136,7 @@ private:
     Vectors normal_;
     Floats gap_, load_;
     xsimd::batch_bool<float> unrest_ = xsimd::batch_bool<float>(false);  // Braces would set one lane only.
-    Vectors push_{0.0F, 0.0F, 0.0F}, grip_{0.0F, 0.0F, 0.0F};  ///< Impulses that are yet to be applied.
+    Vectors push_{0.0F, 0.0F, 0.0F}, grip_{0.0F, 0.0F, 0.0F};            ///< Impulses that are yet to be applied.
 };
 
 template <Pass pass>
@@ -148,7 +152,7 @@ unsigned sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::s
             contacts.apply();
             if (!rolling.empty()) contacts.resist_rolling<pass == Pass::warm>(rolling.data()[group]);
             contacts.store();
-            if constexpr (pass == Pass::relax || pass == Pass::again) unrest += contacts.unrest();
+            unrest += contacts.unrest();
         }
     }
     return unrest;

@@ -1,0 +1,138 @@
+// The trees and grids only cull, so each must give exactly what trying everything gives.
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "carom/collision/grid.hpp"
+#include "collision/dice.hpp"
+
+namespace carom {
+namespace {
+
+/// Triangles of every size, slivers and flat ones among them, and a few capsules.
+Body litter(Dice& dice, double scale, const Vec3d& centre) {
+    Mesh mesh;
+    for (std::uint32_t index = 0; index < 600; ++index) {
+        const Vec3d a = dice.in_cube(1), side = dice.in_cube(index % 50 == 0 ? 1 : 0.1);
+        const double width = index % 7 == 0 ? 1e-7 : index % 31 == 0 ? 0 : 0.1;
+        for (const Vec3d& corner : {a, a + side, a + side * 0.5 + dice.in_cube(width)})
+            mesh.vertices.push_back(centre + corner * scale);
+        mesh.triangles.push_back({3 * index, 3 * index + 1, 3 * index + 2});
+    }
+    Body body;
+    body.add(mesh, mesh.vertices, 0, true);
+    for (std::uint32_t collider = 1; collider < 40; ++collider) {
+        body.add(Capsule{{centre + dice.in_cube(scale), dice.in_cube(0.2 * scale)}, 0.02 * scale}, collider);
+    }
+    body.build_trees(Workers(1));
+    return body;
+}
+
+template <typename Visit>
+void visit_all(const BodyView& body, const Visit& visit) {
+    for (std::uint32_t solid = 0; solid < body.solids.size(); ++solid) body.visit_solid(solid, visit);
+    for (std::size_t facet = 0; facet < body.facets.size(); ++facet) visit(body.facets[facet], body.facet_tags[facet]);
+}
+
+TEST(Tree, FindsTheSameTouchAndNearestPointAsTryingEverything) {
+    for (const auto& place : {std::pair{1.0, 0.0}, {1e-6, 0.0}, {1e5, 0.0}, {1.0, 1e6}}) {
+        const double scale = place.first;
+        const Vec3d centre = splat(place.second);
+        Dice dice(3);
+        const Body body = litter(dice, scale, centre);
+        const Clearance clearance = body.measure_clearance(0.05 * scale, 1e5, Workers(1));
+        BodyView view = body.view();
+        view.clearance = clearance.view();
+
+        int hits = 0;
+        for (int trial = 0; trial < 240; ++trial) {
+            const double skin = 0x1p-39 * (scale + place.second);
+            const Cast cast{centre + dice.in_cube(1.3 * scale), dice.in_cube((trial % 3 == 0 ? 0.1 : 2) * scale),
+                            trial % 2 == 0 ? skin : dice.between(0, 0.1 * scale), skin / 16};
+            TaggedHit expected;
+            double distance = infinity;
+            visit_all(view, [&](const auto& primitive, const Tag& tag) {
+                sweep_into(expected, cast, primitive, tag, every_collider);
+                distance = min(distance, nearest(cast.from, primitive).distance);
+            });
+            hits += int(expected.found());
+            EXPECT_LE(view.clearance.at(cast.from), max(distance, 0.0));
+            for_each_simd([&] {
+                const TaggedHit hit = sweep(view, cast, every_collider);
+                EXPECT_EQ(hit.share, expected.share) << scale << ' ' << trial;
+                EXPECT_EQ(hit.tag, expected.tag);
+                TaggedNearest best;
+                find_nearest(view, cast.from, every_collider, best);
+                EXPECT_EQ(best.distance, distance);
+            });
+        }
+        EXPECT_GT(hits, 20);
+    }
+}
+
+TEST(Tree, HoldsThousandsOfCopiesOfOneTriangle) {
+    const Mesh mesh{{{0, 0, 0}, {0, 0, 1}, {1, 0, 0}}, std::vector<std::array<std::uint32_t, 3>>(5000, {0, 1, 2})};
+    Body body;
+    body.add(mesh, mesh.vertices, 0, true);
+    body.build_trees(Workers(1));
+    const TaggedHit hit = sweep(body.view(), {{0.2, 1, 0.2}, {0, -2, 0}}, every_collider);
+    EXPECT_EQ(hit.share, 0.5);
+    EXPECT_EQ(hit.tag.feature, 0);
+}
+
+std::vector<Orb> mixed_orbs(const Vec3d& periodic) {
+    Dice dice(5);
+    std::vector<Orb> orbs;
+    for (int index = 0; index < 900; ++index) {
+        const double radius = index % 90 == 0 ? 0.24 : index % 4 == 0 ? 0.002 : dice.between(0.02, 0.04);
+        orbs.push_back({splat(0.5) + dice.in_cube(0.5), radius, index % 9 == 1});
+    }
+    if (periodic.y == 0) orbs.push_back({{0.5, 1e9, 0.5}, 0.03});
+    return orbs;
+}
+
+TEST(Grid, FindsEveryOverlapAmongMixedSizesOutliersAndPeriodicFaces) {
+    for (const Vec3d& periodic : {Vec3d{}, Vec3d{1, 0, 1}, Vec3d{1, 1, 1}}) {
+        const std::vector<Orb> orbs = mixed_orbs(periodic);
+        std::vector<std::uint32_t> ids(orbs.size()), scratch(orbs.size() + group_size);
+        std::iota(ids.begin(), ids.end(), 0);
+        Grid grid;
+        grid.build(
+            ids, [&](std::size_t item) { return orbs[item]; }, periodic, 1, Workers(3));
+
+        for (std::uint32_t item = 0; item < orbs.size(); item += 5) {
+            std::vector<std::uint32_t> expected;
+            for (std::uint32_t other = 0; other < orbs.size(); ++other) {
+                Vec3d apart = orbs[item].centre - orbs[other].centre;
+                for (int axis = 0; axis < 3; ++axis) apart[axis] -= periodic[axis] * std::round(apart[axis]);
+                const bool wanted = !(orbs[item].passive && orbs[other].passive);
+                if (wanted && length(apart) <= orbs[item].radius + orbs[other].radius) expected.push_back(other);
+            }
+            for_each_simd([&] {
+                std::vector<std::uint32_t> found;
+                const GridQuery query{grid.orb(grid.rank_of(item)), orbs[item].passive};
+                for (const std::uint32_t rank : grid.scan(query, grid.limits(), scratch.data()))
+                    found.push_back(grid.items()[rank]);
+                std::ranges::sort(found);
+                EXPECT_EQ(found, expected) << item;
+            });
+        }
+    }
+}
+
+TEST(Grid, RanksDoNotDependOnTheOrderOfTheItems) {
+    const std::vector<Orb> orbs = mixed_orbs({});
+    std::vector<std::uint32_t> ids(orbs.size());
+    std::iota(ids.begin(), ids.end(), 0);
+    Grid forward, backward;
+    forward.build(
+        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, 1, Workers(1));
+    std::ranges::reverse(ids);
+    backward.build(
+        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, 1, Workers(4));
+    for (std::uint32_t item = 0; item < ids.size(); ++item)
+        EXPECT_EQ(backward.rank_of(item), forward.rank_of(ids[item]));
+}
+
+}  // namespace
+}  // namespace carom
