@@ -14,6 +14,7 @@ endif()
 
 include(cmake/layer.cmake)
 include(cmake/simd.cmake)
+include(cmake/cuda.cmake)
 
 # Each layer may use only those before it.
 add_subdirectory(src/carom/math)

@@ -25,7 +25,7 @@ endif()
 # A game that holds carom as a subdirectory does not want it among its own installed files.
 if(PROJECT_IS_TOP_LEVEL)
     set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/carom)
-    configure_file(cmake/config.cmake carom-config.cmake COPYONLY)
+    configure_file(cmake/config.cmake carom-config.cmake @ONLY)
     write_basic_package_version_file(carom-config-version.cmake COMPATIBILITY SameMinorVersion)
 
     install(TARGETS ${exported_targets} EXPORT carom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -41,7 +41,7 @@ build() {
 # configure_unity FOLDER [CMAKE_OPTION...]. With Clang, and one translation unit a folder, so that the standard headers
 # are read a dozen times and not a hundred.
 configure_unity() {
-    CXX=clang++-16 configure "$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "${@:2}"
+    CXX=clang++-16 configure "$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCAROM_CUDA=OFF "${@:2}"
 }
 
 # configure_sanitized FOLDER [COMPILER_FLAG...]

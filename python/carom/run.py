@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,7 @@ from carom.scene import Scene, as_scene
 if TYPE_CHECKING:
     from carom.mesh import Mesh
 
+Device: TypeAlias = Literal["cpu", "cuda", "cuda-emulated"]
 EventChoice: TypeAlias = bool | Mapping[str, object]
 Summary: TypeAlias = dict[str, int | float | str]
 
@@ -34,14 +35,17 @@ class Run:
 
     _events: Records | None
 
-    def __init__(self, scene: Scene | FilePath, *, events: EventChoice = False, threads: int = 0) -> None:
+    def __init__(
+        self, scene: Scene | FilePath, *, events: EventChoice = False, threads: int = 0, device: Device = "cpu"
+    ) -> None:
         """Builds the world of a scene, or of a scene file.
 
         `events` is True to keep every event, or a filter such as `{"kind": "absorb", "other": "floor"}`. Otherwise
         events are only counted, which is faster. `threads` is 0 for every core; the result does not depend on it.
+        Nor does it on `device`, but "cuda" runs only particles that ignore each other.
         """
         scene = as_scene(scene)
-        self._hold(_core.Run(scene._core, check_threads(threads)), events, scene.files)
+        self._hold(_core.Run(scene._core, check_threads(threads), device), events, scene.files)
 
     # Stepping.
 

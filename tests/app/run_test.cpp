@@ -56,13 +56,26 @@ TEST_F(RunCommand, EachFilterNarrowsTheLogAndTheSummaryStepsAside) {
     EXPECT_THAT(run("carom run s.toml --events - --kind rest").out, Not(HasSubstr("impact")));
 }
 
+TEST_F(RunCommand, WithoutAGpuCudaIsRefusedAndNotReplacedByTheCpu) {
+    const Outcome done = run("CUDA_VISIBLE_DEVICES= carom run s.toml --device cuda");
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.err, HasSubstr("no CUDA"));
+}
+
+TEST_F(RunCommand, ARecordingFromTheGpusKernelsReplaysOnTheCpu) {
+    const std::string scene = CAROM_SOURCE_DIR "/scenes/fountain.toml";
+    const Outcome done =
+        run("carom run '" + scene + "' --duration 1 --device cuda-emulated --record r.carom && carom replay r.carom");
+    EXPECT_EQ(done.status, 0) << done.err;
+}
+
 TEST_F(RunCommand, BadUsageExitsWithTwoAndLeavesOldFilesAlone) {
     const std::string scene = file("s.toml");
     for (const auto& [arguments, words] :
          std::vector<std::pair<std::string, std::string>>{{"absent.toml", "absent.toml"},
                                                           {"s.toml --evnts e.csv", "did you mean '--events'"},
                                                           {"s.toml s.toml", "too many"},
-                                                          {"s.toml --device cuda", "no CUDA"},
+                                                          {"s.toml --device gpu", "cpu or cuda"},
                                                           {"s.toml --threads -1", "--threads"},
                                                           {"s.toml --set world.dt=0", "'dt'"},
                                                           {"s.toml --events e.csv --collider flor", "'floor'"},

@@ -27,6 +27,20 @@ def gas(count=60, **world):
     )
 
 
+def test_a_device_gives_the_same_particles_or_says_why_not():
+    scene = gas(particle_collisions=False)
+    runs = [carom.Run(scene, events=True, device=device) for device in ("cpu", "cuda-emulated")]
+    for run in runs:
+        run.finish()
+    assert len(runs[0].events) > 0
+    assert np.array_equal(runs[0].events, runs[1].events)
+    assert np.array_equal(runs[0].particles(), runs[1].particles())
+    with pytest.raises(carom.Error, match="collide with each other"):
+        carom.Run(gas(), device="cuda-emulated")
+    with pytest.raises(carom.Error, match="cpu or cuda"):
+        carom.Run(scene, device="tpu")
+
+
 def test_a_ball_lands_when_free_fall_says(drop):
     run = carom.Run(drop, events=True)
     run.finish()

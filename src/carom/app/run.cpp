@@ -24,8 +24,6 @@ struct RunOptions {
 };
 
 void check_run_options(const RunOptions& options) {
-    if (options.device == "cuda") throw Error("--device cuda: this build has no CUDA back end; use --device cpu");
-    if (options.device != "cpu") throw Error("--device must be cpu or cuda, not " + in_quotes(options.device));
     if (!(options.recording.frame_rate.value_or(0) >= 0)) throw Error("--frame-rate must be 0 or more");
     if (!(options.recording.snapshot_interval.value_or(1) > 0))
         throw Error("--snapshot-interval must be greater than 0");
@@ -73,7 +71,9 @@ Run continued(const std::filesystem::path& file, std::span<const std::string> ov
 }
 
 Run load_run(const RunOptions& options) {
-    const Execution execution{options.outputs.threads, !options.outputs.events.empty() || !options.record.empty()};
+    const Execution execution{options.outputs.threads, !options.outputs.events.empty() || !options.record.empty(),
+                              device_named(options.device)};
+    require_device(execution.device);
     std::vector<std::string> overrides = options.overrides;
     if (options.duration) overrides.push_back(fmt::format("world.duration={}", *options.duration));
     std::vector<std::string> outputs = options.outputs.files();
@@ -146,7 +146,8 @@ Command run_command() {
                     {"--set", &options->overrides, "Override one scene value, as in world.dt=0.001; repeatable",
                      "PATH=VALUE"},
                     {"--duration", &options->duration, "Short for --set world.duration=T", "T"},
-                    {"--device", &options->device, "Where to compute; default cpu", "cpu|cuda"}},
+                    {"--device", &options->device,
+                     "Default: cpu. A GPU gives the same result, for particles that ignore each other", "cpu|cuda"}},
         .action = [options] { return run_scene(*options); }};
     options->outputs.declare(command.options);
     command.options.insert(

@@ -10,7 +10,7 @@ namespace carom {
 
 /// For a convex solid: a plane, a capsule or a polytope.
 template <typename Solid, typename Found>
-CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, const Found& found) {
+CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Solid& solid, const Found& found) {
     const Nearest start = nearest(from, solid);
     const Nearest end = nearest(to, solid);
     const bool starts_inside = start.distance < 0;
@@ -45,7 +45,7 @@ CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, cons
 }
 
 template <typename Found>
-CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
+CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
     const auto& [a, b, c] = facet.corners;
     const double share = plane_passage(from, to, a, facet.normal);
     if (share > 1) return;
@@ -56,7 +56,7 @@ CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, cons
 }
 
 template <typename Found>
-CAROM_HOST_DEVICE inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
+CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
     const double share = plane_passage(from, to, strip.from, strip.across());
     const auto left_of = [&](const Edge& end) {
         return passes_left(from, to - from, end.origin, end.origin + end.along);

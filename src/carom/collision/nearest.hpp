@@ -18,7 +18,7 @@ struct Nearest {
     return {signed_distance(plane, point), plane.normal};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
     const auto& [origin, along, low, high] = capsule.core;
     const double level = share_along(point, origin, along);
     const Vec3d offset = point - origin - along * clamp(level, low, high);
@@ -54,15 +54,15 @@ template <int edges, typename Face>
 }
 
 /// A point within `tolerance` of lying over the face gets the face's normal.
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Facet& facet, double tolerance = 0) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Facet& facet, double tolerance = 0) {
     return nearest_face<3>(point, facet, facet.corners[0], facet.normal, tolerance);
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Strip& strip, double tolerance = 0) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Strip& strip, double tolerance = 0) {
     return nearest_face<2>(point, strip, strip.from, normalized(strip.across()), tolerance);
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Polytope& polytope,
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Polytope& polytope,
                                                        double tolerance = 0) {
     const Plane* face = polytope.planes.data();
     for (const Plane& plane : polytope.planes) {

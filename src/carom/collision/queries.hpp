@@ -59,16 +59,26 @@ CAROM_HOST_DEVICE inline void sweep_into(TaggedHit& first, const Cast& cast, con
     if (first.yields_to(hit, tag) && wanted(tag.collider)) first = {hit, tag};
 }
 
+/// The earlier of `first` and a touch of a solid. It takes copies, so that a GPU's caller can keep its own in
+/// registers.
+template <typename Wanted>
+[[nodiscard]] CAROM_DEVICE_CALL inline TaggedHit sweep_solids(const BodyView& body, Cast cast, Wanted wanted,
+                                                              TaggedHit first) {
+    visit_solids(body, cast, [&](const auto& solid, const Tag& tag) { sweep_into(first, cast, solid, tag, wanted); });
+    return first;
+}
+
 template <typename Wanted>
 [[nodiscard]] CAROM_HOST_DEVICE inline TaggedHit sweep(const BodyView& body, const Cast& cast, const Wanted& wanted) {
     TaggedHit first;
     const auto test = [&](const auto& primitive, const Tag& tag) { sweep_into(first, cast, primitive, tag, wanted); };
     body.visit_endless(test);
     if (body.clearance.admits(cast)) return first;
-    visit_solids(body, cast, test);
-    for_candidates(body.facet_tree, cast, [&](std::uint32_t facet, float earliest) {
+    if (!body.solids.empty()) first = sweep_solids(body, cast, wanted, first);
+    const auto test_facet = [&](std::uint32_t facet, float earliest) {
         if (earliest <= first.share) test(body.facets[facet], body.facet_tags[facet]);
-    });
+    };
+    for_candidates(body.facet_tree, cast, test_facet, first.share);
     return first;
 }
 

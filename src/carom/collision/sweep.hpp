@@ -103,7 +103,7 @@ template <typename Real>
     return {select(share < Real(1), share, Real(infinity)), select(length_squared(outward) > Real(0), outward, -move)};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Capsule& capsule) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Capsule& capsule) {
     const Hit hit = sweep_rod(cast, capsule.core, capsule.radius);
     return hit.found() ? Hit{hit.share, normalized(hit.normal)} : Hit{};
 }
@@ -163,12 +163,12 @@ template <typename Real>
     return sweep_face<3>(cast, facet, facet.corners[0], facet.normal, 1);
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Strip& strip) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Strip& strip) {
     return sweep_face<2>(cast, strip, strip.from, strip.across(), length(strip.along));
 }
 
 /// Clips the move by each half-space, pushed out by the radius. The last to be entered gives the face.
-[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Polytope& polytope) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Polytope& polytope) {
     const Plane* face = nullptr;
     double entry = -infinity;  // While the ball is inside every plane: its gap to the nearest, which is negative.
     double exit = 1;

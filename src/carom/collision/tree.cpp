@@ -23,9 +23,41 @@ struct FloatBox {
 
 Vec3f middle(const Tree::Item& item) { return max(item.low, splat(-1.0F)) + min(item.high, splat(1.0F)); }
 
-/// Reorders the items into two runs, by the surface area heuristic over bins, and returns the length of the first.
-/// A leaf costs the same however full it is, so cost counts leaves, and full ones come out cheapest.
-std::size_t split(Items items, unsigned leaf_size, bool by_count) {
+/// The runs of items that become one node's children.
+std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) {
+    // Stopping at what fills a subtree leaves the few nodes near the root part empty, not the many near the leaves.
+    std::size_t subtree = leaf_size;
+    while (subtree * 13 < items.size()) subtree *= 11;
+
+    std::vector<Items> children{items};
+    while (children.size() < group_size) {
+        const auto largest = std::ranges::max_element(children, {}, &Items::size);
+        const Items whole = *largest;
+        if (whole.size() <= subtree) break;
+        const std::size_t first = Tree::split(whole, leaf_size, level >= TreeView::most_levels / 2);
+        *largest = whole.first(first);
+        children.push_back(whole.subspan(first));
+    }
+    return children;
+}
+
+TreeNode node_over(std::span<const Items> children) {
+    TreeNode node{};
+    for (unsigned lane = 0; lane < group_size; ++lane) {
+        FloatBox box;
+        for (const Tree::Item& item : lane < children.size() ? children[lane] : Items{})
+            box.include(item.low, item.high);
+        for (int axis = 0; axis < 3; ++axis) {
+            node.sides[axis][0][lane] = box.low[axis];
+            node.sides[axis][1][lane] = box.high[axis];
+        }
+    }
+    return node;
+}
+
+}  // namespace
+
+std::size_t Tree::split(Items items, unsigned leaf_size, bool by_count) {
     constexpr int bins = 16;
     FloatBox middles;
     for (const Tree::Item& item : items) middles.include(middle(item), middle(item));
@@ -73,40 +105,6 @@ std::size_t split(Items items, unsigned leaf_size, bool by_count) {
         items, [&](const Tree::Item& item) { return bin_of(middle(item), best_axis) < best_bin; });
     return items.size() - second.size();
 }
-
-/// The runs of items that become one node's children.
-std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) {
-    // Stopping at what fills a subtree leaves the few nodes near the root part empty, not the many near the leaves.
-    std::size_t subtree = leaf_size;
-    while (subtree * 13 < items.size()) subtree *= 11;
-
-    std::vector<Items> children{items};
-    while (children.size() < group_size) {
-        const auto largest = std::ranges::max_element(children, {}, &Items::size);
-        const Items whole = *largest;
-        if (whole.size() <= subtree) break;
-        const std::size_t first = split(whole, leaf_size, level >= TreeView::most_levels / 2);
-        *largest = whole.first(first);
-        children.push_back(whole.subspan(first));
-    }
-    return children;
-}
-
-TreeNode node_over(std::span<const Items> children) {
-    TreeNode node{};
-    for (unsigned lane = 0; lane < group_size; ++lane) {
-        FloatBox box;
-        for (const Tree::Item& item : lane < children.size() ? children[lane] : Items{})
-            box.include(item.low, item.high);
-        for (int axis = 0; axis < 3; ++axis) {
-            node.sides[axis][0][lane] = box.low[axis];
-            node.sides[axis][1][lane] = box.high[axis];
-        }
-    }
-    return node;
-}
-
-}  // namespace
 
 void Tree::measure(const Bounds& item, Bounds& finite) {
     bounds_.include(item);

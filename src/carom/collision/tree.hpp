@@ -36,6 +36,8 @@ struct TreeFrame {
     [[nodiscard]] constexpr Vec3d to_tree(const Vec3d& point) const { return (point - centre) * scale; }
 };
 
+struct BinaryNode;
+
 struct TreeView {
     static constexpr unsigned most_levels = 24;
 
@@ -44,6 +46,9 @@ struct TreeView {
     std::span<const Prisms> prisms;         ///< One a leaf, if the items are triangles.
     TreeFrame frame;
     Bounds bounds;
+    std::span<const BinaryNode> binary{};  ///< On a GPU, this stands in for the three arrays above.
+
+    [[nodiscard]] constexpr bool empty() const { return nodes.empty() && binary.empty(); }
 };
 
 class Tree {
@@ -74,6 +79,10 @@ public:
         Vec3f low, high;
         std::uint32_t number;
     };
+
+    /// Reorders the items into two runs, by the surface area heuristic over bins, and returns the length of the first.
+    /// A leaf costs the same however full it is, so cost counts leaves, and full ones come out cheapest.
+    [[nodiscard]] static std::size_t split(std::span<Item> items, unsigned leaf_size, bool by_count);
 
 private:
     void measure(const Bounds& item, Bounds& finite);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "carom/collision/tree.hpp"
+#include "carom/collision/binary_tree.hpp"
 
 // Searches of a tree: for what a bundle of casts may touch, and for what may be nearest to a point.
 namespace carom {
 
-/// Casts in a tree's frame, with their radii grown by its margin.
+/// A bundle of `Probe`s, laid out for vector code.
 struct Probes {
     static constexpr unsigned capacity = 64;
 
@@ -13,14 +13,12 @@ struct Probes {
     unsigned count = 0;
 
     void add(const TreeFrame& frame, const Cast& cast) {
-        const Vec3d start = frame.to_tree(cast.from);
-        const Vec3d stride = cast.move * frame.scale;
+        const Probe probe = Probe::of(frame, cast);
         for (int axis = 0; axis < 3; ++axis) {
-            from[axis][count] = float(start[axis]);
-            move[axis][count] = float(stride[axis]);
+            from[axis][count] = probe.from[axis];
+            move[axis][count] = probe.move[axis];
         }
-        radius[count++] = float(cast.radius * frame.scale * (1 + TreeFrame::margin) +
-                                TreeFrame::margin * (1 + max_norm(start) + max_norm(stride)));
+        radius[count++] = probe.radius;
     }
 };
 
@@ -34,6 +32,14 @@ struct Candidate {
 struct CandidateSink {
     const void* context;
     void (*take)(const void* context, const Candidate* candidates, unsigned count);
+
+    /// Calls `visit(candidates)`, which must outlive it.
+    template <typename Visit>
+    [[nodiscard]] static CandidateSink to(const Visit& visit) {
+        return {&visit, [](const void* context, const Candidate* candidates, unsigned count) {
+                    (*static_cast<const Visit*>(context))(std::span(candidates, count));
+                }};
+    }
 };
 
 /// Walks all the probes through the tree side by side. There is no branch to mispredict, and while one probe waits for
@@ -44,21 +50,29 @@ void walk_probes(const TreeView& tree, const Probes& probes, CandidateSink sink)
 /// Calls `visit(candidates)`, as often as it takes, with every item that a probe may touch.
 template <typename Visit>
 void for_candidates(const TreeView& tree, const Probes& probes, const Visit& visit) {
-    const CandidateSink sink{&visit, [](const void* context, const Candidate* candidates, unsigned count) {
-                                 (*static_cast<const Visit*>(context))(std::span(candidates, count));
-                             }};
-    with_simd([&](auto simd) { walk_probes<simd()>(tree, probes, sink); });
+    with_simd([&](auto simd) { walk_probes<simd()>(tree, probes, CandidateSink::to(visit)); });
 }
 
-/// Calls `visit(item, share)` for every item that one cast may touch.
+/// `walk_binary`, compiled once for all that the CPU asks of a GPU's tree.
+void walk_binary_into(const TreeView& tree, const Cast& cast, const double& horizon, CandidateSink sink);
+
+/// Calls `visit(item, share)` for every item that one cast may touch. Those that it cannot touch by the share
+/// `horizon`, which `visit` may lower, may be left out.
 template <typename Visit>
-inline void for_candidates(const TreeView& tree, const Cast& cast, const Visit& visit) {
-    if (tree.nodes.empty() || !tree.bounds.overlaps(cast.bounds())) return;
+CAROM_HOST_DEVICE inline void for_candidates(const TreeView& tree, const Cast& cast, const Visit& visit,
+                                             const double& horizon = 1) {
+    if (tree.empty() || !tree.bounds.overlaps(cast.bounds())) return;
+#ifdef __CUDA_ARCH__
+    walk_binary(tree, cast, horizon, visit);
+#else
+    const auto visit_each = [&](std::span<const Candidate> candidates) {
+        for (const Candidate& candidate : candidates) visit(candidate.item, candidate.share);
+    };
+    if (!tree.binary.empty()) return walk_binary_into(tree, cast, horizon, CandidateSink::to(visit_each));
     Probes probes;
     probes.add(tree.frame, cast);
-    for_candidates(tree, probes, [&](std::span<const Candidate> candidates) {
-        for (const Candidate& candidate : candidates) visit(candidate.item, candidate.share);
-    });
+    for_candidates(tree, probes, visit_each);
+#endif
 }
 
 /// Writes a lower bound of the distance from a point to each of a node's boxes, in the tree's frame.
@@ -69,11 +83,9 @@ void box_distances(const TreeNode& node, const Vec3f& point, float* distances);
 template <Simd>
 float prism_distances(const Prisms& prisms, const Vec3f& point, float* distances);
 
-/// Calls `measure(item)` for every item that may lie within `reach` of a point, the nearest boxes first.
-/// `measure` may lower `reach`.
+/// `for_nearest`, in a wide tree.
 template <typename Measure>
-void for_nearest(const TreeView& tree, const Vec3d& point, const double& reach, const Measure& measure) {
-    if (tree.nodes.empty()) return;
+void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, const Measure& measure) {
     const Vec3f from = cast<float>(tree.frame.to_tree(point));
     const float margin = TreeFrame::margin * (1 + max_norm(from));
     const auto in_reach = [&](float distance) { return distance - margin <= max(reach, 0.0) * tree.frame.scale; };
@@ -103,6 +115,17 @@ void for_nearest(const TreeView& tree, const Vec3d& point, const double& reach, 
             stack[place] = {distances[lane], tree.nodes[child].child[lane]};
         }
     }
+}
+
+/// Calls `measure(item)` for every item that may lie within `reach` of a point, the nearest boxes first.
+/// `measure` may lower `reach`.
+template <typename Measure>
+CAROM_HOST_DEVICE void for_nearest(const TreeView& tree, const Vec3d& point, const double& reach,
+                                   const Measure& measure) {
+    if (!tree.binary.empty()) search_binary(tree, point, reach, measure);
+#ifndef __CUDA_ARCH__
+    if (!tree.nodes.empty()) search_wide(tree, point, reach, measure);
+#endif
 }
 
 }  // namespace carom

@@ -121,8 +121,9 @@ void bind_run(nb::module_& module) {
     nb::class_<Session>(module, "Run")
         .def(
             "__init__",
-            [](Session* self, std::shared_ptr<const Scene> scene, unsigned threads) {
-                new (self) Session(Run(std::move(scene), Execution{threads, false}));
+            [](Session* self, std::shared_ptr<const Scene> scene, unsigned threads, const std::string& device) {
+                require_device(device_named(device));
+                new (self) Session(Run(std::move(scene), Execution{threads, false, device_named(device)}));
             },
             nb::call_guard<nb::gil_scoped_release>())
         .def("copy", &Session::copy)

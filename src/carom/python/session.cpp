@@ -81,7 +81,7 @@ void Session::keep_events(const std::string& filter) {
     });
 }
 
-void Session::keep_events_if_wanted() { run_.set_execution({run_.execution().threads, filter_ || recorder_}); }
+void Session::keep_events_if_wanted() { run_.set_execution(run_.execution().keeping_events(filter_ || recorder_)); }
 
 std::vector<EventRecord> Session::take_events() {
     // Even after a fault, so that the error raised is the step's own.
@@ -147,7 +147,7 @@ ParticleId Session::add_particles(const std::string& text, std::vector<Particle>
 void Session::start_recording(const std::filesystem::path& file, const RecordingOptions& options) {
     alone([&] {
         if (recorder_) throw Error("this run is being recorded already");
-        run_.set_execution({run_.execution().threads, true});
+        run_.set_execution(run_.execution().keeping_events(true));
         recorder_.emplace(file, run_, options);
     });
 }

@@ -191,7 +191,7 @@ void Recorder::finish(const Run& run) {
 void record(const std::filesystem::path& file, Run start, std::span<const TimedAction> actions, std::uint64_t last_step,
             const RecordingOptions& options) {
     Run run = std::move(start);
-    run.set_execution({run.execution().threads, true});
+    run.set_execution(run.execution().keeping_events(true));
     Recorder recorder(file, run, options);
     while (true) {
         for (const TimedAction& timed : actions_at(actions, run.world().steps())) {

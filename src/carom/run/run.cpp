@@ -69,7 +69,7 @@ void Run::restore(Checkpoint checkpoint) {
 
 std::uint64_t Run::advance(std::uint64_t most) {
     const bool keep_events = execution_.keep_events || watches_events();
-    if (keep_events != world_.execution().keep_events) world_.set_execution({execution_.threads, keep_events});
+    if (keep_events != world_.execution().keep_events) world_.set_execution(execution_.keeping_events(keep_events));
 
     const std::uint64_t count = std::max<std::uint64_t>(std::min(most, steps_to_next_cue()), 1);
     world_.step(count);
@@ -89,8 +89,8 @@ void Run::apply(const Action& action) { apply_action(action, world_, state_); }
 std::uint64_t Run::last_step() const { return steps_in(scene_->duration, world_.settings().dt); }
 
 void Run::set_execution(Execution execution) {
-    execution_ = execution;
     world_.set_execution(execution);
+    execution_ = execution;
 }
 
 std::uint64_t Run::steps_to_next_cue() const {

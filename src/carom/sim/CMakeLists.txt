@@ -6,3 +6,7 @@ add_library(carom::carom ALIAS carom_sim)
 carom_simd(sim cpu/simd)
 # Pairing up a vector's x and y makes loads that straddle earlier stores, which stall. Neither flag changes a result.
 target_compile_options(carom_sim PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize -fno-trapping-math>)
+if(CAROM_CUDA)
+    carom_cuda(sim cuda/gpu.cu)
+    set_source_files_properties(cuda/no_gpu.cpp PROPERTIES COMPILE_DEFINITIONS CAROM_CUDA)
+endif()

@@ -18,7 +18,8 @@ enum class EventKind : std::uint8_t {
     crush,   ///< Colliders squeezed it to under half its width, and it was removed.
 };
 
-inline constexpr std::array<std::string_view, 6> event_kind_names{"impact", "rest", "leave", "absorb", "cross", "crush"};
+inline constexpr std::array<std::string_view, 6> event_kind_names{"impact", "rest",  "leave",
+                                                                  "absorb", "cross", "crush"};
 
 [[nodiscard]] constexpr std::string_view name_of(EventKind kind) { return event_kind_names[std::size_t(kind)]; }
 
@@ -56,6 +57,10 @@ struct Totals {
     std::uint64_t expired = 0;  ///< Removed at the end of their lifetime.
 
     [[nodiscard]] constexpr std::uint64_t operator[](EventKind kind) const { return events[std::size_t(kind)]; }
+    /// The particles that have gone, in any way.
+    [[nodiscard]] constexpr std::uint64_t removed() const {
+        return (*this)[EventKind::absorb] + (*this)[EventKind::crush] + escaped + expired;
+    }
     bool operator==(const Totals&) const = default;
 };
 

@@ -13,6 +13,7 @@ namespace carom {
 World::State::State(WorldSettings initial, Execution how)
     : settings(std::move(initial)), execution(how), workers(how.threads) {
     validate(settings);
+    open_device(how.device);
 }
 
 World::World(WorldSettings settings, Execution execution)
@@ -50,6 +51,7 @@ void World::load(const Snapshot& snapshot) {
 
 World::World(const World& other) {
     static_cast<void>(other.state_->now());  // So that no reader of the other builds its scenery while that is copied.
+    static_cast<void>(other.state_->particles.peek());
     state_ = std::make_unique<State>(*other.state_);
 }
 
@@ -71,7 +73,7 @@ Snapshot World::snapshot() const {
                    {},
                    {},
                    state.books.accounts()};
-    const ParticlesView view = state.particles.view();
+    const ParticlesView view = state.particles.peek();
     saved.status.reserve(view.size);
     saved.bonds.reserve(state.bonds.states.size());
     for (const std::uint32_t slot : state.slots_by_id()) {
@@ -84,6 +86,7 @@ Snapshot World::snapshot() const {
 void World::restore(const Snapshot& snapshot) {
     World restored(snapshot, execution());
     restored.state_->scenery = std::move(state_->scenery);
+    restored.state_->workspace.device = std::move(state_->workspace.device);
     *this = std::move(restored);
 }
 
@@ -96,6 +99,7 @@ const WorldSettings& World::settings() const { return state_->settings; }
 Execution World::execution() const { return state_->execution; }
 
 void World::set_execution(Execution execution) {
+    if (execution.device != state_->execution.device) state_->open_device(execution.device);
     if (execution.threads != state_->execution.threads) state_->workers = Workers(execution.threads);
     state_->execution = execution;
 }

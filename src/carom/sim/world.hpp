@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "carom/sim/device.hpp"
 #include "carom/sim/error.hpp"
 #include "carom/sim/snapshot.hpp"
 
@@ -17,6 +18,9 @@ namespace carom {
 struct Execution {
     unsigned threads = 0;     ///< 0 uses every core. With 1, no thread pool is started.
     bool keep_events = true;  ///< If false, events are only counted, which is faster.
+    Device device = Device::cpu;
+
+    [[nodiscard]] constexpr Execution keeping_events(bool keep) const { return {threads, keep, device}; }
 };
 
 /// One of `count` parts into which particles are dealt by their ids.

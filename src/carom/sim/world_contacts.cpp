@@ -43,7 +43,7 @@ std::vector<Contact> World::contacts() const {
     StageStore next;
     state.scenery.trace(state.settings, from, state.time_at(state.steps + 1), state.settings.dt, next);
 
-    const ParticlesView particles = state.particles.view();
+    const ParticlesView particles = state.particles.peek();
     std::vector<Contact> contacts;
     for (const std::uint32_t slot : state.slots_by_id()) {
         list_bonds(state.bonds, particles, slot, contacts);

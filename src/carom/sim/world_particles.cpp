@@ -19,7 +19,7 @@ std::span<const std::uint32_t> World::State::slots_by_id() const {
 
 std::optional<std::size_t> World::State::find(ParticleId id) const {
     const std::span<const std::uint32_t> slots = slots_by_id();
-    const ParticleId* ids = particles.view().id;
+    const ParticleId* ids = particles.peek().id;
     const auto found = std::ranges::lower_bound(slots, id, {}, [&](std::uint32_t slot) { return ids[slot]; });
     return found != slots.end() && ids[*found] == id ? std::optional<std::size_t>(*found) : std::nullopt;
 }
@@ -55,7 +55,7 @@ void World::State::remove_gone() {
 }
 
 void World::State::count_balls() {
-    const std::span radii(particles.view().radius, particles.size());
+    const std::span radii(particles.peek().radius, particles.size());
     has_balls = has_balls && std::ranges::any_of(radii, [](double radius) { return radius > 0; });
 }
 
@@ -107,13 +107,13 @@ void World::keep_share(Share share) {
 std::size_t World::particle_count() const { return state_->particles.size(); }
 ParticleId World::next_id() const { return state_->next_id; }
 bool World::contains(ParticleId id) const { return state_->find(id).has_value(); }
-Particle World::particle(ParticleId id) const { return state_->particles.view().particle_at(state_->slot_of(id)); }
+Particle World::particle(ParticleId id) const { return state_->particles.peek().particle_at(state_->slot_of(id)); }
 
 std::vector<Particle> World::particles(std::size_t first, std::size_t count) const {
     std::span<const std::uint32_t> slots = state_->slots_by_id();
     slots = slots.subspan(std::min(first, slots.size()));
     slots = slots.first(std::min(count, slots.size()));
-    const ParticlesView view = state_->particles.view();
+    const ParticlesView view = state_->particles.peek();
     std::vector<Particle> particles;
     particles.reserve(slots.size());
     for (const std::uint32_t slot : slots) particles.push_back(view.particle_at(slot));
@@ -121,7 +121,7 @@ std::vector<Particle> World::particles(std::size_t first, std::size_t count) con
 }
 
 std::vector<Particle> World::particles_in(const Bounds& box) const {
-    const ParticlesView view = state_->particles.view();
+    const ParticlesView view = state_->particles.peek();
     std::vector<Particle> particles;
     for (std::size_t slot = 0; slot < view.size; ++slot) {
         if (box.grown(view.radius[slot]).contains(view.position_at(slot))) particles.push_back(view.particle_at(slot));
@@ -132,7 +132,7 @@ std::vector<Particle> World::particles_in(const Bounds& box) const {
 
 std::uint64_t World::hash() const {
     // A sum of one hash a particle does not depend on their order in memory.
-    const ParticlesView view = state_->particles.view();
+    const ParticlesView view = state_->particles.peek();
     std::atomic<std::uint64_t> total = 0;
     state_->workers.for_ranges(view.size, 4096, [&](std::size_t first, std::size_t end) {
         std::uint64_t sum = 0;

@@ -11,6 +11,10 @@
 #include "carom/sim/tally/sleepers.hpp"
 #include "carom/sim/world.hpp"
 
+namespace carom::engine::cuda {
+class BackEnd;
+}
+
 namespace carom {
 
 using namespace engine;  // Only the world's own files include this one.
@@ -52,6 +56,7 @@ struct Workspace {
     Journals journals;
     std::vector<StageStore> stages{1};
     Solo solo;
+    std::shared_ptr<cuda::BackEnd> device;  ///< None on the CPU. It may have borrowed the particles.
     Bed bed;
     Traffic traffic;
     Sleepers sleepers;
@@ -122,6 +127,7 @@ struct World::State {
     [[nodiscard]] bool emits(std::uint64_t step_count) const;
     void emit(World& world);
     void prepare();
+    [[nodiscard]] bool particles_collide() const;
     [[nodiscard]] std::uint64_t step_solo(std::uint64_t most);
     [[nodiscard]] std::uint64_t step_together();
     void take_stage(double from, double to, double duration, const Census& census);
@@ -130,6 +136,11 @@ struct World::State {
     /// Whether a sleeper's weight may count, and it may wake or go with no other particle's help.
     [[nodiscard]] bool weighs_wakeful_sleepers() const;
     void settle_books(std::uint64_t step_count);
+    [[nodiscard]] bool has_sleepers() const;
+    void open_device(Device device);
+    /// Throws `Error` if the device cannot run this world.
+    void load_device();
+    void fly_on_device(std::span<const StageStore> stages, const Cull& cull);
     void keep_sorted();
     void cull();
     void publish();

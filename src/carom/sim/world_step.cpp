@@ -10,6 +10,9 @@ namespace {
 
 /// Particles that ignore each other go through up to this many steps while they are in cache.
 constexpr std::uint64_t longest_run = 64;
+/// On a GPU, they go through up to this many in one launch, and come back to have the scenery suited to them this
+/// seldom.
+constexpr std::uint64_t longest_launch = 256, steps_between_visits = 16'384;
 /// A step is cut into no more stages than this, however small or fast its grains are.
 constexpr double most_stages = 64;
 
@@ -39,8 +42,7 @@ void World::step(std::uint64_t count) {
         state.emit(*this);
         state.prepare();
         state.open_books();
-        const bool together = state.settings.particle_collisions && state.has_balls && state.particles.size() > 1;
-        const std::uint64_t taken = together ? state.step_together() : state.step_solo(count);
+        const std::uint64_t taken = state.particles_collide() ? state.step_together() : state.step_solo(count);
         state.settle_books(taken);
         count -= taken;
         state.present.invalidate();
@@ -77,23 +79,30 @@ void World::State::prepare() {
     wake_sleepers();
     suit_books();
     if (particles.size() > 0 && (steps >= workspace.next_fitting || particles.size() > 2 * workspace.fitted_count)) {
-        scenery.suit(particles.size(), typical_room(particles.view(), settings.dt), workers);
-        workspace.next_fitting = steps + longest_run;
+        scenery.suit(particles.size(), typical_room(particles.peek(), settings.dt), workers);
+        workspace.next_fitting = steps + (execution.device == Device::cpu ? longest_run : steps_between_visits);
         workspace.fitted_count = particles.size();
     }
+    if (execution.device != Device::cpu) load_device();
+}
+
+bool World::State::particles_collide() const {
+    return settings.particle_collisions && has_balls && particles.size() > 1;
 }
 
 std::uint64_t World::State::step_solo(std::uint64_t most) {
-    std::uint64_t count = std::min(most, longest_run);
+    std::uint64_t count = std::min(most, workspace.device ? longest_launch : longest_run);
     if (emits(count) || scenery.hierarchy().carriers().size() > 64 || weighs_wakeful_sleepers()) count = 1;
     if (workspace.stages.size() < count) workspace.stages.resize(count);
-    bonds.clear(particles.view());
     timed(Phase::fly, [&] {
         for (std::uint64_t k = 0; k < count; ++k) {
             scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
         }
-        workspace.solo.fly(std::span(workspace.stages).first(count), cull_of(settings, has_lifetimes), particles.view(),
-                           workspace.journals, workers);
+        const std::span stages = std::span(workspace.stages).first(count);
+        const Cull cull = cull_of(settings, has_lifetimes);
+        if (workspace.device) return fly_on_device(stages, cull);
+        bonds.clear(particles.view());
+        workspace.solo.fly(stages, cull, particles.view(), workspace.journals, workers);
     });
     steps += count;
     publish();
@@ -159,7 +168,8 @@ void World::State::cull() {
 
 void World::State::publish() {
     timed(Phase::publish, [&] {
-        if (workspace.journals.publish(totals, events, workers)) remove_gone();
+        // A device closes its own gaps.
+        if (workspace.journals.publish(totals, events, workers) && !workspace.device) remove_gone();
     });
 }
 

@@ -26,10 +26,10 @@ void World::State::settle_books(std::uint64_t step_count) {
     if (books.empty()) return;
     std::vector<Doze> dozes;
     for (Journal& journal : workspace.journals.all()) journal.clerk.settle(dozes);
-    if (!scenery.weighs() || (workspace.sleepers.empty() && Sleepers::count(particles.view()) == 0)) return;
+    if (!scenery.weighs() || (workspace.sleepers.empty() && !has_sleepers())) return;
     StageStore& last = workspace.stages[0];
     scenery.trace(settings, time_at(steps - 1), time_at(steps), settings.dt, last);
-    workspace.sleepers.charge(last.stage, step_count, particles.view(), std::move(dozes), books);
+    workspace.sleepers.charge(last.stage, step_count, particles.peek(), std::move(dozes), books);
 }
 
 Tally World::tally(ColliderId id) const {
@@ -44,7 +44,7 @@ std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
 
 Survey World::survey(const std::optional<Bounds>& box) const {
     const State& state = *state_;
-    const ParticlesView particles = state.particles.view();
+    const ParticlesView particles = state.particles.peek();
     const Books& books = state.books;
     const Bounds within = box.value_or(Bounds{splat(-infinity), splat(infinity)});
     std::mutex lock;

@@ -6,8 +6,6 @@
 namespace carom {
 namespace {
 
-constexpr float never = 2;  // A share beyond the end of every move.
-
 /// A probe's number in the top bits, over a child as a node holds it.
 using Visit = std::uint32_t;
 constexpr unsigned probe_shift = 26;
@@ -47,48 +45,25 @@ unsigned boxes_met(const TreeNode& node, const Slabs& slabs, unsigned probe) {
     });
 }
 
-/// A register's worth of one of the four planes of a leaf's prisms.
-struct Planes {
-    const float (&rows)[4][group_size];
+/// A register's worth of a leaf's prisms.
+struct PrismLanes {
+    const Prisms& prisms;
     unsigned lane;
 
-    [[nodiscard]] Floats along(const Vec3<Floats>& vector, Floats start = 0.0F) const {
+    [[nodiscard]] static Floats fuse(Floats a, Floats b, Floats c) { return fused(a, b, c); }
+    [[nodiscard]] static Floats first_root(Floats b, Floats c, Floats discriminant) {
+        const Floats below = fused(discriminant, rough_inverse_root(max(discriminant, Floats(1e-36F))), -b);
+        return c * 0.996F * square(rough_inverse_root(max(below, Floats(1e-30F))));
+    }
+    [[nodiscard]] Floats along(int plane, const Vec3<Floats>& vector, Floats start = 0.0F) const {
+        const auto& rows = prisms.planes[plane];
         return fused(load(&rows[0][lane]), vector.x,
                      fused(load(&rows[1][lane]), vector.y, fused(load(&rows[2][lane]), vector.z, start)));
     }
-    [[nodiscard]] Floats height(const Vec3<Floats>& point) const { return along(point, -load(&rows[3][lane])); }
-};
-
-/// A share of the move before which a probe touches none of a register's worth of triangles.
-template <bool thin>
-Floats earliest_touch(const Prisms& prisms, unsigned lane, const Vec3<Floats>& from, const Vec3<Floats>& move,
-                      Floats radius) {
-    const Planes face{prisms.planes[0], lane};
-    const Floats start = face.height(from), climb = face.along(move);
-    const Floats per_climb = 1.0F / select(abs(climb) > 1e-20F, climb, Floats(1e-20F));
-    const Floats level = -start * per_climb, spread = radius * abs(per_climb);
-    const Floats entry = max(level - spread, Floats(0.0F)), exit = min(level + spread, Floats(1.0F));
-    const Vec3<Floats> at{fused(move.x, entry, from.x), fused(move.y, entry, from.y), fused(move.z, entry, from.z)};
-    const Floats height = fused(climb, entry, start);
-
-    // A triangle is the overlap of three half-planes, so it is touched no sooner than the last of them.
-    Floats wait(0.0F);
-    for (int side = 1; side < 4; ++side) {
-        const Planes edge{prisms.planes[side], lane};
-        const Floats beyond = edge.height(at), drift = edge.along(move);
-        if constexpr (thin) {
-            wait = select(min(beyond, fused(drift, exit - entry, beyond)) > radius, Floats(never), wait);
-        } else {
-            const auto [a, b, c, discriminant] =
-                distance_equation<Floats>({beyond, height, 0.0F}, {drift, climb, 0.0F}, radius);
-            const Floats below = fused(discriminant, rough_inverse_root(max(discriminant, Floats(1e-36F))), -b);
-            const Floats root = c * 0.996F * square(rough_inverse_root(max(below, Floats(1e-30F))));
-            const Floats reached = select((b < 0.0F) & (discriminant >= 0.0F), root, Floats(never));
-            wait = select((beyond > 0.0F) & (c > 0.0F), max(wait, reached), wait);
-        }
+    [[nodiscard]] Floats height(int plane, const Vec3<Floats>& point) const {
+        return along(plane, point, -load(&prisms.planes[plane][3][lane]));
     }
-    return select(entry <= exit, entry + wait, Floats(never));
-}
+};
 
 class Walk {
 public:
@@ -160,9 +135,9 @@ private:
         const Vec3<Floats> move{probes_.move[0][probe], probes_.move[1][probe], probes_.move[2][probe]};
         const float radius = probes_.radius[probe];
         return test_group([&](unsigned lane) {
-            const Floats share = radius < 16 * TreeFrame::margin
-                                     ? earliest_touch<true>(prisms, lane, from, move, radius)
-                                     : earliest_touch<false>(prisms, lane, from, move, radius);
+            const Floats share = Probe::thin(radius)
+                                     ? earliest_touch<true>(PrismLanes{prisms, lane}, from, move, Floats(radius))
+                                     : earliest_touch<false>(PrismLanes{prisms, lane}, from, move, Floats(radius));
             share.store_aligned(&shares[lane]);
             return share <= 1.0F;
         });
@@ -201,8 +176,8 @@ CAROM_SIMD_ENTRY float prism_distances(const Prisms& prisms, const Vec3f& point,
     const Vec3<Floats> at = cast<Floats>(point);
     for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
         Floats beyond(0.0F);
-        for (int side = 1; side < 4; ++side) beyond = max(beyond, Planes{prisms.planes[side], lane}.height(at));
-        sqrt(square(Planes{prisms.planes[0], lane}.height(at)) + square(beyond)).store_unaligned(&distances[lane]);
+        for (int side = 1; side < 4; ++side) beyond = max(beyond, PrismLanes{prisms, lane}.height(side, at));
+        sqrt(square(PrismLanes{prisms, lane}.height(0, at)) + square(beyond)).store_unaligned(&distances[lane]);
     }
     float least[4];
     for (unsigned k = 0; k < 4; ++k) {

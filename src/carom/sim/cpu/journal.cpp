@@ -11,11 +11,6 @@
 namespace carom::engine {
 namespace {
 
-void check_event_count(std::size_t count) {
-    if (count <= limits::events_per_step) return;
-    throw Error(fmt::format("a step has more than {} events to keep; use a shorter step", limits::events_per_step));
-}
-
 /// An event's place in the order. Two that tie in all of it would be one particle's, from one journal.
 struct EventKey {
     double time;
@@ -57,7 +52,7 @@ bool Journals::publish(Totals& totals, std::vector<Event>& events, const Workers
         for (std::size_t kind = 0; kind < own.events.size(); ++kind) totals.events[kind] += own.events[kind];
         totals.escaped += own.escaped;
         totals.expired += own.expired;
-        removed += own[EventKind::absorb] + own[EventKind::crush] + own.escaped + own.expired;
+        removed += own.removed();
         journal.totals = {};
         journal.events.clear();
     }
@@ -100,6 +95,11 @@ void Journals::append_in_order(std::vector<Event>& events, const Workers& worker
             for (std::size_t place = start; place < ends[bucket]; ++place) events[before + place] = *keys[place].event;
         }
     });
+}
+
+void check_event_count(std::size_t count) {
+    if (count <= limits::events_per_step) return;
+    throw Error(fmt::format("a step has more than {} events to keep; use a shorter step", limits::events_per_step));
 }
 
 void refuse_contacts(ParticleId particle) {

@@ -44,6 +44,9 @@ private:
     std::vector<Journal> journals_;
 };
 
+/// Throws `Error` if there are more events to keep than `limits::events_per_step`.
+void check_event_count(std::size_t count);
+
 /// Throws the `Error` for a particle that makes more contacts in a step than `limits::events_per_step`.
 [[noreturn]] void refuse_contacts(ParticleId particle);
 

@@ -6,12 +6,48 @@
 namespace carom::engine {
 
 ParticlesView Particles::view() const {
+    recall();
+    return unlent();
+}
+
+ParticlesView Particles::peek() const {
+    fetch();
+    return unlent();
+}
+
+ParticlesView Particles::unlent() const {
     ParticlesView view{};
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): like a span, one view serves readers and writers.
     auto& columns = const_cast<Columns<Vector>&>(columns_);
     ParticlesView::each([](auto*& pointer, auto& column) { pointer = column.data(); }, view, columns);
     view.size = size_;
     return view;
+}
+
+void Particles::lend(const Borrower& borrower) {
+    loan_.borrower = &borrower;
+    loan_.size = size_;
+}
+
+void Particles::changed_away(std::size_t size) {
+    std::ranges::fill(std::span(columns_.status).subspan(size, size_ - size), status::gone);
+    loan_.size = size_ = size;
+    loan_.newer = true;
+}
+
+void Particles::fetch() const {
+    if (!loan_.newer) return;
+    const std::scoped_lock lock(loan_.fetching);
+    if (!loan_.newer) return;
+    ParticlesView home = unlent();
+    home.size = loan_.size;
+    loan_.borrower->fetch(home);
+    loan_.newer = false;
+}
+
+void Particles::recall() const {
+    fetch();
+    if (loan_.size > 0) loan_.size = 0;
 }
 
 void Particles::reserve(std::size_t count) {
@@ -33,6 +69,7 @@ void Particles::append(const Particle& particle) {
 }
 
 void Particles::set(std::size_t slot, const Particle& particle) {
+    if (slot < lent()) recall();
     for (int axis = 0; axis < 3; ++axis) {
         columns_.position[axis][slot] = particle.position[axis];
         columns_.velocity[axis][slot] = particle.velocity[axis];
@@ -49,6 +86,7 @@ void Particles::set(std::size_t slot, const Particle& particle) {
 }
 
 void Particles::close_gaps() {
+    recall();
     Vector<std::uint8_t>& statuses = columns_.status;
     for (std::size_t slot = 0; slot < size_; ++slot) {
         while (slot < size_ && statuses[slot] == status::gone) {
@@ -60,6 +98,7 @@ void Particles::close_gaps() {
 }
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
+    recall();
     const auto gather = [&](auto& column) {
         auto sorted = column;
         workers.for_ranges(order.size(), 1 << 13, [&](std::size_t first, std::size_t end) {
@@ -71,7 +110,7 @@ void Particles::reorder(std::span<const std::uint32_t> order, const Workers& wor
 }
 
 std::vector<std::uint32_t> Particles::slots_by_id() const {
-    const std::span ids(columns_.id.data(), size_);
+    const std::span ids(peek().id, size_);
     std::vector<std::uint32_t> slots(size_);
     std::iota(slots.begin(), slots.end(), 0);
     if (std::ranges::is_sorted(ids)) return slots;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -105,12 +107,24 @@ struct ParticlesView : Columns<Pointer> {
     }
 };
 
+/// A device that holds particles between steps.
+class Borrower {
+public:
+    /// Copies the first `home.size` particles back.
+    virtual void fetch(const ParticlesView& home) const = 0;
+
+protected:
+    ~Borrower() = default;
+};
+
 /// Owns the particles. Their order in memory follows their place in space, and no result depends on it.
 class Particles {
 public:
     [[nodiscard]] std::size_t size() const { return size_; }
     /// Valid until the size or the order changes. Each column can be read up to a whole group past the end.
     [[nodiscard]] ParticlesView view() const;
+    /// The same, only to read. That leaves a borrower's copy good.
+    [[nodiscard]] ParticlesView peek() const;
 
     /// Makes room for this many more.
     void reserve(std::size_t count);
@@ -125,12 +139,41 @@ public:
     /// The slots, in the order of their ids.
     [[nodiscard]] std::vector<std::uint32_t> slots_by_id() const;
 
+    // A loan. Particles come back by themselves when they are looked at, but not for `size` or `append`.
+
+    /// How many of the first slots the borrower has a good copy of.
+    [[nodiscard]] std::size_t lent() const { return loan_.size; }
+    /// Good only from slot `lent()` on.
+    [[nodiscard]] ParticlesView unlent() const;
+    /// The borrower now has a good copy of all. It must outlive the loan.
+    void lend(const Borrower& borrower);
+    /// The borrower has changed its copy, and left `size` particles.
+    void changed_away(std::size_t size);
+    /// Ends the loan.
+    void recall() const;
+
 private:
+    /// A copy has no borrower, so `peek` before making one.
+    struct Loan {
+        Loan() = default;
+        Loan(const Loan& /*other*/) {}
+        Loan& operator=(const Loan&) = delete;
+        ~Loan() = default;
+
+        const Borrower* borrower = nullptr;
+        std::atomic<std::size_t> size = 0;
+        std::atomic<bool> newer = false;  ///< Whether the borrower's copy is.
+        std::mutex fetching;
+    };
+
+    void fetch() const;
+
     template <typename Item>
     using Vector = PagedVector<Item>;
 
     Columns<Vector> columns_;
     std::size_t size_ = 0;
+    mutable Loan loan_;
 };
 
 }  // namespace carom::engine

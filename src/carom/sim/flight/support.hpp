@@ -12,7 +12,7 @@ namespace carom::engine {
 class Support {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
-    CAROM_HOST_DEVICE Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
+    CAROM_DEVICE_CALL Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
         : stage_(stage),
           ball_(ball),
           flight_(flight),
@@ -28,7 +28,7 @@ public:
 
     /// Sets the particle's next chord, and reports each contact that takes load as a `rest` event.
     template <typename Log>
-    CAROM_HOST_DEVICE void carry(Log& log) {
+    CAROM_DEVICE_CALL void carry(Log& log) {
         flight_.weighed = false;
         if (count_ == 0 && !bedded()) return launch(stage_, flight_);
         flight_.until = until_;
@@ -116,7 +116,7 @@ private:
         return curvature * sideways / (1 + sqrt(max(1 - square(curvature) * sideways, 0.0)));
     }
 
-    CAROM_HOST_DEVICE void follow_surfaces() {
+    CAROM_DEVICE_CALL void follow_surfaces() {
         for (Contact& contact : std::span(contacts_.data(), count_)) {
             const Surface& surface = surface_of(contact);
             if (!stage_.moves(surface)) continue;
@@ -220,7 +220,7 @@ private:
 
     /// Corrects the chord, and not the velocity, so that it ends no nearer to any surface, and further from those that
     /// it overlaps. Returns false if the surfaces leave no room for that.
-    CAROM_HOST_DEVICE bool keep_clear() {
+    CAROM_DEVICE_CALL bool keep_clear() {
         if (bedded()) follow_surfaces();
         const double time = duration();
         const double most_lift = max(4 * margins_.slack, stage_.push_out_speed(ball_.radius) * time);

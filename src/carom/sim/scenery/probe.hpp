@@ -35,7 +35,7 @@ CAROM_HOST_DEVICE inline void visit_props(const Stage& stage, const Cast& cast, 
     const auto offer = [&](const Prop& prop) {
         if (prop.bounds.overlaps(bounds)) visit(prop);
     };
-    if (stage.prop_tree.nodes.empty()) {
+    if (stage.prop_tree.empty()) {
         for (const Prop& prop : stage.props) offer(prop);
     } else {
         for_candidates(stage.prop_tree, cast,

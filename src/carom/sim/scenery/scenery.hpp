@@ -23,6 +23,17 @@ struct StageStore {
 /// A world's colliders, prepared for the step. Copies share the geometry, which never changes once it is built.
 class Scenery {
 public:
+    /// The colliders that ride one carrier, or none, and that all sense or all do not.
+    struct Assembly {
+        std::optional<std::size_t> carrier;
+        bool senses = false;
+        std::vector<Part> parts;
+        std::shared_ptr<const Body> body;
+        std::shared_ptr<const Clearance> clearance;
+        BodyView view;
+        double asked_cell = 0, asked_cells = 0;  ///< What the clearance was made for.
+    };
+
     /// Builds anew only those bodies whose parts have changed.
     void update(std::span<const Collider> colliders, const WorldSettings& settings, const Workers& workers);
 
@@ -37,21 +48,11 @@ public:
     void trace(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const;
 
     [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
+    [[nodiscard]] std::span<const Assembly> assemblies() const { return assemblies_; }
     /// See `Stage::weighs`.
     [[nodiscard]] bool weighs() const { return weighs_; }
 
 private:
-    /// The colliders that ride one carrier, or none, and that all sense or all do not.
-    struct Assembly {
-        std::optional<std::size_t> carrier;
-        bool senses = false;
-        std::vector<Part> parts;
-        std::shared_ptr<const Body> body;
-        std::shared_ptr<const Clearance> clearance;
-        BodyView view;
-        double asked_cell = 0, asked_cells = 0;  ///< What the clearance was made for.
-    };
-
     void group(std::span<const Collider> colliders, const Workers& workers);
     void describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings);
     void trace_props(double from, double to, StageStore& store) const;

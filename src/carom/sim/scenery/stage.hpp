@@ -154,7 +154,7 @@ struct Stage {
         return low;
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Prop& prop, std::size_t piece, double time) const {
+    [[nodiscard]] CAROM_DEVICE_CALL Placement place(const Prop& prop, std::size_t piece, double time) const {
         if (prop.stretches == no_index) return {};
         const Stretch& path = stretches[prop.stretches + piece];
         if (!prop.moves) return {prop.pivot, path.start, path.start_rotation, {}, {}};

@@ -29,7 +29,7 @@ Books::Books(Accounts accounts, std::span<const Collider> colliders) : accounts_
     const bool ordered = std::ranges::is_sorted(accounts_.colliders, {}, &Account::collider);
     if (!ordered || !(unit == 0 || (unit > 0 && std::isnormal(unit))))
         throw Error("the snapshot's tallies are damaged");
-    per_mass_ = unit > 0 ? 1 / unit : 0;
+    tariff_.per_mass = unit > 0 ? 1 / unit : 0;
     suit(colliders);
 }
 
@@ -61,7 +61,7 @@ bool Books::raise_unit(double mass) {
         for (TriangleSums& sums : account.triangles) scale_sums(std::span(sums).subspan(triangle_entry::push), factor);
     }
     accounts_.mass_unit = unit;
-    per_mass_ = 1 / unit;
+    tariff_.per_mass = 1 / unit;
     return true;
 }
 

@@ -3,23 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "carom/sim/flight/load.hpp"
 #include "carom/sim/flight/particles.hpp"
+#include "carom/sim/tally/entries.hpp"
 
 namespace carom::engine {
-
-// Places in `Account::sums` and in each of `Account::triangles`. All but the counts and ages are in the unit of mass,
-// and come last.
-namespace entry {
-inline constexpr std::size_t arrivals = 0, count = 1, age = 2, age_squared = 3, mass = 4, impulse = 5, moment = 8,
-                             push = 11, cutting = 12, sliding = 13;
-}
-namespace triangle_entry {
-inline constexpr std::size_t hits = 0, push = 1, cutting = 2, sliding = 3, mass = 4;
-}
-
-using Sums = decltype(Account::sums);
-using TriangleSums = decltype(Account::triangles)::value_type;
 
 template <std::size_t Size>
 constexpr void add_times(std::array<Fixed, Size>& sums, const std::array<Fixed, Size>& more, std::int64_t factor) {
@@ -53,8 +40,10 @@ public:
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
 
     [[nodiscard]] std::size_t mapped_triangles() const { return mapped_triangles_; }
-    [[nodiscard]] double per_mass() const { return per_mass_; }
+    [[nodiscard]] double per_mass() const { return tariff_.per_mass; }
     [[nodiscard]] const Page& page(ColliderId id) const { return pages_[id]; }
+    [[nodiscard]] std::span<const Page> pages() const { return pages_; }
+    [[nodiscard]] std::span<TriangleSums> map(std::size_t account) { return accounts_.colliders[account].triangles; }
     [[nodiscard]] Sums& sums(std::size_t account) { return accounts_.colliders[account].sums; }
     [[nodiscard]] bool has_map(ColliderId id) const { return !accounts_.colliders[page(id).account].triangles.empty(); }
     /// Null if there is no map.
@@ -64,16 +53,7 @@ public:
         return triangles.empty() ? nullptr : &triangles[std::uint32_t(tag.feature) - at.first_feature];
     }
 
-    /// A quantity that is in proportion to mass, as the accounts hold it.
-    [[nodiscard]] Fixed massive(double value) const { return Fixed::of(value * per_mass_); }
-    void add_impulse(Sums& sums, const Load& load) const {
-        const Vec3d moment = cross(load.point, load.impulse);
-        for (int axis = 0; axis < 3; ++axis) {
-            sums[entry::impulse + axis] += massive(load.impulse[axis]);
-            sums[entry::moment + axis] += massive(moment[axis]);
-        }
-        sums[entry::push] += massive(load.push);
-    }
+    [[nodiscard]] const Tariff& tariff() const { return tariff_; }
 
 private:
     bool raise_unit(double mass);
@@ -82,7 +62,7 @@ private:
     Accounts accounts_;
     std::vector<Page> pages_;  ///< By collider.
     std::uint32_t mapped_triangles_ = 0;
-    double per_mass_ = 0;
+    Tariff tariff_;
 };
 
 }  // namespace carom::engine

@@ -17,7 +17,7 @@ void Clerk::open(Books& books, const Particles& particles, std::mutex& lock) {
     is_touched_.resize(own_maps_.size());
 }
 
-inline void Clerk::add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_t place) {
+inline void Clerk::add_slip(const Tag& tag, const Slip& slip) {
     TriangleSums* target = books_->triangle(tag);
 
     if (!own_maps_.empty()) {
@@ -28,23 +28,25 @@ inline void Clerk::add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_
     }
     __builtin_prefetch(&target->front());
     __builtin_prefetch(&(*target)[triangle_entry::cutting].fraction);
-    Slip& slip = slips_.emplace_back();
-    slip.target = target, slip.push = push, slip.amount = amount, slip.place = std::uint32_t(place);
+    auto& [waits_for, waiting] = slips_.emplace_back();
+    waits_for = target, waiting.push = slip.push, waiting.amount = slip.amount, waiting.place = slip.place;
 }
 
 void Clerk::add(const Load& load) {
-    if (load.kind == Load::Kind::doze) return dozes_.push_back({particles_->view().id[load.slot], load.time});
+    if (load.kind == Load::Kind::doze) return dozes_.push_back({particles_->peek().id[load.slot], load.time});
     const Books::Page& page = books_->page(load.tag.collider);
-    const bool lasting = load.kind == Load::Kind::lasting, arrives = !lasting && load.kind != Load::Kind::bounce;
-    const Fixed mass = arrives ? add_arrival(load, sums_[page.account]) : Fixed{};
-    if (page.gauges.load) books_->add_impulse(sums_[page.account], load);
+    const Tariff& tariff = books_->tariff();
+    const auto to_account = adding_to(sums_[page.account]);
+    Fixed mass;
+    if (Tariff::arrives(load)) {
+        const ParticlesView particles = particles_->peek();
+        mass = tariff.enter_arrival(load, particles.mass[load.slot], particles.born[load.slot], to_account);
+    }
+    if (page.gauges.load) tariff.enter_impulse(load, to_account);
 
     if (!books_->has_map(load.tag.collider)) return;
     if (slips_.size() >= Strikes::enough) enter_slips();
-    const Fixed wear = books_->massive(load.wear);
-    sums_[page.account][lasting ? entry::sliding : entry::cutting] += wear;
-    add_slip(load.tag, books_->massive(load.push), wear, lasting ? triangle_entry::sliding : triangle_entry::cutting);
-    if (arrives) add_slip(load.tag, {}, mass, triangle_entry::mass);
+    tariff.enter_wear(load, mass, to_account, [&](const Slip& slip) { add_slip(load.tag, slip); });
 }
 
 void Clerk::add_bounces(const Stage& stage, const Volley& volley) {
@@ -84,31 +86,15 @@ void Clerk::enter_strikes() {
             });
         }
         if (books_->has_map(tag.collider))
-            add_slip(tag, Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting);
+            add_slip(tag, {Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting});
     }
     strikes.count = 0;
-}
-
-Fixed Clerk::add_arrival(const Load& load, Sums& sums) const {
-    const ParticlesView particles = particles_->view();
-    const double sign = load.kind == Load::Kind::backward ? -1 : 1, age = load.time - particles.born[load.slot];
-    const Fixed mass = books_->massive(sign * particles.mass[load.slot]);
-    sums[entry::arrivals] += Fixed::of(1);
-    sums[entry::count] += Fixed::of(sign);
-    sums[entry::mass] += mass;
-    sums[entry::age] += Fixed::of(age);
-    sums[entry::age_squared] += Fixed::of(square(age));
-    return mass;
 }
 
 void Clerk::enter_slips() {
     std::unique_lock guard(*lock_, std::defer_lock);
     if (own_maps_.empty() && !slips_.empty()) guard.lock();
-    for (const auto& [target, push, amount, place] : slips_) {
-        (*target)[triangle_entry::hits].whole += place == triangle_entry::cutting ? 1 : 0;
-        (*target)[triangle_entry::push] += push;
-        (*target)[place] += amount;
-    }
+    for (const auto& [target, slip] : slips_) slip.enter(adding_to(*target));
     slips_.clear();
 }
 

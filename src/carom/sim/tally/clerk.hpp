@@ -11,12 +11,6 @@ namespace carom::engine {
 struct Strikes;
 struct Volley;
 
-/// A particle that fell asleep in the stage that began at `time`.
-struct Doze {
-    ParticleId particle = 0;
-    double time = 0;
-};
-
 /// Sums one thread's loads. It has its own copy of small maps, as threads would slow each other there. Large maps are
 /// shared, and it writes to them under a lock.
 class Clerk {
@@ -28,27 +22,19 @@ public:
     void add_bounces(const Stage& stage, const Volley& volley);
     /// Enters all that it holds, and hands over its dozes. No other clerk may be at work.
     void settle(std::vector<Doze>& dozes);
+    [[nodiscard]] std::vector<Doze>& dozes() { return dozes_; }
 
 private:
-    /// What one load adds to a triangle. It waits while the triangle's sums come into the cache.
-    struct Slip {
-        TriangleSums* target;
-        Fixed push, amount;
-        std::uint32_t place;  ///< Of `amount`. Each cut is also a hit.
-    };
-
-    /// Returns the mass, as it was counted.
-    Fixed add_arrival(const Load& load, Sums& sums) const;
-    void add_slip(const Tag& tag, Fixed push, Fixed amount, std::size_t place);
+    void add_slip(const Tag& tag, const Slip& slip);
     void enter_strikes();
     void enter_slips();
 
     Books* books_ = nullptr;
     const Particles* particles_ = nullptr;
     std::mutex* lock_ = nullptr;
-    std::vector<Sums> sums_;  ///< By account.
-    std::vector<Slip> slips_;
-    std::vector<TriangleSums> own_maps_;  ///< End to end. Empty if they are large.
+    std::vector<Sums> sums_;                             ///< By account.
+    std::vector<std::pair<TriangleSums*, Slip>> slips_;  ///< They wait while their triangles come into the cache.
+    std::vector<TriangleSums> own_maps_;                 ///< End to end. Empty if they are large.
     std::vector<std::uint8_t> is_touched_;
     std::vector<std::pair<TriangleSums*, std::uint32_t>> touched_;  ///< The shared sums, and the index of its own.
     std::shared_ptr<Strikes> strikes_;

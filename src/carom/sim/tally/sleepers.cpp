@@ -19,7 +19,7 @@ void charge_steps(const Tag& tag, const Sums& rate, std::int64_t steps, Books& b
 
 Sums sums_of(const Load& load, const Books& books) {
     Sums sums{};
-    books.add_impulse(sums, load);
+    books.tariff().enter_impulse(load, adding_to(sums));
     return sums;
 }
 

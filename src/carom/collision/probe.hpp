@@ -1,0 +1,58 @@
+#pragma once
+
+#include "carom/collision/tree.hpp"
+
+// What every search of a tree shares: a cast in float, and the test that spares most triangles their exact sweep.
+namespace carom {
+
+/// A cast in a tree's frame, with its radius grown by the tree's margin.
+struct Probe {
+    static constexpr float never = 2;  ///< A share beyond the end of every move.
+
+    Vec3f from, move;
+    float radius;
+
+    [[nodiscard]] CAROM_HOST_DEVICE static Probe of(const TreeFrame& frame, const Cast& given) {
+        const Vec3d start = frame.to_tree(given.from);
+        const Vec3d stride = given.move * frame.scale;
+        return {cast<float>(start), cast<float>(stride),
+                float(given.radius * frame.scale * (1 + TreeFrame::margin) +
+                      TreeFrame::margin * (1 + max_norm(start) + max_norm(stride)))};
+    }
+
+    /// Whether its radius is hardly more than the margin.
+    [[nodiscard]] static constexpr bool thin(float radius) { return radius < 16 * TreeFrame::margin; }
+};
+
+/// A share of its move before which a probe does not touch a triangle, or a register's worth of them.
+/// `prism` gives a vector's part `along` each of the four planes of `Prisms`, and a point's `height` above them.
+/// Its `fuse` is a b + c, and its `first_root` is no later than a `Quadratic`'s, each as is quickest for its `Real`.
+template <bool thin, typename Prism, typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline Real earliest_touch(const Prism& prism, const Vec3<Real>& from,
+                                                           const Vec3<Real>& move, Real radius) {
+    const Real start = prism.height(0, from), climb = prism.along(0, move);
+    const Real per_climb = 1.0F / select(abs(climb) > 1e-20F, climb, Real(1e-20F));
+    const Real level = -start * per_climb, spread = radius * abs(per_climb);
+    const Real entry = max(level - spread, Real(0.0F)), exit = min(level + spread, Real(1.0F));
+    const Vec3<Real> at{Prism::fuse(move.x, entry, from.x), Prism::fuse(move.y, entry, from.y),
+                        Prism::fuse(move.z, entry, from.z)};
+    const Real height = Prism::fuse(climb, entry, start);
+
+    // A triangle is the overlap of three half-planes, so it is touched no sooner than the last of them.
+    Real wait(0.0F);
+    for (int side = 1; side < 4; ++side) {
+        const Real beyond = prism.height(side, at), drift = prism.along(side, move);
+        if constexpr (thin) {
+            wait = select(min(beyond, Prism::fuse(drift, exit - entry, beyond)) > radius, Real(Probe::never), wait);
+        } else {
+            const auto [a, b, c, discriminant] =
+                distance_equation<Real>({beyond, height, 0.0F}, {drift, climb, 0.0F}, radius);
+            const Real root = Prism::first_root(b, c, discriminant);
+            const Real reached = select((b < 0.0F) & (discriminant >= 0.0F), root, Real(Probe::never));
+            wait = select((beyond > 0.0F) & (c > 0.0F), max(wait, reached), wait);
+        }
+    }
+    return select(entry <= exit, entry + wait, Real(Probe::never));
+}
+
+}  // namespace carom

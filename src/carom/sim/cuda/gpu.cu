@@ -1,0 +1,109 @@
+#include <cuda_runtime.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include <cub/device/device_select.cuh>
+#include <string>
+
+#include "carom/sim/cuda/executor.hpp"
+#include "carom/sim/cuda/fly.hpp"
+#include "carom/sim/error.hpp"
+
+namespace carom::engine::cuda {
+namespace {
+
+constexpr unsigned block_size = 128;
+/// More would hide more of the memory's delay, but leave each thread too few registers.
+constexpr unsigned blocks_per_processor = 4;
+
+__global__ __launch_bounds__(block_size, blocks_per_processor) void fly_kernel(const __grid_constant__ FlightJob job) {
+    fly(job, blockIdx.x * block_size + threadIdx.x);
+}
+
+template <typename Job>
+__global__ void each_kernel(const __grid_constant__ Job job, std::size_t count) {
+    const std::size_t index = std::size_t{blockIdx.x} * block_size + threadIdx.x;
+    if (index < count) job(index);
+}
+
+unsigned blocks_for(std::size_t threads) { return unsigned((threads + block_size - 1) / block_size); }
+
+void check(cudaError_t status) {
+    if (status == cudaSuccess) return;
+    cudaGetLastError();  // Or the next launch would seem to have failed too.
+    const std::string instead = "; use the device cpu";
+    switch (status) {
+        case cudaErrorInsufficientDriver:
+        case cudaErrorStubLibrary:
+            throw Error("no CUDA GPU can be used: NVIDIA's driver is missing, or too old for CUDA " +
+                        std::to_string(CUDART_VERSION / 1000) + instead);
+        case cudaErrorNoDevice:
+            throw Error("no CUDA GPU was found" + instead);
+        case cudaErrorNoKernelImageForDevice:
+        case cudaErrorInvalidDeviceFunction:
+            throw Error("no CUDA code in this build suits this GPU; build with -DCMAKE_CUDA_ARCHITECTURES=native");
+        case cudaErrorMemoryAllocation:
+            throw Error("the GPU has too little free memory for this scene" + instead);
+        default:
+            throw Error(std::string("CUDA failed: ") + cudaGetErrorString(status));
+    }
+}
+
+class Gpu final : public Executor {
+public:
+    Gpu() {
+        int device = 0, processors = 0, blocks = 0;
+        check(cudaGetDevice(&device));
+        check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, fly_kernel, block_size, 0));
+        resident_blocks_ = unsigned(processors * blocks);
+    }
+
+    std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+        std::byte* memory = nullptr;
+        check(cudaMalloc(&memory, bytes));
+        return {memory, cudaFree};
+    }
+
+    void copy(void* to, const void* from, std::size_t bytes) override {
+        if (bytes > 0) check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+    }
+    void clear(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes)); }
+
+    void launch(const FlightJob& job, const Workers& /*workers*/) override {
+        fly_kernel<<<std::clamp(blocks_for(job.particles.size), 1U, resident_blocks_), block_size>>>(job);
+        check(cudaGetLastError());
+    }
+    void launch(const MoveJob& job, std::size_t count) override { launch_each(job, count); }
+    void launch(const CollectJob& job, std::size_t count) override { launch_each(job, count); }
+
+    std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end,
+                       std::uint32_t* slots) override {
+        std::uint32_t* count = selected_.reserve(*this, 1);
+        std::size_t bytes = 0;
+        const auto select_in = [&](std::byte* scratch) {
+            check(cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator(first), slots, count, end - first,
+                                        filter));
+        };
+        select_in(nullptr);  // This only asks how much room it needs.
+        select_in(scratch_.reserve(*this, bytes));
+        return read(count);
+    }
+
+private:
+    template <typename Job>
+    static void launch_each(const Job& job, std::size_t count) {
+        if (count == 0) return;
+        each_kernel<<<blocks_for(count), block_size>>>(job, count);
+        check(cudaGetLastError());
+    }
+
+    unsigned resident_blocks_ = 0;
+    Array<std::byte> scratch_;
+    Array<std::uint32_t> selected_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> open_gpu() { return std::make_unique<Gpu>(); }
+
+}  // namespace carom::engine::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "carom/sim/cuda/mirror.hpp"
+
+namespace carom::engine::cuda {
+
+/// Where a device sums the loads of one launch. Between launches, all its sums are zero.
+class Ledger {
+public:
+    /// Lays the sums out to match the books.
+    [[nodiscard]] LedgerView open(Executor& executor, const Books& books);
+    /// Forgets what a launch has summed.
+    void discard(Executor& executor);
+    /// Adds the sums to the books. Only those that are not zero travel.
+    void collect(Executor& executor, Books& books);
+
+private:
+    std::uint32_t copies_ = 1;
+    std::vector<std::size_t> maps_;  ///< See `LedgerView`.
+    Parcel layout_;
+    Array<Fixed> sums_;
+    Array<CollectJob::Entry> entries_;
+    Array<std::uint64_t> entry_count_;
+};
+
+}  // namespace carom::engine::cuda
