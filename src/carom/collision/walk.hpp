@@ -36,8 +36,8 @@ struct CandidateSink {
     /// Calls `visit(candidates)`, which must outlive it.
     template <typename Visit>
     [[nodiscard]] static CandidateSink to(const Visit& visit) {
-        return {&visit, [](const void* context, const Candidate* candidates, unsigned count) {
-                    (*static_cast<const Visit*>(context))(std::span(candidates, count));
+        return {&visit, [](const void* erased, const Candidate* candidates, unsigned count) {
+                    (*static_cast<const Visit*>(erased))(std::span(candidates, count));
                 }};
     }
 };

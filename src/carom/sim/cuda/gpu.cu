@@ -56,6 +56,13 @@ public:
         check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
         check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, fly_kernel, block_size, 0));
         resident_blocks_ = unsigned(processors * blocks);
+
+        // The first launch would otherwise make room for its threads' stacks, which is slow and may fail.
+        cudaFuncAttributes kernel{};
+        std::size_t stack_size = 0;
+        check(cudaFuncGetAttributes(&kernel, fly_kernel));
+        check(cudaDeviceGetLimit(&stack_size, cudaLimitStackSize));
+        if (stack_size < kernel.localSizeBytes) check(cudaDeviceSetLimit(cudaLimitStackSize, kernel.localSizeBytes));
     }
 
     std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
