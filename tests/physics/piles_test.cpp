@@ -89,6 +89,24 @@ TEST(Piles, ABoulderRestsOnABedOfPebbles) {
     EXPECT_LT(deepest_overlap(lab), 0.05);
 }
 
+TEST(Piles, AGrainCarriesABallAHundredTimesAsWide) {
+    Lab lab(on_earth(), {ground},
+            {{.position = {0, 0.005, 0}, .radius = 0.005}, {.position = {0, 0.51, 0}, .radius = 0.5}});
+    lab.run(1);
+    EXPECT_NEAR(lab.particle(1).position.y, 0.51, 0.1 * 0.005);
+    EXPECT_LT(lab.top_speed(), 1e-2);
+}
+
+TEST(Piles, AStackThatHitsAWallBouncesAndIsLogged) {
+    Lab lab(on_earth({.restitution = 0.9, .friction = 0}), {ground, plane_at({}, {-1, 0, 0})},
+            {{.position = {-1.01, 0.05, 0}, .velocity = {5, 0, 0}, .radius = 0.05},
+             {.position = {-1.01, 0.15, 0}, .velocity = {5, 0, 0}, .radius = 0.05}});
+    lab.run(0.25);
+    ASSERT_EQ(lab.log().size(), 2U);
+    EXPECT_NEAR(lab.log()[0].time, 0.96 / 5, 1e-6);
+    for (const Particle& ball : lab.particles()) EXPECT_NEAR(ball.velocity.x, -4.5, 1e-3);
+}
+
 TEST(Piles, BallsThatStartAtOnePointPartGently) {
     Lab lab(in_space(sand), {}, std::vector<Particle>(20, {.radius = 0.05}));
     lab.run_unlogged(2);

@@ -118,6 +118,7 @@ void Grid::accumulate_starts(const Workers& workers) {
 }
 
 void Grid::sort(std::span<const std::uint32_t> ids, const Workers& workers) {
+    std::atomic<bool> crowded = false;  // By a burst of points from one place, say.
     items_.reset(ids.size());
     for (Buffer<float>& column : columns_) {
         column.reset(ids.size() + group_size);
@@ -134,6 +135,7 @@ void Grid::sort(std::span<const std::uint32_t> ids, const Workers& workers) {
             entry.cell =
                 std::uint32_t(level.first_cell + (cell(2) * level.counts[1] + cell(1)) * level.counts[0] + cell(0));
             entry.rank = std::atomic_ref(starts_[entry.cell]).fetch_add(1, std::memory_order_relaxed);
+            if (entry.rank == 256) crowded = true;
         }
     });
     accumulate_starts(workers);
@@ -145,12 +147,22 @@ void Grid::sort(std::span<const std::uint32_t> ids, const Workers& workers) {
             arrivals_[starts_[entries_[item].cell] + entries_[item].rank] = ids[item];
         }
     });
+    if (crowded) {
+        workers.for_ranges(starts_.size() - 1, chunk, [&](std::size_t first, std::size_t end) {
+            for (std::size_t cell = first; cell < end; ++cell)
+                std::sort(&arrivals_[starts_[cell]], &arrivals_[starts_[cell + 1]]);
+        });
+    }
     workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t item = first; item < end; ++item) {
             Entry& entry = entries_[item];
             std::uint32_t rank = starts_[entry.cell];
             const std::uint32_t id = ids[item], stop = starts_[entry.cell + 1];
-            for (std::uint32_t other = rank; other < stop; ++other) rank += std::uint32_t(arrivals_[other] < id);
+            if (crowded) {
+                rank = std::uint32_t(std::lower_bound(&arrivals_[rank], &arrivals_[stop], id) - arrivals_.data());
+            } else {
+                for (std::uint32_t other = rank; other < stop; ++other) rank += std::uint32_t(arrivals_[other] < id);
+            }
             entry.rank = rank;
             items_[rank] = std::uint32_t(item);
             for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.orb.centre[axis];

@@ -1,7 +1,7 @@
 #pragma once
 
-// Every threshold of the step, with its unit and its reason. None is in metres: each scales with a radius, the step or
-// the size of the coordinates.
+// The thresholds that several parts of the step share, each with its unit and its reason. None is in metres: each
+// scales with a radius, the step or the size of the coordinates.
 namespace carom::tolerance {
 
 // Lengths, over the size of the coordinates.

@@ -140,7 +140,7 @@ void World::State::take_stage(double from, double to, double duration, const Cen
     workspace.bed.clear();
     if (census.leaning || !bonds.states.empty()) {
         const Bed::Context context{stage, view, bonds, workspace.journals, workers};
-        timed(Phase::find_contacts, [&] { workspace.bed.find_contacts(context); });
+        timed(Phase::find_contacts, [&] { workspace.bed.find_contacts(context, census); });
         timed(Phase::solve_contacts, [&] { workspace.bed.solve(context); });
     }
     timed(Phase::fly, [&] {

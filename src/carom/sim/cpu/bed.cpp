@@ -17,8 +17,8 @@ struct Solved {
     Solved(const SolverTile& tile, std::uint32_t place)
         : group(tile.groups[place / group_size]), lane(place % group_size) {}
 
-    [[nodiscard]] std::uint32_t a() const { return group.a[lane] / (sizeof(SolverBody) / sizeof(float)); }
-    [[nodiscard]] std::uint32_t b() const { return group.b[lane] / (sizeof(SolverBody) / sizeof(float)); }
+    [[nodiscard]] std::uint32_t a() const { return body_at(group.a[lane]); }
+    [[nodiscard]] std::uint32_t b() const { return body_at(group.b[lane]); }
     [[nodiscard]] Vec3f get(const Lanes (&lanes)[3]) const { return {lanes[0][lane], lanes[1][lane], lanes[2][lane]}; }
     [[nodiscard]] bool loaded() const { return group.load[lane] > 0; }
 
@@ -69,6 +69,7 @@ void Bed::solve(const Context& context) {
     new_bonds_.resize(count);
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
         write_bonds(context, tile);
+        log_blows(context, tile);
         report_loads(context, tile);
     });
     context.bonds.states.swap(new_bonds_);
@@ -118,7 +119,7 @@ void Bed::write_bonds(const Context& context, std::size_t tile) {
         const std::uint32_t slot = slots_[contact.a()];
         const bool pair = link.tag.collider == no_index;
         const bool lasted = link.bond != no_index && bonds.states[link.bond].lasting;
-        const double force = particles.mass[slot] * contact.group.share_a[contact.lane] * per_time;
+        const double force = inertia(particles, slot) * contact.group.share_a[contact.lane] * per_time;
         const auto force_of = [&](const Vec3f& impulse) { return cast<float>(cast<double>(impulse) * force); };
         const SolverTile& solved = tiles_[tile];
         const BondState& bond = new_bonds_[index] = {

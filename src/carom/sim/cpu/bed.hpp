@@ -2,6 +2,7 @@
 
 #include "carom/collision/grid.hpp"
 #include "carom/sim/cpu/bonds.hpp"
+#include "carom/sim/cpu/census.hpp"
 #include "carom/sim/cpu/journal.hpp"
 #include "carom/sim/cpu/solver.hpp"
 
@@ -23,7 +24,7 @@ public:
     /// For a stage in which no particle is bedded or joining.
     void clear() { slots_.clear(); }
     /// Chooses the members, and finds their contacts.
-    void find_contacts(const Context& context);
+    void find_contacts(const Context& context, const Census& census);
     /// Solves them, logs those that begin and end, and replaces the bonds.
     void solve(const Context& context);
 
@@ -69,11 +70,18 @@ private:
         return empty() || body_of_[slot] == no_index ? Outcome{} : outcomes_[body_of_[slot]];
     }
 
+    /// The mass with which the solver moves a member.
+    [[nodiscard]] double inertia(const ParticlesView& particles, std::uint32_t slot) const {
+        return inertias_.empty() ? particles.mass[slot] : inertias_[body_of_[slot]];
+    }
+
     void choose_members(const Context& context);
+    void brace_light_members(const Context& context, const Census& census);
     [[nodiscard]] bool joins(const Context& context, std::uint32_t rank, std::uint32_t* scratch) const;
     void judge_links(const Context& context, std::size_t tile);
     void set_scales(const Context& context);
     void report_loads(const Context& context, std::size_t tile) const;
+    void log_blows(const Context& context, std::size_t tile) const;
     void end_bonds(const Context& context);
     void write_bonds(const Context& context, std::size_t tile);
 
@@ -85,6 +93,7 @@ private:
     Buffer<SolverBody> bodies_;         ///< The members, and then spots of colliders.
     std::uint32_t body_count_ = 0;
     Buffer<double> wall_distances_;
+    std::vector<double> inertias_;  ///< By body. None if the masses are alike.
     std::vector<Outcome> outcomes_;
     std::vector<SolverTile> tiles_;
     std::vector<Ledger> ledgers_;

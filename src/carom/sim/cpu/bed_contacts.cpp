@@ -30,6 +30,7 @@ public:
     void build() {
         scratch_.ends.clear();
         scratch_.walls.clear();
+        tile_.blows.clear();
         nothing_ = add_spot({});
         for (std::uint32_t body = first_; body < end_; ++body) {
             load_body(body);
@@ -68,9 +69,12 @@ private:
     void load_body(std::uint32_t body) {
         const std::uint32_t slot = bed_.slots_[body];
         const double radius = particles_.radius[slot];
-        bed_.bodies_[body] = {cast<float>(particles_.velocity_at(slot)),
+        // Added inertia must bring no energy with it.
+        const double own = particles_.mass[slot] / bed_.inertia(particles_, slot), slowed = own < 1 ? sqrt(own) : 1;
+        bed_.bodies_[body] = {cast<float>(particles_.velocity_at(slot) * slowed),
                               radius > 0 ? float(spin_response) : 0,
-                              cast<float>(particles_.spin_at(slot) * radius),
+                              cast<float>(particles_.spin_at(slot) * (radius * slowed)),
+                              float(1 - own),
                               {},
                               {}};
     }
@@ -92,7 +96,7 @@ private:
         const Ball ball = particles_.ball_at(slot);
         const Vec3d position = particles_.position_at(slot);
         const Margins margins(stage_, ball, position);
-        const double range = margins.radius + max(tolerance::lookout * ball.radius, margins.linger(stage_)) +
+        const double range = margins.radius + max(2 * tolerance::lookout * ball.radius, margins.linger(stage_)) +
                              length(particles_.velocity_at(slot)) * stage_.duration;
         if (particles_.supports[slot].empty() && is_plainly_clear(stage_, {position, {}, range})) {
             bed_.wall_distances_[body] = range;
@@ -180,15 +184,19 @@ private:
         const double distance = length(offset), reach = one.radius + two.radius;
         const double curvature = 1 / max(distance, 1e-6 * reach);
         const Vec3d normal = distance > 1e-6 * reach ? offset * curvature : parting_direction(stage_, one.id, two.id);
-        const double per_mass = 1 / (one.mass + two.mass), per_reach = rolls_ ? 1 / reach : 0;
+        const double mass_a = bed_.inertia(particles_, slot), mass_b = bed_.inertia(particles_, other);
+        const double per_mass = 1 / (mass_a + mass_b), per_reach = rolls_ ? 1 / reach : 0;
         const auto [bond, sign] = pair_bond(slot, other);
         link.tag = {no_index};
         fill(link,
              {a, b, normal, distance - reach, min(curvature, 4 / reach), pair_size(one.radius, two.radius),
-              two.mass * per_mass, one.mass * per_mass, one.mass * two.mass * per_mass, spin_response_of(one.radius),
+              mass_b * per_mass, mass_a * per_mass, mass_a * mass_b * per_mass, spin_response_of(one.radius),
               spin_response_of(two.radius), two.radius * per_reach, one.radius * per_reach,
               stage_.law(one.material, two.material)},
              bond, sign);
+        if (bond == nullptr && mass_a == one.mass && mass_b == two.mass)
+            note_blow(link, distance - reach, normal, particles_.velocity_at(other) - particles_.velocity_at(slot),
+                      stage_.law(one.material, two.material));
     }
 
     /// A collider's triangles come and go, so its bond is known by its normal.
@@ -221,7 +229,7 @@ private:
             // The solver adds a rim's velocity to its body's, so that is taken off here.
             const Vec3d rim = (start.spin + end.spin) * (ball.radius / 2);
             const Vec3d velocity = carried + stage_.belt_velocity(surface, wall.normal) + cross(wall.normal, rim);
-            spot = add_spot({cast<float>(velocity), 0, cast<float>(rim), cast<float>(carried * sub_step_), {}});
+            spot = add_spot({cast<float>(velocity), 0, cast<float>(rim), 0, cast<float>(carried * sub_step_), {}});
         }
 
         // An edge curves only across itself, so what counts is the way that the particle is going.
@@ -231,9 +239,22 @@ private:
         const double curvature = ball.radius > 0 ? clamp(wall.curvature * (1 - along), -2 / radius, 2 / radius) : 0;
         link.tag = wall.tag;
         fill(link,
-             {a, spot, wall.normal, wall.distance - radius, curvature, radius, 1, 0, ball.mass,
+             {a, spot, wall.normal, wall.distance - radius, curvature, radius, 1, 0, bed_.inertia(particles_, slot),
               spin_response_of(ball.radius), 0, 1, 1, stage_.law(ball.material, surface.material)},
              wall_bond(slot, wall), 1);
+        if (link.bond == no_index && bed_.inertia(particles_, slot) == ball.mass)
+            note_blow(link, wall.distance - radius, wall.normal, carried - particles_.velocity_at(slot),
+                      stage_.law(ball.material, surface.material));
+    }
+
+    /// `closing` is the other side's velocity relative to the first body.
+    void note_blow(const Link& link, double gap, const Vec3d& normal, const Vec3d& closing, const ContactLaw& law) {
+        const double approach = dot(closing, normal);
+        if (gap >= approach * stage_.duration) return;
+        const double slop = tile_.groups[link.place / group_size].slop[link.place % group_size];
+        if (approach <= max(resting_speed(stage_, law, normal, true), slop / stage_.duration)) return;
+        tile_.blows.push_back(
+            {link.place, link.tag, float(max(gap, 0.0) / approach), float(approach), float(law.restitution)});
     }
 
     void fill(Link& link, const Numbers& contact, const BondState* bond, float sign) {
@@ -284,8 +305,9 @@ private:
     double sub_step_;
 };
 
-void Bed::find_contacts(const Context& context) {
+void Bed::find_contacts(const Context& context, const Census& census) {
     choose_members(context);
+    brace_light_members(context, census);
     const std::size_t tiles = (slots_.size() + SolverTile::size - 1) / SolverTile::size;
     tiles_.resize(tiles);
     ledgers_.resize(tiles);

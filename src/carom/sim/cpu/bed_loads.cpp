@@ -30,7 +30,6 @@ void Bed::report_loads(const Context& context, std::size_t tile) const {
     for (const SolverTile::Scale& scale : tiles_[tile].scales) {
         const ContactGroup& group = tiles_[tile].groups[scale.place / group_size];
         const unsigned lane = scale.place % group_size;
-        const auto body_at = [](std::uint32_t offset) { return offset / (sizeof(SolverBody) / sizeof(float)); };
         const std::size_t member = body_at(group.a[lane]);
         // One that the bed does not carry flies as usual, and its flight reports for it.
         if (scale.load == 0 || !outcomes_[member].carried) continue;
@@ -40,7 +39,7 @@ void Bed::report_loads(const Context& context, std::size_t tile) const {
         const Vec3f slip =
             reject(touching_velocity(ball.velocity - wall.velocity, ball.rim + wall.rim, normal), normal);
         const std::uint32_t slot = slots_[member];
-        const double mass = context.particles.mass[slot];
+        const double mass = inertia(context.particles, slot);
         const Vec3d centre = context.particles.position_at(slot) + cast<double>(ball.travel) / 2.0;
         journal.add(Load{.kind = Load::Kind::lasting,
                          .tag = scale.tag,

@@ -12,6 +12,8 @@ Census Census::of(const ParticlesView& particles, const Workers& workers) {
             part.largest_radius = max(part.largest_radius, radius);
             if ((particles.status[slot] & (status::bedded | status::joining)) == 0) continue;
             part.leaning = true;
+            part.lightest = min(part.lightest, particles.mass[slot]);
+            part.heaviest = max(part.heaviest, particles.mass[slot]);
             if (radius > 0) part.smallest_leaning = min(part.smallest_leaning, radius);
             if ((particles.status[slot] & status::bedded) != 0)
                 part.bed_velocities.include(particles.velocity_at(slot));
@@ -23,6 +25,8 @@ Census Census::of(const ParticlesView& particles, const Workers& workers) {
     for (const Census& part : parts) {
         whole.largest_radius = max(whole.largest_radius, part.largest_radius);
         whole.leaning |= part.leaning;
+        whole.lightest = min(whole.lightest, part.lightest);
+        whole.heaviest = max(whole.heaviest, part.heaviest);
         whole.smallest_leaning = min(whole.smallest_leaning, part.smallest_leaning);
         whole.bed_velocities.include(part.bed_velocities);
     }

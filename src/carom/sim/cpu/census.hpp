@@ -7,8 +7,9 @@ namespace carom::engine {
 /// What a stage needs to know of all the particles. It is made of extremes alone, so their order does not matter.
 struct Census {
     double largest_radius = 0;
-    bool leaning = false;                ///< Whether any is bedded or joining.
-    double smallest_leaning = infinity;  ///< The radius of the smallest such ball.
+    bool leaning = false;                      ///< Whether any is bedded or joining.
+    double smallest_leaning = infinity;        ///< The radius of the smallest such ball.
+    double lightest = infinity, heaviest = 0;  ///< Likewise.
     Bounds bed_velocities;
 
     [[nodiscard]] static Census of(const ParticlesView& particles, const Workers& workers);

@@ -12,7 +12,8 @@ namespace {
 /// while it is in cache: a few times if it is full, and until it is quiet if it has few contacts, since that is cheap.
 void sweep_tile(Pass pass, const SubStep& step, const SolverTile& tile, SolverBody* bodies) {
     constexpr unsigned most_rounds = 32;
-    const double price = 0.03 * square(double(tile.groups.size()));
+    // A push follows a warm start, which always leaves it something to correct.
+    const double price = (pass == Pass::push ? 0.25 : 0.03) * square(double(tile.groups.size()));
     for (unsigned round = 1; round <= most_rounds; ++round) {
         const unsigned restless = with_simd([&](auto simd) {
             return sweep_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), bodies);
@@ -55,14 +56,16 @@ void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<Solv
                  unsigned sub_steps, const Workers& workers) {
     schedule(tiles);
     before_.reset(count);
-    const unsigned passes = 1 + 2 * sub_steps;
+    SubStep last_step = step;
+    last_step.release = 1e3F / step.duration;
+    const unsigned passes = 2 + 2 * sub_steps;  // A warm start, the sub-steps, and the rebounds.
     const auto for_bodies = [&](std::size_t tile, const auto& change) {
         const std::size_t end = std::min<std::size_t>(count, (tile + 1) * SolverTile::size);
         for (std::size_t body = tile * SolverTile::size; body < end; ++body) change(bodies[body], before_[body]);
     };
     const auto begin = [&](SolverBody& body, Motion& before) {
         before = {body.velocity, body.rim};
-        body.velocity += step.kick - body.velocity * step.drag;
+        body.velocity += (step.kick - body.velocity * step.drag) * (1 - body.buoyed);
     };
     const auto move = [&](SolverBody& body, Motion& /*before*/) {
         body.shift = body.velocity * step.duration;
@@ -95,14 +98,18 @@ void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<Solv
             }
 
             const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
-            sweep_tile(kind, step, tile, bodies.data());
+            if (pass + 1 < passes) {
+                sweep_tile(kind, pass + 2 < passes ? step : last_step, tile, bodies.data());
+            } else {
+                tile.rebound(bodies.data());
+            }
             if (kind == Pass::relax) tile.read_scales();
 
             for (std::size_t k = 0; k < task.turns.size(); ++k) {
                 Turns& turns = turns_[tile.touched[k]];
                 const bool last = task.turns[k] + 1 == turns.each_pass;
-                if (last && kind == Pass::push) for_bodies(tile.touched[k], move);
-                if (last && kind == Pass::relax && pass + 1 < passes) for_bodies(tile.touched[k], warm_start);
+                if (last && kind == Pass::push && pass + 1 < passes) for_bodies(tile.touched[k], move);
+                if (last && kind == Pass::relax && pass + 2 < passes) for_bodies(tile.touched[k], warm_start);
                 std::atomic_ref(turns.taken)
                     .store(pass * turns.each_pass + task.turns[k] + 1, std::memory_order_release);
             }

@@ -20,9 +20,15 @@ struct alignas(64) SolverBody {
     Vec3f velocity;
     float response = 0;        ///< See `spin_response`.
     alignas(16) Vec3f rim;     ///< Spin times radius.
+    float buoyed = 0;          ///< The share of gravity that it is spared, for an inertia above its mass.
     alignas(16) Vec3f shift;   ///< In the last sub-step.
     alignas(16) Vec3f travel;  ///< In all the sub-steps so far.
 };
+
+/// The body at an offset that a `ContactGroup` holds.
+[[nodiscard]] constexpr std::uint32_t body_at(std::uint32_t offset) {
+    return offset / (sizeof(SolverBody) / sizeof(float));
+}
 
 using Lanes = float[group_size];
 
@@ -57,6 +63,8 @@ struct SubStep {
     float drag = 0;                           ///< The share of it that drag takes away.
     float least_push = 0, push_per_slop = 0;  ///< A contact's greatest push-out speed is the larger of these.
     float restless = 0;  ///< A contact is restless if its load changes by more than this times its slop.
+    /// How much more freely a clear gap may close. After the last sub-step, that is for the next stage to watch.
+    float release = 0;
 };
 
 /// Returns how many contacts are restless. `rolling` is empty, or has an entry for each group.
@@ -83,6 +91,17 @@ struct SolverTile {
 
     /// Call at the end of each sub-step.
     void read_scales();
+
+    /// A new contact that closes during the stage, too fast to last.
+    struct Blow {
+        std::uint32_t place;
+        Tag tag;
+        float time, approach, restitution;
+    };
+    std::vector<Blow> blows;
+
+    /// Call after every tile's last sub-step.
+    void rebound(SolverBody* bodies);
 };
 
 class Solver {

@@ -62,10 +62,12 @@ public:
         const float rate = 1 / step.duration;
         const Floats slop = get(group_.slop);
         Floats change = -max(gap_, Floats(0.0F)) * rate - parting;
+        if (step.release > 0) change -= max(gap_ - slop, Floats(0.0F)) * step.release;
         if constexpr (pushes) {
             const Floats depth = -gap_ - slop;
-            // Only a start can overlap by half a radius. Pushing that apart in earnest would fling the outermost away.
-            const auto from_start = depth > slop * 100.0F;
+            // An overlap of a whole radius comes from the start. Pushing that apart in earnest would fling the
+            // outermost away.
+            const auto from_start = depth > slop * 200.0F;
             const Floats felt = select(from_start, slop, min(depth, slop * 20.0F));
             const Floats soft = (felt * (spring_rate * rate) - parting) * (1 - spring_leak) - load_ * spring_leak;
             const Floats spring = select(from_start, max(soft, change), soft);
