@@ -25,7 +25,11 @@ public:
           first_(std::uint32_t(tile * SolverTile::size)),
           end_(std::uint32_t(std::min<std::size_t>(first_ + SolverTile::size, bed.slots_.size()))),
           rolls_(rolls),
-          sub_step_(context.stage.duration / sub_steps) {}
+          sub_step_(context.stage.duration / sub_steps) {
+        for (const Prop& prop : stage_.props) {
+            if (prop.moves && !prop.senses && prop.travel < infinity) wall_travel_ = max(wall_travel_, prop.travel);
+        }
+    }
 
     void build() {
         scratch_.ends.clear();
@@ -96,8 +100,10 @@ private:
         const Ball ball = particles_.ball_at(slot);
         const Vec3d position = particles_.position_at(slot);
         const Margins margins(stage_, ball, position);
-        const double range = margins.radius + max(2 * tolerance::lookout * ball.radius, margins.linger(stage_)) +
-                             length(particles_.velocity_at(slot)) * stage_.duration;
+        const double range =
+            margins.radius +
+            max(clamp(wall_travel_, 2 * tolerance::lookout * ball.radius, 8 * ball.radius), margins.linger(stage_)) +
+            length(particles_.velocity_at(slot)) * stage_.duration;
         if (particles_.supports[slot].empty() && is_plainly_clear(stage_, {position, {}, range})) {
             bed_.wall_distances_[body] = range;
             return;
@@ -303,6 +309,7 @@ private:
     std::uint32_t nothing_ = 0;  ///< A body that stands still, for fixed colliders and idle lanes.
     bool rolls_;
     double sub_step_;
+    double wall_travel_ = 0;  ///< Of the fastest collider that has bounds.
 };
 
 void Bed::find_contacts(const Context& context, const Census& census) {
