@@ -27,8 +27,8 @@ TEST(SceneFile, UnitsAndNamesBecomeTheWorldsOwn) {
     const Scene scene = scene_with_every_key(folder);
 
     ASSERT_EQ(scene.settings.materials.size(), 2U);
-    EXPECT_EQ(scene.settings.materials[1],
-              (Material{"wet sand", 0.75, 0.9, 0.1, 2000, 0.25, 0.001, 0.001, 0.5, 1e8, 0.5, 0.25}));  // The default came later.
+    EXPECT_EQ(scene.settings.materials[1], (Material{"wet sand", 0.75, 0.9, 0.1, 2000, 0.25, 0.001, 0.001, 0.5, 1e8,
+                                                     0.5, 0.25}));  // The default came later.
     EXPECT_EQ(scene.colliders[1].parent, 2U);
     EXPECT_EQ(scene.colliders[1].mask, 0x80000002U);
     EXPECT_TRUE(near(scene.colliders[2].motion.spin, {0, pi, 0}));  // 30 rpm.
