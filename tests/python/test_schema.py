@@ -71,7 +71,7 @@ def scenes(folder):
     for name, text in re.findall(r'folder\.write\("(.*?)", (".*")\);', EVERY_KEY):
         Path(name).write_text(json.loads(text))
     texts = re.findall(r'R"\((.*?)\)"', EVERY_KEY, re.DOTALL) + [
-        file.read_text() for file in carom.SCENES.glob("*.toml")
+        file.read_text() for file in sorted(carom.SCENES.glob("*.toml"))
     ]
     return [tomllib.loads(text) for text in [*texts, WALL_SOURCE]]
 

@@ -361,12 +361,15 @@ TEST(Regions, TakeTheirOwnMaterialAndResponseAndKeepTheFilesTriangleNumbers) {
     for (const auto& [file, contents] : files_with_parts()) {
         folder.write(file, contents);
         const auto scene_with = [&, &name = file](const std::string& regions) {
-            return parse_scene(R"(world.gravity = [0, 0, 0]
+            return parse_scene(std::string(R"(world.gravity = [0, 0, 0]
                 materials.rubber.restitution = 0.9
                 particles = [{ position = [1.2, 1, 0.9], velocity = [0, -1, 0] }, { position = [3.2, 2, 0.2], velocity = [0, -1, 0] },
                              { position = [5.2, 3, 0.9], velocity = [0, -1, 0] }]
-                colliders = [{ name = "sheet", shape = "mesh", scale = [2, 1, 1], file = ")" +
-                                   name + "\", regions = [" + regions + "] }]",
+                colliders = [{ name = "sheet", shape = "mesh", scale = [2, 1, 1], file = ")")
+                                   .append(name)
+                                   .append("\", regions = [")
+                                   .append(regions)
+                                   .append("] }]"),
                                folder / "s.toml");
         };
         carom::Run run(scene_with(R"({ name = "pad", part = "mid plate", material = "rubber" },

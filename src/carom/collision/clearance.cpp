@@ -53,7 +53,7 @@ void lower_slice(const ClearanceView& grid, std::span<std::uint8_t> slice, int z
     const Vec3<int> low = cell_of(near.low), high = cell_of(near.high);
     for (int y = low.y; y <= high.y; ++y) {
         for (int x = low.x; x <= high.x; ++x) {
-            std::uint8_t& value = slice[std::size_t(y * int(grid.counts.x) + x)];
+            std::uint8_t& value = slice[std::size_t(y) * std::size_t(grid.counts.x) + x];
             const double known = (value / ClearanceView::levels_per_cell + half_diagonal) * cell;
             const Vec3d centre = grid.origin + Vec3d{x + 0.5, y + 0.5, z + 0.5} * cell;
             const Vec3d outside = max(max(patch.bounds.low - centre, centre - patch.bounds.high), Vec3d{});

@@ -12,7 +12,7 @@ constexpr float open_period = std::numeric_limits<float>::infinity();
 
 template <typename Value>
 double quantile(std::vector<Orb>& sample, double share, const Value& value) {
-    const auto at = sample.begin() + std::ptrdiff_t(share * double(sample.size() - 1) + 0.5);
+    const auto at = sample.begin() + std::lround(share * double(sample.size() - 1));
     std::ranges::nth_element(sample, at, {}, value);
     return value(*at);
 }

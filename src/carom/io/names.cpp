@@ -97,8 +97,8 @@ EventFilter read_event_filter(TomlTable& table, const Names& names) {
     }
     if (const auto particle = table.find("particle")) filter.particle = names.party(*particle, false);
     if (const auto other = table.find("other")) filter.other = names.party(*other, true);
-    table.read("after", filter.after);
-    table.read("before", filter.before);
+    table.read("after", filter.after, allow::not_negative);
+    table.read("before", filter.before, allow::up_to_infinity);
     if (filter.before < filter.after) table.require("before").fail("must not be earlier than 'after'");
     table.read("min_speed", filter.min_speed, allow::not_negative);
     return filter;

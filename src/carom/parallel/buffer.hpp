@@ -17,8 +17,8 @@ class Buffer {
 public:
     /// What it held is lost.
     void reset(std::size_t size) {
-        if (size * sizeof(Item) > items_.get_deleter().bytes) {
-            const std::size_t bytes = (size + size / 4) * sizeof(Item);
+        if (size * item_size > items_.get_deleter().bytes) {
+            const std::size_t bytes = (size + size / 4) * item_size;
             items_ = {nullptr, {}};
             items_ = {static_cast<Item*>(allocate_pages(bytes)), {bytes}};
         }
@@ -31,6 +31,8 @@ public:
     [[nodiscard]] std::span<Item> all() const { return {data(), size_}; }
 
 private:
+    static constexpr std::size_t item_size = sizeof(Item);  // NOLINT(bugprone-sizeof-expression): it may be a pointer.
+
     struct Release {
         std::size_t bytes;
         void operator()(Item* items) const { free_pages(items, bytes); }

@@ -16,11 +16,11 @@ namespace carom {
 namespace {  // Each set has its own copy of these, under one name.
 
 #if defined(__AVX512F__)
-constexpr Simd built_simd = Simd::avx512;
+inline constexpr Simd built_simd = Simd::avx512;
 #elif defined(__AVX2__)
-constexpr Simd built_simd = Simd::avx2;
+inline constexpr Simd built_simd = Simd::avx2;
 #else
-constexpr Simd built_simd = Simd::baseline;
+inline constexpr Simd built_simd = Simd::baseline;
 #endif
 
 using Floats = xsimd::batch<float>;
@@ -94,7 +94,8 @@ unsigned test_group(const Test& test) {
     return bits;
 }
 
-alignas(64) constexpr std::uint32_t lane_numbers[group_size] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+alignas(64) inline constexpr std::uint32_t lane_numbers[group_size] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                                       8, 9, 10, 11, 12, 13, 14, 15};
 
 /// Writes those of a group's 32-bit values whose bits are set, each plus `offset`, and returns how many they are.
 /// A whole group may be overwritten.

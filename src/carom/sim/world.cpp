@@ -56,7 +56,10 @@ World::World(const World& other) {
 }
 
 World::World(World&& other) noexcept = default;
-World& World::operator=(const World& other) { return this == &other ? *this : *this = World(other); }
+World& World::operator=(const World& other) {
+    if (this != &other) *this = World(other);
+    return *this;
+}
 World& World::operator=(World&& other) noexcept = default;
 World::~World() = default;
 

@@ -131,8 +131,8 @@ void scan_level(const GridView& grid, const GridLevel& level, const GridOrb& orb
 }
 
 template <bool periodic>
-unsigned scan_levels(const GridView& grid, const GridQuery& query, const RankLimits& limits, std::uint32_t* found) {
-    Scanner<periodic> scanner(grid.orbs, grid.period, query.orb, found);
+unsigned scan_levels(const GridView& grid, const GridQuery& query, const RankLimits& limits,
+                     Scanner<periodic> scanner) {
     for (std::size_t index = 0; index < grid.levels.size(); ++index) {
         const GridLevel& level = grid.levels.data()[index];
         const std::uint32_t first = limits.first[index] > query.from_rank ? limits.first[index] : query.from_rank;
@@ -149,7 +149,8 @@ template <Simd>
 CAROM_SIMD_ENTRY unsigned scan_grid(const GridView& grid, const GridQuery& query, const RankLimits& limits,
                                     std::uint32_t* found) {
     const bool periodic = min(min(grid.period.x, grid.period.y), grid.period.z) < float(infinity);
-    return periodic ? scan_levels<true>(grid, query, limits, found) : scan_levels<false>(grid, query, limits, found);
+    return periodic ? scan_levels<true>(grid, query, limits, {grid.orbs, grid.period, query.orb, found})
+                    : scan_levels<false>(grid, query, limits, {grid.orbs, grid.period, query.orb, found});
 }
 
 template <Simd>

@@ -219,13 +219,14 @@ CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, d
 /// one side. Then it takes fewer, from all around.
 [[nodiscard]] CAROM_HOST_DEVICE inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
                                                              double range, double slack, Mask mask) {
-    for (double apart = 0x1p-11;; apart *= 8) {
-        const NearSet near =
-            gather_surfaces(stage, point, time, range, slack, mask, apart > 0x1p-11 ? 1 - apart : infinity);
+    NearSet near;
+    for (const double alike : {double(infinity), 1 - 0x1p-8, 1 - 0x1p-5, 0.75}) {
+        near = gather_surfaces(stage, point, time, range, slack, mask, alike);
         const bool crowded =
             near.count == NearSet::capacity && near.items.back().distance <= near.items[0].distance + 40 * slack;
-        if (!crowded || apart >= 0.25) return near;
+        if (!crowded) break;
     }
+    return near;
 }
 
 /// The nearest point of the colliders that `wanted` accepts, sensors aside, if there is one `within` that distance.
