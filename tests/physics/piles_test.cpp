@@ -107,6 +107,17 @@ TEST(Piles, AStackThatHitsAWallBouncesAndIsLogged) {
     for (const Particle& ball : lab.particles()) EXPECT_NEAR(ball.velocity.x, -4.5, 1e-3);
 }
 
+TEST(Piles, ABulletGivesUpItsSpeedToABedAndGainsNoEnergy) {
+    Lab lab(on_earth(), {{.shape = shape::Box{{0.16, 100, 0.16}, true}, .transform = {.position = {0, 50, 0}}}});
+    fill(lab, {.box = {{-0.08, 0, -0.08}, {0.08, 0.25, 0.08}}, .count = 500, .sizes = RadiusRange{0.009, 0.011}});
+    lab.run_unlogged(0.6);
+    const ParticleId bullet = lab.add_particle({.position = {0, 1, 0}, .velocity = {0, -250, 0}, .radius = 0.01});
+    const double before = lab.energy();
+    lab.run_unlogged(0.05);
+    EXPECT_LT(length(lab.particle(bullet).velocity), 25);
+    EXPECT_LT(lab.energy(), before / 10);
+}
+
 TEST(Piles, BallsThatStartAtOnePointPartGently) {
     Lab lab(in_space(sand), {}, std::vector<Particle>(20, {.radius = 0.05}));
     lab.run_unlogged(2);

@@ -9,7 +9,9 @@ void SolverTile::rebound(SolverBody* bodies) {
         const unsigned lane = blow.place % group_size;
         SolverBody &a = bodies[body_at(group.a[lane])], &b = bodies[body_at(group.b[lane])];
         const Vec3f normal{group.normal[0][lane], group.normal[1][lane], group.normal[2][lane]};
-        const float change = blow.restitution * blow.approach - dot(a.velocity - b.velocity, normal);
+        // A real blow is stopped within two sub-steps. Less load means that something else slowed it first.
+        const float approach = min(blow.approach, 2 * group.peak[lane]);
+        const float change = blow.restitution * approach - dot(a.velocity - b.velocity, normal);
         if (group.peak[lane] == 0 || blow.restitution == 0 || change <= 0) continue;
 
         a.velocity += normal * (change * group.share_a[lane]);

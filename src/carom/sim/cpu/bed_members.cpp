@@ -17,7 +17,10 @@ bool Bed::joins(const Context& context, std::uint32_t rank, std::uint32_t* scrat
         const std::uint32_t other = grid_.items()[found];
         const unsigned flags = particles.status[slot] | particles.status[other];
         if (other == slot || (ball.mask & particles.mask[other]) == 0) continue;
-        near_bed |= (flags & status::bedded) != 0;
+        // A bullet is left to its flight, since it would pass through the solver's sub-steps.
+        const double shear = length(particles.velocity_at(slot) - particles.velocity_at(other)) * stage.duration;
+        near_bed |= (flags & status::bedded) != 0 &&
+                    shear <= tolerance::shear * pair_size(ball.radius, particles.radius[other]);
         if (++neighbours > 1 && near_bed) return true;
         if ((flags & (status::bedded | status::joining)) == 0) continue;
 
