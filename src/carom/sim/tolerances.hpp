@@ -79,6 +79,6 @@ inline constexpr unsigned stalls = 4096;
 /// An inelastic one counts as this many, since its speed dies away anyway.
 inline constexpr unsigned inelastic_stall = 64;
 /// After this many inelastic impacts across tiny gaps, it is bedded. That ends inelastic collapse.
-inline constexpr unsigned crowding = 12;
+inline constexpr unsigned crowding = 32;
 
 }  // namespace carom::tolerance

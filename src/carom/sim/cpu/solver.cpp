@@ -52,6 +52,46 @@ void Solver::schedule(std::span<const SolverTile> tiles) {
     }
 }
 
+/// Each thread has a queue of neighbouring tiles, which so stay in its cache, and a task waits only for its turn at the
+/// bodies that it touches. A barrier after every colour would cost more than a small pile's whole step. A thread that
+/// has waited a while takes any task that is ready, so it does not matter how many threads really run.
+template <typename Perform>
+void Solver::share_out(std::span<const SolverTile> tiles, unsigned passes, const Perform& perform,
+                       const Workers& workers) {
+    struct alignas(128) Queue {
+        std::vector<const Task*> tasks;
+        std::atomic<std::size_t> claimed = 0;
+    };
+    std::vector<Queue> queues(std::min<std::size_t>(workers.count(), tiles.size() / 2 + 1));
+    for (const Task& task : tasks_) queues[task.tile * queues.size() / tiles.size()].tasks.push_back(&task);
+
+    const auto is_empty = [&](const Queue& queue) { return queue.claimed == passes * queue.tasks.size(); };
+    const auto take_from = [&](Queue& queue) {
+        std::size_t index = queue.claimed;
+        if (index == passes * queue.tasks.size()) return false;
+        const Task& task = *queue.tasks[index % queue.tasks.size()];
+        const auto pass = std::uint32_t(index / queue.tasks.size());
+        for (std::size_t k = 0; k < task.turns.size(); ++k) {
+            Turns& turns = turns_[tiles[task.tile].touched[k]];
+            if (std::atomic_ref(turns.taken).load(std::memory_order_acquire) != pass * turns.each_pass + task.turns[k])
+                return false;
+        }
+        if (queue.claimed.compare_exchange_strong(index, index + 1)) perform(task, pass);
+        return true;
+    };
+    workers.for_each(queues.size(), [&](std::size_t own) {
+        for (std::size_t waited = 0;; ++waited) {
+            if (take_from(queues[own])) {
+                waited = 0;
+            } else if (waited >= 256) {
+                if (std::ranges::all_of(queues, is_empty)) return;
+                if (take_from(queues[waited % queues.size()])) waited = 256;
+                if (waited > 1 << 14) std::this_thread::yield();
+            }
+        }
+    });
+}
+
 void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<SolverTile> tiles, const SubStep& step,
                  unsigned sub_steps, const Workers& workers) {
     schedule(tiles);
@@ -79,42 +119,28 @@ void Solver::run(std::span<SolverBody> bodies, std::size_t count, std::span<Solv
         before = now;
     };
 
-    // Threads claim tasks in order, and each waits only for its turn at the bodies that it touches. A barrier after
-    // every colour would cost more than a small pile's whole step.
-    std::atomic<std::size_t> claimed = 0;
-    workers.for_each(std::min<std::size_t>(workers.count(), tiles.size() / 2 + 1), [&](std::size_t) {
-        for (std::size_t index = claimed++; index < passes * tasks_.size(); index = claimed++) {
-            const auto pass = std::uint32_t(index / tasks_.size());
-            const Task& task = tasks_[index % tasks_.size()];
-            SolverTile& tile = tiles[task.tile];
-            for (std::size_t k = 0; k < task.turns.size(); ++k) {
-                Turns& turns = turns_[tile.touched[k]];
-                const std::uint32_t mine = pass * turns.each_pass + task.turns[k];
-                for (unsigned spins = 0; std::atomic_ref(turns.taken).load(std::memory_order_acquire) != mine;
-                     ++spins) {
-                    if (spins > 1 << 14) std::this_thread::yield();
-                }
-                if (mine == 0) for_bodies(tile.touched[k], begin);
-            }
-
-            const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
-            if (pass + 1 < passes) {
-                sweep_tile(kind, pass + 2 < passes ? step : last_step, tile, bodies.data());
-            } else {
-                tile.rebound(bodies.data());
-            }
-            if (kind == Pass::relax) tile.read_scales();
-
-            for (std::size_t k = 0; k < task.turns.size(); ++k) {
-                Turns& turns = turns_[tile.touched[k]];
-                const bool last = task.turns[k] + 1 == turns.each_pass;
-                if (last && kind == Pass::push && pass + 1 < passes) for_bodies(tile.touched[k], move);
-                if (last && kind == Pass::relax && pass + 2 < passes) for_bodies(tile.touched[k], warm_start);
-                std::atomic_ref(turns.taken)
-                    .store(pass * turns.each_pass + task.turns[k] + 1, std::memory_order_release);
-            }
+    const auto perform = [&](const Task& task, std::uint32_t pass) {
+        SolverTile& tile = tiles[task.tile];
+        for (std::size_t k = 0; k < task.turns.size(); ++k) {
+            if (pass == 0 && task.turns[k] == 0) for_bodies(tile.touched[k], begin);
         }
-    });
+        const Pass kind = pass == 0 ? Pass::warm : pass % 2 == 1 ? Pass::push : Pass::relax;
+        if (pass + 1 < passes) {
+            sweep_tile(kind, pass + 2 < passes ? step : last_step, tile, bodies.data());
+        } else {
+            tile.rebound(bodies.data());
+        }
+        if (kind == Pass::relax) tile.read_scales();
+
+        for (std::size_t k = 0; k < task.turns.size(); ++k) {
+            Turns& turns = turns_[tile.touched[k]];
+            const bool last = task.turns[k] + 1 == turns.each_pass;
+            if (last && kind == Pass::push && pass + 1 < passes) for_bodies(tile.touched[k], move);
+            if (last && kind == Pass::relax && pass + 2 < passes) for_bodies(tile.touched[k], warm_start);
+            std::atomic_ref(turns.taken).store(pass * turns.each_pass + task.turns[k] + 1, std::memory_order_release);
+        }
+    };
+    share_out(tiles, passes, perform, workers);
 }
 
 }  // namespace carom::engine

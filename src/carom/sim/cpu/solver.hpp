@@ -128,6 +128,8 @@ private:
     };
 
     void schedule(std::span<const SolverTile> tiles);
+    template <typename Perform>
+    void share_out(std::span<const SolverTile> tiles, unsigned passes, const Perform& perform, const Workers& workers);
 
     Buffer<Motion> before_;
     std::vector<Turns> turns_;

@@ -110,7 +110,7 @@ inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time)
 
     const double size = pair_size(a.ball.radius, b.ball.radius);
     const bool cramped = approach * flown < tolerance::pair_linger * size;
-    const unsigned crowding = blocked ? 4 : unsigned(lasts || (cramped && law.restitution < 1));
+    const unsigned crowding = unsigned(blocked || lasts || (cramped && law.restitution < 1));
     for (Party<Log>* party : {&a, &b}) {
         Flight& flight = party->flight;
         flight.joins |= lasts || blocked;
