@@ -103,7 +103,7 @@ template <typename Visit>
 CAROM_HOST_DEVICE inline void walk_binary(const TreeView& tree, const Cast& cast, const double& horizon,
                                           const Visit& visit) {
     // A GPU's threads wait for each other before they visit, so each collects a few items first.
-    constexpr unsigned batch = 2;
+    constexpr unsigned batch = 4;
     const Probe probe = Probe::of(tree.frame, cast);
     const ProbeSlabs slabs(probe);
     Descent::Stack stack;

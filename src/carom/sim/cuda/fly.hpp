@@ -34,7 +34,7 @@ CAROM_HOST_DEVICE inline void take_particle(const FlightJob& job, Progress& at) 
 
 /// Lets a warp's threads coast until enough of them are waiting to do something else.
 CAROM_HOST_DEVICE inline void coast_together(const FlightJob& job, Progress& at) {
-    constexpr int waiting_for_each_coasting = 2;
+    constexpr int waiting_for_each_coasting = 5;
     const int busy = count_in_warp(at.need != Need::nothing);
     const std::uint32_t first_step = at.step;
     Coaster coaster;
