@@ -73,6 +73,14 @@ TEST(Force, ABinTakesTheMomentumOfWhatIsPouredInAndThenItsWeight) {
     EXPECT_NEAR(bench["bin.torque_z"], moment, 0.002 * weight * 0.08);
 }
 
+TEST(Force, ARampFeelsTheMomentOfABallThatRollingFrictionHolds) {
+    Bench bench(R"(materials.default = { friction = 1, rolling_friction = 0.9 }
+        colliders = [{ name = "ramp", shape = "plane", normal = [0.6, 0.8, 0] }]
+        particles = [{ position = [0.3, 0.4, 0], radius = 0.5, mass = 2 }]
+        measurements = [{ kind = "force", collider = "ramp" }])");
+    EXPECT_NEAR(bench.until(0.5).until(1)["ramp.torque_z"], -2 * gravity * 0.3, 1e-5);
+}
+
 TEST(Force, EveryRowBalancesWhileBallsBounceRollCollideAndFallAsleep) {
     for (const std::string collide : {"true", "false"}) {
         Bench bench("world.particle_collisions = " + collide + R"(

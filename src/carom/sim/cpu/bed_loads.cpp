@@ -9,6 +9,9 @@ void SolverTile::read_scales() {
         const ContactGroup& group = groups[scale.place / group_size];
         const unsigned lane = scale.place % group_size;
         scale.load += group.load[lane];
+        for (int axis = 0; axis < 3 && rolling.size() > 0; ++axis) {
+            scale.roll[axis] += rolling[scale.place / group_size].roll[axis][lane];
+        }
         for (int axis = 0; axis < 3; ++axis)
             scale.impulse[axis] += group.normal[axis][lane] * group.load[lane] + group.grip[axis][lane];
     }
@@ -46,7 +49,8 @@ void Bed::report_loads(const Context& context, std::size_t tile) const {
                          .point = centre - cast<double>(normal) * context.particles.radius[slot],
                          .impulse = cast<double>(scale.impulse) * -mass,
                          .push = scale.load * mass,
-                         .wear = scale.load * mass * length(slip)});
+                         .wear = scale.load * mass * length(slip),
+                         .couple = cast<double>(scale.roll) * (-mass * context.particles.radius[slot])});
     }
 }
 

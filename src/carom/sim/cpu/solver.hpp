@@ -85,7 +85,7 @@ struct SolverTile {
         std::uint32_t place = 0;
         Tag tag{};
         float load = 0;
-        Vec3f impulse{};
+        Vec3f impulse{}, roll{};
     };
     std::vector<Scale> scales;
 

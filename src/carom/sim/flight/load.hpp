@@ -23,6 +23,7 @@ struct Load {
     Vec3d impulse{};  ///< On the collider.
     double push = 0;  ///< The normal impulse.
     double wear = 0;  ///< `TriangleTally::sliding` for a lasting contact, and otherwise `TriangleTally::cutting`.
+    Vec3d couple{};   ///< The angular impulse of rolling friction, on the collider.
 };
 
 /// The volume that a grain cuts from a ductile wall, times the wall's flow stress: Finnie (Wear 3, 1960), with

@@ -66,6 +66,7 @@ private:
         const TaggedNearest* surface = nullptr;
         double approach = 0;
         Vec3d impulse;  ///< Over the chord, and over the mass.
+        Vec3d roll;     ///< Likewise. See `Hold::roll`.
         // At the chord's end, if the particle were fixed to the surface:
         Vec3d ride;  ///< How far it would have gone.
         Vec3d normal;
@@ -96,7 +97,7 @@ private:
         if ((approach > slow || -approach > 2 * slow) && !overlaps && !bedded() && !flight_.jammed()) return;
 
         holds_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
-        contacts_[count_++] = {&near, approach, {}, {}, near.normal, {}};
+        contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
         if (stage_.moves(surface)) until_ = min(until_, stage_.knots[piece_ + 1]);
         weighs_ |= surface.weighs;
         moving_ |= stage_.moves(surface) || surface.belt != no_index;
@@ -128,26 +129,28 @@ private:
     }
 
     CAROM_HOST_DEVICE void book_impulses() {
-        for (unsigned k = 0; k < count_; ++k)
+        for (unsigned k = 0; k < count_; ++k) {
             contacts_[k].impulse += holds_[k].normal * holds_[k].load + holds_[k].grip;
+            contacts_[k].roll += holds_[k].roll;
+        }
     }
 
     /// `impulse` is on the particle, over its mass. `slip` is the speed at which the touching points slide.
     template <typename Log>
-    CAROM_HOST_DEVICE void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse, double slip,
-                                       Log& log) const {
+    CAROM_HOST_DEVICE void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse,
+                                       const Vec3d& roll, double slip, Log& log) const {
         const TaggedNearest& at = *contact.surface;
         const double push = dot(impulse, at.normal) * ball_.mass;
         if (!surface_of(contact).weighs || impulse == Vec3d{}) return;
         log(Load{Load::Kind::lasting, 0, at.tag, 0, at.foot(flight_.position) + shift, impulse * -ball_.mass, push,
-                 push * slip});
+                 push * slip, roll * (-ball_.mass * ball_.radius)});
     }
 
     /// Reports the impulses that have stopped an approach.
     template <typename Log>
     [[gnu::noinline]] CAROM_HOST_DEVICE void report_stops(Log& log) const {
         for (unsigned k = 0; k < count_; ++k)
-            report_load(contacts_[k], {}, holds_[k].normal * holds_[k].load + holds_[k].grip, 0, log);
+            report_load(contacts_[k], {}, holds_[k].normal * holds_[k].load + holds_[k].grip, holds_[k].roll, 0, log);
     }
 
     /// Reports the impulses that carry the particle along its chord.
@@ -157,7 +160,8 @@ private:
         for (unsigned k = 0; k < count_; ++k) {
             const Vec3d normal = normalized(holds_[k].normal + contacts_[k].surface->normal);
             const Vec3d slip = reject(touching_velocity(flight_.chord, rim, normal) - holds_[k].velocity, normal);
-            report_load(contacts_[k], flight_.chord * (duration() / 2), contacts_[k].impulse, length(slip), log);
+            report_load(contacts_[k], flight_.chord * (duration() / 2), contacts_[k].impulse, contacts_[k].roll,
+                        length(slip), log);
         }
         flight_.weighed = true;
     }

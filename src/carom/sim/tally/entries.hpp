@@ -65,7 +65,7 @@ struct Tariff {
 
     template <typename Add>
     CAROM_HOST_DEVICE void enter_impulse(const Load& load, const Add& add) const {
-        const Vec3d moment = cross(load.point, load.impulse);
+        const Vec3d moment = cross(load.point, load.impulse) + load.couple;
         for (int axis = 0; axis < 3; ++axis) {
             add(entry::impulse + axis, massive(load.impulse[axis]));
             add(entry::moment + axis, massive(moment[axis]));
