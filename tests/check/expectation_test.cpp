@@ -22,6 +22,19 @@ std::vector<Failure> rally_failures(std::string keys) {
 
 using Cases = std::initializer_list<std::pair<const char*, const char*>>;
 
+TEST(Expectation, AWindowThatAScriptedStopNeverOpensIsRefused) {
+    const auto check = [] {
+        CheckedRun checked(parse_scene(R"(particles = [{ position = [0, 1, 0] }]
+            script = [{ time = 0.1, action = "stop" }]
+            expect = [{ kind = "impact", after = 0.3, count = 0 }])"),
+                           1);
+        while (checked.advance()) {
+        }
+        return checked.failures();
+    };
+    EXPECT_THAT(refusal(check), HasSubstr("stopped the run"));
+}
+
 TEST(Expectation, WhatIsTruePasses) {
     for (const char* keys : {
              "kind = 'impact'",

@@ -202,6 +202,16 @@ TEST(Running, CopiesCheckpointsAndLongStridesAllHaveOneFuture) {
     for (const carom::Run* run : {&copy, &restored, &paced}) EXPECT_TRUE(run->checkpoint() == plain.checkpoint());
 }
 
+TEST(Running, ASavedMomentKeepsAnOpenWindowAndDropsAClosedOne) {
+    carom::Run run(parse_scene(R"(particles = [{ position = [0, 1, 0] }]
+        script = [{ on = { kind = "impact", after = 0.1 }, action = "stop" },
+                  { on = { kind = "impact", before = 0.2 }, action = "stop" }])"));
+    run.advance_to(120);
+    const Scratch folder;
+    write_scene(run.as_scene(), folder / "moment.toml");
+    EXPECT_EQ(read_scene(folder / "moment.toml").script.size(), 1U);
+}
+
 TEST(Running, ASavedMomentGoesOnAsTheRunDoes) {
     Scratch folder;
     carom::Run run(parse_scene(corridor + R"(

@@ -49,8 +49,13 @@ void refuse_untriable(const Expectation& expectation, const Run& run) {
     }
 }
 
-void refuse_absent_particles(const Expectation& expectation, const Run& run) {
+void refuse_untried(const Expectation& expectation, const Run& run) {
     for (const EventFilter& filter : filters_of(expectation)) {
+        if (filter.after > run.world().time() && run.world().particle_count() > 0) {
+            throw InputError(expectation.place,
+                             fmt::format("'after' is {} s, but the script stopped the run at {:.9g} s", filter.after,
+                                         run.world().time()));
+        }
         for (const Party& party : {filter.particle, filter.other}) {
             const bool absent = (party.kind == Party::Kind::particle && party.id >= run.world().next_id()) ||
                                 (party.kind == Party::Kind::group && run.groups()[party.id].count == 0);
@@ -108,7 +113,7 @@ std::vector<Failure> CheckedRun::failures() const {
     std::vector<Failure> failures;
     for (std::size_t index = 0; index < watches_.size(); ++index) {
         const Expectation& expectation = run_.scene().expectations[index];
-        refuse_absent_particles(expectation, run_);
+        refuse_untried(expectation, run_);
         auto failure = std::visit([&](const auto& watch) { return watch.verdict(run_); }, watches_[index]);
         if (!failure) continue;
         failure->place = expectation.place;

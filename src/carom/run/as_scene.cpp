@@ -76,6 +76,7 @@ std::vector<Emitter> emitters_from_now(const World& world) {
         emitters[id].start = max(emitters[id].start - world.time(), 0.0);
         emitters[id].stop = max(emitters[id].stop - world.time(), 0.0);
         if (world.emitter_states()[id].burst_done) emitters[id].burst = 0;
+        emitters[id].burst += world.emitter_states()[id].waiting;
     }
     return emitters;
 }
@@ -89,12 +90,17 @@ void append_rest_of(Cue cue, const CueState& state, const World& world, std::vec
         }
         script.push_back(std::move(timed));
     }
-    if (state.spent) return;
+    const auto has_closed = [&](const auto& trigger) {
+        if constexpr (requires { trigger.filter; }) return trigger.filter.before < world.time();
+        return false;
+    };
+    if (state.spent || std::visit(has_closed, cue.trigger)) return;
     std::visit(
         [&](auto& trigger) {
             if constexpr (requires { trigger.after; }) trigger.after = max(trigger.after - world.time(), 0.0);
             if constexpr (requires { trigger.filter; }) {
-                trigger.filter.after -= world.time();
+                trigger.filter.after =
+                    trigger.filter.after > world.time() ? trigger.filter.after - world.time() : -infinity;
                 trigger.filter.before -= world.time();
                 if (trigger.nth != 0) trigger.nth -= state.count;
             }

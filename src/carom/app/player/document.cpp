@@ -205,8 +205,7 @@ void Document::save_moment(const std::filesystem::path& file, const SceneCamera&
     Scene scene = timeline_.rewinder().run().as_scene();
     scene.look.camera = camera;
     scene.mesh_files = design()->mesh_files;
-    write_scene(scene, file);
-    saved_revision_ = revision_;
+    write_scene(scene, file);  // Edits made after this moment are not in it, so they stay unsaved.
 }
 
 void Document::save_recording(const std::filesystem::path& file) {

@@ -68,7 +68,7 @@ void Player::reload() {
 void Player::overlay(const std::filesystem::path& file) {
     Timeline other(open_take(file), options_);
     const bool comparable = other.take().recording && timeline().take().recording;
-    difference_ = comparable ? compare_files(document_.file(), file).difference : std::nullopt;
+    difference_ = comparable ? compare_files(timeline().take().recording->file(), file).difference : std::nullopt;
     overlay_ = std::move(other);
     overlay_file_ = file;
     playing_ = false;
