@@ -155,11 +155,15 @@ class Cluster:
                     yield index, outcome
         finally:
             self._client.cancel(list(pending))
-        # Dask blames a worker's death on every job that it held, so those get a turn alone.
+        # Dask blames a worker's death on every job that it held, so those get turns alone. It takes two, since a
+        # job's first death of its own may be an accident.
         for index in suspects:
-            self._shipped.clear()
-            outcome = self._outcome(self._submit(jobs[index]))
-            died = isinstance(outcome, distributed.KilledWorker)
+            for _ in range(2):
+                self._shipped.clear()
+                outcome = self._outcome(self._submit(jobs[index]))
+                died = isinstance(outcome, distributed.KilledWorker)
+                if not died:
+                    break
             yield index, Error("its worker died each time, perhaps for lack of memory") if died else outcome
 
     def _submit(self, job: Job[Result]) -> "distributed.Future":

@@ -27,7 +27,7 @@ HEIGHT = "particles.ball.position.1"
 
 @pytest.fixture(scope="module")
 def cluster():
-    # With no failures allowed, a deadly case costs two restarts of a worker and not eight.
+    # With no failures allowed, a deadly case costs three restarts of a worker and not twelve.
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         distributed.LocalCluster(
