@@ -11,6 +11,7 @@
 #include "carom/io/event_table.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/particle_table.hpp"
+#include "carom/run/run.hpp"
 
 namespace carom {
 namespace {
@@ -100,6 +101,18 @@ void mesh_reading(benchmark::State& state, std::string_view name, void (*write)(
     while (state.KeepRunning()) benchmark::DoNotOptimize(read_mesh(input.path()));
 }
 
+/// From a binary STL file to a world that is ready to step.
+void mesh_loading(benchmark::State& state) {
+    const BenchFile input("ground.stl");
+    OutputFile file(input.path());
+    write_as_binary_stl(file, rough_ground(state.range(0)));
+    file.commit();
+    const std::string scene = fmt::format(R"(colliders = [{{ shape = "mesh", file = '{}' }}]
+        particles = [{{ fill = {{ min = [0, 1, 0], max = [200, 9, 200] }}, count = 100000, radius = 0.05 }}])",
+                                          input.path().string());
+    while (state.KeepRunning()) benchmark::DoNotOptimize(Run(parse_scene(scene)));
+}
+
 void mesh_measuring(benchmark::State& state) {
     const Mesh mesh = rough_ground(state.range(0));
     while (state.KeepRunning()) benchmark::DoNotOptimize(measure(mesh));
@@ -170,6 +183,7 @@ BENCHMARK_CAPTURE(mesh_reading, obj, "ground.obj", write_as_obj)->Apply(by_trian
 BENCHMARK_CAPTURE(mesh_reading, binary_stl, "ground.stl", write_as_binary_stl)->Apply(by_triangles);
 BENCHMARK_CAPTURE(mesh_reading, text_stl, "ground.stl", write_as_text_stl)->Apply(by_triangles);
 BENCHMARK_CAPTURE(mesh_reading, binary_ply, "ground.ply", write_as_binary_ply)->Apply(by_triangles);
+BENCHMARK(mesh_loading)->Apply(in_milliseconds)->Arg(500'000)->Arg(5'000'000);
 BENCHMARK(mesh_measuring)->Apply(by_triangles);
 BENCHMARK_CAPTURE(particle_reading, digits_17, 17)->Apply(by_threads);
 BENCHMARK_CAPTURE(particle_reading, digits_6, 6)->Apply(by_threads);

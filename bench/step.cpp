@@ -1,9 +1,7 @@
 // The step through the library, on scenes of every kind, each at a usual size and at ten times that.
 // `each` is the wall time for one particle and one step.
-#include <benchmark/benchmark.h>
-
-#include "carom/carom.hpp"
-#include "carom/math/trig.hpp"
+#include "shapes.hpp"
+#include "stepping.hpp"
 
 namespace carom {
 namespace {
@@ -11,26 +9,6 @@ namespace {
 constexpr double grain = 0.01;
 const Material bouncy{.restitution = 1, .friction = 0};
 const Material rough{.restitution = 0.3, .friction = 0.5};
-
-/// A closed, bumpy ball about 1 m across, of `4 rings^2` triangles.
-Collider boulder(std::uint32_t rings) {
-    Mesh mesh;
-    const std::uint32_t around = 2 * rings;
-    for (std::uint32_t ring = 0; ring <= rings; ++ring) {
-        for (std::uint32_t step = 0; step < around; ++step) {
-            const double down = pi * ring / rings, turn = pi * step / rings;
-            const double width = ring % rings == 0 ? 0 : portable::sin(down);
-            const double radius = 0.45 + 0.08 * width * portable::sin(5 * down) * portable::sin(4 * turn);
-            mesh.vertices.push_back(
-                Vec3d{width * portable::cos(turn), portable::cos(down), width * portable::sin(turn)} * radius);
-            if (ring == rings) continue;
-            const std::uint32_t here = ring * around + step, next = ring * around + (step + 1) % around;
-            mesh.triangles.push_back({here, next, here + around});
-            mesh.triangles.push_back({next, next + around, here + around});
-        }
-    }
-    return {.shape = shape::Surface{std::make_shared<const Mesh>(std::move(mesh))}};
-}
 
 /// `count` particles at random in a hollow box.
 World boxed(const WorldSettings& settings, const Vec3d& size, std::vector<Collider> more, std::int64_t count,
@@ -120,27 +98,6 @@ World drum(std::int64_t count) {
 }
 
 World one_ball(std::int64_t /*count*/) { return boxed({.materials = {bouncy}}, splat(1.0), {}, 1, {0.05, 0.05}, 3); }
-
-template <typename Make>
-void time_steps(benchmark::State& state, const Make& make, std::uint64_t steps, std::uint64_t steps_a_call) {
-    World world = make(state.range());
-    world.step(0);
-    while (state.KeepRunning()) {
-        for (std::uint64_t done = 0; done < steps; done += steps_a_call) world.step(steps_a_call);
-    }
-    state.counters["each"] = {double(steps * world.particle_count()),
-                              benchmark::Counter::kIsRate | benchmark::Counter::kInvert};
-}
-
-#define STEP_BENCHMARK(scene, size, steps, steps_a_call)                                         \
-    BENCHMARK_CAPTURE(                                                                           \
-        time_steps, scene, [](std::int64_t count) { return scene(count); }, steps, steps_a_call) \
-        ->Name("step/" #scene "/by_" #steps_a_call)                                              \
-        ->Arg(size)                                                                              \
-        ->Arg(std::int64_t{10} * (size))                                                         \
-        ->Iterations(1)                                                                          \
-        ->Unit(benchmark::kMillisecond)                                                          \
-        ->UseRealTime()
 
 STEP_BENCHMARK(spray, 100'000, 120, 120);
 STEP_BENCHMARK(spray, 100'000, 120, 1);
