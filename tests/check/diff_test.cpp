@@ -110,7 +110,19 @@ TEST(Diff, RecordingsAreComparedByEventsAndByState) {
                 HasSubstr("with 'right' at 0.5 s changed its impulse"));
     EXPECT_THAT(
         compare_files(plain, recorded("drift.carom", {"particles.1.velocity=[0,1,0]"})).difference.value().message,
-        HasSubstr("the states first differ after step 1"));
+        HasSubstr("the states differ from the start, at 0 s"));
+}
+
+TEST(Diff, EveryStateOfTwoRecordingsCountsFromTheOneBeforeTheFirstStep) {
+    const Scratch scratch;
+    const auto difference = [&](const char* change, std::uint64_t steps) {
+        record(scratch / "a.carom", carom::Run(parse_scene(rally_scene)), {}, steps);
+        const std::vector<std::string> overrides{change};
+        record(scratch / "b.carom", carom::Run(parse_scene(rally_scene, "rally.toml", overrides)), {}, steps);
+        return compare_files(scratch / "a.carom", scratch / "b.carom").difference.value().message;
+    };
+    EXPECT_THAT(difference("particles.1.mass=7", 0), HasSubstr("from the start"));
+    EXPECT_THAT(difference("world.gravity=[0,-1,0]", 2), HasSubstr("first differ after step 1"));
 }
 
 }  // namespace

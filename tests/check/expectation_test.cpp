@@ -45,6 +45,7 @@ TEST(Expectation, WhatIsTruePasses) {
              "after = 1; before = 3; count = 1",
              "min_speed = 0.9; count = 2",
              "particle = 1; count = 0",
+             "particle = 'ball'; other = 1; count = 0",
              "order = [{other = 'right'}, {other = 'left'}, {other = 'right'}]",
              "after = 1; order = [{other = 'left'}, {other = 'right'}]",
              "at = 0; energy = 4; count = 2",
@@ -105,6 +106,9 @@ TEST(Expectation, OneThatCouldNotFailIsRefused) {
     for (const auto& [keys, message] : Cases{
              {"other = 'lfet'; count = 0", "did you mean 'left'?"},
              {"particle = 2; count = 0", "scene.toml:30: particle 2 never existed"},
+             {"particle = 1; other = 1; count = 0", "both particle 1, which cannot meet itself"},
+             {"particle = 'ball'; other = 'ball'; count = 0", "cannot meet itself"},
+             {"particle = 0; other = 'ball'; count = [0, 2]", "cannot meet itself"},
              {"other = 'frame'; count = 0", "has no surface"},
              {"after = 8; count = 0", "the scene ends at 7 s"},
              {"at = 8; count = 0", "the scene ends at 7 s"},

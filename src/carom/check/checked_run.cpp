@@ -49,6 +49,13 @@ void refuse_untriable(const Expectation& expectation, const Run& run) {
     }
 }
 
+/// The id of the one particle that a party stands for, if it is just one.
+std::optional<ParticleId> lone_particle(const Party& party, const Run& run) {
+    if (party.kind == Party::Kind::particle) return party.id;
+    if (party.kind != Party::Kind::group || run.groups()[party.id].count != 1) return std::nullopt;
+    return run.groups()[party.id].first;
+}
+
 void refuse_untried(const Expectation& expectation, const Run& run) {
     for (const EventFilter& filter : filters_of(expectation)) {
         if (filter.after > run.world().time() && run.world().particle_count() > 0) {
@@ -63,6 +70,12 @@ void refuse_untried(const Expectation& expectation, const Run& run) {
             throw InputError(expectation.place,
                              fmt::format("{} never existed; the run had {}, with ids from 0",
                                          words_for(party, run.scene()), counted(run.world().next_id(), "particle")));
+        }
+        const std::optional<ParticleId> lone = lone_particle(filter.particle, run);
+        if (lone && lone == lone_particle(filter.other, run)) {
+            throw InputError(
+                expectation.place,
+                fmt::format("'particle' and 'other' are both particle {}, which cannot meet itself", *lone));
         }
     }
 }

@@ -69,8 +69,11 @@ std::optional<Failure> first_state_difference(const Recording& a, const Recordin
         return Failure{.message = std::move(message), .time = double(step) * a.dt()};
     };
     const std::uint64_t first = std::max(a.first_step(), b.first_step()), last = std::min(a.last_step(), b.last_step());
-    for (std::uint64_t step = first + 1; step <= last; ++step) {
+    for (std::uint64_t step = first; step <= last; ++step) {
         if (a.hash(step) == b.hash(step)) continue;
+        if (step == first) {
+            return at_step(step, fmt::format("the states differ from the start, at {:.9g} s", double(step) * a.dt()));
+        }
         return at_step(step,
                        fmt::format("the states first differ after step {}, at {:.9g} s", step, double(step) * a.dt()));
     }
