@@ -40,6 +40,37 @@ TEST(Machines, AKeyframeInsideAStepIsNotCutOff) {
     EXPECT_NEAR(lab.particle(0).velocity.y, 2000, 1e-6);
 }
 
+TEST(Machines, ManyPistonsEachKeepTheirOwnTime) {
+    std::vector<Collider> pistons;
+    std::vector<Particle> balls;
+    const auto start_of = [](ParticleId piston) { return 1e-4 * (piston + 1); };
+    for (ParticleId piston = 0; piston < 100; ++piston) {
+        const Vec3d place{double(piston), 0, 0}, stroke{0, 0.2, 0};
+        const double start = start_of(piston);
+        pistons.push_back({.shape = shape::Sphere{0.1},
+                           .motion = {.keyframes = {{start, place, {}}, {start + 0.002, place + stroke, {}}}}});
+        balls.push_back({.position = place + stroke});
+    }
+    Lab lab(in_space(), pistons, balls);
+    EXPECT_EQ(lab.nearest({41.3, 0, 0}).value().collider, 41U);
+    lab.set_execution({.threads = 3});
+    lab.run(0.025);
+    ASSERT_EQ(lab.log().size(), balls.size());
+    for (const Event& event : lab.log()) EXPECT_NEAR(event.time, start_of(event.particle) + 0.001, 1e-10);
+}
+
+TEST(Machines, AFanFarAwayChangesNoBitOfAHeapOnATurntable) {
+    const auto hash_with = [](double fan_spin) {
+        Lab lab(on_earth(),
+                {plane_at({}, {0, 1, 0}, {.spin = {0, 1, 0}}),
+                 {.shape = vane, .transform = {.position = {0, 3, 0}}, .motion = {.spin = {0, fan_spin, 0}}}});
+        fill(lab, {.box = {{}, {0.1, 0.1, 0.1}}, .count = 40, .sizes = RadiusRange{0.01, 0.01}});
+        lab.run(0.3);
+        return lab.hash();
+    };
+    EXPECT_EQ(hash_with(600), hash_with(1));
+}
+
 TEST(Machines, APoseSetByTheCallerIsSweptTo) {
     Lab lab(in_space(elastic, 0.1), {{.shape = vane}}, {{.position = {0.6, 0, 1}, .radius = 0.1}});
     lab.move_collider(0, {2, 0, 0}, {});

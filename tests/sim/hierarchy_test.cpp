@@ -23,11 +23,18 @@ std::vector<Collider> random_tree(std::uint32_t count) {
     return tree;
 }
 
+std::vector<double> knots_of(const Courses& courses, std::size_t carrier) {
+    std::vector<double> knots;
+    for (std::size_t point = 0; point < courses.of(carrier).size(); point += 2) {
+        knots.push_back(courses.of(carrier)[point].time);
+    }
+    return knots;
+}
+
 TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
     const std::vector<Collider> tree = random_tree(40);
     const Hierarchy hierarchy(tree);
-    std::vector<Transformd> carriers(hierarchy.carriers().size());
-    hierarchy.carrier_poses(1.5, carriers);
+    const Courses courses = hierarchy.courses(1.4, 1.5, 0.05);
 
     for (ColliderId id = 0; id < tree.size(); ++id) {
         Vec3d expected{1, 2, 3};
@@ -36,7 +43,10 @@ TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
         }
         EXPECT_TRUE(near(apply(hierarchy.pose(id, 1.5), {1, 2, 3}), expected));
         const auto carrier = hierarchy.carrier_of(id);
-        EXPECT_EQ((carrier ? carriers[*carrier] : Transformd{}) * hierarchy.in_carrier(id), hierarchy.pose(id, 1.5));
+        if (!carrier) continue;
+        for (const auto& [time, pose] : courses.of(*carrier)) {
+            EXPECT_EQ(pose * hierarchy.in_carrier(id), hierarchy.pose(id, time));
+        }
     }
 }
 
@@ -67,14 +77,28 @@ TEST(Hierarchy, SwitchingOffAParentSwitchesOffItsChildren) {
 TEST(Hierarchy, KnotsBoundTheTurnOfNestedSpinsAndStopAtAStart) {
     const Hierarchy hierarchy(std::vector<Collider>{{.motion = {.spin = {0, 0, 3}}},
                                                     {.parent = 0, .motion = {.spin = {0, 0, 5}, .start = 0.4}}});
-    const std::vector<double> knots = hierarchy.knots(0, 1, 0.11);
+    const std::vector<double> knots = knots_of(hierarchy.courses(0, 1, 0.11), 1);
     EXPECT_EQ(knots.size(), 1U + 11U + 44U);  // 1.2 radians, then 4.8.
     EXPECT_THAT(knots, ::testing::IsSupersetOf({0.0, 0.4, 1.0}));
     for (std::size_t index = 1; index < knots.size(); ++index) {
         const Quatd from = hierarchy.pose(1, knots[index - 1]).rotation, to = hierarchy.pose(1, knots[index]).rotation;
         EXPECT_NEAR(rotation_vector(conjugate(from) * to).z, 1.2 / 11, 1e-12);
     }
-    EXPECT_THAT(Hierarchy().knots(2, 3, 0.1), ElementsAre(2, 3));
+}
+
+TEST(Hierarchy, ACarrierHasTheKnotsOfItsAncestorsAndOfNoOther) {
+    const auto keyed = [](double time) { return Motion{.keyframes = {{time, {}, {}}, {9, {1, 0, 0}, {}}}}; };
+    const Hierarchy hierarchy(std::vector<Collider>{{.motion = keyed(0.5)},
+                                                    {.parent = 0, .motion = keyed(0.25)},
+                                                    {.parent = 0, .motion = keyed(0.75)},
+                                                    {.motion = {.spin = {0, 0, 500}}},
+                                                    {.motion = {.spin = {0, 0, 500}}, .enabled = false}});
+    const Courses courses = hierarchy.courses(0, 1, 0.5);
+    EXPECT_THAT(knots_of(courses, 0), ElementsAre(0, 0.5, 1));
+    EXPECT_THAT(knots_of(courses, 1), ElementsAre(0, 0.25, 0.5, 1));
+    EXPECT_THAT(knots_of(courses, 2), ElementsAre(0, 0.5, 0.75, 1));
+    EXPECT_EQ(knots_of(courses, 3).size(), 1001U);
+    EXPECT_THAT(knots_of(courses, 4), ElementsAre(0, 1));
 }
 
 TEST(Hierarchy, ABeltIsInheritedTurnedAndRamped) {

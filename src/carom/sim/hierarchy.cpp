@@ -45,6 +45,52 @@ Transformd nest(const Transformd& outer, const Transformd& inner) {
     return nested;
 }
 
+/// A time in which a carrier and its ancestors all move smoothly. It starts where the one before it ends.
+struct Spell {
+    double end = 0;
+    double turn_rate = 0;  ///< Of all of them together.
+};
+
+/// Cuts the spells of a carrier's parent at its own breaks, and adds its own turning.
+void nest_spells(std::span<const Spell> outer, const Motion& motion, double from, std::vector<double>& breaks,
+                 std::vector<Spell>& nested) {
+    nested.clear();
+    for (const Spell& spell : outer) {
+        breaks.assign(1, spell.end);
+        append_breaks(motion, from, spell.end, breaks);
+        std::ranges::sort(breaks);
+        for (const double end : breaks) {
+            if (end <= from) continue;
+            nested.push_back({end, spell.turn_rate + turn_rate(motion, from + (end - from) / 2)});
+            from = end;
+        }
+    }
+}
+
+/// Appends the times of a course.
+void cut_spells(std::span<const Spell> spells, double from, double angle, std::vector<Courses::Point>& points) {
+    const auto add_knot = [&](double time) {
+        points.push_back({(points.back().time + time) / 2});
+        points.push_back({time});
+    };
+    points.push_back({from});
+    for (const Spell& spell : spells) {
+        const double begin = points.back().time, span = spell.end - begin;
+
+        // One collider alone was held to the limit when it was added, but the turns of nested ones add up.
+        const double turn = spell.turn_rate * span;
+        if (turn > 10 * limits::turn_per_step) {
+            throw Error(fmt::format("nested colliders turn by {:g} radians in one step; use a smaller dt", turn));
+        }
+        const auto pieces = std::size_t(std::ceil(turn / angle));
+        for (std::size_t piece = 1; piece < pieces; ++piece) {
+            const double time = begin + span * (double(piece) / double(pieces));
+            if (time > points.back().time && time < spell.end) add_knot(time);
+        }
+        add_knot(spell.end);
+    }
+}
+
 }  // namespace
 
 Hierarchy::Hierarchy(std::span<const Collider> colliders) : nodes_(colliders.size()), order_(parents_first(colliders)) {
@@ -102,60 +148,54 @@ Transformd Hierarchy::Carrier::pose(const Transformd& base, double time) const {
     return {whole.position, whole.rotation};
 }
 
-void Hierarchy::carrier_poses(double time, std::span<Transformd> poses) const {
-    assert(poses.size() >= carriers_.size());
-    for (std::size_t index = 0; index < carriers_.size(); ++index) {
-        const Carrier& carrier = carriers_[index];
-        poses[index] = carrier.pose(carrier.above ? poses[*carrier.above] : Transformd{}, time);
-    }
-}
-
-Transformd Hierarchy::pose(ColliderId id, double time) const {
+Transformd Hierarchy::frame(std::optional<std::uint32_t> carrier, double time) const {
     std::vector<std::uint32_t> stack;
-    for (auto index = nodes_[id].carrier; index; index = carriers_[*index].above) stack.push_back(*index);
+    for (; carrier; carrier = carriers_[*carrier].above) stack.push_back(*carrier);
 
     Transformd base;
     for (; !stack.empty(); stack.pop_back()) base = carriers_[stack.back()].pose(base, time);
-    return base * nodes_[id].in_carrier;
+    return base;
 }
 
-double Hierarchy::fastest_turn(double time) const {
-    std::vector<double> rates(carriers_.size());
-    double fastest = 0;
+Transformd Hierarchy::frame(std::optional<std::uint32_t> carrier, double time, const Courses& known) const {
+    if (!carrier) return {};
+    const std::span course = known.of(*carrier);
+    const auto found = std::ranges::lower_bound(course, time, {}, &Courses::Point::time);
+    return found != course.end() && found->time == time ? found->pose : frame(carrier, time);
+}
+
+Transformd Hierarchy::pose(ColliderId id, double time) const {
+    return frame(nodes_[id].carrier, time) * nodes_[id].in_carrier;
+}
+
+Courses Hierarchy::courses(double from, double to, double angle) const {
+    Courses courses;
+    if (carriers_.empty()) return courses;
+    courses.points_.reserve(3 * carriers_.size());
+
+    // The world's one spell comes first, and then each carrier's.
+    std::vector<Spell> spells{{to, 0}}, own;
+    std::vector<std::size_t> spell_starts{0, 1};
+    std::vector<double> breaks;
     for (std::size_t index = 0; index < carriers_.size(); ++index) {
         const Carrier& carrier = carriers_[index];
-        if (!enabled(carrier_ids_[index])) continue;
-        rates[index] = turn_rate(carrier.motion, time) + (carrier.above ? rates[*carrier.above] : 0);
-        fastest = max(fastest, rates[index]);
-    }
-    return fastest;
-}
-
-std::vector<double> Hierarchy::knots(double from, double to, double angle) const {
-    std::vector<double> breaks{to};
-    for (std::size_t index = 0; index < carriers_.size(); ++index) {
-        if (enabled(carrier_ids_[index])) append_breaks(carriers_[index].motion, from, to, breaks);
-    }
-    std::ranges::sort(breaks);
-
-    std::vector<double> times{from};
-    for (const double end : breaks) {
-        const double begin = times.back(), span = end - begin;
-        if (span <= 0) continue;
-
-        // One collider alone was held to the limit when it was added, but the turns of nested ones add up.
-        const double turn = fastest_turn(begin + span / 2) * span;
-        if (turn > 10 * limits::turn_per_step) {
-            throw Error(fmt::format("nested colliders turn by {:g} radians in one step; use a smaller dt", turn));
+        const std::size_t above = carrier.above ? *carrier.above + 1 : 0;
+        const auto outer = std::span(spells).first(spell_starts[above + 1]).subspan(spell_starts[above]);
+        if (to > from && enabled(carrier_ids_[index])) {
+            nest_spells(outer, carrier.motion, from, breaks, own);
+        } else {
+            own.assign(1, {to, 0});
         }
-        const auto pieces = std::size_t(std::ceil(turn / angle));
-        for (std::size_t piece = 1; piece < pieces; ++piece) {
-            const double time = begin + span * (double(piece) / double(pieces));
-            if (time > times.back() && time < end) times.push_back(time);
+        spells.insert(spells.end(), own.begin(), own.end());
+        spell_starts.push_back(spells.size());
+
+        cut_spells(own, from, angle, courses.points_);
+        for (auto& [time, pose] : std::span(courses.points_).subspan(courses.starts_.back())) {
+            pose = carrier.pose(frame(carrier.above, time, courses), time);
         }
-        times.push_back(end);
+        courses.starts_.push_back(courses.points_.size());
     }
-    return times;
+    return courses;
 }
 
 Vec3d Hierarchy::surface_velocity(ColliderId id, double time) const {

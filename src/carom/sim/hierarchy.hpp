@@ -9,6 +9,27 @@
 
 namespace carom {
 
+/// The carriers' rigid frames (of scale 1) through some time. Each carrier has knots of its own, between which it moves
+/// nearly uniformly.
+class Courses {
+public:
+    struct Point {
+        double time = 0;
+        Transformd pose{};
+    };
+
+    /// At each of a carrier's knots, and midway from each to the next.
+    [[nodiscard]] std::span<const Point> of(std::size_t carrier) const {
+        return std::span(points_).subspan(starts_[carrier], starts_[carrier + 1] - starts_[carrier]);
+    }
+
+private:
+    friend class Hierarchy;
+
+    std::vector<Point> points_;
+    std::vector<std::size_t> starts_{0};
+};
+
 /// The colliders' tree of frames. A collider with a motion of its own is a carrier: its descendants ride it rigidly,
 /// down to the next carrier. Only carriers' frames change with time, so only they are ever recomputed.
 class Hierarchy {
@@ -29,14 +50,12 @@ public:
     /// Whether a collider and all its ancestors are switched on.
     [[nodiscard]] bool enabled(ColliderId id) const { return nodes_[id].enabled; }
 
-    /// Writes each carrier's rigid frame (of scale 1) in the world.
-    void carrier_poses(double time, std::span<Transformd> poses) const;
     /// From a collider's frame to the world's.
     [[nodiscard]] Transformd pose(ColliderId id, double time) const;
 
-    /// Increasing times, `from` and `to` included, between which every carrier moves nearly uniformly: none passes a
-    /// keyframe or the start of its motion, turns by more than `angle` or oscillates through more phase than that.
-    [[nodiscard]] std::vector<double> knots(double from, double to, double angle) const;
+    /// Between two of its knots, neither a carrier nor its ancestors pass a keyframe or the start of a motion, and
+    /// together they turn, or oscillate, through no more than `angle`. `from` and `to` are knots of all.
+    [[nodiscard]] Courses courses(double from, double to, double angle) const;
 
     /// The colliders that have or inherit a surface velocity.
     [[nodiscard]] std::span<const ColliderId> belts() const { return belts_; }
@@ -64,7 +83,10 @@ private:
 
     void attach(ColliderId id, const Collider& collider);
     void find_belts();
-    [[nodiscard]] double fastest_turn(double time) const;
+    /// A carrier's rigid frame in the world. With none, the world's own.
+    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> carrier, double time) const;
+    /// The same, taken from the carrier's course if that has a point at this time.
+    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> carrier, double time, const Courses& known) const;
 
     std::vector<Node> nodes_;
     std::vector<ColliderId> order_;  ///< Parents before their children.

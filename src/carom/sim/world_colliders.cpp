@@ -35,6 +35,7 @@ Transformd rest_for(const Transformd& pose, const Motion& motion) {
 void World::State::scenery_changed() {
     scenery_stale = sleepers_stale = books_stale = true;
     workspace.next_fitting = 0;
+    building.invalidate();
     present.invalidate();
 }
 
@@ -48,10 +49,14 @@ void World::State::wake_sleepers() {
     for (std::uint8_t& flags : std::span(particles.view().status, particles.size())) flags = status::woken(flags);
 }
 
+const engine::Scenery& World::State::built_scenery() const {
+    building.get([&](std::monostate /*nothing*/) { update_scenery(); });
+    return scenery;
+}
+
 const Stage& World::State::now() const {
     const auto trace = [&](StageStore& store) {
-        update_scenery();
-        scenery.trace(settings, time_at(steps), time_at(steps), 0, store);
+        built_scenery().trace(settings, time_at(steps), time_at(steps), 0, store);
     };
     return present.get(trace).stage;
 }
@@ -147,8 +152,7 @@ std::span<const Collider> World::colliders() const { return state_->colliders; }
 
 Transformd World::pose(ColliderId id) const {
     state_->check_collider_id(id);
-    const double time = state_->now().start;
-    return state_->scenery.hierarchy().pose(id, time);
+    return state_->built_scenery().hierarchy().pose(id, time());
 }
 
 std::optional<Touch> World::sweep(const Vec3d& from, const Vec3d& to, double radius, Mask mask, Sensors sensors) const {

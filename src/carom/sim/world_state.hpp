@@ -95,14 +95,16 @@ struct World::State {
     std::size_t triangles = 0;
     bool has_balls = false, has_lifetimes = false;
     bool sleepers_stale = false;  ///< Something has changed that may take a sleeping particle's support away.
-    mutable Scenery scenery;      ///< Up to date after `now` or `update_scenery`.
+    mutable Scenery scenery;      ///< Up to date after `built_scenery` or `update_scenery`.
     mutable bool scenery_stale = true;
     bool books_stale = false;
+    Lazy<std::monostate> building;  ///< Lets one of many readers bring the scenery up to date.
     Lazy<StageStore> present;
     Lazy<std::vector<std::uint32_t>> id_order;
     Workspace workspace;
 
     [[nodiscard]] double time_at(std::uint64_t step) const { return double(step) * settings.dt; }
+    [[nodiscard]] const Scenery& built_scenery() const;
     /// The colliders as they stand, as a stage of no duration.
     [[nodiscard]] const Stage& now() const;
     /// Call after any change of the colliders or the settings.
@@ -128,8 +130,10 @@ struct World::State {
     void emit(World& world);
     void prepare();
     [[nodiscard]] bool particles_collide() const;
+    [[nodiscard]] std::uint64_t trace_steps(std::uint64_t most);
     [[nodiscard]] std::uint64_t step_solo(std::uint64_t most);
     [[nodiscard]] std::uint64_t step_together();
+    [[nodiscard]] double tilts_near_bed(double from, double to, const Census& census) const;
     void take_stage(double from, double to, double duration, const Census& census);
     void suit_books();
     void open_books();

@@ -10,6 +10,8 @@ namespace {
 
 /// Particles that ignore each other go through up to this many steps while they are in cache.
 constexpr std::uint64_t longest_run = 64;
+/// Every block of them reads all those steps' stretches, so a run ends once these would crowd the cache.
+constexpr std::size_t most_stretches = 4096;
 /// On a GPU, they go through up to this many in one launch, and come back to have the scenery suited to them this
 /// seldom.
 constexpr std::uint64_t longest_launch = 256, steps_between_visits = 16'384;
@@ -90,14 +92,29 @@ bool World::State::particles_collide() const {
     return settings.particle_collisions && has_balls && particles.size() > 1;
 }
 
+/// Sets the stages of the next steps, as many of them as are worth holding at once, and returns how many.
+std::uint64_t World::State::trace_steps(std::uint64_t most) {
+    if (workspace.stages.size() < most) workspace.stages.resize(most);
+    const auto trace = [&](std::uint64_t k) {
+        scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
+    };
+    // Many colliders take long enough to trace for each thread to take a step.
+    const std::uint64_t at_once = scenery.hierarchy().carriers().size() > 64 ? workers.count() : 1;
+    std::uint64_t count = 0;
+    for (std::size_t stretches = 0; count < most && stretches < most_stretches;) {
+        const std::uint64_t first = count;
+        count = std::min(first + at_once, most);
+        workers.for_each(count - first, [&](std::size_t k) { trace(first + k); });
+        for (std::uint64_t k = first; k < count; ++k) stretches += workspace.stages[k].stretches.size();
+    }
+    return count;
+}
+
 std::uint64_t World::State::step_solo(std::uint64_t most) {
     std::uint64_t count = std::min(most, workspace.device ? longest_launch : longest_run);
-    if (emits(count) || scenery.hierarchy().carriers().size() > 64 || weighs_wakeful_sleepers()) count = 1;
-    if (workspace.stages.size() < count) workspace.stages.resize(count);
+    if (emits(count) || weighs_wakeful_sleepers()) count = 1;
     timed(Phase::fly, [&] {
-        for (std::uint64_t k = 0; k < count; ++k) {
-            scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
-        }
+        count = trace_steps(count);
         const std::span stages = std::span(workspace.stages).first(count);
         const Cull cull = cull_of(settings, has_lifetimes);
         if (workspace.device) return fly_on_device(stages, cull);
@@ -116,10 +133,7 @@ std::uint64_t World::State::step_together() {
         const Census census = Census::of(particles.view(), workers);
         const double left = settings.dt - done;
         double stages = left / max(census.longest_stage(settings.gravity), settings.dt / most_stages);
-        if (!census.bed_velocities.empty() && !scenery.hierarchy().carriers().empty()) {
-            const auto tilts = double(scenery.hierarchy().knots(start + done, end, tolerance::tilt).size() - 1);
-            stages = max(stages, min(tilts, left / settings.dt * most_stages));
-        }
+        stages = max(stages, min(tilts_near_bed(start + done, end, census), left / settings.dt * most_stages));
         const bool last = stages <= 1 + 1e-9;
         const double duration = last ? left : left / std::ceil(stages - 1e-9);
         take_stage(start + done, last ? end : start + (done + duration), duration, census);
@@ -129,6 +143,19 @@ std::uint64_t World::State::step_together() {
     }
     ++steps;
     return 1;
+}
+
+/// How many stages the colliders that turn near the bed need.
+double World::State::tilts_near_bed(double from, double to, const Census& census) const {
+    if (census.bed_velocities.empty() || scenery.hierarchy().carriers().empty()) return 1;
+    const std::vector<Scenery::Tilter> tilters = scenery.tilters(from, to);
+    if (tilters.empty()) return 1;
+    const Bounds bed = census.surroundings(particles.peek(), to - from, settings.periodic, workers);
+    std::size_t tilts = 1;
+    for (const Scenery::Tilter& tilter : tilters) {
+        if (tilter.bounds.overlaps(bed)) tilts = std::max(tilts, tilter.pieces);
+    }
+    return double(tilts);
 }
 
 void World::State::take_stage(double from, double to, double duration, const Census& census) {

@@ -228,8 +228,8 @@ private:
         std::uint32_t spot = nothing_;
         Vec3d carried;
         if (stage_.moves(surface) || surface.belt != no_index) {
-            const Placement start = stage_.place(surface, 0, 0);
-            const Placement end = stage_.place(surface, stage_.knots.size() - 2, stage_.duration);
+            const Placement start = stage_.place(surface, 0);
+            const Placement end = stage_.place(surface, stage_.duration);
             const Vec3d foot = wall.foot(position);
             carried = (end.to_world(start.to_body(foot)) - foot) / stage_.duration;
             // The solver adds a rim's velocity to its body's, so that is taken off here.

@@ -39,6 +39,31 @@ double Census::longest_stage(const Vec3d& gravity) const {
                tolerance::shear * smallest_leaning / max_norm(bed_velocities.size()));
 }
 
+Bounds Census::surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
+                            const Workers& workers) const {
+    constexpr std::size_t chunk = 4096;
+    std::vector<Bounds> parts(particles.size / chunk + 1);
+    workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
+        Bounds part;
+        for (std::size_t slot = first; slot < end; ++slot) {
+            if ((particles.status[slot] & (status::bedded | status::joining)) == 0) continue;
+            part.include(particles.position_at(slot));
+            part.include(particles.position_at(slot) + particles.velocity_at(slot) * time);
+        }
+        parts[first / chunk] = part;
+    });
+    Bounds whole;
+    for (const Bounds& part : parts) whole.include(part);
+    // A ball's own radius, and the width of one that may join it.
+    whole = whole.grown((3 + tolerance::lookout) * largest_radius);
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic[axis] == 0 || (whole.low[axis] > 0 && whole.high[axis] < periodic[axis])) continue;
+        whole.low[axis] = -infinity;
+        whole.high[axis] = infinity;
+    }
+    return whole;
+}
+
 Vec3d Census::stride(const Vec3d& periodic) const {
     // Two particles start with every image but the nearest half a period away or more, and share that distance.
     return max(periodic / 4.0 - splat(largest_radius), periodic / 64.0);

@@ -16,6 +16,9 @@ struct Census {
 
     /// The longest time for which one solve of the lasting contacts holds.
     [[nodiscard]] double longest_stage(const Vec3d& gravity) const;
+    /// Holds all that the particles which lean on each other may come to touch within some time.
+    [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
+                                      const Workers& workers) const;
     /// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
 };

@@ -35,7 +35,6 @@ Stage pack_stage(Parcel& parcel, Stage stage, const Stage& shared, std::span<con
     stage.laws = shared.laws;
     stage.molar_masses = shared.molar_masses;
     stage.belts = parcel.add(stage.belts);
-    stage.knots = parcel.add(stage.knots);
     stage.stretches = parcel.add(stage.stretches);
 
     std::vector props(stage.props.begin(), stage.props.end());

@@ -13,11 +13,7 @@ class Support {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
     CAROM_DEVICE_CALL Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
-        : stage_(stage),
-          ball_(ball),
-          flight_(flight),
-          margins_(stage, ball, flight.position),
-          piece_(stage.piece_at(flight.time)) {
+        : stage_(stage), ball_(ball), flight_(flight), margins_(stage, ball, flight.position) {
         // A bedded particle's contacts are the solver's. Only its guard is held here.
         rest_distance_ = bedded() ? min(flight.guard + 2 * margins_.slack, margins_.radius) : margins_.radius;
         until_ = stage.duration;
@@ -88,7 +84,7 @@ private:
     CAROM_HOST_DEVICE void consider(const TaggedNearest& near) {
         const Surface& surface = stage_.surfaces[near.tag.collider];
         const ContactLaw& law = stage_.law(ball_.material, surface.material);
-        const Placement placement = stage_.place(surface, piece_, flight_.time);
+        const Placement placement = stage_.place(surface, flight_.time);
         const Vec3d velocity =
             placement.velocity_at(near.foot(flight_.position)) + stage_.belt_velocity(surface, near.normal);
         const double approach = dot(velocity - flight_.velocity, near.normal);
@@ -98,7 +94,10 @@ private:
 
         holds_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
-        if (stage_.moves(surface)) until_ = min(until_, stage_.knots[piece_ + 1]);
+        if (stage_.moves(surface)) {
+            const Prop& prop = stage_.props[surface.prop];
+            until_ = min(until_, stage_.end_of_piece(prop, stage_.piece_at(prop, flight_.time)));
+        }
         weighs_ |= surface.weighs;
         moving_ |= stage_.moves(surface) || surface.belt != no_index;
         if (near.curvature < 0) {
@@ -121,8 +120,10 @@ private:
         for (Contact& contact : std::span(contacts_.data(), count_)) {
             const Surface& surface = surface_of(contact);
             if (!stage_.moves(surface)) continue;
-            const Placement start = stage_.place(surface, piece_, flight_.time);
-            contact.placement = stage_.place(surface, piece_, until_);
+            const Prop& prop = stage_.props[surface.prop];
+            const std::size_t piece = stage_.piece_at(prop, flight_.time);
+            const Placement start = stage_.place(prop, piece, flight_.time);
+            contact.placement = stage_.place(prop, piece, until_);
             contact.ride = contact.placement.to_world(start.to_body(flight_.position)) - flight_.position;
             contact.normal = rotate(contact.placement.rotation * conjugate(start.rotation), contact.surface->normal);
         }
@@ -267,7 +268,6 @@ private:
     const Ball& ball_;
     Flight& flight_;
     Margins margins_;
-    std::size_t piece_;
     double rest_distance_, until_;
     bool moving_ = false, weighs_ = false;
     unsigned count_ = 0;

@@ -43,16 +43,16 @@ CAROM_HOST_DEVICE inline void visit_props(const Stage& stage, const Cast& cast, 
     }
 }
 
-/// Cuts a chord at the knots, and calls `visit(from, to, delay, duration, piece)` with each piece's ends in a prop's
+/// Cuts a chord at a prop's knots, and calls `visit(from, to, delay, duration, piece)` with each piece's ends in its
 /// frame, until that returns true. `end` is the chord's own end, to the bit.
 template <typename Visit>
 CAROM_HOST_DEVICE inline void visit_pieces(const Stage& stage, const Prop& prop, const Chord& chord, const Vec3d& end,
                                            double end_time, const Visit& visit) {
-    std::size_t piece = stage.piece_at(chord.time);
+    std::size_t piece = stage.piece_at(prop, chord.time);
     Vec3d from = stage.place(prop, piece, chord.time).to_body(chord.cast.from);
     for (double delay = 0;; ++piece) {
-        const bool last = !prop.moves || piece + 2 == stage.knots.size() || stage.knots[piece + 1] >= end_time;
-        const double time = last ? end_time : stage.knots[piece + 1];
+        const bool last = !prop.moves || piece + 1 == prop.pieces || stage.end_of_piece(prop, piece) >= end_time;
+        const double time = last ? end_time : stage.end_of_piece(prop, piece);
         const double next = last ? chord.duration : time - chord.time;
         const Vec3d to = stage.place(prop, piece, time).to_body(last ? end : chord.cast.at(next / chord.duration));
         if (visit(from, to, delay, next - delay, piece) || last) return;
@@ -189,7 +189,7 @@ CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, d
     search(*stage.fixed, ball.from, nullptr);
     visit_props(stage, ball, [&](const Prop& prop) {
         if (prop.senses) return;
-        const Placement placement = stage.place(prop, stage.piece_at(time), time);
+        const Placement placement = stage.place(prop, time);
         search(*prop.body, placement.to_body(ball.from), &placement.rotation);
     });
 }
@@ -238,15 +238,18 @@ template <typename Wanted>
     find_nearest(*stage.fixed, point, wanted, best);
     const auto search = [&](const Prop& prop) {
         if (prop.senses) return;
-        const Placement placement = stage.place(prop, stage.piece_at(time), time);
+        const Placement placement = stage.place(prop, time);
         const Tag before = best.tag;
         find_nearest(*prop.body, placement.to_body(point), wanted, best);
         if (best.tag != before) best.normal = rotate(placement.rotation, best.normal);
     };
-    if (best.distance < infinity) {
-        visit_props(stage, {point, {}, max(best.distance, 0.0)}, search);
+    if (!stage.prop_tree.empty()) {
+        for_nearest(stage.prop_tree, point, best.distance,
+                    [&](std::uint32_t item) { search(stage.props[stage.prop_order[item]]); });
     } else {
-        for (const Prop& prop : stage.props) search(prop);
+        for (const Prop& prop : stage.props) {
+            if (prop.bounds.overlaps(Bounds{point, point}.grown(max(best.distance, 0.0)))) search(prop);
+        }
     }
     return best.tag.collider != no_index ? std::optional(best) : std::nullopt;
 }

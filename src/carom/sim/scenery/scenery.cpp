@@ -22,19 +22,64 @@ Bounds placed(const Bounds& box, const Transformd& pose) {
     return {centre - half, centre + half};
 }
 
-Stretch stretch_through(const Vec3d& pivot, const Transformd& start, const Transformd& middle, const Transformd& end,
-                        double duration) {
-    const Vec3d from = apply(start, pivot), to = apply(end, pivot);
-    if (start == middle && middle == end) return {from, to, {}, start.rotation, end.rotation, {}, {}};
+using Course = std::span<const Courses::Point>;
+
+/// Around a box all along a course whose pieces turn by `angle` at most.
+Bounds swept(const Bounds& box, Course course, double angle) {
+    if (!is_finite(box.size())) return box;
+    Bounds bounds;
+    for (const Courses::Point& point : course) bounds.include(placed(box, point.pose));
+    return bounds.grown(square(angle) * max_norm(bounds.size()));
+}
+
+Stretch stretch_along(Course course, std::size_t piece, const Vec3d& pivot, const Stage& stage) {
+    const auto time_at = [&](std::size_t point) {
+        return point + 1 == course.size() ? stage.duration : min(course[point].time - stage.start, stage.duration);
+    };
+    const Transformd &start = course[2 * piece].pose, &middle = course[2 * piece + 1].pose,
+                     &end = course[2 * piece + 2].pose;
+    Stretch stretch{.start_time = time_at(2 * piece),
+                    .end_time = time_at(2 * piece + 2),
+                    .start = apply(start, pivot),
+                    .end = apply(end, pivot),
+                    .start_rotation = start.rotation,
+                    .end_rotation = end.rotation};
+    if (start == middle && middle == end) return stretch;
+
+    const double duration = stretch.end_time - stretch.start_time;
     const Vec3d early = rotation_vector(middle.rotation * conjugate(start.rotation)) * (2 / duration);
     const Vec3d late = rotation_vector(end.rotation * conjugate(middle.rotation)) * (2 / duration);
-    return {from,
-            to,
-            (apply(middle, pivot) - (from + to) / 2.0) * 4.0,
-            start.rotation,
-            end.rotation,
-            lerp(early, late, -0.5),
-            lerp(early, late, 1.5)};
+    stretch.bulge = (apply(middle, pivot) - (stretch.start + stretch.end) / 2.0) * 4.0;
+    stretch.start_spin = lerp(early, late, -0.5);
+    stretch.end_spin = lerp(early, late, 1.5);
+    return stretch;
+}
+
+/// No point of a body that is `width` across, with the pivot in its middle, goes further.
+double travel_along(std::span<const Stretch> stretches, double width) {
+    double travel = 0;
+    for (const Stretch& stretch : stretches) {
+        const double turn =
+            max(length(stretch.start_spin), length(stretch.end_spin)) * (stretch.end_time - stretch.start_time);
+        travel += length(stretch.end - stretch.start) + length(stretch.bulge) + turn * width * 0.52;
+    }
+    return travel;
+}
+
+/// Sets a prop, which has the bounds of its own frame, on its carrier's course.
+void follow(Course course, Prop& prop, StageStore& store) {
+    prop.stretches = std::uint32_t(store.stretches.size());
+    prop.pieces = std::uint32_t(course.size() / 2);
+    for (std::size_t piece = 0; piece < prop.pieces; ++piece) {
+        store.stretches.push_back(stretch_along(course, piece, prop.pivot, store.stage));
+    }
+    prop.moves = std::ranges::any_of(course, [&](const Courses::Point& point) { return point.pose != course[0].pose; });
+    if (!prop.senses) store.stage.reach = max(store.stage.reach, max_norm(store.stretches.back().end));
+    if (!is_finite(prop.bounds.size())) return;
+
+    prop.travel = travel_along(std::span(store.stretches).subspan(prop.stretches), length(prop.bounds.size()));
+    prop.bounds = swept(prop.bounds, course, tolerance::piece);
+    prop.bounds = prop.bounds.grown(store.stage.skin(prop.bounds.high));
 }
 
 }  // namespace
@@ -111,11 +156,12 @@ void Scenery::describe_surfaces(std::span<const Collider> colliders, const World
 void Scenery::suit(std::size_t count, double room, const Workers& workers) {
     // A grid pays for itself only if many particles use it, and only while it fits a core's cache.
     constexpr double cells_each = 10, fewest = 2500, most = 1e6;
+    const double whole = min(cells_each * double(count), most), cell = 2 * room / ClearanceView::band;
     const std::size_t shares = assemblies_.size() / 4 + 1;
-    const double cells = min(cells_each * double(count), most) / double(shares);
-    const double cell = 2 * room / ClearanceView::band;
-    if (cells < fewest) return;
     for (Assembly& assembly : assemblies_) {
+        // Every particle asks the fixed body's grid, so that one is not cut down to make room for the props'.
+        const double cells = &assembly == assemblies_.data() ? whole : whole / double(shares);
+        if (cells < fewest) return;
         const bool too_short = room * assembly.view.clearance.per_cell > ClearanceView::band;
         const bool too_coarse = cells > 3 * assembly.asked_cells || cell < assembly.asked_cell / 16;
         if (!too_coarse && (!too_short || assembly.view.clearance.cells.empty())) continue;
@@ -154,7 +200,6 @@ void Scenery::trace(const WorldSettings& settings, double from, double to, doubl
     Stage& stage = store.stage;
     stage.belts = store.belts;
     stage.props = store.props;
-    stage.knots = store.knots;
     stage.stretches = store.stretches;
     if (store.props.size() > 8) {
         const auto prop_bounds = [&](std::size_t prop) { return store.props[prop].bounds; };
@@ -165,52 +210,29 @@ void Scenery::trace(const WorldSettings& settings, double from, double to, doubl
 }
 
 void Scenery::trace_props(double from, double to, StageStore& store) const {
-    const std::size_t carriers = hierarchy_.carriers().size();
-    store.knots = {from, to};
-    if (carriers > 0 && to > from) store.knots = hierarchy_.knots(from, to, tolerance::piece);
-    const std::size_t pieces = store.knots.size() - 1;
-
-    // Every carrier's pose at each knot, and midway to the next.
-    std::vector<Transformd> poses(carriers * (2 * pieces + 1));
-    for (std::size_t half = 0; carriers > 0 && half <= 2 * pieces; ++half) {
-        const double time = (store.knots[half / 2] + store.knots[(half + 1) / 2]) / 2;
-        hierarchy_.carrier_poses(time, std::span(poses).subspan(half * carriers, carriers));
-    }
-    for (double& knot : store.knots) knot = min(knot - from, store.stage.duration);
-    store.knots.back() = store.stage.duration;
-
     store.props.clear();
     store.stretches.clear();
+    if (assemblies_.size() == 1) return;
+    const Courses courses = hierarchy_.courses(from, to, tolerance::piece);
     for (const Assembly& assembly : std::span(assemblies_).subspan(1)) {
         const Bounds own = bounds_of(assembly.view);
-        const bool bounded = is_finite(own.size());
-        Prop& prop = store.props.emplace_back(Prop{&assembly.view, bounded ? own.centre() : Vec3d{}, own});
+        Prop& prop =
+            store.props.emplace_back(Prop{&assembly.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
         prop.senses = assembly.senses;
-        if (!assembly.carrier) continue;
-
-        const auto pose = [&](std::size_t half) { return poses[half * carriers + *assembly.carrier]; };
-        prop.stretches = std::uint32_t(store.stretches.size());
-        for (std::size_t piece = 0; piece < pieces; ++piece) {
-            const Transformd start = pose(2 * piece), middle = pose(2 * piece + 1), end = pose(2 * piece + 2);
-            store.stretches.push_back(
-                stretch_through(prop.pivot, start, middle, end, store.knots[piece + 1] - store.knots[piece]));
-            prop.moves |= start != middle || middle != end;
-        }
-        if (!prop.senses) store.stage.reach = max(store.stage.reach, max_norm(store.stretches.back().end));
-        if (!bounded) continue;
-        prop.travel = 0;
-        for (std::size_t piece = 0; piece < pieces; ++piece) {
-            const Stretch& stretch = store.stretches[prop.stretches + piece];
-            const double turn = max(length(stretch.start_spin), length(stretch.end_spin)) *
-                                (store.knots[piece + 1] - store.knots[piece]);
-            prop.travel +=
-                length(stretch.end - stretch.start) + length(stretch.bulge) + turn * length(own.size()) * 0.52;
-        }
-        prop.bounds = {};
-        for (std::size_t half = 0; half <= 2 * pieces; ++half) prop.bounds.include(placed(own, pose(half)));
-        prop.bounds = prop.bounds.grown(square(tolerance::piece) * max_norm(prop.bounds.size()) +
-                                        store.stage.skin(prop.bounds.high));
+        if (assembly.carrier) follow(courses.of(*assembly.carrier), prop, store);
     }
+}
+
+std::vector<Scenery::Tilter> Scenery::tilters(double from, double to) const {
+    const Courses courses = hierarchy_.courses(from, to, tolerance::tilt);
+    std::vector<Tilter> found;
+    for (const Assembly& assembly : assemblies_) {
+        if (!assembly.carrier || assembly.senses) continue;
+        const Course course = courses.of(*assembly.carrier);
+        const std::size_t pieces = course.size() / 2;
+        if (pieces > 1) found.push_back({swept(bounds_of(assembly.view), course, tolerance::tilt), pieces});
+    }
+    return found;
 }
 
 }  // namespace carom::engine

@@ -14,7 +14,6 @@ namespace carom::engine {
 struct StageStore {
     Stage stage;
     std::vector<Prop> props;
-    std::vector<double> knots;
     std::vector<Stretch> stretches;
     std::vector<Vec3d> belts;
     Tree prop_tree;
@@ -34,6 +33,12 @@ public:
         double asked_cell = 0, asked_cells = 0;  ///< What the clearance was made for.
     };
 
+    /// A solid body that does not move uniformly enough to be taken in one piece.
+    struct Tilter {
+        Bounds bounds;  ///< In the world, throughout.
+        std::size_t pieces = 0;
+    };
+
     /// Builds anew only those bodies whose parts have changed.
     void update(std::span<const Collider> colliders, const WorldSettings& settings, const Workers& workers);
 
@@ -46,6 +51,9 @@ public:
 
     /// Sets the stage for the `duration` between two world times. It is valid while this scenery is unchanged.
     void trace(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const;
+
+    /// Those that turn by more than `tolerance::tilt`, or pass a keyframe, between two world times.
+    [[nodiscard]] std::vector<Tilter> tilters(double from, double to) const;
 
     [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
     [[nodiscard]] std::span<const Assembly> assemblies() const { return assemblies_; }

@@ -47,12 +47,13 @@ struct Placement {
     }
 };
 
-/// A body's motion between two knots. Its pivot follows a parabola and its spin a line.
+/// A body's motion between two of its knots. Its pivot follows a parabola and its spin a line.
 struct Stretch {
+    double start_time = 0, end_time = 0;
     Vec3d start, end;
-    Vec3d bulge;  ///< Four times the distance of the parabola's middle from the straight line's.
+    Vec3d bulge{};  ///< Four times the distance of the parabola's middle from the straight line's.
     Quatd start_rotation, end_rotation;
-    Vec3d start_spin, end_spin;
+    Vec3d start_spin{}, end_spin{};
 };
 
 /// A body other than the fixed, solid one: it moves, or it senses.
@@ -61,6 +62,7 @@ struct Prop {
     Vec3d pivot;
     Bounds bounds;                       ///< In the world, throughout the stage.
     std::uint32_t stretches = no_index;  ///< The first of its stretches. None if its frame is the world's.
+    std::uint32_t pieces = 1;            ///< How many they are. They cover the stage.
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
     bool moves = false;        ///< During this stage.
@@ -105,7 +107,6 @@ struct Stage {
     std::span<const Prop> props{};
     TreeView prop_tree{};  ///< Only if there are many.
     std::span<const std::uint32_t> prop_order{};
-    std::span<const double> knots{};  ///< From 0 to `duration`.
     std::span<const Stretch> stretches{};
     std::span<const Surface> surfaces{};
     std::span<const Vec3d> belts{};
@@ -144,22 +145,27 @@ struct Stage {
         return {fold(offset.x, periodic.x), fold(offset.y, periodic.y), fold(offset.z, periodic.z)};
     }
 
-    /// The index of the last knot at or before a time, short of the final one.
-    [[nodiscard]] constexpr std::size_t piece_at(double time) const {
-        std::size_t low = 0, high = knots.size() - 1;
+    /// Which of a prop's stretches is the last to start at or before a time.
+    [[nodiscard]] constexpr std::size_t piece_at(const Prop& prop, double time) const {
+        std::size_t low = 0, high = prop.pieces;
         while (high - low > 1) {
             const std::size_t middle = (low + high) / 2;
-            (knots[middle] <= time ? low : high) = middle;
+            (stretches[prop.stretches + middle].start_time <= time ? low : high) = middle;
         }
         return low;
+    }
+
+    /// The prop must move.
+    [[nodiscard]] constexpr double end_of_piece(const Prop& prop, std::size_t piece) const {
+        return stretches[prop.stretches + piece].end_time;
     }
 
     [[nodiscard]] CAROM_DEVICE_CALL Placement place(const Prop& prop, std::size_t piece, double time) const {
         if (prop.stretches == no_index) return {};
         const Stretch& path = stretches[prop.stretches + piece];
         if (!prop.moves) return {prop.pivot, path.start, path.start_rotation, {}, {}};
-        const double span = knots[piece + 1] - knots[piece];
-        const double share = (time - knots[piece]) / span;
+        const double span = path.end_time - path.start_time;
+        const double share = (time - path.start_time) / span;
         // Written so that both ends are met to the bit, whichever of two pieces is asked.
         return {prop.pivot, path.start * (1 - share) + path.end * share + path.bulge * (share * (1 - share)),
                 nlerp(path.start_rotation, path.end_rotation, share),
@@ -167,9 +173,13 @@ struct Stage {
                 lerp(path.start_spin, path.end_spin, share)};
     }
 
+    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Prop& prop, double time) const {
+        return place(prop, piece_at(prop, time), time);
+    }
+
     /// Of the body that holds a collider.
-    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Surface& surface, std::size_t piece, double time) const {
-        return surface.prop == no_index ? Placement{} : place(props[surface.prop], piece, time);
+    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Surface& surface, double time) const {
+        return surface.prop == no_index ? Placement{} : place(props[surface.prop], time);
     }
 
     [[nodiscard]] constexpr bool moves(const Surface& surface) const {
@@ -184,7 +194,7 @@ struct Stage {
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d surface_velocity(const Surface& surface, const Vec3d& point,
                                                            const Vec3d& normal, double time) const {
         const Vec3d belt = belt_velocity(surface, normal);
-        return moves(surface) ? belt + place(surface, piece_at(time), time).velocity_at(point) : belt;
+        return moves(surface) ? belt + place(surface, time).velocity_at(point) : belt;
     }
 };
 
