@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace carom::placing {
 namespace {
 
@@ -19,6 +21,34 @@ bool crosses_oddly(const World& world, Vec3d from, const Vec3d& heading, double 
         odd = !odd;
     }
     return odd;
+}
+
+/// A collider's triangles in its own frame. Regions take theirs away to children in the same frame, so a mesh that is
+/// not closed gets those back.
+Mesh shell_mesh(std::span<const Collider> colliders, ColliderId id) {
+    Mesh whole;
+    const auto append = [&](const shape::Surface& part) {
+        const auto first = std::uint32_t(whole.vertices.size());
+        const Vec3d& stretch = part.stretch;
+        for (const auto& [x, y, z] : part.mesh->vertices)
+            whole.vertices.push_back({x * stretch.x, y * stretch.y, z * stretch.z});
+        for (const auto& [a, b, c] : part.mesh->triangles) whole.triangles.push_back({first + a, first + b, first + c});
+    };
+    if (const auto* tube = std::get_if<shape::Tube>(&colliders[id].shape)) return triangulate(*tube);
+    if (const auto* own = std::get_if<shape::Surface>(&colliders[id].shape)) append(*own);
+    if (!whole.triangles.empty() && measure(whole).closed()) return whole;
+
+    std::vector<shape::Surface> parts;
+    for (const Collider& child : colliders) {
+        const auto* part = std::get_if<shape::Surface>(&child.shape);
+        if (part != nullptr && child.parent == id && child.transform == Transformd{} && child.motion == Motion{})
+            parts.push_back(*part);
+    }
+    // Regions are known by their numbers, which tell them from a baffle. Those of a saved scene have none.
+    const auto is_whole_file = [](const shape::Surface& part) { return part.mesh->numbers.empty(); };
+    if (!std::ranges::all_of(parts, is_whole_file)) std::erase_if(parts, is_whole_file);
+    for (const shape::Surface& part : parts) append(part);
+    return whole;
 }
 
 Bounds widened(const Bounds& box, double radius) {
@@ -41,24 +71,16 @@ std::optional<Site::Shell> Site::make_shell(const World& world, std::optional<Co
     if (!id) return std::nullopt;
     if (*id >= world.colliders().size()) throw Error(fmt::format("there is no collider {} to fill", *id));
 
-    const Collider& collider = world.colliders()[*id];
-    shape::Surface surface;
-    if (const auto* given = std::get_if<shape::Surface>(&collider.shape)) surface = *given;
-    if (const auto* tube = std::get_if<shape::Tube>(&collider.shape)) {
-        surface.mesh = std::make_shared<const Mesh>(triangulate(*tube));
-    }
-    if (!surface.mesh || !measure(*surface.mesh).closed()) {
-        throw Error(
-            fmt::format("'{}' has no inside to fill; that takes a closed mesh or a tube with caps", collider.name));
+    const auto mesh = std::make_shared<const Mesh>(shell_mesh(world.colliders(), *id));
+    if (mesh->triangles.empty() || !measure(*mesh).closed()) {
+        throw Error(fmt::format("'{}' has no inside to fill; that takes a closed mesh or a tube with caps",
+                                world.colliders()[*id].name));
     }
 
     Shell shell{World(WorldSettings{}, {.threads = 1}), {}};
     const Transformd pose = world.pose(*id);
-    const Vec3d& stretch = surface.stretch;
-    for (const auto& [x, y, z] : surface.mesh->vertices) {
-        shell.bounds.include(apply(pose, {x * stretch.x, y * stretch.y, z * stretch.z}));
-    }
-    shell.world.add_collider({.shape = surface, .transform = pose});
+    for (const Vec3d& vertex : mesh->vertices) shell.bounds.include(apply(pose, vertex));
+    shell.world.add_collider({.shape = shape::Surface{mesh}, .transform = pose});
     return shell;
 }
 
