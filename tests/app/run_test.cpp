@@ -94,6 +94,15 @@ TEST_F(RunCommand, BadUsageExitsWithTwoAndLeavesOldFilesAlone) {
     EXPECT_THAT(run("carom run --help").out, HasSubstr("Examples:"));
 }
 
+TEST_F(RunCommand, AVtkSeriesReplacesAnOlderOneWholeOrNotAtAll) {
+    ASSERT_EQ(run("carom run s.toml --vtk v.pvd && touch v_frames/particles_mine.vtp && cp -r v_frames before").status,
+              0);
+    EXPECT_EQ(run("carom run heap.toml --vtk v.pvd --state /dev/full").status, 2);
+    EXPECT_EQ(run("diff -r before v_frames").status, 0);
+    EXPECT_EQ(run("carom run heap.toml --vtk v.pvd --duration 0 >/dev/null && LC_ALL=C ls v_frames").out,
+              "colliders_00000.vtp\ncontacts_00000.vtp\nparticles_00000.vtp\nparticles_mine.vtp\n");
+}
+
 TEST_F(RunCommand, AFullDiskIsAnError) {
     for (const std::string output : {"--events", "--state", "--record"})
         EXPECT_EQ(run("carom run s.toml " + output + " /dev/full").status, 2) << output;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "carom/run/surface_map.hpp"
+#include "carom/run/xyz_frame.hpp"
 
 namespace carom::app {
 namespace {

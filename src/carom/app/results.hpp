@@ -6,9 +6,9 @@
 
 #include "carom/app/command.hpp"
 #include "carom/io/csv_writer.hpp"
-#include "carom/run/exports.hpp"
 #include "carom/run/meter.hpp"
 #include "carom/run/run.hpp"
+#include "carom/run/vtk_series.hpp"
 
 // What `run` and `replay` write every so many steps: measurements, maps and frames for other programs.
 namespace carom::app {

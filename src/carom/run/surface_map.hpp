@@ -18,7 +18,7 @@ struct SurfaceMap {
     std::array<std::vector<double>, map_quantity_names.size()> values{};  ///< By `MapQuantity`.
 };
 
-/// Those of all the colliders that have `Gauges::map`.
+/// Those of all the colliders that have `Gauges::map`, in the order of their ids.
 [[nodiscard]] std::vector<SurfaceMap> surface_maps(const World& world);
 
 /// One CSV row for each triangle of each map. The caller commits the file.

@@ -1,6 +1,6 @@
-#include "carom/run/exports.hpp"
+#include "carom/run/vtk_series.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
@@ -102,10 +102,10 @@ PolyData collider_data(std::span<const Shape> shapes, std::span<const Transformd
         }
         for (const Vec3d& vertex : mesh.vertices) points.push_back(apply(poses[id], vertex));
 
-        const auto map = std::ranges::find(maps, id, &SurfaceMap::collider);
+        const auto map = std::ranges::lower_bound(maps, id, {}, &SurfaceMap::collider);
         for (std::size_t quantity = 0; quantity < values.size() && !maps.empty(); ++quantity) {
             std::vector<double>& column = values[quantity];
-            if (map != maps.end())
+            if (map != maps.end() && map->collider == id)
                 column.insert(column.end(), map->values[quantity].begin(), map->values[quantity].end());
             column.resize(owners.size(), std::numeric_limits<double>::quiet_NaN());
         }
@@ -123,35 +123,24 @@ const std::filesystem::path& checked_as_pvd(const std::filesystem::path& file) {
     return file;
 }
 
-std::string xyz_header(const World& world) {
-    const Vec3d& period = world.settings().periodic;
-    std::string box;
-    if (period != Vec3d{}) {
-        // An open axis needs some length too, or the cell would have no volume.
-        const auto side = [&](int axis) { return period[axis] > 0 ? period[axis] : max_norm(period); };
-        box = fmt::format("Lattice=\"{} 0 0 0 {} 0 0 0 {}\" ", side(0), side(1), side(2));
-    }
-    const auto wraps = [&](int axis) { return period[axis] > 0 ? 'T' : 'F'; };
-    return fmt::format(
-        "{}\n{}Properties=species:S:1:pos:R:3:id:I:1:velo:R:3:omega:R:3:radius:R:1:masses:R:1:material:I:1 "
-        "Time={:#} pbc=\"{} {} {}\"\n",
-        world.particle_count(), box, world.time(), wraps(0), wraps(1), wraps(2));
+/// Whether a file is named as `add_frame` names them.
+bool is_frame_file(const std::filesystem::path& file) {
+    const std::string stem = file.stem().string();
+    const std::string kind = stem.substr(0, stem.find_last_not_of("0123456789") + 1);
+    return file.extension() == ".vtp" && kind != stem &&
+           (kind == "particles_" || kind == "contacts_" || kind == "colliders_");
 }
 
 }  // namespace
 
 VtkSeries::VtkSeries(const std::filesystem::path& file)
-    : index_(checked_as_pvd(file)), folder_(file.stem().string() + "_frames") {
-    std::error_code error;
-    std::filesystem::create_directory(file.parent_path() / folder_, error);
-    if (error) throw InputError({(file.parent_path() / folder_).string()}, "cannot be made: " + error.message());
-}
+    : index_(checked_as_pvd(file)), folder_(file.parent_path() / (file.stem().string() + "_frames")) {}
 
 void VtkSeries::add_frame(const World& world) {
     const auto write = [&](std::string_view name, const PolyData& data) {
-        std::filesystem::path file = folder_ / fmt::format("{}_{:05}.vtp", name, frames_);
-        data.write(index_.path().parent_path() / file);
-        return file;
+        const std::string file = fmt::format("{}_{:05}.vtp", name, frames_);
+        data.write(folder_.draft_of(file));
+        return folder_.path().filename() / file;
     };
     const std::vector<Particle> particles = world.particles();
     collection_.add(world.time(), 0, "particles", write("particles", particle_data(particles)));
@@ -173,35 +162,8 @@ void VtkSeries::add_frame(const World& world) {
 
 void VtkSeries::finish() {
     index_.write(collection_.text());
+    folder_.commit(is_frame_file);
     index_.commit();
-}
-
-void write_xyz_frame(OutputFile& file, const World& world) {
-    constexpr std::size_t chunk = 1 << 14, piece = 512;
-    const Workers workers(world.execution().threads);
-    file.write(xyz_header(world));
-    for (std::size_t done = 0; done < world.particle_count(); done += chunk) {
-        const std::vector<Particle> particles = world.particles(done, chunk);
-        std::vector<std::string> pieces(chunk / piece);
-        workers.for_ranges(particles.size(), piece, [&](std::size_t first, std::size_t end) {
-            fmt::memory_buffer text;
-            const auto put = [&](const Vec3d& v) {
-                fmt::format_to(fmt::appender(text), FMT_COMPILE(" {} {} {}"), v.x, v.y, v.z);
-            };
-            for (const Particle& particle : std::span(particles).subspan(first, end - first)) {
-                // ASE wants a chemical element, and X is its word for none.
-                text.push_back('X');
-                put(particle.position);
-                fmt::format_to(fmt::appender(text), FMT_COMPILE(" {}"), particle.id);
-                put(particle.velocity);
-                put(particle.spin);
-                fmt::format_to(fmt::appender(text), FMT_COMPILE(" {} {} {}\n"), particle.radius, particle.mass,
-                               material_number(particle));
-            }
-            pieces[first / piece] = fmt::to_string(text);
-        });
-        for (const std::string& text : pieces) file.write(text);
-    }
 }
 
 }  // namespace carom

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+namespace carom {
+
+/// A folder of outputs that belong together. Until `commit`, they wait in a folder inside it, so a run that fails
+/// leaves the older ones as they were. Throws `InputError`.
+class OutputFolder {
+public:
+    /// Makes the folder if it is not there.
+    explicit OutputFolder(std::filesystem::path path);
+    OutputFolder(const OutputFolder&) = delete;
+    OutputFolder& operator=(const OutputFolder&) = delete;
+    ~OutputFolder();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// Where to write the file that is to have this name.
+    [[nodiscard]] std::filesystem::path draft_of(const std::filesystem::path& name) const { return drafts_ / name; }
+
+    /// Removes the older outputs, which `is_output` tells from the user's own files, and puts the new ones in place.
+    void commit(bool (*is_output)(const std::filesystem::path&));
+
+private:
+    std::filesystem::path path_, drafts_;
+    bool is_new_ = false;
+};
+
+}  // namespace carom
