@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <numbers>
+
 #include "carom/io/particle_table.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
@@ -7,10 +9,10 @@
 namespace carom {
 namespace {
 
-std::vector<Particle> atoms_in(const std::string& text) {
+std::vector<Particle> atoms_in(const std::string& text, const Particle& defaults = {.radius = 7}) {
     const Scratch folder;
     std::vector<Particle> all;
-    read_particles(folder.write("dump.100", text), {.radius = 7}, Workers(1), [&](const ParticleRows& rows) {
+    read_particles(folder.write("dump.100", text), defaults, Workers(1), [&](const ParticleRows& rows) {
         all.insert(all.end(), rows.particles.begin(), rows.particles.end());
     });
     return all;
@@ -36,6 +38,13 @@ TEST(Dump, ScalesPositionsByItsBoxEvenIfTilted) {
     // The cell's x runs from 0 to 2, and it leans back by 0.5 over y.
     EXPECT_EQ(atoms_in(dump_frame(atoms, "xy xz yz pp pp pp\n-0.5 2 -0.5\n-1 1 0\n0 4 0\n"))[1].position,
               (Vec3d{-0.5, 1, 0}));
+}
+
+TEST(Dump, ADensityOutranksTheScenesMass) {
+    const std::string text = dump_frame("x y z diameter density\n0 0 0 2 3\n1 1 1 2 3\n");
+    EXPECT_DOUBLE_EQ(atoms_in(text, {.mass = 5})[0].mass, 4 * std::numbers::pi);
+    EXPECT_THAT(refusal([] { atoms_in(dump_frame("x y z density\n"), {}); }),
+                ::testing::HasSubstr("needs a column radius"));
 }
 
 TEST(Dump, NamesWhatIsWrong) {

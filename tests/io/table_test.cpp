@@ -73,6 +73,7 @@ TEST(ParticleTable, AFaultIsNamedWithItsLine) {
              {"Title\nx,y,z,raduis\n", "seeds.csv:2: unknown column 'raduis'; did you mean 'radius'?"},
              {"x,y,z,vx,vy,vc\n", "did you mean 'vz'?"},
              {"x,y,z,velocity_x\n", "did you mean 'vx'?"},
+             {"x,y,z,Diameter (m)\n", "halve the diameters"},
              {"x,y,z,radius (mm)\n", "must be in m"},
              {"x,y,z,X\n", "has 'x' twice"},
              {"Title\nx,y,zz\n1,2,3\n", "seeds.csv:2: the header lacks 'z'"},

@@ -131,9 +131,9 @@ Facts facts_of(const std::filesystem::path& file) {
     facts.add("file", file.string());
     if (is_mesh_file(file)) {
         facts.add("type", "mesh");
-        std::vector<MeshPart> parts;
-        describe_mesh(read_mesh(file, &parts), facts);
-        describe_parts(parts, facts);
+        MeshNotes notes;
+        describe_mesh(read_mesh(file, &notes), facts);
+        describe_parts(notes.parts, facts);
     } else if (is_recording(file)) {
         facts.add("type", "recording");
         describe_recording(Recording(file), facts);

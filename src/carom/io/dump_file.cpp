@@ -138,11 +138,12 @@ private:
 
         Particle& particle = current_.particle;
         bind("id", current_.id);
-        bind("mass", particle.mass);
-        bind("density", density_);
+        by_density_ = !bind("mass", particle.mass) && bind("density", density_);
         bind_vector("omega", "", particle.spin);
         has_velocity_ = bind_vector("v", "", particle.velocity) > 0;
         has_radius_ = bind("radius", particle.radius) || bind("diameter", particle.radius, 0.5);
+        if (by_density_ && !has_radius_ && defaults_.radius == 0)
+            file_.fail("the column density needs a column radius or diameter, or one 'radius' in the scene");
         for (const std::string_view form : {"", "u", "s", "su"}) {
             const int found = bind_vector("", form, particle.position);
             if (found == 3) return form.starts_with('s');
@@ -159,7 +160,6 @@ private:
         while (atoms_.size() < *count_) {
             require_line();
             current_ = {0, line_, defaults_};
-            density_ = 0;
             for (const auto& [target, factor] : columns_) {
                 if (target != nullptr) {
                     *target = next_number() * factor;
@@ -172,7 +172,7 @@ private:
             Particle& particle = current_.particle;
             const auto [x, y, z] = particle.position;
             if (scaled) particle.position = origin_ + edges_[0] * x + edges_[1] * y + edges_[2] * z;
-            if (particle.mass == 0) particle.mass = density_ * ball_volume(particle.radius);
+            if (by_density_) particle.mass = density_ * ball_volume(particle.radius);
             atoms_.push_back(current_);
         }
         count_.reset();
@@ -188,7 +188,7 @@ private:
     Vec3d origin_;
     std::array<Vec3d, 3> edges_{};
     std::vector<Column> columns_;
-    bool has_velocity_ = false, has_radius_ = false;
+    bool has_velocity_ = false, has_radius_ = false, by_density_ = false;
     Atom current_;
     double density_ = 0;
     std::vector<Atom> atoms_;

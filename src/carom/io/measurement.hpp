@@ -43,10 +43,23 @@ struct Quantity {
 /// Those of each measurement in turn.
 [[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements);
 
-/// A collider and its descendants, which include its regions.
-[[nodiscard]] std::vector<ColliderId> family_of(ColliderId id, std::span<const Collider> colliders);
-/// Those of its collider's family that a measurement sums over.
-[[nodiscard]] std::vector<ColliderId> members_of(const Measurement& measurement, std::span<const Collider> colliders);
+/// Which colliders a measurement covers. The colliders must outlive it.
+class Families {
+public:
+    explicit Families(std::span<const Collider> colliders);
+
+    /// Those of its collider and that one's descendants, regions included, that it sums over.
+    [[nodiscard]] std::vector<ColliderId> members_of(const Measurement& measurement) const;
+    /// Each collider of `among` with its descendants. One that is listed beside its ancestor counts only once.
+    [[nodiscard]] std::vector<std::vector<ColliderId>> rivals_of(const Measurement& measurement) const;
+
+private:
+    /// Leaves out the branches that start at one of `apart`, which is sorted.
+    [[nodiscard]] std::vector<ColliderId> family_of(ColliderId root, std::span<const ColliderId> apart) const;
+
+    std::span<const Collider> colliders_;
+    std::vector<std::vector<ColliderId>> children_;
+};
 
 /// Switches on the gauges that the measurements read. Throws `Error` if one names a collider that is not there.
 void fit_gauges(std::span<const Measurement> measurements, std::span<Collider> colliders);

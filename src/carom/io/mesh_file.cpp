@@ -63,7 +63,7 @@ void MeshBuilder::add_face(std::span<const std::uint32_t> corners) {
 }
 
 void MeshBuilder::add_part(MeshPart part) {
-    if (!part.name.empty() && part.end > part.first) parts_.push_back(std::move(part));
+    if (!part.name.empty() && part.end > part.first) notes_.parts.push_back(std::move(part));
 }
 
 void MeshBuilder::change_part(MeshPart& open, std::string_view name) {
@@ -91,7 +91,7 @@ Mesh MeshBuilder::finish() && {
 
 bool is_mesh_file(const std::filesystem::path& path) { return mesh_reader_for(path) != nullptr; }
 
-Mesh read_mesh(const std::filesystem::path& path, std::vector<MeshPart>* parts) {
+Mesh read_mesh(const std::filesystem::path& path, MeshNotes* notes) {
     InputFile file(path);
     if (file.peek(1).empty()) file.fail("is empty");
     const MeshReader read = mesh_reader_for(path);
@@ -101,7 +101,7 @@ Mesh read_mesh(const std::filesystem::path& path, std::vector<MeshPart>* parts) 
     MeshBuilder mesh(file);
     read(file, mesh);
     file.end_text();
-    if (parts != nullptr) *parts = mesh.parts();
+    if (notes != nullptr) *notes = mesh.notes();
     return std::move(mesh).finish();
 }
 

@@ -15,11 +15,17 @@ struct MeshPart {
     std::size_t first = 0, end = 0;
 };
 
+/// What a file gives beside its triangles.
+struct MeshNotes {
+    std::vector<MeshPart> parts;
+    std::vector<std::filesystem::path> buffers;  ///< The other files in which a glTF keeps its numbers.
+};
+
 /// Whether the extension, in any case, is one that `read_mesh` takes: .stl, .obj, .ply, .gltf or .glb.
 [[nodiscard]] bool is_mesh_file(const std::filesystem::path& path);
 
 /// The triangles of a file, in its order, units and axes. There is at least one, and every vertex is finite.
 /// Throws `InputError`.
-[[nodiscard]] Mesh read_mesh(const std::filesystem::path& path, std::vector<MeshPart>* parts = nullptr);
+[[nodiscard]] Mesh read_mesh(const std::filesystem::path& path, MeshNotes* notes = nullptr);
 
 }  // namespace carom

@@ -30,7 +30,7 @@ public:
     void add_part(MeshPart part);
     /// Ends the `open` part here, and begins another in its place.
     void change_part(MeshPart& open, std::string_view name);
-    [[nodiscard]] const std::vector<MeshPart>& parts() const { return parts_; }
+    [[nodiscard]] MeshNotes& notes() { return notes_; }
     [[nodiscard]] std::size_t triangle_count() const { return mesh_.triangles.size(); }
 
     /// The next three words of a line.
@@ -42,7 +42,7 @@ public:
 private:
     const InputFile* file_;
     Mesh mesh_;
-    std::vector<MeshPart> parts_;
+    MeshNotes notes_;
 };
 
 void read_stl(InputFile& file, MeshBuilder& mesh);

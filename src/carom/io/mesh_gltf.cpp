@@ -38,7 +38,7 @@ bool nests_too_deeply(std::string_view json) {
     return depth > deepest;
 }
 
-tinygltf::Model load_gltf_model(InputFile& file) {
+tinygltf::Model load_gltf_model(InputFile& file, std::vector<std::filesystem::path>& buffer_files) {
     // tinygltf counts bytes in 32 bits, and its check of a GLB's last chunk is 8 bytes too lax.
     constexpr std::size_t largest = std::numeric_limits<std::uint32_t>::max(), slack = 8;
     if (file.size() > largest) file.fail("is larger than the limit of 4 GiB");
@@ -56,7 +56,12 @@ tinygltf::Model load_gltf_model(InputFile& file) {
     tinygltf::TinyGLTF loader;
     loader.SetImageLoader([](auto...) { return true; }, nullptr);
     const auto is_file = [](const std::string& path, void*) { return std::filesystem::is_regular_file(path); };
-    loader.SetFsCallbacks({is_file, tinygltf::ExpandFilePath, tinygltf::ReadWholeFile, nullptr, nullptr});
+    const auto read_and_list = [](std::vector<unsigned char>* data, std::string* fault, const std::string& path,
+                                  void* list) {
+        static_cast<std::vector<std::filesystem::path>*>(list)->emplace_back(path);
+        return tinygltf::ReadWholeFile(data, fault, path, nullptr);
+    };
+    loader.SetFsCallbacks({is_file, tinygltf::ExpandFilePath, read_and_list, nullptr, &buffer_files});
     tinygltf::Model model;
     std::string error, warning;
     const std::string folder = file.path().parent_path().string();
@@ -75,13 +80,20 @@ tinygltf::Model load_gltf_model(InputFile& file) {
     }
     if (!loaded)
         file.fail("cannot be read as glTF 2.0: " + error.substr(0, std::min<std::size_t>(error.find('\n'), 200)));
+
+    // Images are read after the buffers, and the mesh does not depend on them.
+    const auto is_external = [](const tinygltf::Buffer& buffer) {
+        return !buffer.uri.empty() && !tinygltf::IsDataURI(buffer.uri);
+    };
+    buffer_files.resize(std::size_t(std::ranges::count_if(model.buffers, is_external)));
     return model;
 }
 
 /// tinygltf checks few indices and ranges, so each is checked here.
 class GltfReader {
 public:
-    GltfReader(InputFile& file, MeshBuilder& mesh) : file_(&file), mesh_(&mesh), model_(load_gltf_model(file)) {}
+    GltfReader(InputFile& file, MeshBuilder& mesh)
+        : file_(&file), mesh_(&mesh), model_(load_gltf_model(file, mesh.notes().buffers)) {}
 
     void read() {
         std::vector<Branch> branches;

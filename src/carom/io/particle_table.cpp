@@ -54,6 +54,10 @@ void refuse_near_misses(const CsvLayout& layout) {
     for (std::size_t position = 0; position < layout.headings.size(); ++position) {
         if (std::ranges::find(layout.positions, position) != layout.positions.end()) continue;
         const std::string plain = plain_heading(layout.headings[position]);
+        if (plain == "diameter" && !layout.has(particle_column::radius)) {
+            throw InputError({layout.file, layout.header_line},
+                             "sizes must be in a column 'radius'; halve the diameters, or remove their column");
+        }
         for (std::size_t column = particle_column::velocity; column < particle_columns.size(); ++column) {
             if (layout.has(column) || !is_near_miss(plain, column, layout)) continue;
             throw InputError({layout.file, layout.header_line},

@@ -54,7 +54,7 @@ std::vector<std::filesystem::path> input_files(const Scene& scene) {
     for (const ParticleSet& set : scene.particles) {
         if (!set.file.empty()) files.push_back(set.file);
     }
-    files.insert(files.end(), scene.script_files.begin(), scene.script_files.end());
+    files.insert(files.end(), scene.other_files.begin(), scene.other_files.end());
     return files;
 }
 

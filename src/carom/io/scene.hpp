@@ -51,7 +51,8 @@ struct Scene {
     std::optional<double> sample_interval{};  ///< Seconds between their samples.
 
     std::vector<MeshFile> mesh_files{};
-    std::vector<std::filesystem::path> script_files{};  ///< Particle files whose rows are now in the script.
+    /// Also read: the buffers of glTF files, and particle files whose rows are now in the script.
+    std::vector<std::filesystem::path> other_files{};
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
 };

@@ -232,9 +232,10 @@ std::shared_ptr<const Mesh> SceneReader::read_mesh_file(const TomlValue& file) {
     const std::filesystem::path path = read_path(file);
     std::shared_ptr<const Mesh>& mesh = meshes_[path];
     if (!mesh) {
-        std::vector<MeshPart> parts;
-        mesh = std::make_shared<const Mesh>(read_mesh(path, &parts));
-        mesh_parts_[mesh] = std::move(parts);
+        MeshNotes notes;
+        mesh = std::make_shared<const Mesh>(read_mesh(path, &notes));
+        mesh_parts_[mesh] = std::move(notes.parts);
+        scene_.other_files.insert(scene_.other_files.end(), notes.buffers.begin(), notes.buffers.end());
         scene_.mesh_files.push_back({mesh, path});
     }
     return mesh;

@@ -8,8 +8,8 @@ namespace carom {
 namespace {
 
 /// Refuses a measurement that could only ever give zeros.
-void check_members(const Measurement& measurement, const Scene& scene, const TomlValue& collider) {
-    const std::vector<ColliderId> members = members_of(measurement, scene.colliders);
+void check_members(const Measurement& measurement, std::span<const ColliderId> members, const Scene& scene,
+                   const TomlValue& collider) {
     const auto counts = [&](ColliderId id) {
         const Collider& member = scene.colliders[id];
         return member.response != Response::bounce ||
@@ -25,7 +25,7 @@ void check_members(const Measurement& measurement, const Scene& scene, const Tom
 
 }  // namespace
 
-void SceneReader::read_measurement(TomlTable& table) {
+void SceneReader::read_measurement(TomlTable& table, const Families& families) {
     using Kind = Measurement::Kind;
     Measurement measurement{.name = "all", .kind = Kind(table.require("kind").choice(measurement_kind_names))};
     if (measurement.kind == Kind::region) {
@@ -34,7 +34,7 @@ void SceneReader::read_measurement(TomlTable& table) {
         const TomlValue collider = table.require("collider");
         measurement.collider = names_.colliders.id(collider);
         measurement.name = collider.text();
-        check_members(measurement, scene_, collider);
+        check_members(measurement, families.members_of(measurement), scene_, collider);
     }
     if (const auto among = measurement.kind == Kind::flow ? table.find("among") : std::nullopt) {
         for (const TomlValue& name : among->list()) measurement.among.push_back(names_.colliders.id(name));
@@ -61,10 +61,11 @@ void SceneReader::read_measurement(TomlTable& table) {
 }
 
 std::string SceneWriter::measurement_tables() const {
+    const Families families(scene_.colliders);
     std::string text;
     for (const Measurement& measurement : scene_.measurements) {
         // Its collider may have been taken away since.
-        if (measurement.collider && members_of(measurement, scene_.colliders).empty()) continue;
+        if (measurement.collider && families.members_of(measurement).empty()) continue;
         TomlKeys keys;
         keys.add("name", measurement.name).add("kind", measurement_kind_names[std::size_t(measurement.kind)]);
         if (measurement.collider) keys.add("collider", colliders_.at(*measurement.collider));

@@ -18,9 +18,10 @@ Colour read_colour(const TomlValue& value) {
     return {std::uint8_t(bits >> 16), std::uint8_t(bits >> 8), std::uint8_t(bits)};
 }
 
-void read_gas_and_wear(TomlTable& table, Material& material) {
+void read_gas_and_wear(TomlTable& table, Material& material, bool diffuse_given) {
     table.read("temperature", material.temperature, allow::not_negative);
-    if (table.find("temperature") && material.temperature > 0 && !table.find("diffuse")) material.diffuse = 1;
+    // A warm wall is diffuse, unless it or the default material says how much.
+    if (table.find("temperature") && material.temperature > 0 && !diffuse_given) material.diffuse = 1;
     table.read("sticking", material.sticking, allow::share);
     table.read("molar_mass", material.molar_mass, allow::positive);
     if (material.molar_mass > 1) table.require("molar_mass").fail("is in kg/mol, and at most 1: nitrogen has 0.028");
@@ -68,7 +69,8 @@ void SceneReader::read(TomlTable root) {
         table.finish();
     }
     for (TomlTable& table : emitters) read_emitter(table);
-    for (TomlTable& table : measurements) read_measurement(table);
+    const Families families(scene_.colliders);
+    for (TomlTable& table : measurements) read_measurement(table, families);
     read_script(std::move(script));
     for (TomlTable& table : expectations) {
         scene_.expectations.push_back(read_expectation(table, names_));
@@ -99,6 +101,7 @@ void SceneReader::read_materials(const TomlTable& table) {
     std::vector<TomlValue> entries = table.entries();
     // The default fills in what the others omit, wherever it stands in the file.
     std::ranges::stable_partition(entries, [](const TomlValue& entry) { return entry.key() == "default"; });
+    bool default_gives_diffuse = false;
     for (const TomlValue& entry : entries) {
         if (!entry.is_table()) entry.fail("must stand in a named material's table, such as [materials.default]");
         if (entry.key() != "default") {
@@ -110,7 +113,9 @@ void SceneReader::read_materials(const TomlTable& table) {
         }
         TomlTable values = entry.table();
         read_material_values(values, materials.back());
-        read_gas_and_wear(values, materials.back());
+        const bool gives_diffuse = values.find("diffuse").has_value();
+        if (entry.key() == "default") default_gives_diffuse = gives_diffuse;
+        read_gas_and_wear(values, materials.back(), gives_diffuse || default_gives_diffuse);
         scene_.look.materials.resize(materials.size());
         scene_.look.materials.back() = read_paint(values);
         values.finish();

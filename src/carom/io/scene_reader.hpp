@@ -51,7 +51,7 @@ private:
     [[nodiscard]] Source read_source(TomlTable& table);
     void read_emitting_surface(TomlTable& table, Emitter& emitter) const;
     void read_outgassing(TomlTable& table, Emitter& emitter) const;
-    void read_measurement(TomlTable& table);
+    void read_measurement(TomlTable& table, const Families& families);
 
     void read_script(std::vector<TomlTable> tables);
     [[nodiscard]] Action read_action(TomlTable& table, const Trigger& trigger);

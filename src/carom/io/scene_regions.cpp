@@ -30,13 +30,17 @@ std::shared_ptr<const Mesh> extract_triangles(const Mesh& mesh, std::vector<std:
 void claim_part(const TomlValue& name, std::span<const MeshPart> parts, std::span<std::uint32_t> owners,
                 std::uint32_t owner) {
     if (parts.empty()) name.fail("needs a file that names its parts, and this has none; use 'box'");
+    const std::string wanted = name.text();
+    bool found = false;
+    for (const MeshPart& part : parts) {
+        if (part.name != wanted) continue;
+        std::ranges::fill(owners.subspan(part.first, part.end - part.first), owner);
+        found = true;
+    }
+    if (found) return;
     NameList known("part of the mesh");
     for (const MeshPart& part : parts) known.add(part.name, 0);
-    std::ignore = known.id(name);
-    const std::string wanted = name.text();
-    for (const MeshPart& part : parts) {
-        if (part.name == wanted) std::ranges::fill(owners.subspan(part.first, part.end - part.first), owner);
-    }
+    std::ignore = known.id(name);  // It throws, and suggests the nearest.
 }
 
 void claim_box(const TomlValue& value, const Mesh& mesh, std::span<std::uint32_t> owners, std::uint32_t owner) {

@@ -159,7 +159,7 @@ action::AddParticles SceneReader::read_added_particles(TomlTable& table) {
         rows.insert(rows.end(), list.begin(), list.end());
     });
     add.particles = std::move(rows);
-    scene_.script_files.push_back(set.file);
+    scene_.other_files.push_back(set.file);
     return add;
 }
 

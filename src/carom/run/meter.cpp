@@ -71,10 +71,10 @@ Meter::Meter(const Scene& scene)
     : dt_(scene.settings.dt), interval_(sample_steps(scene)), quantities_(quantities_of(scene.measurements)) {
     if (scene.measurements.empty()) return;
     const Hierarchy hierarchy(scene.colliders);
+    const Families families(scene.colliders);
     for (const Measurement& measurement : scene.measurements) {
-        Instrument& instrument =
-            instruments_.emplace_back(Instrument{measurement, members_of(measurement, scene.colliders)});
-        for (const ColliderId id : measurement.among) instrument.rivals.push_back(family_of(id, scene.colliders));
+        Instrument& instrument = instruments_.emplace_back(
+            Instrument{measurement, families.members_of(measurement), families.rivals_of(measurement)});
         if (measurement.kind != Measurement::Kind::force) continue;
         for (const ColliderId id : instrument.members)
             instrument.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_carrier(id).scale);

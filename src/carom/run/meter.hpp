@@ -42,7 +42,7 @@ private:
     struct Instrument {
         Measurement measurement;
         std::vector<ColliderId> members;
-        std::vector<std::vector<ColliderId>> rivals{};  ///< The families of `Measurement::among`.
+        std::vector<std::vector<ColliderId>> rivals;
         double area = 0;
     };
 
