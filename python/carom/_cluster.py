@@ -1,19 +1,20 @@
 """Runs jobs on Dask workers that need not share a disk with the caller."""
 
 import hashlib
-import json
+import itertools
 import logging
 import os
+import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
-from urllib.parse import unquote
 from uuid import uuid4
 
 from carom import _core
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 Scheduler: TypeAlias = "str | distributed.Client | None"
 Result = TypeVar("Result")
 
+# Enough to fill any cluster. Each job that a scheduler holds costs memory there and here.
+_MOST_PENDING = 10_000
+
 
 def cores() -> int:
     from dask.system import CPU_COUNT
@@ -36,41 +40,37 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Parcel:
-    """The contents of one file."""
+    """Bytes that go to the cluster once, however many jobs need them."""
 
     data: bytes
-    digest: str
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
 
     @staticmethod
     def of(file: Path) -> "Parcel":
-        data = file.read_bytes()
-        return Parcel(data, hashlib.sha256(data).hexdigest())
+        return Parcel(file.read_bytes())
 
+    @staticmethod
+    def pickled(value: object) -> "Parcel":
+        import cloudpickle
 
-def files_to_ship(scene: Scene) -> list[Path]:
-    """All that a scene reads but its own text. A .gltf file may keep its numbers in other files."""
-    files = scene._files[1:]
-    for gltf in [file for file in files if file.suffix.lower() == ".gltf"]:
-        names = (buffer.get("uri", "data:") for buffer in json.loads(gltf.read_bytes()).get("buffers", []))
-        files += [gltf.parent / unquote(name) for name in names if not name.startswith("data:")]
-    return files
+        return Parcel(cloudpickle.dumps(value))
 
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
     source: tuple[str, Path, list[str]]
     files: Mapping[Path, Parcel]
+    """All that the scene reads but its own text."""
     work: Callable[[Scene, int], Result]
     """Takes the scene, and the number of threads to use."""
 
 
 def _do(
-    work: Callable[[Scene, int], Result],
-    source: tuple[str, Path, list[str]],
-    files: Mapping[str, bytes],
-    threads: int,
-    version: str,
-) -> Result:
+    work: bytes, text: bytes, name: Path, assignments: list[str], files: Mapping[str, bytes], threads: int, version: str
+) -> Any:
     if version != _core.version:
         raise Error(f"a worker has carom {_core.version}, not {version}, and might compute other results")
     with TemporaryDirectory(prefix="carom-") as mirror:
@@ -79,7 +79,7 @@ def _do(
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(data)
         try:
-            return work(Scene._from_source(*source, mirror), threads)
+            return pickle.loads(work)(Scene._from_source(pickle.loads(text), name, assignments, mirror), threads)
         except Error as error:
             raise Error(str(error).replace(mirror, "")) from None
 
@@ -105,6 +105,7 @@ class Cluster:
         self._workers = min(workers or max(cores() // (check_threads(threads) or 1), 1), jobs)
         self._threads = threads or (max(cores() // self._workers, 1) if scheduler is None else 1)
         self._shipped: dict[str, distributed.Future] = {}
+        self._pickled = cache(Parcel.pickled)
 
     def __enter__(self) -> "Cluster":
         with ExitStack() as stack:
@@ -138,17 +139,33 @@ class Cluster:
                 preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_DFL)"],
             )
             target = stack.enter_context(local)
-        return stack.enter_context(distributed.Client(target, set_as_default=False))
+        try:
+            if isinstance(target, str):
+                # A client that is given a malformed address takes a minute to let the process end.
+                distributed.comm.resolve_address(target)
+            return stack.enter_context(distributed.Client(target, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise Error(f"cannot reach the scheduler '{target}': {error}") from None
 
     def results(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result | Exception]]:
         """Each job's index with its result or its error, as they come."""
         import distributed
 
-        pending = {self._submit(job): index for index, job in enumerate(jobs)}
+        unsent = enumerate(jobs)
+        pending: dict[distributed.Future, int] = {}
+        arrivals = distributed.as_completed(loop=self._client.loop)
+
+        def top_up() -> None:
+            for index, job in itertools.islice(unsent, _MOST_PENDING - len(pending)):
+                pending[future := self._submit(job)] = index
+                arrivals.add(future)
+
         suspects = []
         try:
-            for future in distributed.as_completed(list(pending), loop=self._client.loop):
+            top_up()
+            for future in arrivals:
                 index, outcome = pending.pop(future), self._outcome(future)
+                top_up()
                 if isinstance(outcome, distributed.KilledWorker):
                     suspects.append(index)
                 else:
@@ -168,7 +185,9 @@ class Cluster:
 
     def _submit(self, job: Job[Result]) -> "distributed.Future":
         files = {str(file): self._ship(parcel) for file, parcel in job.files.items()}
-        arguments = job.work, job.source, files, self._threads, _core.version
+        text, name, assignments = job.source
+        common = (self._ship(self._pickled(value)) for value in (job.work, text))
+        arguments = *common, name, assignments, files, self._threads, _core.version
         return self._client.submit(_do, *arguments, key=f"carom-{uuid4().hex}")
 
     def _ship(self, parcel: Parcel) -> "distributed.Future":

@@ -1,6 +1,7 @@
 """carom-sweep, to which `carom sweep` hands the options that it has parsed."""
 
 import argparse
+import datetime
 import re
 import signal
 import sys
@@ -14,11 +15,13 @@ from carom.sweeping import as_csv
 def _value(text: str) -> object:
     """A shell strips quotes, so what is not TOML is text, as with `--set`."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
         if text.startswith(("[", "{", '"', "'")):
             raise Error(f"cannot read {text}: {error}") from None
         return text
+    # No key takes a date, so this is a name that looks like one.
+    return text if isinstance(value, datetime.date | datetime.time) else value
 
 
 def _values(text: str) -> list[object]:
@@ -29,16 +32,16 @@ def _values(text: str) -> list[object]:
     return [_value(word.strip()) for word in text.split(",")]
 
 
-def _by_path(option: str, assignments: list[str]) -> dict[str, str]:
-    texts: dict[str, str] = {}
+def _grid(assignments: list[str]) -> dict[str, list[object]]:
+    grid: dict[str, list[object]] = {}
     for assignment in assignments:
         path, _, text = assignment.partition("=")
         if not path or not text:
-            raise Error(f"{option} {assignment}: expected PATH=VALUE, as in world.dt=0.001")
-        if path in texts:
-            raise Error(f"{option} gives {path} twice")
-        texts[path] = text
-    return texts
+            raise Error(f"--vary {assignment}: expected PATH=A,B, as in world.dt=0.01,0.001")
+        if path in grid:
+            raise Error(f"--vary gives {path} twice")
+        grid[path] = _values(text)
+    return grid
 
 
 def _seeds(text: str) -> range | list[int]:
@@ -50,19 +53,17 @@ def _seeds(text: str) -> range | list[int]:
 
 
 def _run(options: argparse.Namespace) -> int:
-    overrides = {path: _value(text) for path, text in _by_path("--set", options.set).items()}
-    output = None if options.output in ("", "-") else options.output
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         table = sweep(
-            Scene.load(options.scene, overrides),
-            {path: _values(text) for path, text in _by_path("--vary", options.vary).items()},
+            Scene._read(options.scene, options.set),
+            _grid(options.vary),
             seeds=_seeds(options.seeds) if options.seeds else None,
-            output=output,
+            output=options.output,
             scheduler=options.scheduler or None,
             workers=options.workers,
             threads=options.threads,
         )
-    if output is None:
+    if options.output is None:
         sys.stdout.write(as_csv(table))
     failed = table["error"][table["error"] != ""]
     for index, error in failed.items():
@@ -81,6 +82,8 @@ def main() -> int:
     for name in ("--workers", "--threads"):
         parser.add_argument(name, type=int, default=0)
     options = parser.parse_args()
+    if options.output in ("", "-"):
+        options.output = None
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,6 +1,7 @@
 """Scenes, from files or from dicts. The core's one parser reads both."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeAlias
 
@@ -34,7 +35,7 @@ class Scene:
     @classmethod
     def load(cls, file: FilePath, overrides: Overrides | None = None) -> Self:
         """Reads a scene file. Overrides go by path, as with `--set`: `{"world.dt": 0.001}`."""
-        return cls._of(_core.Scene.read(file, _assignments(overrides or {})), Path(file).absolute())
+        return cls._read(file, _assignments(overrides or {}))
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -45,7 +46,7 @@ class Scene:
         """A scene with these values replaced or added."""
         return self._from_source(*self._source(overrides))
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The TOML to which line numbers in errors refer, without the overrides."""
         return self._core.text
@@ -68,6 +69,10 @@ class Scene:
 
     def _source(self, overrides: Overrides) -> tuple[str, Path, list[str]]:
         return self.text, self._files[0], self._core.overrides + _assignments(overrides)
+
+    @classmethod
+    def _read(cls, file: FilePath, assignments: list[str]) -> Self:
+        return cls._of(_core.Scene.read(file, assignments), Path(file).absolute())
 
     @classmethod
     def _from_source(cls, text: str, file: Path, assignments: list[str], mirror: str = "") -> Self:

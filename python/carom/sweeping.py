@@ -18,7 +18,7 @@ import numpy as np
 
 from carom import _core
 from carom._arguments import FilePath, as_toml, refuse_clash
-from carom._cluster import Cluster, Job, Parcel, Scheduler, files_to_ship
+from carom._cluster import Cluster, Job, Parcel, Scheduler
 from carom._core import Error
 from carom._journal import Journal, Row
 from carom.run import EventChoice, Run
@@ -61,7 +61,7 @@ def sweep(
         refuse_clash(output, {*base.files, *(file for job in jobs if isinstance(job, Job) for file in job.files)})
     journal = Journal(_journal_beside(output))
 
-    recipe = _recipe(measure, events)
+    recipe = _recipe(base, measure, events)
     prints = {index: _fingerprint(job, recipe) for index, job in enumerate(jobs) if isinstance(job, Job)}
     due = {prints[index]: job for index, job in enumerate(jobs) if isinstance(job, Job)}
     due = {key: job for key, job in due.items() if key not in journal.rows}
@@ -85,7 +85,12 @@ def _cases(grid: Grid | None, seeds: Iterable[int] | None) -> list[Overrides]:
             raise Error(f"'{path}' needs a list of values, not {values!r}")
         return [{path: value} for value in itertools.islice(values, _MOST_CASES + 1)]
 
-    axes = [axis(*item) for item in grid.items()] if isinstance(grid, Mapping) else [] if grid is None else [list(grid)]
+    if grid is None or isinstance(grid, Mapping):
+        axes = [axis(path, values) for path, values in (grid or {}).items()]
+    else:
+        axes = [list(itertools.islice(grid, _MOST_CASES + 1))]
+        if not all(isinstance(case, Mapping) for case in axes[0]):
+            raise Error("'grid' must be a dict of lists by path, or a list of dicts, one for each case")
     if seeds is not None:
         if any("world.seed" in case for values in axes for case in values):
             raise Error("give the seeds once: either as 'seeds' or as values of world.seed")
@@ -98,14 +103,16 @@ def _cases(grid: Grid | None, seeds: Iterable[int] | None) -> list[Overrides]:
 def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Row]) -> list[Job[Row] | Error]:
     """A job for each case, or the reason that its scene cannot be read."""
     parcel = cache(Parcel.of)
-    # Reading a scene reads its meshes. Numbers cannot name a file, so cases that differ only in those are read once.
+    # Reading a scene reads its meshes. Only text can name a file, and only an empty list or table can drop one without
+    # text, so cases that differ in nothing else are read once.
     files_by_texts: dict[tuple[str, ...], dict[Path, Parcel]] = {}
     jobs: list[Job[Row] | Error] = []
     for case in cases:
-        texts = tuple(f"{path}={toml}" for path, value in case.items() if '"' in (toml := as_toml(value)))
+        tomls = {path: as_toml(value) for path, value in case.items()}
+        texts = tuple(f"{path}={toml}" for path, toml in tomls.items() if '"' in toml or toml in ("[]", "{}"))
         try:
             if texts not in files_by_texts:
-                files_by_texts[texts] = {file: parcel(file) for file in files_to_ship(base.override(case))}
+                files_by_texts[texts] = {file: parcel(file) for file in base.override(case)._files[1:]}
             jobs.append(Job(base._source(case), files_by_texts[texts], work))
         except Error as error:
             jobs.append(error)
@@ -127,7 +134,9 @@ def _journal_beside(output: FilePath | None) -> Path | None:
 def _run_case(measure: Measure, events: EventChoice, scene: Scene, threads: int) -> Row:
     start = time.perf_counter()
     run = Run(scene, events=events, threads=threads)
-    measured = measure(run) or {}
+    measured = measure(run)
+    if measured is None:
+        measured = {}
     if not isinstance(measured, Mapping) or "error" in measured:
         raise Error(f"'measure' must return a dict of columns, none of them 'error', not {measured!r}")
     row = {**measured, **run.summary(), "seconds": time.perf_counter() - start} | dict(measured)
@@ -141,20 +150,21 @@ def _plain(value: object) -> object:
     raise Error(f"'measure' must give numbers, text or arrays, not {value!r}")
 
 
-def _recipe(measure: Measure, events: EventChoice) -> str:
-    """Changes with the engine or the way to measure. A pickle has the values that a function uses, or only its name."""
-    import cloudpickle
-
+def _recipe(base: Scene, measure: Measure, events: EventChoice) -> str:
+    """Changes with what all cases share. A pickle has the values that a function uses, or only its name."""
     source = ""
     with suppress(OSError, TypeError):
         source = inspect.getsource(measure.func if isinstance(measure, partial) else measure)
-    engine = Path(_core.__file__).read_bytes()
-    return hashlib.sha256(engine + cloudpickle.dumps(measure) + f"{source}{as_toml(events)}".encode()).hexdigest()
+    engine = Parcel.of(Path(_core.__file__))
+    return _digest([engine.digest, base.text, Parcel.pickled(measure).digest, source, as_toml(events)])
 
 
 def _fingerprint(job: Job[Row], recipe: str) -> str:
-    text, _, assignments = job.source
-    facts = [recipe, text, assignments, [parcel.digest for parcel in job.files.values()]]
+    _, _, assignments = job.source
+    return _digest([recipe, assignments, [parcel.digest for parcel in job.files.values()]])
+
+
+def _digest(facts: list[object]) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
@@ -196,7 +206,7 @@ def _table(cases: list[Overrides], rows: list[Row]) -> "pandas.DataFrame":
 def as_csv(table: "pandas.DataFrame") -> str:
     def inert(cell: object) -> object:
         """A spreadsheet would run text that starts like a formula."""
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
     cells = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
     # Counts stay whole numbers, even beside the empty cells of a failed case.

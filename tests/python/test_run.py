@@ -177,6 +177,16 @@ def test_text_stays_text_and_scenes_pickle():
     assert (run.colliders, run.dt, run.ids(name)) == (["true"], 0.5, range(1))
 
 
+def test_a_scene_keeps_its_files_when_the_script_changes_folder(folder):
+    for place, height in ((folder, 1), (folder / "other", 2)):
+        place.mkdir(exist_ok=True)
+        (place / "seeds.csv").write_text(f"x,y,z\n0,{height},0\n")
+    scene = carom.Scene(particles=[{"file": "seeds.csv"}])
+    os.chdir("other")
+    scene.save("saved.toml")
+    assert [carom.Run(form).particles()["position"][0, 1] for form in (scene, "saved.toml")] == [1, 1]
+
+
 def test_other_threads_go_on_and_ctrl_c_leaves_a_whole_run():
     run = carom.Run(gas(duration=math.inf), events={"min_speed": 3}, threads=1)
 

@@ -54,7 +54,8 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-def test_a_grid_gives_a_row_for_each_case_in_order(drop, address):
+def test_a_grid_gives_a_row_for_each_case_in_order(drop, address, monkeypatch):
+    monkeypatch.setattr(carom._cluster, "_MOST_PENDING", 3)
     grid = {HEIGHT: np.array([0.55, 1.05]), "world.gravity": [[0, -9.81, 0], [0, -20, 0]]}
     table = carom.sweep(drop, grid, seeds=[1, 2], measure=landing, events=True, scheduler=address)
     falls = [math.sqrt(2 * height / g) for height in (0.5, 1) for g in (9.81, 20) for _ in range(2)]
@@ -102,6 +103,10 @@ def test_failed_cases_are_reported_and_the_rest_kept(drop, address):
     assert pandas.read_csv("out.csv")["error"][0].startswith("'--set"), "a spreadsheet would run it"
     with pytest.raises(carom.Error, match="did you mean 'dt'"):
         carom.sweep(drop, {"world.dtt": [1, 2]}, scheduler=address)
+    with pytest.raises(carom.Error, match="'grid' must be"):
+        carom.sweep(drop, [0.01, 0.02], scheduler=address)
+    with pytest.warns(UserWarning, match="must return a dict"):
+        carom.sweep(drop, measure=lambda run: run.time, scheduler=address)
 
 
 def test_resuming_runs_only_what_is_missing_or_changed(drop, address):
@@ -211,4 +216,6 @@ def test_the_command_prints_one_table(drop, command, address):
     table = pandas.read_csv(io.StringIO(done.stdout)).dropna(subset="steps")
     assert table[["world.seed", "steps", "impact"]].values.tolist() == [[4, 6, 0], [5, 6, 0], [4, 6, 1], [5, 6, 1]]
     assert "case 3 failed" in done.stderr and "4 of 8 cases ran" in done.stderr
+    no_port = command("sweep", drop, "--vary", "title=2024-01-02", "--scheduler", "127.0.0.1", status=2)
+    assert "missing port" in no_port.stderr
     assert "reads that file" in command("sweep", drop, "-o", "floor.obj", status=2).stderr

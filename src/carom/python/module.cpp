@@ -43,21 +43,31 @@ void bind_error(nb::module_& module) {
     nb::register_exception_translator(raise_in_python, error_class);
 }
 
+/// Particle files are read only as a run starts, and by then a script may have changed its folder.
+Scene anchored(Scene scene) {
+    for (ParticleSet& set : scene.particles) {
+        if (!set.file.empty()) set.file = std::filesystem::absolute(set.file);
+    }
+    for (MeshFile& mesh : scene.mesh_files) mesh.path = std::filesystem::absolute(mesh.path);
+    return scene;
+}
+
 Scene scene_from_text(std::string text, const Path& file, const std::vector<std::string>& overrides,
                       const std::string& mirror) {
     Scene scene{.file = file, .text = std::move(text), .overrides = overrides};
     SceneReader(scene, mirror).read(parse_toml(scene.text, file.string(), overrides));
-    return scene;
+    return anchored(std::move(scene));
 }
 
 void bind_scene(nb::module_& module) {
     nb::class_<Scene>(module, "Scene")
         .def_static(
             "read",
-            [](const Path& file, const std::vector<std::string>& overrides) { return read_scene(file, overrides); },
+            [](const Path& file, const std::vector<std::string>& overrides) {
+                return anchored(read_scene(file, overrides));
+            },
             WithoutGil())
         .def_static("parse", scene_from_text, WithoutGil())
-        .def_ro("file", &Scene::file)
         .def_ro("text", &Scene::text)
         .def_ro("overrides", &Scene::overrides)
         .def("files", input_files)
