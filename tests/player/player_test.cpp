@@ -3,6 +3,7 @@
 #include <future>
 
 #include "carom/app/player/worker.hpp"
+#include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
 #include "support/near.hpp"
 #include "support/scratch.hpp"
@@ -136,6 +137,28 @@ TEST_F(Playing, ParticlesPlacedBeforeTheFirstStepAreSavedWithTheScene) {
     ASSERT_EQ(saved.size(), 2);
     EXPECT_TRUE(near(saved[0].position, {3, 0, 0}));
     EXPECT_TRUE(near(saved[1].position, {0, 2, 0}));
+}
+
+TEST_F(Playing, ASavedMomentLeavesALaterEditUnsaved) {
+    player.seek(2);
+    pass();
+    document.set_gravity({0, -1, 0});
+    player.seek(1);
+    pass();
+    document.save_moment(scratch / "moment.toml", {});
+    EXPECT_EQ(read_scene(scratch / "moment.toml").settings.gravity.y, 0);
+    EXPECT_TRUE(document.unsaved());
+}
+
+TEST_F(Playing, ARecordingSavedAsASceneIsStillComparedWithAnOverlay) {
+    carom::Run plain(read_scene(file));
+    const std::array turn{TimedAction{50, action::SetGravity{{0, -10, 0}}}};
+    record(scratch / "plain.carom", plain, {}, 200);
+    record(scratch / "pulled.carom", plain, turn, 200);
+    player.open(scratch / "plain.carom");
+    document.save_scene(scratch / "saved.toml", {});
+    player.overlay(scratch / "pulled.carom");
+    EXPECT_GT(pass().difference.value().time, 0.5);
 }
 
 TEST_F(Playing, ResetKeepsAnEditFromTheStartAndUndoTakesBackAWholeGesture) {

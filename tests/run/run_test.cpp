@@ -212,6 +212,17 @@ TEST(Running, ASavedMomentKeepsAnOpenWindowAndDropsAClosedOne) {
     EXPECT_EQ(read_scene(folder / "moment.toml").script.size(), 1U);
 }
 
+TEST(Running, ASavedMomentKeepsTheParticlesThatWaitAtAnEmitter) {
+    carom::Run run(parse_scene("emitters = [{ burst = 4, radius = 0.1, speed = 5 }]"));
+    run.advance();
+    ASSERT_EQ(run.world().particle_count(), 1U);
+    const Scratch folder;
+    write_scene(run.as_scene(), folder / "moment.toml");
+    carom::Run again(read_scene(folder / "moment.toml"));
+    again.advance_to(120);
+    EXPECT_EQ(again.world().particle_count(), 4U);
+}
+
 TEST(Running, ASavedMomentGoesOnAsTheRunDoes) {
     Scratch folder;
     carom::Run run(parse_scene(corridor + R"(
