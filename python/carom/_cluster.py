@@ -110,6 +110,8 @@ class Cluster:
     def __enter__(self) -> "Cluster":
         with ExitStack() as stack:
             self._client = self._connect(stack)
+            if not self._client.nthreads():
+                print("the scheduler has no workers yet; waiting for one", file=sys.stderr)
             self._cleanup = stack.pop_all()
         return self
 

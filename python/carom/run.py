@@ -198,7 +198,7 @@ class Run:
         if isinstance(shape, str):
             self._change("collider", {"shape": shape, **keys})
         else:
-            self._change("collider", {"shape": "group", **keys}, shape._core)
+            self._change("collider", {"shape": "mesh", **keys}, shape._core)
 
     def add_emitter(self, **keys: object) -> None:
         """Adds an emitter with the keys of an `[[emitters]]` table."""

@@ -258,6 +258,12 @@ def test_a_mesh_loads_at_a_scale_and_refuses_bad_corners(drop):
         carom.Mesh(mesh.vertices, [[0, 1, -1]])
 
 
+def test_a_mesh_in_memory_takes_three_scales(drop):
+    run = carom.Run(carom.Scene())
+    run.add_collider(carom.Mesh.load("floor.obj"), scale=[1, 1, 2])
+    assert run.nearest([0, 0, 20])["distance"] == pytest.approx([2])
+
+
 def test_the_stubs_name_all_that_the_core_has():
     def public(names):
         return {name for name in names if not name.startswith("_")}

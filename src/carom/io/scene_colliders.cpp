@@ -224,7 +224,7 @@ Shape SceneReader::read_shape(TomlTable& table) {
     if (kind == "triangle") return read_triangle(table);
     if (kind == "wall") return read_wall(table);
     if (kind == "tube") return read_tube(table);
-    if (kind == "mesh") return shape::Surface{read_mesh_file(table.require("file"))};
+    if (kind == "mesh") return shape::Surface{given_mesh_ ? given_mesh_ : read_mesh_file(table.require("file"))};
     return shape::Group{};
 }
 

@@ -30,8 +30,8 @@ public:
 
     void read(TomlTable root);
     /// Reads one change to a run whose names the scene holds. `root` has one table: an `action` as in the script, a new
-    /// `collider` or `emitter`, or the `move` of a collider to a pose.
-    [[nodiscard]] Action read_change(TomlTable root);
+    /// `collider` or `emitter`, or the `move` of a collider to a pose. A `mesh` stands in for a collider's file.
+    [[nodiscard]] Action read_change(TomlTable root, std::shared_ptr<const Mesh> mesh = {});
 
 private:
     void read_world(TomlTable table);
@@ -66,6 +66,7 @@ private:
     Scene& scene_;
     std::filesystem::path mirror_;
     Names names_;
+    std::shared_ptr<const Mesh> given_mesh_;
     std::map<std::filesystem::path, std::shared_ptr<const Mesh>> meshes_;
     std::map<std::shared_ptr<const Mesh>, std::vector<MeshPart>> mesh_parts_;
     std::uint32_t quantity_count_ = 0;

@@ -103,7 +103,8 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
     }
 }
 
-Action SceneReader::read_change(TomlTable root) {
+Action SceneReader::read_change(TomlTable root, std::shared_ptr<const Mesh> mesh) {
+    given_mesh_ = std::move(mesh);
     names_ = names_of(scene_);
     const TomlValue value =
         root.require_one_of(std::array<std::string_view, 4>{"action", "collider", "emitter", "move"});

@@ -105,9 +105,9 @@ Scene Session::outline() const {
     return scene;
 }
 
-Action Session::read_change(const std::string& text) const {
+Action Session::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) const {
     Scene scene = outline();
-    return read_arguments(text, [&](TomlTable root) { return SceneReader(scene).read_change(std::move(root)); });
+    return read_arguments(text, [&](TomlTable root) { return SceneReader(scene).read_change(std::move(root), mesh); });
 }
 
 void Session::apply_and_record(const Action& action) {
@@ -116,11 +116,7 @@ void Session::apply_and_record(const Action& action) {
 }
 
 void Session::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
-    alone([&] {
-        Action action = read_change(text);
-        if (mesh) std::get<action::AddCollider>(action).collider.shape = shape::Surface{mesh};
-        apply_and_record(action);
-    });
+    alone([&] { apply_and_record(read_change(text, mesh)); });
 }
 
 void Session::apply(std::span<const Action> actions) {

@@ -63,7 +63,7 @@ private:
     void apply_and_record(const Action& action);
     void keep_events_if_wanted();
     [[nodiscard]] Scene outline() const;
-    [[nodiscard]] Action read_change(const std::string& text) const;
+    [[nodiscard]] Action read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh = {}) const;
 
     Run run_;
     Logbook logbook_;
