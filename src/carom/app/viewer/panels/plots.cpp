@@ -115,11 +115,14 @@ std::vector<std::pair<std::string, std::vector<Series>>> measurement_charts(cons
         const std::string name = quantity.name.substr(all[chosen].name.size() + 1);
         const bool part = name[name.size() - 2] == '_', shares = !unit.empty() && quantity.unit == unit;
         unit = quantity.unit;
-        const std::string ending = name.substr(name.rfind('_') + 1) + " ";
         const std::string title = part ? name.substr(0, name.size() - 2) : name;
         if (!shares) charts.push_back({unit.empty() ? title : fmt::format("{} ({})", title, unit), {}});
         std::vector<Series>& lines = charts.back().second;
-        Series line{part || shares ? ending : "", shares ? ink::selection : ink::accent, {}};
+        // A label leaves out what the chart's title says already.
+        const std::size_t stem = name.rfind('_');
+        const std::string label =
+            charts.back().first.starts_with(name.substr(0, stem) + " ") ? name.substr(stem + 1) : name;
+        Series line{part || shares ? label + " " : "", shares ? ink::selection : ink::accent, {}};
         if (part) line.colour = ink::axes[lines.size()];
         for (const std::vector<double>& row : viewer.picture.measurements->rows) line.values.push_back(row[column]);
         lines.push_back(std::move(line));
