@@ -26,6 +26,12 @@ Session::Session(Run run)
     keep_events_if_wanted();
 }
 
+/// With one mutex, a thread that steps in a loop would take it back before one that waits has woken, for ever.
+std::unique_lock<std::mutex> Session::wait_for_turn() const {
+    const std::scoped_lock waiting(next_in_line_);
+    return std::unique_lock(mutex_);
+}
+
 std::unique_ptr<Session> Session::copy() const {
     return alone([&] {
         auto twin = std::make_unique<Session>(run_);
@@ -86,7 +92,7 @@ void Session::keep_events_if_wanted() { run_.set_execution(run_.execution().keep
 std::vector<EventRecord> Session::take_events() {
     // Even after a fault, so that the error raised is the step's own.
     const nb::gil_scoped_release released;
-    const std::scoped_lock lock(mutex_);
+    const auto turn = wait_for_turn();
     return std::exchange(events_, {});
 }
 
@@ -150,7 +156,7 @@ void Session::start_recording(const std::filesystem::path& file, const Recording
 
 void Session::finish_recording() {
     const nb::gil_scoped_release released;
-    const std::scoped_lock lock(mutex_);
+    const auto turn = wait_for_turn();
     std::optional<Recorder> recorder = std::exchange(recorder_, {});
     if (recorder && !fault_) recorder->finish(run_);
     keep_events_if_wanted();

@@ -54,11 +54,12 @@ private:
     template <typename Work>
     auto alone(const Work& work) const {
         const nb::gil_scoped_release released;
-        const std::scoped_lock lock(mutex_);
+        const auto turn = wait_for_turn();
         if (fault_) throw Error("this run has failed, and cannot be used any more: " + *fault_);
         return work();
     }
 
+    [[nodiscard]] std::unique_lock<std::mutex> wait_for_turn() const;
     void take_steps(std::uint64_t last_step);
     void apply_and_record(const Action& action);
     void keep_events_if_wanted();
@@ -73,7 +74,7 @@ private:
     std::vector<EventRecord> events_;
     std::optional<Recorder> recorder_;
     std::optional<std::string> fault_;  ///< Of a step that threw, and so left the world half advanced.
-    mutable std::mutex mutex_;
+    mutable std::mutex mutex_, next_in_line_;
 };
 
 void bind_run(nb::module_& module);
