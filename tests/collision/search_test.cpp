@@ -70,6 +70,31 @@ TEST(Tree, FindsTheSameTouchAndNearestPointAsTryingEverything) {
     }
 }
 
+TEST(Tree, FindsTheNearestPointFromAfarAmongNeedles) {
+    Dice dice(4);
+    Mesh mesh;
+    for (std::uint32_t index = 0; index < 200; ++index) {
+        const Vec3d tip = dice.in_cube(1), base = dice.in_cube(1);
+        for (const Vec3d& corner : {tip, base, base + dice.in_cube(std::ldexp(1, -int(index % 40)))})
+            mesh.vertices.push_back(corner);
+        mesh.triangles.push_back({3 * index, 3 * index + 1, 3 * index + 2});
+    }
+    Body body;
+    body.add(mesh, mesh.vertices, 0, true);
+    body.build_trees(Workers(1));
+    const BodyView view = body.view();
+    for (int trial = 0; trial < 600; ++trial) {
+        const Vec3d point = dice.in_cube(std::ldexp(1, trial % 3 == 0 ? trial / 8 : trial % 4));
+        double distance = infinity;
+        for (const Facet& facet : view.facets) distance = min(distance, nearest(point, facet).distance);
+        for_each_simd([&] {
+            TaggedNearest best;
+            find_nearest(view, point, every_collider, best);
+            EXPECT_DOUBLE_EQ(best.distance, distance) << trial;
+        });
+    }
+}
+
 TEST(Tree, HoldsThousandsOfCopiesOfOneTriangle) {
     const Mesh mesh{{{0, 0, 0}, {0, 0, 1}, {1, 0, 0}}, std::vector<std::array<std::uint32_t, 3>>(5000, {0, 1, 2})};
     Body body;

@@ -104,17 +104,28 @@ Clearance::Clearance(std::span<const TreeView> trees, double cell, double most_c
     const auto slice_size = std::size_t(layout_.counts.x * layout_.counts.y);
     cells_.assign(slice_size * std::size_t(layout_.counts.z), 255);
 
-    workers.for_each(std::size_t(layout_.counts.z), [&](std::size_t z) {
-        const double height = layout_.origin.z + (double(z) + 0.5) * cell;
-        // The patches that the slice cuts go first, as they leave the others little to lower.
-        for (const bool cut : {true, false}) {
-            for (const Patch& patch : patches) {
-                const double apart = max(patch.bounds.low.z - height, height - patch.bounds.high.z);
-                if (apart > felt * cell || (apart <= 0) != cut) continue;
-                lower_slice(layout_, std::span(cells_).subspan(z * slice_size, slice_size), int(z), patch);
+    const auto slices = std::size_t(layout_.counts.z);
+    const auto height_of = [&](std::size_t z) { return layout_.origin.z + (double(z) + 0.5) * cell; };
+    const auto apart = [](const Patch& patch, double low, double high) {
+        return max(patch.bounds.low.z - high, low - patch.bounds.high.z);
+    };
+    workers.for_ranges(
+        slices, slices / (std::size_t{8} * workers.count()) + 1, [&](std::size_t first, std::size_t end) {
+            std::vector<Patch> near;
+            std::ranges::copy_if(patches, std::back_inserter(near), [&](const Patch& patch) {
+                return apart(patch, height_of(first), height_of(end - 1)) <= felt * cell;
+            });
+            for (std::size_t z = first; z < end; ++z) {
+                // The patches that the slice cuts go first, as they leave the others little to lower.
+                for (const bool cut : {true, false}) {
+                    for (const Patch& patch : near) {
+                        const double distance = apart(patch, height_of(z), height_of(z));
+                        if (distance > felt * cell || (distance <= 0) != cut) continue;
+                        lower_slice(layout_, std::span(cells_).subspan(z * slice_size, slice_size), int(z), patch);
+                    }
+                }
             }
-        }
-    });
+        });
 }
 
 }  // namespace carom

@@ -25,6 +25,12 @@ Vec3f middle(const Tree::Item& item) { return max(item.low, splat(-1.0F)) + min(
 
 /// The runs of items that become one node's children.
 std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) {
+    if (leaf_size == 1 && items.size() <= group_size) {
+        std::vector<Items> singles(items.size());
+        for (std::size_t item = 0; item < items.size(); ++item) singles[item] = items.subspan(item, 1);
+        return singles;
+    }
+
     // Stopping at what fills a subtree leaves the few nodes near the root part empty, not the many near the leaves.
     std::size_t subtree = leaf_size;
     while (subtree * 13 < items.size()) subtree *= 11;

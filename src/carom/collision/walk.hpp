@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "carom/collision/binary_tree.hpp"
 
 // Searches of a tree: for what a bundle of casts may touch, and for what may be nearest to a point.
@@ -88,7 +90,8 @@ template <typename Measure>
 void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, const Measure& measure) {
     const Vec3f from = cast<float>(tree.frame.to_tree(point));
     const float margin = TreeFrame::margin * (1 + max_norm(from));
-    const auto in_reach = [&](float distance) { return distance - margin <= max(reach, 0.0) * tree.frame.scale; };
+    // Very far off, a float overflows to no number at all, and that must cull nothing.
+    const auto in_reach = [&](float distance) { return !(distance - margin > max(reach, 0.0) * tree.frame.scale); };
 
     std::array<std::pair<float, std::uint32_t>, TreeView::most_levels * group_size> stack;
     std::size_t size = 1;
@@ -98,11 +101,18 @@ void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, 
         float distances[group_size] = {};
         if ((child & TreeNode::leaf_flag) != 0) {
             const std::uint32_t leaf = child - TreeNode::leaf_flag;
+            const std::uint32_t first = tree.starts[leaf], count = tree.starts[leaf + 1] - first;
+            float least = 0;
             if (!tree.prisms.empty()) {
-                with_simd([&](auto simd) { prism_distances<simd()>(tree.prisms[leaf], from, distances); });
+                least =
+                    with_simd([&](auto simd) { return prism_distances<simd()>(tree.prisms[leaf], from, distances); });
             }
-            for (std::uint32_t item = tree.starts[leaf]; item < tree.starts[leaf + 1]; ++item) {
-                if (in_reach(distances[item - tree.starts[leaf]])) measure(item);
+            if (!in_reach(least)) continue;
+            // The likeliest goes first, as it puts most of the others out of reach.
+            const auto likeliest = std::uint32_t(std::min_element(distances, distances + count) - distances);
+            measure(first + likeliest);
+            for (std::uint32_t lane = 0; lane < count; ++lane) {
+                if (lane != likeliest && in_reach(distances[lane])) measure(first + lane);
             }
             continue;
         }

@@ -63,6 +63,28 @@ struct PrismLanes {
     [[nodiscard]] Floats height(int plane, const Vec3<Floats>& point) const {
         return along(plane, point, -load(&prisms.planes[plane][3][lane]));
     }
+    [[nodiscard]] Vec3<Floats> normal(int plane) const {
+        const auto& rows = prisms.planes[plane];
+        return {load(&rows[0][lane]), load(&rows[1][lane]), load(&rows[2][lane])};
+    }
+
+    /// A lower bound of how far a point lies outside the prism. The prism is behind any positive blend of two of its
+    /// sides, and beyond a corner the blend chosen here faces the point. The margins cover the rounding of a sliver's.
+    [[nodiscard]] Floats beyond_rim(const Vec3<Floats>& point) const {
+        const Floats margin = (max_norm(point) + 1.0F) * TreeFrame::margin;
+        Floats beyond(0.0F);
+        for (int side = 1; side < 4; ++side) {
+            const int next = side % 3 + 1;
+            const Floats one = height(side, point), other = height(next, point),
+                         cosine = dot(normal(side), normal(next));
+            const Floats first = max(one - cosine * other, Floats(0.0F)),
+                         second = max(other - cosine * one, Floats(0.0F));
+            const Floats size =
+                length(normal(side) * first + normal(next) * second) + (first + second) * TreeFrame::margin;
+            beyond = max(max(beyond, one), (first * (one - margin) + second * (other - margin)) / (size + 1e-18F));
+        }
+        return beyond;
+    }
 };
 
 class Walk {
@@ -175,9 +197,8 @@ template <Simd>
 CAROM_SIMD_ENTRY float prism_distances(const Prisms& prisms, const Vec3f& point, float* distances) {
     const Vec3<Floats> at = cast<Floats>(point);
     for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
-        Floats beyond(0.0F);
-        for (int side = 1; side < 4; ++side) beyond = max(beyond, PrismLanes{prisms, lane}.height(side, at));
-        sqrt(square(PrismLanes{prisms, lane}.height(0, at)) + square(beyond)).store_unaligned(&distances[lane]);
+        const PrismLanes lanes{prisms, lane};
+        sqrt(square(lanes.height(0, at)) + square(lanes.beyond_rim(at))).store_unaligned(&distances[lane]);
     }
     float least[4];
     for (unsigned k = 0; k < 4; ++k) {
