@@ -65,6 +65,26 @@ TEST_F(Recorded, ReplaysToTheBitWithoutItsSourceFiles) {
     EXPECT_EQ(again, events);
 }
 
+TEST(Recorder, StoresTheSameFramesAndEventsFromAnyThreads) {
+    const Scratch folder;
+    const auto recorded = [&](unsigned threads) {
+        const carom::Run run(parse_scene(R"(world = { particle_collisions = false }
+            colliders = [{ shape = "box", size = [1, 1, 1], hollow = true }]
+            particles = [{ fill = { min = [0, 0, 0], max = [0.4, 0.4, 0.4] }, count = 1500, speed = 200 }]
+            materials.default.restitution = 1)"),
+                             {.threads = threads});
+        const std::filesystem::path file = folder / std::to_string(threads);
+        record(file, run, {}, 20);
+        return Recording(file);
+    };
+    const Recording alone = recorded(1), shared = recorded(3);
+    ASSERT_GT(shared.event_batches(), 1U);
+    EXPECT_EQ(shared.events(0, infinity), alone.events(0, infinity));
+    EXPECT_THAT(shared.frame_steps(), ::testing::ElementsAre(0, 8, 16, 20));
+    EXPECT_EQ(shared.frame(16).particles, alone.frame(16).particles);
+    EXPECT_EQ(shared.frame(16).particles.back().id, 1499U);
+}
+
 TEST_F(Recorded, SeeksBothWaysFromTheNearestSnapshot) {
     const Recording recording(file);
     EXPECT_EQ(Replay(recording, 74).run().world().steps(), 50U);

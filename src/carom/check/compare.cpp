@@ -12,16 +12,19 @@
 namespace carom {
 namespace {
 
-EventSource recorded_events(const Recording& recording) {
-    // The last frame also knows the colliders that were added on the way.
-    return [recording, scenery = recording.frame(recording.last_step()).scenery, batch = std::vector<Event>{},
-            next_batch = std::size_t{0}, next = std::size_t{0}]() mutable -> std::optional<NamedEvent> {
-        for (; next == batch.size(); next = 0) {
-            if (next_batch == recording.event_batches()) return std::nullopt;
-            batch = recording.event_batch(next_batch++);
-        }
-        return named(batch[next++], scenery->colliders);
-    };
+EventSource recorded_events(const Recording& recording, const Workers& workers) {
+    return
+        [recording, ahead = ReadAhead<Event>(workers), done = std::size_t{0}]() mutable -> std::optional<NamedEvent> {
+            while (true) {
+                if (const Event* event = ahead.next()) return named(*event, recording.last_scenery().colliders);
+                const std::size_t count = std::min(ahead.width(), recording.event_batches() - done);
+                if (count == 0) return std::nullopt;
+                ahead.read(count, [&](std::size_t batch, std::vector<Event>& events) {
+                    events = recording.event_batch(done + batch);
+                });
+                done += count;
+            }
+        };
 }
 
 /// Enough digits to show a change of this size in a value of that size.
@@ -89,9 +92,9 @@ bool holds_recording(const std::filesystem::path& file) {
     return !std::filesystem::is_fifo(file) && is_recording(file);
 }
 
-EventSource open_events(const std::filesystem::path& file) {
-    if (holds_recording(file)) return recorded_events(Recording(file));
-    return [reader = std::make_shared<EventReader>(file)] { return reader->next(); };
+EventSource open_events(const std::filesystem::path& file, const Workers& workers) {
+    if (holds_recording(file)) return recorded_events(Recording(file), workers);
+    return [reader = std::make_shared<EventReader>(file, workers)] { return reader->next(); };
 }
 
 Failure explain(const EventDiff& diff, std::string_view a, std::string_view b, double tolerance) {
@@ -126,7 +129,8 @@ Failure explain(const EventDiff& diff, std::string_view a, std::string_view b, d
 }
 
 Comparison compare_files(const std::filesystem::path& a, const std::filesystem::path& b, double tolerance) {
-    const EventSource events_a = open_events(a), events_b = open_events(b);
+    const Workers workers;
+    const EventSource events_a = open_events(a, workers), events_b = open_events(b, workers);
     Comparison comparison{diff_events(events_a, events_b, tolerance)};
     if (comparison.events.first) comparison.difference = explain(comparison.events, a.string(), b.string(), tolerance);
     if (tolerance > 0 || !holds_recording(a) || !holds_recording(b)) return comparison;

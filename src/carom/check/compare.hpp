@@ -12,7 +12,7 @@ namespace carom {
 [[nodiscard]] bool holds_recording(const std::filesystem::path& file);
 
 /// The events of a CSV file or a recording.
-[[nodiscard]] EventSource open_events(const std::filesystem::path& file);
+[[nodiscard]] EventSource open_events(const std::filesystem::path& file, const Workers& workers);
 
 /// The first difference in words, with its context and size, then the counts. `a` and `b` are what to call the lists.
 /// There must be a difference.

@@ -48,7 +48,8 @@ EventSource events_as_it_goes(CheckedRun& checked) {
 
 std::string check_against_golden(CheckedRun& checked, double tolerance, TestResult& result) {
     const std::filesystem::path golden = golden_file_of(result.scene);
-    const EventDiff diff = diff_events(open_events(golden), events_as_it_goes(checked), tolerance);
+    const Workers workers(checked.run().execution().threads);
+    const EventDiff diff = diff_events(open_events(golden, workers), events_as_it_goes(checked), tolerance);
     result.failures = checked.failures();
     if (diff.first) {
         Failure failure = explain(diff, golden.string(), "this run", tolerance);

@@ -23,7 +23,8 @@ using FileHeader = std::array<std::uint64_t, 3>;
 /// The kind, the first and last steps, the payload's size and checksum, and a checksum.
 using ChunkHeader = std::array<std::uint64_t, 6>;
 
-constexpr int zstd_level = 1;
+/// Entropy coding, which starts at level 1, would save 5% of the bytes and take 60% longer.
+constexpr int zstd_level = -1;
 
 /// Seeding with the offset makes a header valid in one place only, so a lost or moved chunk shows.
 template <typename Header>
@@ -49,21 +50,23 @@ std::string last_system_error() { return std::generic_category().message(errno);
 
 }  // namespace
 
-struct ChunkWriter::Compressor {
-    std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
-    std::string buffer;
+Compressor::Compressor(unsigned threads) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx), threads_(threads) {
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, zstd_level);
+}
 
-    std::string_view compress(std::string_view bytes) {
-        buffer.resize(std::max(buffer.size(), ZSTD_compressBound(bytes.size())));
-        const std::size_t size =
-            ZSTD_compressCCtx(context.get(), buffer.data(), buffer.size(), bytes.data(), bytes.size(), zstd_level);
-        if (ZSTD_isError(size) != 0) throw Error(fmt::format("cannot compress: {}", ZSTD_getErrorName(size)));
-        return {buffer.data(), size};
-    }
-};
+std::string_view Compressor::compress(std::string_view payload) {
+    // A zstd that was built without threads refuses them, and then works alone.
+    const bool shared = threads_ > 1 && payload.size() > std::size_t{4} << 20;
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, shared ? int(threads_) : 0);
+    buffer_.resize(std::max(buffer_.size(), ZSTD_compressBound(payload.size())));
+    const std::size_t size =
+        ZSTD_compress2(context_.get(), buffer_.data(), buffer_.size(), payload.data(), payload.size());
+    if (ZSTD_isError(size) != 0) throw Error(fmt::format("cannot compress: {}", ZSTD_getErrorName(size)));
+    return {buffer_.data(), size};
+}
 
-ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format)
-    : path_(std::move(path)), compressor_(std::make_unique<Compressor>()), file_(nullptr, std::fclose) {
+ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format, unsigned threads)
+    : path_(std::move(path)), compressor_(threads), file_(nullptr, std::fclose) {
     // A viewer may have the old file open. Unlinked and not emptied, it stays whole for as long as that lasts.
     std::error_code error;
     if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path_, error)) &&
@@ -75,10 +78,12 @@ ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format)
     send(sealed(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
 }
 
-ChunkWriter::~ChunkWriter() = default;
-
 void ChunkWriter::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload) {
-    const std::string_view packed = compressor_->compress(payload);
+    write_compressed(kind, first_step, last_step, compressor_.compress(payload));
+}
+
+void ChunkWriter::write_compressed(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step,
+                                   std::string_view packed) {
     const std::uint64_t checksum = XXH3_64bits(packed.data(), packed.size());
     send(sealed(ChunkHeader{std::uint64_t(kind), first_step, last_step, packed.size(), checksum}, offset_));
     send(packed);

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+struct ZSTD_CCtx_s;  // NOLINT(readability-identifier-naming)
+
 // The container of a recording: a header, then compressed chunks, each under a checksum. See docs/recordings.md.
 namespace carom {
 
@@ -26,26 +28,38 @@ inline constexpr std::string_view recording_signature{
     "\x89"
     "CAROM\r\n"};
 
+/// Turns payloads into what a chunk stores.
+class Compressor {
+public:
+    /// The threads share only a payload of several megabytes.
+    explicit Compressor(unsigned threads);
+
+    /// The result lasts until the next call.
+    [[nodiscard]] std::string_view compress(std::string_view payload);
+
+private:
+    std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;
+    std::string buffer_;
+    unsigned threads_;
+};
+
 class ChunkWriter {
 public:
     /// Replaces the file. Every failure throws an `Error` that names it.
-    ChunkWriter(std::filesystem::path path, std::uint32_t format);
-    ChunkWriter(const ChunkWriter&) = delete;
-    ChunkWriter& operator=(const ChunkWriter&) = delete;
-    ~ChunkWriter();
+    ChunkWriter(std::filesystem::path path, std::uint32_t format, unsigned threads = 1);
 
     void write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload);
+    /// `packed` comes from a `Compressor`.
+    void write_compressed(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view packed);
     /// Hands all that was written to the system, where it outlives this process.
     void flush();
 
 private:
-    struct Compressor;
-
     void send(std::string_view bytes);
     [[noreturn]] void fail() const;
 
     std::filesystem::path path_;
-    std::unique_ptr<Compressor> compressor_;
+    Compressor compressor_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
     std::uint64_t offset_ = 0;
 };

@@ -100,11 +100,13 @@ public:
     }
 
 private:
-    void append(const void* bytes, std::size_t count) {
-        if (count > buffer_.size() - size_) buffer_.resize((size_ + count) * 3 / 2);
+    [[gnu::always_inline]] void append(const void* bytes, std::size_t count) {
+        if (count > buffer_.size() - size_) grow(count);
         std::memcpy(buffer_.data() + size_, bytes, count);
         size_ += count;
     }
+
+    [[gnu::noinline]] void grow(std::size_t count) { buffer_.resize((size_ + count) * 3 / 2); }
 
     std::string buffer_;
     std::size_t size_ = 0;
@@ -174,10 +176,12 @@ public:
     }
 
     static void expect(bool holds, const char* otherwise) {
-        if (!holds) throw Error(otherwise);
+        if (!holds) refuse(otherwise);
     }
 
 private:
+    [[noreturn, gnu::noinline]] static void refuse(const char* why) { throw Error(why); }
+
     std::string_view take(std::size_t count) {
         expect(count <= rest_.size(), "a chunk is shorter than its contents");
         const std::string_view taken = rest_.substr(0, count);

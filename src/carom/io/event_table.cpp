@@ -54,6 +54,25 @@ EventKind read_kind_cell(const CsvRows& row) {
     return EventKind(found - event_kind_names.begin());
 }
 
+NamedEvent read_event_row(const CsvRows& row) {
+    NamedEvent event{{.time = row.number(event_column::time),
+                      .kind = read_kind_cell(row),
+                      .particle = read_whole_cell<ParticleId>(row, event_column::particle),
+                      .point = read_vector_cells(row, event_column::point),
+                      .normal = read_vector_cells(row, event_column::normal),
+                      .speed = row.number(event_column::speed),
+                      .impulse = row.number(event_column::impulse)},
+                     row.text(event_column::other),
+                     row.line()};
+    if (!row.blank(event_column::feature)) event.feature = read_whole_cell<std::int32_t>(row, event_column::feature);
+    if (std::ranges::all_of(event.collider, is_digit)) {
+        event.pair = true;
+        event.other = read_whole_cell<ParticleId>(row, event_column::other);
+        event.collider.clear();
+    }
+    return event;
+}
+
 }  // namespace
 
 std::string collider_label(std::span<const Collider> colliders, ColliderId id) {
@@ -82,30 +101,18 @@ void EventWriter::write(std::span<const Event> events, std::span<const Collider>
     });
 }
 
-EventReader::EventReader(const std::filesystem::path& path) : file_(std::make_unique<CsvFile>(path, event_columns)) {}
+EventReader::EventReader(const std::filesystem::path& path, Workers workers)
+    : file_(std::make_unique<CsvFile>(path, event_columns)), ahead_(std::move(workers)) {}
 
 std::optional<NamedEvent> EventReader::next() {
-    while (run_.empty() || !run_.front().next()) {
-        run_ = file_->next_runs(1);
-        if (run_.empty()) return std::nullopt;
+    while (true) {
+        if (NamedEvent* event = ahead_.next()) return std::move(*event);
+        std::vector<CsvRows> runs = file_->next_runs(ahead_.width());
+        if (runs.empty()) return std::nullopt;
+        ahead_.read(runs.size(), [&](std::size_t run, std::vector<NamedEvent>& events) {
+            for (CsvRows rows = std::move(runs[run]); rows.next();) events.push_back(read_event_row(rows));
+        });
     }
-    const CsvRows& row = run_.front();
-    NamedEvent event{{.time = row.number(event_column::time),
-                      .kind = read_kind_cell(row),
-                      .particle = read_whole_cell<ParticleId>(row, event_column::particle),
-                      .point = read_vector_cells(row, event_column::point),
-                      .normal = read_vector_cells(row, event_column::normal),
-                      .speed = row.number(event_column::speed),
-                      .impulse = row.number(event_column::impulse)},
-                     row.text(event_column::other),
-                     row.line()};
-    if (!row.blank(event_column::feature)) event.feature = read_whole_cell<std::int32_t>(row, event_column::feature);
-    if (std::ranges::all_of(event.collider, is_digit)) {
-        event.pair = true;
-        event.other = read_whole_cell<ParticleId>(row, event_column::other);
-        event.collider.clear();
-    }
-    return event;
 }
 
 }  // namespace carom

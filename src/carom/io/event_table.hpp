@@ -9,6 +9,7 @@
 
 #include "carom/io/csv_writer.hpp"
 #include "carom/io/input_error.hpp"
+#include "carom/io/read_ahead.hpp"
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/collider.hpp"
 #include "carom/sim/event.hpp"
@@ -41,14 +42,14 @@ private:
 /// Reads an event file row by row, in bounded memory. Throws `InputError`.
 class EventReader {
 public:
-    explicit EventReader(const std::filesystem::path& path);
+    explicit EventReader(const std::filesystem::path& path, Workers workers = Workers(1));
 
     /// Nothing at the end of the file.
     [[nodiscard]] std::optional<NamedEvent> next();
 
 private:
     std::unique_ptr<CsvFile> file_;
-    std::vector<CsvRows> run_;  ///< One, or none.
+    ReadAhead<NamedEvent> ahead_;
 };
 
 }  // namespace carom

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
-#include "carom/io/chunk_file.hpp"
+#include "carom/io/chunk_queue.hpp"
 #include "carom/io/stored.hpp"
 
 namespace carom {
@@ -30,19 +31,23 @@ Vec3d typical_position(const World& world) {
     return median;
 }
 
-FrameChunk frame_of(const Run& run) {
+FrameChunk frame_of(const Run& run, const Workers& workers) {
     const World& world = run.world();
     FrameChunk frame{world.totals(), {run.groups().begin(), run.groups().end()}, typical_position(world)};
-    frame.particles.reserve(world.particle_count());
-    ParticleId last_id = 0;
-    for (std::size_t first = 0; first < world.particle_count(); first += items_per_chunk) {
-        for (const Particle& particle : world.particles(first, items_per_chunk)) {
-            frame.particles.push_back({particle.id - last_id, particle.material,
-                                       cast<float>(particle.position - frame.origin), cast<float>(particle.velocity),
-                                       cast<float>(particle.spin), float(particle.radius), float(particle.mass)});
+    frame.particles.resize(world.particle_count());
+    workers.for_ranges(world.particle_count(), 512, [&](std::size_t first, std::size_t end) {
+        ParticleId last_id = first > 0 ? world.particles(first - 1, 1).front().id : 0;
+        for (const Particle& particle : world.particles(first, end - first)) {
+            frame.particles[first++] = {particle.id - last_id,
+                                        particle.material,
+                                        cast<float>(particle.position - frame.origin),
+                                        cast<float>(particle.velocity),
+                                        cast<float>(particle.spin),
+                                        float(particle.radius),
+                                        float(particle.mass)};
             last_id = particle.id;
         }
-    }
+    });
     return frame;
 }
 
@@ -50,7 +55,10 @@ FrameChunk frame_of(const Run& run) {
 
 struct Recorder::State {
     State(const std::filesystem::path& path, const Run& run, const RecordingOptions& options)
-        : file(path, recording_format), filter(options.events), step(run.world().steps()) {
+        : workers(run.execution().threads),
+          file(path, recording_format, workers),
+          filter(options.events),
+          step(run.world().steps()) {
         const double dt = run.world().settings().dt;
         if (options.frame_rate) frame_steps = std::max<std::uint64_t>(steps_in(1 / *options.frame_rate, dt), 1);
         if (options.snapshot_interval)
@@ -90,7 +98,7 @@ struct Recorder::State {
 
     void write_frame(const Run& run) {
         write_scenery_if_changed(run.world());
-        write(ChunkKind::frame, step, frame_of(run));
+        file.write_soon(ChunkKind::frame, step, step, frame_of(run, workers), run.world().particle_count());
     }
 
     void write_checkpoint(const Run& run) {
@@ -113,8 +121,10 @@ struct Recorder::State {
     }
 
     void write_events() {
-        if (!events.empty()) write(ChunkKind::events, first_event_step, events);
-        events.clear();
+        const std::size_t count = events.size();
+        if (count == 0) return;
+        file.write_soon(ChunkKind::events, first_event_step, step, std::exchange(events, {}), count);
+        events.reserve(count);
     }
 
     /// Makes all steps so far count for a reader.
@@ -129,7 +139,8 @@ struct Recorder::State {
         next_commit = std::chrono::steady_clock::now() + commit_interval;
     }
 
-    ChunkWriter file;
+    Workers workers;
+    ChunkQueue file;
     Encoder encoder;
     EventFilter filter;
     std::uint64_t frame_steps = default_frame_steps, checkpoint_steps = default_checkpoint_steps;

@@ -1,0 +1,49 @@
+#include "carom/io/chunk_queue.hpp"
+
+namespace carom {
+
+ChunkQueue::ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers)
+    : file_(std::move(path), format, workers.count()), workers_(workers), desks_(workers.count()) {}
+
+void ChunkQueue::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload) {
+    write_waiting();
+    file_.write(kind, first_step, last_step, payload);
+}
+
+void ChunkQueue::flush() {
+    write_waiting();
+    file_.flush();
+}
+
+void ChunkQueue::add(Waiting chunk, std::size_t items) {
+    // A few megabytes for each thread. A chunk that is larger still is worth all the threads by itself.
+    constexpr std::size_t items_each = 1 << 16, most_items = 1 << 20, most_chunks = 256;
+    if (items > 2 * items_each) {
+        write_waiting();
+        Encoder& encoder = desks_[0].encoder;
+        encoder.clear();
+        chunk.encode(encoder);
+        return file_.write(chunk.kind, chunk.first_step, chunk.last_step, encoder.bytes());
+    }
+    waiting_.push_back(std::move(chunk));
+    waiting_items_ += items;
+    const std::size_t enough = std::min(items_each * workers_.count(), most_items);
+    if (workers_.count() == 1 || waiting_items_ >= enough || waiting_.size() == most_chunks) write_waiting();
+}
+
+void ChunkQueue::write_waiting() {
+    packed_.resize(waiting_.size());
+    workers_.for_each(waiting_.size(), [&](std::size_t index) {
+        Desk& desk = desks_[workers_.current()];
+        desk.encoder.clear();
+        waiting_[index].encode(desk.encoder);
+        packed_[index] = desk.compressor.compress(desk.encoder.bytes());
+    });
+    for (std::size_t index = 0; const Waiting& chunk : waiting_) {
+        file_.write_compressed(chunk.kind, chunk.first_step, chunk.last_step, packed_[index++]);
+    }
+    waiting_.clear();
+    waiting_items_ = 0;
+}
+
+}  // namespace carom

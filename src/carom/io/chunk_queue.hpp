@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "carom/io/chunk_file.hpp"
+#include "carom/io/codec.hpp"
+#include "carom/parallel/workers.hpp"
+
+namespace carom {
+
+/// Writes chunks in their order, but gathers those that can wait, to encode and compress them side by side.
+class ChunkQueue {
+public:
+    ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers);
+
+    void write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload);
+
+    /// `value` holds no mesh, and about `items` particles or events.
+    template <typename Value>
+    void write_soon(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, Value value, std::size_t items) {
+        add({kind, first_step, last_step, [value = std::move(value)](Encoder& encoder) { encoder.put(value); }}, items);
+    }
+
+    /// See `ChunkWriter::flush`.
+    void flush();
+
+private:
+    struct Waiting {
+        ChunkKind kind;
+        std::uint64_t first_step, last_step;
+        std::function<void(Encoder&)> encode;
+    };
+
+    struct alignas(128) Desk {
+        Encoder encoder;
+        Compressor compressor{1};
+    };
+
+    void add(Waiting chunk, std::size_t items);
+    void write_waiting();
+
+    ChunkWriter file_;
+    Workers workers_;
+    std::vector<Desk> desks_;  ///< One a thread.
+    std::vector<Waiting> waiting_;
+    std::vector<std::string> packed_;
+    std::size_t waiting_items_ = 0;
+};
+
+}  // namespace carom
