@@ -39,6 +39,25 @@ TEST(Emitter, AMassRateIsMetToWithinOneGrain) {
     EXPECT_NEAR(mass + world.emitter_states()[0].owed, 3, 1e-9);
 }
 
+TEST(Emitter, AHeavyStreamIsEvenAndClearOfAnObstacleOnAnyThreads) {
+    const auto shower = [](unsigned threads) {
+        World world(WorldSettings{.dt = 0.01, .gravity = {}, .particle_collisions = false}, {.threads = threads});
+        world.add_collider({.shape = shape::Sphere{0.03}});  // It voids one attempt in 600.
+        world.add_emitter({.source = source::Disc{1}, .rate = 600'000, .speed = 1, .sizes = RadiusRange{0.005, 0.015}});
+        world.step();
+        return world.particles();
+    };
+    const std::vector<Particle> drops = shower(3);
+    EXPECT_EQ(drops, shower(1));
+    ASSERT_EQ(drops.size(), 6000U);
+    for (const Particle& drop : drops) {
+        ASSERT_GE(length(drop.position), (0.03 + drop.radius) * (1 - 1e-9));
+        if (length(drop.position) > 0.1) {
+            ASSERT_NEAR(drop.born, (drop.id + 1) / 600'000.0 - 0.01, 1e-9);
+        }
+    }
+}
+
 TEST(Emitter, AFastStreamIsEvenlySpaced) {
     World world = weightless();
     world.add_emitter({.rate = 730, .direction = {2, 0, 0}, .speed = 73, .sizes = RadiusRange{0.045, 0.045}});

@@ -63,30 +63,38 @@ public:
     }
 
     /// Adds particles from the queue, in order, until it is empty or there is no room. `fresh` is what `accrue` gave.
-    void discharge(EmitterState& state, std::uint64_t fresh) {
+    void discharge(EmitterState& state, std::uint64_t fresh, const Workers& workers) {
         const Bounds region = reach();
         const Room room(world_, region, emitter_.particle.mask, tables_.sizes.largest());
         Crowd newborn(region, world_.settings().periodic, tables_.sizes.largest());
         std::vector<Particle> batch;
+        std::vector<std::optional<Particle>> hopefuls;
 
         // Each success earns more attempts, so the work is in proportion to what comes out.
         constexpr int earned = 64, most_saved = 1024;
         int attempts = earned;
-        for (std::uint64_t serial = world_.steps() << 32; state.waiting > 0 && attempts > 0; ++serial) {
-            Random random(world_.settings().seed, Stream::emitter_place, id_, serial);
-            const double radius = radius_of(state.emitted);
-            const auto particle = launch(room, radius, age_share(state, fresh, random), random);
-            if (!particle || newborn.overlaps({particle->position, radius})) {
-                --attempts;
-                continue;
+        std::uint64_t serial = world_.steps() << 32;
+        for (std::uint64_t streak = 0; state.waiting > 0 && attempts > 0;) {
+            // An attempt depends on how many before it succeeded, so a failure voids those made ahead of their turn.
+            hopefuls.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
+            launch_all(room, state, fresh, serial, hopefuls, workers);
+            for (const std::optional<Particle>& particle : hopefuls) {
+                ++serial;
+                if (!particle || newborn.overlaps({particle->position, particle->radius})) {
+                    --attempts;
+                    streak = 0;
+                    break;
+                }
+                attempts = std::min(attempts + earned, most_saved);
+                ++streak;
+                ++state.emitted;
+                --state.waiting;
+                if (room.exclusive()) newborn.add({particle->position, particle->radius});
+                batch.push_back(*particle);
             }
-            attempts = std::min(attempts + earned, most_saved);
-            ++state.emitted;
-            --state.waiting;
-
-            if (room.exclusive()) newborn.add({particle->position, radius});
-            batch.push_back(*particle);
-            if (batch.size() == 16'384) world_.add_particles(std::exchange(batch, {}));
+            if (batch.size() < batch_size) continue;
+            world_.add_particles(batch);
+            batch.clear();
         }
         if (!batch.empty()) world_.add_particles(batch);
     }
@@ -94,6 +102,8 @@ public:
 private:
     /// A sum of steps that falls short of a whole particle by this share is taken to have reached it.
     static constexpr double rounding = 1e-6;
+    /// Particles for one thread at a time, and for all.
+    static constexpr std::uint64_t grain = 128, batch_size = 4096;
 
     [[nodiscard]] Transformd frame_at(const Hierarchy& hierarchy, double time) const {
         return emitter_.parent ? hierarchy.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
@@ -137,12 +147,12 @@ private:
     }
 
     /// The share of a step that the next particle has already flown for, which spaces a stream evenly.
-    [[nodiscard]] double age_share(const EmitterState& state, std::uint64_t fresh, Random& random) const {
+    [[nodiscard]] double age_share(std::uint64_t waiting, double owed, std::uint64_t fresh, Random& random) const {
         if (!streams()) return 0;
-        if (state.waiting > fresh) return random.uniform();
-        const auto behind = double(state.waiting - 1);
+        if (waiting > fresh) return random.uniform();
+        const auto behind = double(waiting - 1);
         if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(fresh);
-        return clamp((behind + state.owed) / (emitter_.rate * dt_), 0.0, 1.0);
+        return clamp((behind + owed) / (emitter_.rate * dt_), 0.0, 1.0);
     }
 
     [[nodiscard]] Outlet draw_outlet(Random& random) const {
@@ -199,6 +209,18 @@ private:
         return particle;
     }
 
+    /// Makes the attempts from number `serial` on, each as it would be if all those before it succeeded.
+    void launch_all(const Room& room, const EmitterState& state, std::uint64_t fresh, std::uint64_t serial,
+                    std::span<std::optional<Particle>> particles, const Workers& workers) const {
+        workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
+            for (std::size_t ahead = first; ahead < end; ++ahead) {
+                Random random(world_.settings().seed, Stream::emitter_place, id_, serial + ahead);
+                const double age = age_share(state.waiting - ahead, state.owed, fresh, random);
+                particles[ahead] = launch(room, radius_of(state.emitted + ahead), age, random);
+            }
+        });
+    }
+
     const Emitter& emitter_;
     const EmitterTables& tables_;
     EmitterId id_;
@@ -242,12 +264,12 @@ bool may_emit(const Emitter& emitter, const EmitterState& state, double from, do
 }
 
 void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
-          const Hierarchy& hierarchy, World& world) {
+          const Hierarchy& hierarchy, World& world, const Workers& workers) {
     if (!may_emit(emitter, state, world.time(), double(world.steps() + 1) * world.settings().dt)) return;
     if (emitter.parent && !hierarchy.enabled(*emitter.parent)) return;
     Nozzle nozzle(emitter, tables, id, hierarchy, world);
     const std::uint64_t fresh = nozzle.accrue(state);
-    if (state.waiting > 0) nozzle.discharge(state, fresh);
+    if (state.waiting > 0) nozzle.discharge(state, fresh, workers);
 }
 
 }  // namespace carom

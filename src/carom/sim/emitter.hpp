@@ -95,6 +95,7 @@ struct EmitterTables {
 };
 
 class Hierarchy;
+class Workers;
 class World;
 
 /// Whether `emit` could add a particle or change the state in the steps from one world time to another.
@@ -102,6 +103,6 @@ class World;
 
 /// Adds the particles that are due in the step about to be taken, and those that have waited for room.
 void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
-          const Hierarchy& hierarchy, World& world);
+          const Hierarchy& hierarchy, World& world, const Workers& workers);
 
 }  // namespace carom

@@ -123,9 +123,15 @@ std::vector<Particle> World::particles(std::size_t first, std::size_t count) con
 std::vector<Particle> World::particles_in(const Bounds& box) const {
     const ParticlesView view = state_->particles.peek();
     std::vector<Particle> particles;
-    for (std::size_t slot = 0; slot < view.size; ++slot) {
-        if (box.grown(view.radius[slot]).contains(view.position_at(slot))) particles.push_back(view.particle_at(slot));
-    }
+    std::mutex lock;
+    state_->workers.for_ranges(view.size, 8192, [&](std::size_t first, std::size_t end) {
+        std::vector<Particle> found;
+        for (std::size_t slot = first; slot < end; ++slot) {
+            if (box.grown(view.radius[slot]).contains(view.position_at(slot))) found.push_back(view.particle_at(slot));
+        }
+        const std::scoped_lock guard(lock);
+        particles.insert(particles.end(), found.begin(), found.end());
+    });
     std::ranges::sort(particles, {}, &Particle::id);
     return particles;
 }

@@ -71,7 +71,7 @@ void World::State::emit(World& world) {
     timed(Phase::emit, [&] {
         update_scenery();
         for (EmitterId id = 0; id < emitters.size(); ++id) {
-            carom::emit(emitters[id], emitter_tables[id], emitter_states[id], id, scenery.hierarchy(), world);
+            carom::emit(emitters[id], emitter_tables[id], emitter_states[id], id, scenery.hierarchy(), world, workers);
         }
     });
 }

@@ -35,8 +35,8 @@ std::optional<Touch> Room::nearest_collider(const Vec3d& position, double within
 }
 
 bool Room::clear_of_colliders(const Crowd::Ball& ball) const {
-    if (world_.solid_at(wrapped(ball.position), mask_)) return false;
-    const auto touch = ball.radius > 0 ? nearest_collider(ball.position, ball.radius) : std::nullopt;
+    if (ball.radius == 0) return !world_.solid_at(wrapped(ball.position), mask_);
+    const auto touch = nearest_collider(ball.position, ball.radius);
     return !touch || touch->distance >= ball.radius;
 }
 
