@@ -127,13 +127,17 @@ TEST(Fill, RefusesWhatCannotFitAndAddsNothing) {
 }
 
 TEST(Fill, DependsOnTheSeedAndNotOnTheThreads) {
-    const auto hash = [](std::uint64_t seed, unsigned threads) {
+    const auto hash = [](std::uint64_t seed, unsigned threads, double packing) {
         World world(WorldSettings{.seed = seed}, {.threads = threads});
-        fill(world, packed(10'000, 0.1));
+        fill(world, packed(5000, packing));
+        if (threads > 1) {
+            EXPECT_EQ(deepest_overlap(world), 0);
+        }
         return world.hash();
     };
-    EXPECT_EQ(hash(1, 1), hash(1, 3));
-    EXPECT_NE(hash(1, 1), hash(2, 1));
+    EXPECT_EQ(hash(1, 1, 0.2), hash(1, 3, 0.2));
+    EXPECT_EQ(hash(1, 1, 0.4), hash(1, 3, 0.4));
+    EXPECT_NE(hash(1, 1, 0.1), hash(2, 1, 0.1));
 }
 
 }  // namespace carom::fill_test

@@ -26,11 +26,12 @@ public:
         : site_(world, request, sizes.largest()),
           seed_(world.settings().seed),
           first_id_(world.next_id()),
-          count_(std::uint32_t(request.count)) {
+          count_(std::uint32_t(request.count)),
+          workers_(count_ > grain ? world.execution().threads : 1) {
         estimate_packing(sizes.mean_volume() * count_);
-        scatter(sizes, world.execution().threads);
+        scatter(sizes);
         if (!site_.room().exclusive() || (packing_ < dense && drop_apart())) return;
-        if (!jostle(balls_, site_, seed_)) refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
+        if (!jostle(balls_, site_, seed_, workers_)) refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
     }
 
     /// In the order of their ids.
@@ -42,6 +43,8 @@ public:
 private:
     /// The packing above which pushing balls apart is quicker than drawing places until one is free.
     static constexpr double dense = 0.22;
+    static constexpr std::size_t grain = 4096;
+    static constexpr std::uint32_t patience = 1000;
 
     [[noreturn]] void refuse(std::string_view why) const {
         throw Error(fmt::format("there is no room to fill with {} particles: {}", count_, why));
@@ -78,10 +81,9 @@ private:
     }
 
     /// Gives each ball a size and a place, with no regard for the others.
-    void scatter(const SizeDistribution& sizes, unsigned threads) {
-        constexpr std::size_t grain = 4096;
+    void scatter(const SizeDistribution& sizes) {
         balls_.resize(count_);
-        Workers(count_ > grain ? threads : 1).for_ranges(count_, grain, [&](std::size_t first, std::size_t end) {
+        workers_.for_ranges(count_, grain, [&](std::size_t first, std::size_t end) {
             for (auto ball = std::uint32_t(first); ball < end; ++ball) {
                 balls_[ball].radius = sizes.radius(Random(seed_, Stream::fill_size, first_id_ + ball, 0).uniform());
                 balls_[ball].position = draw_place(ball, 0);
@@ -98,23 +100,43 @@ private:
             std::ranges::stable_sort(order, std::greater{}, radius);
         }
 
-        constexpr std::uint64_t patience = 1000;
         Crowd crowd = site_.make_crowd();
         crowd.reserve(count_);
-        for (const std::uint32_t ball : order) {
-            for (std::uint64_t attempt = 1; crowd.overlaps(balls_[ball]); ++attempt) {
-                if (attempt == patience) return false;
-                balls_[ball].position = draw_place(ball, attempt);
-            }
+        for (std::size_t first = 0; first < count_; first += grain) {
+            if (!drop_batch(std::span(order).subspan(first, std::min(grain, count_ - first)), crowd)) return false;
+        }
+        return true;
+    }
+
+    /// Most draws fail on the balls of earlier batches, which all threads can find out at once.
+    bool drop_batch(std::span<const std::uint32_t> batch, Crowd& crowd) {
+        std::vector<std::uint32_t> attempts(batch.size(), 1);
+        workers_.for_ranges(batch.size(), 64, [&](std::size_t first, std::size_t end) {
+            for (std::size_t index = first; index < end; ++index) draw_clear(batch[index], crowd, attempts[index]);
+        });
+        Crowd latest = site_.make_crowd();
+        for (std::size_t index = 0; const std::uint32_t ball : batch) {
+            std::uint32_t& attempt = attempts[index++];
+            if (latest.overlaps(balls_[ball])) draw_clear(ball, crowd, attempt);
+            if (attempt > patience) return false;
+            latest.add(balls_[ball]);
             crowd.add(balls_[ball]);
         }
         return true;
+    }
+
+    /// Draws until a ball is clear of a crowd, or `attempt` has passed all patience.
+    void draw_clear(std::uint32_t ball, const Crowd& crowd, std::uint32_t& attempt) {
+        for (; attempt <= patience && crowd.overlaps(balls_[ball]); ++attempt) {
+            balls_[ball].position = draw_place(ball, attempt);
+        }
     }
 
     Site site_;
     std::uint64_t seed_;
     ParticleId first_id_;
     std::uint32_t count_;
+    Workers workers_;
     double packing_ = 0;
     std::vector<Crowd::Ball> balls_;
 };

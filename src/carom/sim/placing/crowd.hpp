@@ -1,9 +1,13 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "carom/math/bounds.hpp"
+#include "carom/parallel/pages.hpp"
 
 namespace carom::placing {
 
@@ -80,13 +84,19 @@ private:
         Bounds centres{};
         double cells_per_length = 0;
         Vec3<std::size_t> shape{};
-        std::vector<std::uint32_t> heads{};
+        PagedVector<std::uint32_t> heads{};
     };
 
     [[nodiscard]] Vec3<std::size_t> cell_of(const Grid& grid, const Vec3d& position) const {
         const Vec3d last = cast<double>(grid.shape) - splat(1.0);
         return cast<std::size_t>(cast<int>(min(max((position - region_.low) * grid.cells_per_length, {}), last)));
     }
+
+    /// A member, or none, in each of several cells.
+    using Chains = std::array<std::uint32_t, 32>;
+
+    template <typename Visit>
+    void search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const;
 
     [[nodiscard]] std::uint32_t& head_of(const Member& member);
     void link(std::uint32_t index);
@@ -95,9 +105,38 @@ private:
     Bounds region_;
     Vec3d periodic_;
     double usual_;
-    std::vector<Member> members_;
+    PagedVector<Member> members_;
     std::vector<Grid> grids_;
 };
+
+/// Follows the cells side by side, which leaves few branches to mispredict. The members are read in a loop of their
+/// own, where one miss of the cache does not hold up the next.
+template <typename Visit>
+void Crowd::search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const {
+    while (true) {
+        unsigned left = 0;
+        for (unsigned chain = 0; chain < count; ++chain) {
+            const std::uint32_t index = chains[chain];
+            chains[left] = index;
+            left += unsigned(index != none);
+        }
+        count = left;
+        if (count == 0) return;
+
+        const Chains found = chains;
+        std::uint32_t hits = 0;
+        for (unsigned chain = 0; chain < count; ++chain) {
+            const Member& member = members_[found[chain]];
+            const double reach = probe.radius + member.ball.radius;
+            hits |= std::uint32_t(length_squared(probe.position - member.ball.position) < square(reach)) << chain;
+            chains[chain] = member.next;
+        }
+        for (; hits != 0; hits &= hits - 1) {
+            const std::uint32_t index = found[std::size_t(std::countr_zero(hits))];
+            visit(index, probe.position - members_[index].ball.position);
+        }
+    }
+}
 
 template <typename Visit>
 void Crowd::for_each_overlap(const Ball& probe, const Visit& visit) const {
@@ -108,18 +147,19 @@ void Crowd::for_each_overlap(const Ball& probe, const Visit& visit) const {
         for_each_image(centre, reachable, periodic_, [&](const Vec3d& image) {
             if (!reachable.contains(image)) return;
             const auto low = cell_of(grid, image - splat(reach)), high = cell_of(grid, image + splat(reach));
+            Chains chains{};
+            unsigned count = 0;
             for (std::size_t z = low.z; z <= high.z; ++z) {
                 for (std::size_t y = low.y; y <= high.y; ++y) {
                     const std::uint32_t* row = &grid.heads[(z * grid.shape.y + y) * grid.shape.x];
                     for (std::size_t x = low.x; x <= high.x; ++x) {
-                        for (std::uint32_t index = row[x]; index != none; index = members_[index].next) {
-                            const Ball& ball = members_[index].ball;
-                            const Vec3d offset = image - ball.position;
-                            if (length_squared(offset) < square(probe.radius + ball.radius)) visit(index, offset);
-                        }
+                        chains[count++] = row[x];
+                        if (count == chains.size())
+                            search(chains, std::exchange(count, 0), {image, probe.radius}, visit);
                     }
                 }
             }
+            search(chains, count, {image, probe.radius}, visit);
         });
     }
 }

@@ -1,8 +1,11 @@
 #include "carom/sim/placing/jostle.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <numeric>
 
 #include "carom/math/matrix.hpp"
+#include "carom/sim/placing/neighbours.hpp"
 
 namespace carom::placing {
 namespace {
@@ -26,25 +29,24 @@ struct Squeeze {
 /// would otherwise only shrink.
 class Jostler {
 public:
-    Jostler(std::span<const Crowd::Ball> balls, std::span<const std::uint32_t> order, const Site& site,
-            std::uint64_t seed)
-        : site_(site), crowd_(site.make_crowd()), seed_(seed), slack_(balls.size(), 0), unsettled_(balls.size(), 1) {
-        crowd_.reserve(balls.size());
-        for (const std::uint32_t ball : order) crowd_.add(balls[ball]);
-    }
-
-    [[nodiscard]] const Crowd& crowd() const { return crowd_; }
+    Jostler(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers)
+        : site_(site),
+          balls_(balls),
+          neighbours_(balls, site, workers),
+          seed_(seed),
+          slack_(balls.size(), 0),
+          unsettled_(balls.size(), 1) {}
 
     /// When progress stalls, the margin may be what jams, so it shrinks. If that fails and only a few are stuck, they
     /// are in pockets too small for them, and move out.
     [[nodiscard]] bool run() {
         constexpr std::uint64_t most_evictions = 16;
         for (std::uint64_t evictions = 0; evictions < most_evictions; ++evictions) {
-            for (const double margin : {0.04, 0.02, 0.01, 0.005}) {
+            for (const double margin : {2 * Neighbours::gap_share, 0.02, 0.01, 0.005}) {
                 margin_ = margin;
                 if (relax()) return true;
             }
-            if (std::size_t(std::ranges::count(unsettled_, 1)) > crowd_.size() / 10 + 8) break;
+            if (std::size_t(std::ranges::count(unsettled_, 1)) > balls_.size() / 10 + 8) break;
             evict(evictions);
         }
         return false;
@@ -54,38 +56,56 @@ private:
     /// Returns whether the overlaps ended before they stopped shrinking.
     bool relax() {
         // Overshooting spreads pressure faster, but can set a ball rattling for ever, so each round ends without.
-        constexpr int bold_sweeps = 12, sweeps = 16;
-        const double least_gain = clamp(crowd_.size() / 50'000.0, 0.01, 0.2);  // With few balls, patience is cheap.
-        for (double before = infinity;;) {
+        constexpr int bold_sweeps = 12, sweeps = 16, most_renewals = 2;
+        const double least_gain = clamp(balls_.size() / 50'000.0, 0.01, 0.2);  // With few balls, patience is cheap.
+        double before = infinity;
+        for (int renewals = 0;;) {
             double overlap = 0;
             for (int count = 0; count < sweeps; ++count) {
                 overlap = sweep(0.8 * margin_, count < bold_sweeps ? 1.8 : 1);
-                if (overlap == 0 && sweep(0, 1) == 0) return true;  // The second sweep moved nothing.
+                if (count % 2 == 1 || overlap == 0) neighbours_.update(balls_);
+                if (overlap == 0 && are_apart()) return true;
             }
-            if (overlap >= (1 - least_gain) * before) return false;
+            if (overlap >= (1 - least_gain) * before) {
+                // A ball that does not list its neighbour never yields to it, which looks like a jam.
+                if (renewals++ == most_renewals) return false;
+                neighbours_.renew(balls_);
+                std::ranges::fill(unsettled_, 1);
+                overlap = infinity;
+            }
             before = overlap;
         }
     }
 
+    /// A settled ball may have been bumped by one that does not list it, so this looks at all.
+    bool are_apart() {
+        std::ranges::fill(unsettled_, 1);
+        return sweep(0, 1) == 0;  // Then it has moved nothing.
+    }
+
     /// Nudges each ball that is nearer to another than `least_gap` radii. Returns the overlaps that it found.
     double sweep(double least_gap, double boldness) {
-        double overlap = 0;
-        for (std::uint32_t member = 0; member < crowd_.size(); ++member) {
-            if (unsettled_[member] == 0) continue;
-            const Squeeze squeeze = feel(member, least_gap);
-            unsettled_[member] = squeeze.cramped ? 1 : 0;
-            if (!squeeze.cramped) continue;
+        std::vector<double> overlaps(balls_.size() / Neighbours::tile_size + 1);
+        neighbours_.for_tiles([&](std::uint32_t first, std::uint32_t end) {
+            double overlap = 0;
+            for (std::uint32_t member = first; member < end; ++member) {
+                if (unsettled_[member] == 0) continue;
+                const Squeeze squeeze = feel(member, least_gap);
+                unsettled_[member] = squeeze.cramped ? 1 : 0;
+                if (!squeeze.cramped) continue;
 
-            const Vec3d step = squeeze.step() * (squeeze.contacts >= 3 ? boldness : 1);
-            crowd_.move(member, site_.slide(crowd_[member], step, slack_[member]));
-            overlap += squeeze.overlap;
-        }
-        return overlap;
+                const Vec3d step = squeeze.step() * (squeeze.contacts >= 3 ? boldness : 1);
+                balls_[member].position = site_.slide(balls_[member], step, slack_[member]);
+                overlap += squeeze.overlap;
+            }
+            overlaps[first / Neighbours::tile_size] = overlap;
+        });
+        return std::accumulate(overlaps.begin(), overlaps.end(), 0.0);
     }
 
     /// Also unsettles the neighbours that are too near.
     Squeeze feel(std::uint32_t member, double least_gap) {
-        const Crowd::Ball& ball = crowd_[member];
+        const Crowd::Ball& ball = balls_[member];
         Squeeze squeeze;
         const auto touch = [&](const Crowd::Ball& other, const Vec3d& offset) {
             const double unit = other.radius > 0 ? min(ball.radius, other.radius) : ball.radius;
@@ -102,9 +122,12 @@ private:
         };
 
         const Crowd::Ball probe{ball.position, ball.radius * (1 + margin_)};
-        crowd_.for_each_overlap(probe, [&](std::uint32_t other, const Vec3d& offset) {
-            if (other != member && touch(crowd_[other], offset)) unsettled_[other] = 1;
-        });
+        for (const std::uint32_t index : neighbours_.of(member)) {
+            const Crowd::Ball& other = balls_[index];
+            const Vec3d offset = image_near(ball.position - other.position, {}, site_.periodic());
+            if (length_squared(offset) >= square(probe.radius + other.radius) || !touch(other, offset)) continue;
+            std::atomic_ref(unsettled_[index]).store(1, std::memory_order_relaxed);  // Two tiles may border on it.
+        }
         const Crowd& residents = site_.room().residents();
         residents.for_each_overlap(probe,
                                    [&](std::uint32_t other, const Vec3d& offset) { touch(residents[other], offset); });
@@ -112,16 +135,18 @@ private:
     }
 
     void evict(std::uint64_t round) {
-        for (std::uint32_t member = 0; member < crowd_.size(); ++member) {
+        for (std::uint32_t member = 0; member < balls_.size(); ++member) {
             if (unsettled_[member] == 0 || feel(member, 0).overlap == 0) continue;
             Random random(seed_, Stream::fill_eviction, member, round);
-            if (const auto place = site_.draw(crowd_[member].radius, random)) crowd_.move(member, *place);
+            if (const auto place = site_.draw(balls_[member].radius, random)) balls_[member].position = *place;
             slack_[member] = 0;
         }
+        neighbours_.renew(balls_);
     }
 
     const Site& site_;
-    Crowd crowd_;
+    std::span<Crowd::Ball> balls_;
+    Neighbours neighbours_;
     std::uint64_t seed_;
     double margin_ = 0;  ///< The gap to aim for, as a share of the smaller radius.
     std::vector<float> slack_;
@@ -143,11 +168,12 @@ std::vector<std::uint32_t> order_in_space(std::span<const Crowd::Ball> balls, co
 
 }  // namespace
 
-bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed) {
+bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers) {
     const std::vector<std::uint32_t> order = order_in_space(balls, site.region());
-    Jostler jostler(balls, order, site, seed);
-    if (!jostler.run()) return false;
-    for (std::uint32_t member = 0; member < order.size(); ++member) balls[order[member]] = jostler.crowd()[member];
+    std::vector<Crowd::Ball> sorted(balls.size());
+    std::ranges::transform(order, sorted.begin(), [&](std::uint32_t ball) { return balls[ball]; });
+    if (!Jostler(sorted, site, seed, workers).run()) return false;
+    for (std::uint32_t member = 0; member < order.size(); ++member) balls[order[member]] = sorted[member];
     return true;
 }
 

@@ -2,11 +2,12 @@
 
 #include <span>
 
+#include "carom/parallel/workers.hpp"
 #include "carom/sim/placing/site.hpp"
 
 namespace carom::placing {
 
 /// Pushes balls that lie in a site apart until none overlaps another. Returns false if they jam first.
-[[nodiscard]] bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed);
+[[nodiscard]] bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers);
 
 }  // namespace carom::placing

@@ -18,6 +18,8 @@ public:
     /// A crowd with no balls yet, that suits the site.
     [[nodiscard]] Crowd make_crowd() const { return {region_, periodic_, largest_}; }
     [[nodiscard]] const Bounds& region() const { return region_; }
+    [[nodiscard]] const Vec3d& periodic() const { return periodic_; }
+    [[nodiscard]] double largest() const { return largest_; }
 
     /// Where the box lets the centre of a ball be. If it is thinner than the ball, that is its middle plane.
     [[nodiscard]] Bounds centres(double radius) const;
