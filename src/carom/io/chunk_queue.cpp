@@ -1,5 +1,7 @@
 #include "carom/io/chunk_queue.hpp"
 
+#include <utility>
+
 namespace carom {
 
 ChunkQueue::ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers)
@@ -28,22 +30,35 @@ void ChunkQueue::add(Waiting chunk, std::size_t items) {
     waiting_.push_back(std::move(chunk));
     waiting_items_ += items;
     const std::size_t enough = std::min(items_each * workers_.count(), most_items);
-    if (workers_.count() == 1 || waiting_items_ >= enough || waiting_.size() == most_chunks) write_waiting();
+    if (workers_.count() == 1 || waiting_items_ >= enough || waiting_.size() == most_chunks) pack_waiting();
+}
+
+void ChunkQueue::pack_waiting() {
+    // Only one thread can write, so it writes the last round's chunks while the others pack this one's.
+    std::vector<Packed> packed(waiting_.size());
+    workers_.for_each(waiting_.size() + 1, [&](std::size_t task) {
+        if (task == 0) return write_packed();
+        const Waiting& chunk = waiting_[task - 1];
+        Desk& desk = desks_[workers_.current()];
+        desk.encoder.clear();
+        chunk.encode(desk.encoder);
+        packed[task - 1] = {chunk.kind, chunk.first_step, chunk.last_step,
+                            std::string(desk.compressor.compress(desk.encoder.bytes()))};
+    });
+    packed_ = std::move(packed);
+    waiting_.clear();
+    waiting_items_ = 0;
+}
+
+void ChunkQueue::write_packed() {
+    for (const Packed& chunk : std::exchange(packed_, {})) {
+        file_.write_compressed(chunk.kind, chunk.first_step, chunk.last_step, chunk.bytes);
+    }
 }
 
 void ChunkQueue::write_waiting() {
-    packed_.resize(waiting_.size());
-    workers_.for_each(waiting_.size(), [&](std::size_t index) {
-        Desk& desk = desks_[workers_.current()];
-        desk.encoder.clear();
-        waiting_[index].encode(desk.encoder);
-        packed_[index] = desk.compressor.compress(desk.encoder.bytes());
-    });
-    for (std::size_t index = 0; const Waiting& chunk : waiting_) {
-        file_.write_compressed(chunk.kind, chunk.first_step, chunk.last_step, packed_[index++]);
-    }
-    waiting_.clear();
-    waiting_items_ = 0;
+    pack_waiting();
+    write_packed();
 }
 
 }  // namespace carom

@@ -31,19 +31,27 @@ private:
         std::function<void(Encoder&)> encode;
     };
 
+    struct Packed {
+        ChunkKind kind{};
+        std::uint64_t first_step = 0, last_step = 0;
+        std::string bytes;
+    };
+
     struct alignas(128) Desk {
         Encoder encoder;
         Compressor compressor{1};
     };
 
     void add(Waiting chunk, std::size_t items);
+    void pack_waiting();
+    void write_packed();
     void write_waiting();
 
     ChunkWriter file_;
     Workers workers_;
     std::vector<Desk> desks_;  ///< One a thread.
     std::vector<Waiting> waiting_;
-    std::vector<std::string> packed_;
+    std::vector<Packed> packed_;  ///< They come before those that wait.
     std::size_t waiting_items_ = 0;
 };
 
