@@ -119,11 +119,11 @@ std::vector<Orb> mixed_orbs(const Vec3d& periodic) {
 TEST(Grid, FindsEveryOverlapAmongMixedSizesOutliersAndPeriodicFaces) {
     for (const Vec3d& periodic : {Vec3d{}, Vec3d{1, 0, 1}, Vec3d{1, 1, 1}}) {
         const std::vector<Orb> orbs = mixed_orbs(periodic);
-        std::vector<std::uint32_t> ids(orbs.size()), scratch(orbs.size() + group_size);
+        std::vector<std::uint32_t> ids(orbs.size());
         std::iota(ids.begin(), ids.end(), 0);
         Grid grid;
         grid.build(
-            ids, [&](std::size_t item) { return orbs[item]; }, periodic, 1, Workers(3));
+            ids, [&](std::size_t item) { return orbs[item]; }, {periodic}, Workers(3));
 
         for (std::uint32_t item = 0; item < orbs.size(); item += 5) {
             std::vector<std::uint32_t> expected;
@@ -136,8 +136,8 @@ TEST(Grid, FindsEveryOverlapAmongMixedSizesOutliersAndPeriodicFaces) {
             for_each_simd([&] {
                 std::vector<std::uint32_t> found;
                 const GridQuery query{grid.orb(grid.rank_of(item)), orbs[item].passive};
-                for (const std::uint32_t rank : grid.scan(query, grid.limits(), scratch.data()))
-                    found.push_back(grid.items()[rank]);
+                grid.scan({&query, 1}, grid.limits(),
+                          [&](std::uint32_t, std::uint32_t rank) { found.push_back(grid.items()[rank]); });
                 std::ranges::sort(found);
                 EXPECT_EQ(found, expected) << item;
             });
@@ -151,10 +151,10 @@ TEST(Grid, RanksDoNotDependOnTheOrderOfTheItems) {
     std::iota(ids.begin(), ids.end(), 0);
     Grid forward, backward;
     forward.build(
-        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, 1, Workers(1));
+        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, Workers(1));
     std::ranges::reverse(ids);
     backward.build(
-        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, 1, Workers(4));
+        ids, [&](std::size_t item) { return orbs[ids[item]]; }, {}, Workers(4));
     for (std::uint32_t item = 0; item < ids.size(); ++item)
         EXPECT_EQ(backward.rank_of(item), forward.rank_of(ids[item]));
 }

@@ -86,7 +86,7 @@ std::vector<BinaryNode> make_binary(const TreeView& tree, std::span<const Facet>
 void walk_binary_into(const TreeView& tree, const Cast& cast, const double& horizon, CandidateSink sink) {
     walk_binary(tree, cast, horizon, [&](std::uint32_t item, float share) {
         const Candidate candidate{0, item, share};
-        sink.take(sink.context, &candidate, 1);
+        sink({&candidate, 1});
     });
 }
 

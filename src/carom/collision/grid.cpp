@@ -39,7 +39,9 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     if (sample.empty()) sample.emplace_back();
     const double typical = quantile(sample, 0.5, [](const Orb& orb) { return orb.radius; });
     auto limit = float(typical * 1.8 / 9);
-    for (float& size_limit : size_limits_) size_limit = std::exchange(limit, 3 * limit);
+    for (unsigned size = 1; size < sizes; ++size) size_limits_[size] = std::exchange(limit, 3 * limit);
+    size_limits_.front() = -1;
+    size_limits_.back() = float(infinity);
 
     Vec3d extent = periodic;
     origin_ = {};
@@ -58,13 +60,34 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     std::swap(axes_[0], axes_[1]);
     for (int axis = 0; axis < 3; ++axis) {
         extent_[axis] = float(extent[axes_[axis]]);
-        period_[axis] = periodic[axes_[axis]] > 0 ? extent_[axis] : open_period;
+        world_period_[axes_[axis]] = period_[axis] = periodic[axes_[axis]] > 0 ? extent_[axis] : open_period;
     }
     longest_period_ = float(max_norm(periodic));
 }
 
 double Grid::spacing() const {
     return std::cbrt(double(extent_.x) * extent_.y * extent_.z / double(std::max<std::size_t>(items_.size(), 1)));
+}
+
+/// Completes the entries' kinds, and counts each.
+Grid::Tally Grid::tally(std::span<Entry> entries) const {
+    Tally tally;
+    for (auto entry = entries.begin(); entry != entries.end();) {
+        const std::uint32_t base = entry->cell;
+        unsigned size = 0;
+        while (entry->orb.radius > size_limits_[size + 1]) ++size;
+        // Most are like the one before.
+        const auto first = entry;
+        float largest = tally.largest[base + size];
+        do {
+            largest = max(entry->orb.radius, largest);
+            entry++->cell = base + size;
+        } while (entry != entries.end() && entry->cell == base && entry->orb.radius > size_limits_[size] &&
+                 entry->orb.radius <= size_limits_[size + 1]);
+        tally.counts[base + size] += std::uint32_t(entry - first);
+        tally.largest[base + size] = largest;
+    }
+    return tally;
 }
 
 void Grid::lay_out_levels(float growth) {
@@ -117,52 +140,69 @@ void Grid::accumulate_starts(const Workers& workers) {
     });
 }
 
-void Grid::sort(std::span<const std::uint32_t> ids, const Workers& workers) {
-    std::atomic<bool> crowded = false;  // By a burst of points from one place, say.
-    items_.reset(ids.size());
-    for (Buffer<float>& column : columns_) {
-        column.reset(ids.size() + group_size);
-        std::fill_n(&column[ids.size()], group_size, 0.0F);
-    }
+void Grid::count_cells(const Workers& workers) {
+    std::atomic<bool> crowded = false;
     workers.for_ranges(starts_.size(), 16 * chunk,
                        [&](std::size_t first, std::size_t end) { std::fill(&starts_[first], &starts_[end], 0U); });
-    workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
-        for (Entry& entry : entries_.all().subspan(first, end - first)) {
+    workers.for_ranges(entries_.size(), chunk, [&](std::size_t first, std::size_t end) {
+        const std::span entries = entries_.all().subspan(first, end - first);
+
+        for (Entry& entry : entries) {
             const GridLevel& level = levels_[level_of_kind_[entry.cell]];
             const auto cell = [&](int axis) {
+                const float at = entry.orb.centre[axis] * level.per_cell[axis];
+                if (at >= 0 && at < float(level.counts[axis])) [[likely]]
+                    return std::int32_t(at);
                 return level.wrapped(level.cell_at(entry.orb.centre[axis], axis), axis);
             };
             entry.cell =
                 std::uint32_t(level.first_cell + (cell(2) * level.counts[1] + cell(1)) * level.counts[0] + cell(0));
+            __builtin_prefetch(&starts_[entry.cell]);
+        }
+        for (Entry& entry : entries) {
             entry.rank = std::atomic_ref(starts_[entry.cell]).fetch_add(1, std::memory_order_relaxed);
             if (entry.rank == 256) crowded = true;
         }
     });
+    crowded_ = crowded;
     accumulate_starts(workers);
+}
 
-    // The threads filled each cell in any order. An item's true place is the number of lower ids in it.
-    arrivals_.reset(ids.size());
+/// Gives each item its rank. The threads have filled each cell in any order, so with `ids` its place there becomes the
+/// number of lower ones.
+void Grid::place(std::span<const std::uint32_t> ids, const Workers& workers) {
+    constexpr std::uint32_t usual = 4;  // A cell seldom holds more, so these are compared without a branch.
+    items_.reset(entries_.size());
+    for (Buffer<float>& column : columns_) {
+        column.reset(entries_.size() + group_size);
+        std::fill_n(&column[entries_.size()], group_size, 0.0F);
+    }
+    arrivals_.reset(ids.size() + usual);
+    std::fill_n(&arrivals_[ids.size()], usual, 0U);
     workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t item = first; item < end; ++item) {
             arrivals_[starts_[entries_[item].cell] + entries_[item].rank] = ids[item];
         }
     });
-    if (crowded) {
-        workers.for_ranges(starts_.size() - 1, chunk, [&](std::size_t first, std::size_t end) {
-            for (std::size_t cell = first; cell < end; ++cell)
-                std::sort(&arrivals_[starts_[cell]], &arrivals_[starts_[cell + 1]]);
-        });
-    }
-    workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+    workers.for_ranges(crowded_ && !ids.empty() ? starts_.size() - 1 : 0, chunk,
+                       [&](std::size_t first, std::size_t end) {
+                           for (std::size_t cell = first; cell < end; ++cell)
+                               std::sort(&arrivals_[starts_[cell]], &arrivals_[starts_[cell + 1]]);
+                       });
+    const auto lower_ids = [&](std::uint32_t cell, std::uint32_t id) {
+        const std::uint32_t *const others = &arrivals_[starts_[cell]], count = starts_[cell + 1] - starts_[cell];
+        if (crowded_) return std::uint32_t(std::lower_bound(others, others + count, id) - others);
+        std::uint32_t lower = 0;
+        for (std::uint32_t other = 0; other < usual; ++other)
+            lower += std::uint32_t(others[other] < id) & std::uint32_t(other < count);
+        for (std::uint32_t other = usual; other < count; ++other) lower += std::uint32_t(others[other] < id);
+        return lower;
+    };
+    workers.for_ranges(entries_.size(), chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t item = first; item < end; ++item) {
             Entry& entry = entries_[item];
-            std::uint32_t rank = starts_[entry.cell];
-            const std::uint32_t id = ids[item], stop = starts_[entry.cell + 1];
-            if (crowded) {
-                rank = std::uint32_t(std::lower_bound(&arrivals_[rank], &arrivals_[stop], id) - arrivals_.data());
-            } else {
-                for (std::uint32_t other = rank; other < stop; ++other) rank += std::uint32_t(arrivals_[other] < id);
-            }
+            const std::uint32_t rank =
+                starts_[entry.cell] + (ids.empty() ? entry.rank : lower_ids(entry.cell, ids[item]));
             entry.rank = rank;
             items_[rank] = std::uint32_t(item);
             for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.orb.centre[axis];

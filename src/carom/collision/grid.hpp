@@ -73,35 +73,51 @@ struct GridQuery {
     std::uint32_t from_rank = 0;
 };
 
-/// Writes the ranks of the spheres that overlap the query, and returns how many they are. Their order depends on the
-/// grid alone. `found` needs room for all the spheres and a group more.
+/// Some of what a search has found: pairs of a query's index and a sphere's rank.
+struct Overlaps {
+    static constexpr unsigned capacity = 1024;
+
+    std::uint32_t queries[capacity], ranks[capacity];
+    unsigned count;
+};
+
+/// Hands over the spheres that overlap each query, query by query. Their order depends on the grid alone.
 template <Simd>
-unsigned scan_grid(const GridView& grid, const GridQuery& query, const RankLimits& limits, std::uint32_t* found);
+void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const RankLimits& limits,
+               Callback<const Overlaps&> take);
 
 /// The same for a plain list.
 template <Simd>
-unsigned scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period, const GridOrb& orb,
-                   std::uint32_t* found);
+void scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period, std::span<const GridQuery> queries,
+               Callback<const Overlaps&> take);
 
 class Grid {
 public:
-    /// Sorts `orb_of(item)` for each item that has an id. Each sphere may later grow to `growth` times the largest of
-    /// its level.
+    struct Options {
+        Vec3d periodic{};
+        float growth = 1;   ///< Each sphere may later grow to this many times the largest of its level.
+        bool by_id = true;  ///< Otherwise the ranks within a cell are left to chance.
+    };
+
+    /// Sorts `orb_of(item)` for each item that has an id.
     template <typename OrbOf>
-    void build(std::span<const std::uint32_t> ids, const OrbOf& orb_of, const Vec3d& periodic, float growth,
+    void build(std::span<const std::uint32_t> ids, const OrbOf& orb_of, const Options& options,
                const Workers& workers) {
         std::vector<Orb> sample;
         for (const std::uint32_t item : sample_of(ids, workers)) sample.push_back(orb_of(item));
-        fit_frame(sample, periodic);
+        fit_frame(sample, options.periodic);
         entries_.reset(ids.size());
         tallies_.assign((ids.size() + chunk - 1) / chunk, {});
         workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
-            Tally tally;
-            for (std::size_t item = first; item < end; ++item) enter(orb_of(item), entries_[item], tally);
-            tallies_[first / chunk] = tally;
+            for (std::size_t item = first; item < end; ++item) {
+                const Orb orb = orb_of(item);
+                entries_[item] = {convert(orb), orb.passive ? 0 : sizes, 0};
+            }
+            tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
         });
-        lay_out_levels(growth);
-        sort(ids, workers);
+        lay_out_levels(options.growth);
+        count_cells(workers);
+        place(options.by_id ? ids : std::span<const std::uint32_t>(), workers);
     }
 
     /// The item of each rank.
@@ -110,13 +126,19 @@ public:
     void prefetch(std::uint32_t item) const { __builtin_prefetch(&entries_[item].rank); }
     [[nodiscard]] std::span<const GridLevel> levels() const { return levels_; }
     [[nodiscard]] const Vec3f& period() const { return period_; }
+    /// The same in the world's axes.
+    [[nodiscard]] const Vec3f& world_period() const { return world_period_; }
     /// The side of a cube that holds one sphere, if they filled their bounding box evenly.
     [[nodiscard]] double spacing() const;
 
-    [[nodiscard]] GridOrb convert(const Orb& orb) const {
-        const Vec3d offset = orb.centre - origin_;
-        const Vec3f centre = cast<float>(Vec3d{offset[axes_[0]], offset[axes_[1]], offset[axes_[2]]});
+    /// A sphere in float, grown to cover the rounding, but in the world's axes.
+    [[nodiscard]] GridOrb near_origin(const Orb& orb) const {
+        const Vec3f centre = cast<float>(orb.centre - origin_);
         return {centre, float(orb.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
+    }
+    [[nodiscard]] GridOrb convert(const Orb& orb) const {
+        const auto [centre, radius] = near_origin(orb);
+        return {{centre[axes_[0]], centre[axes_[1]], centre[axes_[2]]}, radius};
     }
     [[nodiscard]] GridOrb orb(std::uint32_t rank) const {
         return {{columns_[0][rank], columns_[1][rank], columns_[2][rank]}, columns_[3][rank]};
@@ -137,10 +159,18 @@ public:
         return starts_[std::size_t(layer + 2) * level.counts[1] * level.counts[0]] > limits.first[0];
     }
 
-    /// See `scan_grid`.
-    [[nodiscard]] std::span<const std::uint32_t> scan(const GridQuery& query, const RankLimits& limits,
-                                                      std::uint32_t* found) const {
-        return {found, with_simd([&](auto simd) { return scan_grid<simd()>(view_, query, limits, found); })};
+    /// Calls `take(overlaps)` as `scan_grid` does.
+    template <typename Take>
+    void scan_in_batches(std::span<const GridQuery> queries, const RankLimits& limits, const Take& take) const {
+        with_simd([&](auto simd) { scan_grid<simd()>(view_, queries, limits, Callback<const Overlaps&>::to(take)); });
+    }
+
+    /// Calls `visit(query, rank)` for each overlap.
+    template <typename Visit>
+    void scan(std::span<const GridQuery> queries, const RankLimits& limits, const Visit& visit) const {
+        scan_in_batches(queries, limits, [&](const Overlaps& found) {
+            for (unsigned index = 0; index < found.count; ++index) visit(found.queries[index], found.ranks[index]);
+        });
     }
 
 private:
@@ -158,28 +188,21 @@ private:
         std::array<float, RankLimits::most_levels> largest{};
     };
 
-    void enter(const Orb& orb, Entry& entry, Tally& tally) const {
-        const GridOrb converted = convert(orb);
-        unsigned size = 0;
-        for (const float limit : size_limits_) size += unsigned(converted.radius > limit);
-        const unsigned kind = size + (orb.passive ? 0 : sizes);
-        entry = {converted, kind, 0};
-        ++tally.counts[kind];
-        tally.largest[kind] = max(tally.largest[kind], converted.radius);
-    }
-
+    [[nodiscard]] Tally tally(std::span<Entry> entries) const;
     [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
                                                               const Workers& workers);
     void fit_frame(std::vector<Orb>& sample, const Vec3d& periodic);
     void lay_out_levels(float growth);
-    void sort(std::span<const std::uint32_t> ids, const Workers& workers);
+    void count_cells(const Workers& workers);
+    void place(std::span<const std::uint32_t> ids, const Workers& workers);
     void accumulate_starts(const Workers& workers);
 
     Vec3d origin_;
     std::array<int, 3> axes_{};  ///< The world's axes, the longest last.
-    Vec3f extent_, period_;
+    Vec3f extent_, period_, world_period_;
     float longest_period_ = 0;
-    std::array<float, sizes - 1> size_limits_{};
+    std::array<float, sizes + 1> size_limits_{};  ///< Below and above each size.
+    bool crowded_ = false;                        ///< Whether a cell is, by a burst of points from one place, say.
     std::array<std::uint8_t, RankLimits::most_levels> level_of_kind_{};
 
     std::vector<GridLevel> levels_;

@@ -30,19 +30,7 @@ struct Candidate {
     float share;
 };
 
-/// A callback that needs no template, so that it can cross into a vector kernel.
-struct CandidateSink {
-    const void* context;
-    void (*take)(const void* context, const Candidate* candidates, unsigned count);
-
-    /// Calls `visit(candidates)`, which must outlive it.
-    template <typename Visit>
-    [[nodiscard]] static CandidateSink to(const Visit& visit) {
-        return {&visit, [](const void* erased, const Candidate* candidates, unsigned count) {
-                    (*static_cast<const Visit*>(erased))(std::span(candidates, count));
-                }};
-    }
-};
+using CandidateSink = Callback<std::span<const Candidate>>;
 
 /// Walks all the probes through the tree side by side. There is no branch to mispredict, and while one probe waits for
 /// memory the others go on.

@@ -1,12 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "carom/parallel/pages.hpp"
 
 namespace carom {
+
+/// Asks for all of some items, which are about to be used in an order that the processor cannot foresee.
+template <typename Item>
+void prefetch(const Item* items, std::size_t count = 1) {
+    for (std::size_t byte = 0; byte < count * sizeof(Item); byte += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(items) + byte);
+}
 
 /// Scratch memory for plain data. Unlike a vector it is not cleared, so that the threads that fill it are the first to
 /// touch it, and what they leave unused costs nothing.
@@ -21,6 +30,16 @@ public:
             const std::size_t bytes = (size + size / 4) * item_size;
             items_ = {nullptr, {}};
             items_ = {static_cast<Item*>(allocate_pages(bytes)), {bytes}};
+        }
+        size_ = size;
+    }
+
+    /// Keeps what it held, as far as that fits.
+    void resize(std::size_t size) {
+        if (size * item_size > items_.get_deleter().bytes) {
+            const Buffer old = std::exchange(*this, {});
+            reset(size);
+            std::copy_n(old.data(), old.size(), data());
         }
         size_ = size;
     }

@@ -153,6 +153,79 @@ std::array<Doubles, 4> gather_fours(const Record& record) {
 #endif
 }
 
+/// Reads the first `fours` times four doubles of the record at `record(lane)`, for each lane.
+template <unsigned fours, typename Record>
+std::array<std::array<Doubles, 4>, fours> gather_records(const Record& record) {
+    const double* starts[Doubles::size];
+    for (unsigned lane = 0; lane < Doubles::size; ++lane) starts[lane] = reinterpret_cast<const double*>(record(lane));
+    std::array<std::array<Doubles, 4>, fours> parts;
+    for (std::size_t part = 0; part < fours; ++part)
+        parts[part] = gather_fours([&](unsigned lane) { return starts[lane] + 4 * part; });
+    return parts;
+}
+
+/// Writes a structure of eight registers as one structure of eight doubles for each lane.
+template <typename Record, typename Registers>
+void store_records(Record* to, const Registers& registers) {
+    static_assert(sizeof(Record) == 8 * sizeof(double) && sizeof(Registers) == 8 * sizeof(Doubles));
+    const auto* columns = reinterpret_cast<const Doubles*>(&registers);
+    auto* rows = reinterpret_cast<double*>(to);
+#if defined(__AVX512F__)
+    for (const std::size_t odd : {0, 1}) {
+        const auto pair = [&](std::size_t at) {
+            return odd != 0 ? _mm512_unpackhi_pd(columns[at], columns[at + 1])
+                            : _mm512_unpacklo_pd(columns[at], columns[at + 1]);
+        };
+        const __m512d a = _mm512_shuffle_f64x2(pair(0), pair(2), 0x88),
+                      b = _mm512_shuffle_f64x2(pair(4), pair(6), 0x88);
+        const __m512d c = _mm512_shuffle_f64x2(pair(0), pair(2), 0xdd),
+                      d = _mm512_shuffle_f64x2(pair(4), pair(6), 0xdd);
+        _mm512_storeu_pd(rows + 8 * odd, _mm512_shuffle_f64x2(a, b, 0x88));
+        _mm512_storeu_pd(rows + 8 * (odd + 2), _mm512_shuffle_f64x2(c, d, 0x88));
+        _mm512_storeu_pd(rows + 8 * (odd + 4), _mm512_shuffle_f64x2(a, b, 0xdd));
+        _mm512_storeu_pd(rows + 8 * (odd + 6), _mm512_shuffle_f64x2(c, d, 0xdd));
+    }
+#else
+    for (std::size_t column = 0; column < 8; ++column) {
+        double lanes[Doubles::size];
+        columns[column].store_unaligned(lanes);
+        for (std::size_t lane = 0; lane < Doubles::size; ++lane) rows[8 * lane + column] = lanes[lane];
+    }
+#endif
+}
+
+inline Doubles load_widened(const float* from) {
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#else
+    double lanes[Doubles::size];
+    for (unsigned lane = 0; lane < Doubles::size; ++lane) lanes[lane] = from[lane];
+    return load(lanes);
+#endif
+}
+
+inline void store_narrowed(float* to, Doubles values) {
+#if defined(__AVX512F__)
+    _mm256_storeu_ps(to, _mm512_cvtpd_ps(values));
+#else
+    double lanes[Doubles::size];
+    values.store_unaligned(lanes);
+    for (const double lane : lanes) *to++ = float(lane);
+#endif
+}
+
+/// Which of the words in a register of floats' worth equal a value.
+inline unsigned bits_equal(const std::uint32_t* words, std::uint32_t value) {
+#if defined(__AVX512F__)
+    return _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(words), _mm512_set1_epi32(int(value)));
+#else
+    using Words = xsimd::batch<std::int32_t>;
+    const Words differences =
+        Words::load_unaligned(reinterpret_cast<const std::int32_t*>(words)) ^ Words(std::int32_t(value));
+    return bits_of(xsimd::to_float(differences) == 0.0F);
+#endif
+}
+
 /// Writes whole numbers as such.
 inline void store_whole(std::int32_t* to, Doubles values) {
 #if defined(__AVX512F__)
@@ -174,7 +247,18 @@ inline Doubles load_bytes(const std::uint8_t* from) {
 #endif
 }
 
-/// Four floats that lie together in memory, for each lane.
+/// Which bytes have any of some flags.
+inline xsimd::batch_bool<double> have_flags(const std::uint8_t* bytes, std::uint8_t flags) {
+    std::uint64_t word = 0;
+    __builtin_memcpy(&word, bytes, Doubles::size);
+    word &= flags * 0x0101010101010101U;
+    return load_bytes(reinterpret_cast<const std::uint8_t*>(&word)) != 0.0;
+}
+
+/// Four floats that lie together in memory.
+using Quad [[gnu::vector_size(16), gnu::may_alias]] = float;
+
+/// The same, for each lane.
 struct Quads {
     Vec3<Floats> vector;
     Floats rest;
@@ -215,15 +299,11 @@ inline Quads gather_quads(const float* base, const std::uint32_t* at) {
     return transposed({{row(0), row(1), row(2)}, row(3)});
 }
 
+#if !defined(__AVX512F__)
 /// The reverse of `gather_quads`.
 inline void scatter_quads(float* base, const std::uint32_t* at, const Quads& quads) {
     const auto row = [&](unsigned lane, Floats values) {
-#if defined(__AVX512F__)
-        _mm_store_ps(base + at[lane], _mm512_extractf32x4_ps(values, 0));
-        _mm_store_ps(base + at[lane + 4], _mm512_extractf32x4_ps(values, 1));
-        _mm_store_ps(base + at[lane + 8], _mm512_extractf32x4_ps(values, 2));
-        _mm_store_ps(base + at[lane + 12], _mm512_extractf32x4_ps(values, 3));
-#elif defined(__AVX2__)
+#if defined(__AVX2__)
         _mm256_storeu2_m128(base + at[lane + 4], base + at[lane], values);
 #else
         values.store_unaligned(base + at[lane]);
@@ -234,6 +314,54 @@ inline void scatter_quads(float* base, const std::uint32_t* at, const Quads& qua
     row(1, rows.vector.y);
     row(2, rows.vector.z);
     row(3, rows.rest);
+}
+
+#endif
+
+/// Two quads that follow each other.
+struct Eights {
+    Quads first, second;
+};
+
+inline Eights gather_eights(const float* base, const std::uint32_t* at) {
+#if defined(__AVX512F__)
+    Floats first[4], second[4];
+    for (unsigned lane = 0; lane < 4; ++lane) {
+        const auto two = [&](unsigned from) {
+            return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_load_ps(base + at[from])),
+                                      _mm256_load_ps(base + at[from + 4]), 1);
+        };
+        first[lane] = _mm512_shuffle_f32x4(two(lane), two(lane + 8), 0x88);
+        second[lane] = _mm512_shuffle_f32x4(two(lane), two(lane + 8), 0xdd);
+    }
+    return {transposed({{first[0], first[1], first[2]}, first[3]}),
+            transposed({{second[0], second[1], second[2]}, second[3]})};
+#else
+    return {gather_quads(base, at), gather_quads(base + 4, at)};
+#endif
+}
+
+inline void scatter_eights(float* base, const std::uint32_t* at, const Eights& eights) {
+#if defined(__AVX512F__)
+    const auto row = [&](unsigned lane, Floats first, Floats second) {
+        for (const int half : {0, 1}) {
+            const __m512i order =
+                _mm512_add_epi64(_mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), _mm512_set1_epi64(4 * half));
+            const __m512 two =
+                _mm512_castpd_ps(_mm512_permutex2var_pd(_mm512_castps_pd(first), order, _mm512_castps_pd(second)));
+            _mm256_store_ps(base + at[lane + 8 * half], _mm512_castps512_ps256(two));
+            _mm256_store_ps(base + at[lane + 8 * half + 4], _mm512_extractf32x8_ps(two, 1));
+        }
+    };
+    const Quads first = transposed(eights.first), second = transposed(eights.second);
+    row(0, first.vector.x, second.vector.x);
+    row(1, first.vector.y, second.vector.y);
+    row(2, first.vector.z, second.vector.z);
+    row(3, first.rest, second.rest);
+#else
+    scatter_quads(base, at, eights.first);
+    scatter_quads(base + 4, at, eights.second);
+#endif
 }
 
 }  // namespace

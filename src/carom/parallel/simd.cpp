@@ -14,7 +14,7 @@ Simd widest_available() {
         __builtin_cpu_supports("avx512dq")) {
         return Simd::avx512;
     }
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi")) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")) {
         return Simd::avx2;
     }
 #endif

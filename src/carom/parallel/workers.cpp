@@ -4,8 +4,11 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
+#include <atomic>
 #include <optional>
+#include <vector>
 
 namespace carom {
 
@@ -30,13 +33,30 @@ unsigned Workers::current() const {
     return pool_ ? unsigned(std::max(tbb::this_task_arena::current_thread_index(), 0)) % count_ : 0;
 }
 
-void Workers::run(std::size_t size, const void* body, void (*call)(const void*, std::size_t)) const {
+void Workers::run(std::size_t size, Callback<std::size_t> body) const {
     if (!pool_ || size <= 1) {
-        for (std::size_t index = 0; index < size; ++index) call(body, index);
+        for (std::size_t index = 0; index < size; ++index) body(index);
         return;
     }
-    pool_->arena.execute(
-        [&] { tbb::parallel_for(std::size_t{0}, size, [&](std::size_t index) { call(body, index); }); });
+    // Each thread starts on the same part of every loop, so that what one phase wrote is in its cache for the next.
+    struct alignas(128) Part {
+        std::atomic<std::size_t> next;
+        std::size_t end;
+    };
+    std::vector<Part> parts(count_);
+    for (std::size_t part = 0; part < count_; ++part) {
+        parts[part].next = size * part / count_;
+        parts[part].end = size * (part + 1) / count_;
+    }
+    const auto work = [&](std::size_t /*task*/) {
+        for (unsigned tried = 0, own = current(); tried < count_; ++tried) {
+            auto& [next, end] = parts[(own + tried) % count_];
+            for (std::size_t index = 0;
+                 next < end && (index = next++) < end && !tbb::is_current_task_group_canceling();)
+                body(index);
+        }
+    };
+    pool_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, std::min<std::size_t>(size, count_), work); });
 }
 
 }  // namespace carom

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <memory>
 
+#include "carom/parallel/callback.hpp"
+
 namespace carom {
 
 /// A set of threads for parallel loops. With one thread it is a plain loop, and no pool is started.
@@ -19,7 +21,7 @@ public:
     /// Calls `body(index)` for each index below `size`, in any order. An exception ends the loop and is passed on.
     template <typename Body>
     void for_each(std::size_t size, const Body& body) const {
-        run(size, &body, [](const void* erased, std::size_t index) { (*static_cast<const Body*>(erased))(index); });
+        run(size, Callback<std::size_t>::to(body));
     }
 
     /// Calls `body(first, end)` for each run of `grain` indices. The runs do not depend on the thread count.
@@ -32,7 +34,7 @@ public:
 private:
     struct Pool;
 
-    void run(std::size_t size, const void* body, void (*call)(const void*, std::size_t)) const;
+    void run(std::size_t size, Callback<std::size_t> body) const;
 
     unsigned count_;
     std::shared_ptr<Pool> pool_;

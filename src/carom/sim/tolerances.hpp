@@ -35,6 +35,8 @@ inline constexpr double pair_linger = 0.02;
 inline constexpr double slop = 0.005;
 /// The solver watches a neighbour this much further off than a step's travel, in case a push closes the gap.
 inline constexpr double lookout = 0.25;
+/// It sweeps a watched pair from when each is this near to touching.
+inline constexpr double nearness = 0.015;
 /// A bedded particle may sink this much further into a collider in one step.
 inline constexpr double give = 0.05;
 /// Gravity may move a particle this far in the time between two solves.

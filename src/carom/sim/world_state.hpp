@@ -5,8 +5,8 @@
 
 #include "carom/sim/cpu/bonds.hpp"
 #include "carom/sim/cpu/census.hpp"
-#include "carom/sim/cpu/solo.hpp"
-#include "carom/sim/cpu/traffic.hpp"
+#include "carom/sim/cpu/journal.hpp"
+#include "carom/sim/flight/departure.hpp"
 #include "carom/sim/scenery/scenery.hpp"
 #include "carom/sim/tally/sleepers.hpp"
 #include "carom/sim/world.hpp"
@@ -46,6 +46,9 @@ private:
     mutable std::atomic<bool> fresh_ = false;
 };
 
+/// What moves the particles on the CPU. Only the step needs to know.
+struct Movers;
+
 /// Memory that the step reuses and that holds nothing of the world. A copy starts empty.
 struct Workspace {
     Workspace() = default;
@@ -55,10 +58,9 @@ struct Workspace {
 
     Journals journals;
     std::vector<StageStore> stages{1};
-    Solo solo;
+    std::shared_ptr<Movers> movers;
     std::shared_ptr<cuda::BackEnd> device;  ///< None on the CPU. It may have borrowed the particles.
-    Bed bed;
-    Traffic traffic;
+
     Sleepers sleepers;
     std::mutex books_lock;
     unsigned stages_since_sorted = 0;

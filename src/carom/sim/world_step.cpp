@@ -1,11 +1,18 @@
 #include <algorithm>
 #include <chrono>
 
-#include "carom/sim/cpu/census.hpp"
-
+#include "carom/sim/cpu/solo.hpp"
+#include "carom/sim/cpu/traffic.hpp"
 #include "carom/sim/world_state.hpp"
 
 namespace carom {
+
+struct Movers {
+    Solo solo;
+    Bed bed;
+    Traffic traffic;
+};
+
 namespace {
 
 /// Particles that ignore each other go through up to this many steps while they are in cache.
@@ -38,6 +45,7 @@ Cull cull_of(const WorldSettings& settings, bool has_lifetimes) {
 void World::step(std::uint64_t count) {
     State& state = *state_;
     state.events.clear();
+    if (!state.workspace.movers) state.workspace.movers = std::make_shared<Movers>();
     state.workspace.journals.open(state.workers, state.execution.keep_events);
     if (count == 0) state.prepare();
     while (count > 0) {
@@ -119,7 +127,7 @@ std::uint64_t World::State::step_solo(std::uint64_t most) {
         const Cull cull = cull_of(settings, has_lifetimes);
         if (workspace.device) return fly_on_device(stages, cull);
         bonds.clear(particles.view());
-        workspace.solo.fly(stages, cull, particles.view(), workspace.journals, workers);
+        workspace.movers->solo.fly(stages, cull, particles.view(), workspace.journals, workers);
     });
     steps += count;
     publish();
@@ -164,14 +172,15 @@ void World::State::take_stage(double from, double to, double duration, const Cen
     stage.stride = census.stride(settings.periodic);
     const ParticlesView view = particles.view();
 
-    workspace.bed.clear();
+    Bed& bed = workspace.movers->bed;
+    bed.clear();
     if (census.leaning || !bonds.states.empty()) {
         const Bed::Context context{stage, view, bonds, workspace.journals, workers};
-        timed(Phase::find_contacts, [&] { workspace.bed.find_contacts(context, census); });
-        timed(Phase::solve_contacts, [&] { workspace.bed.solve(context); });
+        timed(Phase::find_contacts, [&] { bed.find_contacts(context, census); });
+        timed(Phase::solve_contacts, [&] { bed.solve(context); });
     }
     timed(Phase::fly, [&] {
-        workspace.traffic.fly(stage, view, workspace.bed, workspace.journals, workers);
+        workspace.movers->traffic.fly(stage, view, bed, workspace.journals, workers);
         keep_sorted();
     });
 }
@@ -179,7 +188,7 @@ void World::State::take_stage(double from, double to, double duration, const Cen
 /// Now and then, puts neighbours in space next to each other in memory.
 void World::State::keep_sorted() {
     if (particles.size() < 1024 || workspace.stages_since_sorted++ % 32 != 0) return;
-    particles.reorder(workspace.traffic.spatial_order(), workers);
+    particles.reorder(workspace.movers->traffic.spatial_order(), workers);
     id_order.invalidate();
 }
 

@@ -141,7 +141,7 @@ private:
                 candidates[k] = {visit >> probe_shift, tree_.starts.data()[visit & index_mask] + lanes[k] % group_size,
                                  shares[lanes[k]]};
             }
-            if (found > 0) sink_.take(sink_.context, candidates, found);
+            if (found > 0) sink_({candidates, found});
         }
         leaf_count_ = 0;
     }

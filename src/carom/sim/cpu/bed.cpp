@@ -4,30 +4,8 @@
 #include <atomic>
 #include <utility>
 
-#include "carom/sim/flight/departure.hpp"
-
 namespace carom::engine {
 namespace {
-
-/// One contact's lane of the solver.
-struct Solved {
-    const ContactGroup& group;
-    unsigned lane;
-
-    Solved(const SolverTile& tile, std::uint32_t place)
-        : group(tile.groups[place / group_size]), lane(place % group_size) {}
-
-    [[nodiscard]] std::uint32_t a() const { return body_at(group.a[lane]); }
-    [[nodiscard]] std::uint32_t b() const { return body_at(group.b[lane]); }
-    [[nodiscard]] Vec3f get(const Lanes (&lanes)[3]) const { return {lanes[0][lane], lanes[1][lane], lanes[2][lane]}; }
-    [[nodiscard]] bool loaded() const { return group.load[lane] > 0; }
-
-    /// A lasting contact begins with a load, and ends with a gap, so that one whose load flickers does not.
-    [[nodiscard]] bool lasts(bool lasted) const {
-        const auto linger = float(tolerance::pair_linger / tolerance::slop) * group.slop[lane];
-        return lasted ? group.gap[lane] <= linger : loaded() && group.gap[lane] <= linger / 2;
-    }
-};
 
 void mark(bool& flag) { std::atomic_ref(flag).store(true, std::memory_order_relaxed); }
 
@@ -59,104 +37,153 @@ void Bed::solve(const Context& context) {
                        float(tolerance::push_out / tolerance::slop / stage.dt),
                        float(0.1 / stage.duration)};
     set_scales(context);
-    solver_.run(bodies_.all(), slots_.size(), tiles_, step, sub_steps, context.workers);
+    const auto watch = [&](std::size_t tile) { watch_pairs(context, tile); };
+    const auto judge = [&](std::size_t tile) { judge_contacts(tile); };
+    solve_tiles(bodies_.data(), histories_.all(), tiles_, step, sub_steps,
+                {Callback<std::size_t>::to(watch), Callback<std::size_t>::to(judge)}, context.workers);
 
-    outcomes_.assign(slots_.size(), {});
-    context.workers.for_each(tiles_.size(), [&](std::size_t tile) { judge_links(context, tile); });
     end_bonds(context);
     std::uint32_t count = 0;
     for (Ledger& ledger : ledgers_) count += std::exchange(ledger.bonds, count);
-    new_bonds_.resize(count);
+    context.bonds.reset(count);
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
         write_bonds(context, tile);
         log_blows(context, tile);
         report_loads(context, tile);
+        store_motions(context, tile);
     });
-    context.bonds.states.swap(new_bonds_);
 }
 
-/// Finds which particles were carried, and which contacts are to be remembered.
-void Bed::judge_links(const Context& context, std::size_t tile) {
+/// Finds which particles were carried, which contacts are to be remembered, and which bonds need no `leave` event.
+void Bed::judge_contacts(std::size_t tile) {
     Ledger& ledger = ledgers_[tile];
-    std::size_t kept = 0;
-    for (const Link& link : ledger.links) {
-        const Solved contact(tiles_[tile], link.place);
-        const bool pair = link.tag.collider == no_index;
-        const bool lasts = pair && contact.lasts(link.bond != no_index && context.bonds.states[link.bond].lasting);
-        if (pair && contact.group.peak[contact.lane] > 0)
-            mark(outcomes_[contact.a()].carried), mark(outcomes_[contact.b()].carried);
-        if (lasts) mark(outcomes_[contact.a()].touches), mark(outcomes_[contact.b()].touches);
-        if (lasts && link.bond != no_index) bond_used_[link.bond] = 1;
-        if (lasts || contact.loaded()) ledger.links[kept++] = link;
+    ledger.bonds = 0;
+    for (std::size_t index = 0; GroupNotes & notes : ledger.notes) {
+        const ContactGroup& group = tiles_[tile].groups[index++];
+        with_simd([&](auto simd) { judge_group<simd()>(group, notes); });
+        const auto mark_both = [&](LaneSet lanes, bool Outcome::*flag) {
+            for_lanes(lanes & notes.pairs, [&](unsigned lane) {
+                mark(outcomes_[body_at(group.a[lane])].*flag);
+                mark(outcomes_[body_at(group.b[lane])].*flag);
+            });
+        };
+        mark_both(notes.peaked, &Outcome::carried);
+        mark_both(notes.lasts & ~notes.peaked, &Outcome::touches);
+        for_lanes(notes.bonded & (notes.lasts | ~notes.lasted),
+                  [&](unsigned lane) { partners_[notes.bond[lane]] = no_index; });
+        ledger.bonds += unsigned(std::popcount(notes.kept()));
     }
-    ledger.links.resize(kept);
-    ledger.bonds = std::uint32_t(kept);
 }
 
-/// Logs the end of each lasting contact that has not been carried on.
+/// Logs the end of each lasting contact that has not been carried on, and takes every particle's bonds away.
 void Bed::end_bonds(const Context& context) {
+    constexpr std::size_t chunk = 2048;
     const ParticlesView& particles = context.particles;
-    context.workers.for_ranges(particles.size, 2048, [&](std::size_t first, std::size_t end) {
+    context.workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
         Journal& journal = context.journals.mine(context.workers);
-        for (std::size_t slot = first; slot < end; ++slot) {
-            const BondRange range = std::exchange(particles.bonds[slot], {});
-            for (std::uint32_t index = range.first; index < range.first + range.count; ++index) {
-                if (bond_used_[index] != 0 || !context.bonds.states[index].lasting) continue;
-                journal.add(pair_event(context.stage, EventKind::leave, particles, slot, context.bonds.states[index]));
+        std::array<std::uint32_t, chunk> holders;
+        const unsigned count = with_simd([&](auto simd) {
+            return find_holders<simd()>(particles.bonds, partners_.data(), std::uint32_t(first), std::uint32_t(end),
+                                        holders.data());
+        });
+        for (const std::uint32_t slot : std::span(holders).first(count)) {
+            for (std::uint32_t index = particles.bonds[slot].first;
+                 const BondState& bond : context.bonds.of(particles, slot)) {
+                if (partners_[index++] != no_index && bond.lasting)
+                    journal.add(pair_event(context.stage, EventKind::leave, particles, slot, bond));
             }
         }
+        std::fill(particles.bonds + first, particles.bonds + end, BondRange{});
     });
 }
 
 /// Remembers a tile's contacts, and logs those that have begun to last.
 void Bed::write_bonds(const Context& context, std::size_t tile) {
-    const auto& [stage, particles, bonds, journals, workers] = context;
-    Journal& journal = journals.mine(workers);
-    const double per_time = sub_steps / stage.duration;
-    std::uint32_t index = ledgers_[tile].bonds;
-    for (const Link& link : ledgers_[tile].links) {
-        const Solved contact(tiles_[tile], link.place);
-        const std::uint32_t slot = slots_[contact.a()];
-        const bool pair = link.tag.collider == no_index;
-        const bool lasted = link.bond != no_index && bonds.states[link.bond].lasting;
-        const double force = inertia(particles, slot) * contact.group.share_a[contact.lane] * per_time;
-        const auto force_of = [&](const Vec3f& impulse) { return cast<float>(cast<double>(impulse) * force); };
-        const SolverTile& solved = tiles_[tile];
-        const BondState& bond = new_bonds_[index] = {
-            pair ? particles.id[slots_[contact.b()]] : link.tag.collider,
-            pair,
-            pair && contact.lasts(lasted),
-            contact.get(contact.group.normal),
-            float(contact.group.load[contact.lane] * force),
-            force_of(contact.get(contact.group.grip)),
-            solved.rolling.size() > 0 ? force_of(contact.get(solved.rolling[link.place / group_size].roll)) : Vec3f{}};
-        BondRange& range = particles.bonds[slot];
-        if (range.count++ == 0) range.first = index;
-        ++index;
+    const Stage& stage = context.stage;
+    const ParticlesView& particles = context.particles;
+    const Ledger& ledger = ledgers_[tile];
+    const SolverTile& solved = tiles_[tile];
+    Journal& journal = context.journals.mine(context.workers);
 
-        if (bond.lasting && !lasted) journal.add(pair_event(stage, EventKind::rest, particles, slot, bond));
-        if (pair || !outcomes_[contact.a()].carried || !contact.lasts(false)) continue;
-        const Ball ball = particles.ball_at(slot);
+    // Each body's bonds go in one run.
+    std::array<std::uint32_t, SolverTile::size> next{};
+    for (std::size_t group = 0; group < ledger.notes.size(); ++group) {
+        for_lanes(ledger.notes[group].kept(), [&](unsigned lane) {
+            ++next[body_at(solved.groups[group].a[lane]) % SolverTile::size];
+            prefetch(identities_.data() + std::min(body_at(solved.groups[group].b[lane]), size_));
+        });
+    }
+    for (std::uint32_t body = first_of(tile), first = ledger.bonds; body < end_of(tile); ++body) {
+        const std::uint32_t count = std::exchange(next[body % SolverTile::size], first);
+        prefetch(context.bonds.states.data() + first, 4);
+        prefetch(&members_[body]);
+        particles.bonds[identities_[body].slot] = {first, count};
+        first += count;
+    }
+
+    BondState* const bonds = context.bonds.states.data();
+    const double per_time = sub_steps / stage.duration;
+    const auto write = [&](Place place, std::uint32_t other, bool pair, bool lasting) -> const BondState& {
+        const ContactGroup& group = solved.groups[place.group];
+        const std::uint32_t body = body_at(group.a[place.lane]);
+        const double force = members_[body].inertia * group.share_a[place.lane] * per_time;
+        const auto force_of = [&](const Lanes(&impulse)[3]) {
+            return cast<float>(cast<double>(vector_at(impulse, place.lane)) * force);
+        };
+        return bonds[next[body % SolverTile::size]++] = {other,
+                                                         pair,
+                                                         lasting,
+                                                         vector_at(group.normal, place.lane),
+                                                         float(group.load[place.lane] * force),
+                                                         force_of(group.grip),
+                                                         rolls_ ? force_of(solved.rolling[place.group].roll) : Vec3f{}};
+    };
+    for (std::uint32_t index = 0; index < ledger.notes.size(); ++index) {
+        if (index + 1 < ledger.notes.size()) prefetch(&solved.groups[index + 1]);
+        const GroupNotes notes = ledger.notes[index];
+        const ContactGroup& group = solved.groups[index];
+        std::array<const BondState*, ContactGroup::width> written;
+        for_lanes(notes.kept() & notes.pairs, [&](unsigned lane) {
+            written[lane] =
+                &write({index, lane}, identities_[body_at(group.b[lane])].id, true, (notes.lasts >> lane & 1) != 0);
+        });
+        for_lanes(notes.lasts & ~notes.lasted & notes.pairs, [&](unsigned lane) {
+            journal.add(pair_event(stage, EventKind::rest, particles, identities_[body_at(group.a[lane])].slot,
+                                   *written[lane]));
+        });
+    }
+    for (const auto& [place, tag] : ledger.walls) {
+        const GroupNotes& notes = ledger.notes[place.group];
+        if ((notes.loaded >> place.lane & 1) == 0) continue;
+        const BondState& bond = write(place, tag.collider, false, false);
+        const std::uint32_t body = body_at(solved.groups[place.group].a[place.lane]), slot = identities_[body].slot;
+        if (!outcomes_[body].carried || (notes.lasts >> place.lane & 1) == 0 ||
+            !particles.supports[slot].add(tag.collider))
+            continue;
         const Vec3d normal = normalized(cast<double>(bond.normal));
-        const Vec3d point = particles.position_at(slot) - normal * ball.radius;
-        ParticleLog<Journal>{journal, particles.supports[slot]}(
-            collider_event(stage, EventKind::rest, ball, 0, link.tag, point, normal));
+        const Vec3d point = members_[body].position - normal * members_[body].radius;
+        journal.add(collider_event(stage, EventKind::rest, particles.ball_at(slot), 0, tag, point, normal));
     }
 }
 
-Flight Bed::flight(const Stage& stage, const ParticlesView& particles, std::uint32_t slot) const {
-    const std::uint32_t index = body_of_[slot];
-    const SolverBody& body = bodies_[index];
-    const Ball ball = particles.ball_at(slot);
-    Flight flight = standing(stage, particles, slot);
-    const Margins margins(stage, ball, flight.position);
-    flight.chord = cast<double>(body.travel) * (1 / stage.duration);
-    flight.velocity = cast<double>(body.velocity);
-    flight.spin = ball.radius > 0 ? cast<double>(body.rim) * (1 / ball.radius) : Vec3d{};
-    flight.guard = margins.guard(wall_distances_[index], max(tolerance::give * ball.radius, margins.slack));
-    flight.gait = Gait::bedded;
-    if (stage.wraps()) wrap(stage, flight);
-    return flight;
+void Bed::store_motions(const Context& context, std::size_t tile) {
+    const ParticlesView& particles = context.particles;
+    const BedColumns results = columns();
+    const double per_time = 1 / context.stage.duration;
+    for (std::uint32_t body = first_of(tile); body < end_of(tile); ++body) {
+        const std::uint32_t slot = identities_[body].slot;
+
+        if (!outcomes_[body].carried) {
+            statuses_[slot] = outcomes_[body].touches ? status::joining : 0;
+            continue;
+        }
+        const double radius = members_[body].radius;
+
+        ParticlesView::put(results.chord, slot, cast<double>(histories_[body].travel) * per_time);
+        ParticlesView::put(particles.velocity, slot, cast<double>(bodies_[body].velocity));
+        ParticlesView::put(particles.spin, slot, radius > 0 ? cast<double>(bodies_[body].rim) * (1 / radius) : Vec3d{});
+        statuses_[slot] = status::bedded | (particles.supports[slot].empty() ? 0 : status::held);
+    }
 }
 
 }  // namespace carom::engine

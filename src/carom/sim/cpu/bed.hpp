@@ -1,10 +1,12 @@
 #pragma once
 
 #include "carom/collision/grid.hpp"
-#include "carom/sim/cpu/bonds.hpp"
+#include "carom/sim/cpu/bundle.hpp"
 #include "carom/sim/cpu/census.hpp"
+#include "carom/sim/cpu/contacts.hpp"
+#include "carom/sim/cpu/cruise.hpp"
 #include "carom/sim/cpu/journal.hpp"
-#include "carom/sim/cpu/solver.hpp"
+#include "carom/sim/flight/departure.hpp"
 
 namespace carom::engine {
 
@@ -22,19 +24,27 @@ public:
     };
 
     /// For a stage in which no particle is bedded or joining.
-    void clear() { slots_.clear(); }
+    void clear() { size_ = 0; }
     /// Chooses the members, and finds their contacts.
     void find_contacts(const Context& context, const Census& census);
     /// Solves them, logs those that begin and end, and replaces the bonds.
     void solve(const Context& context);
 
-    [[nodiscard]] bool empty() const { return slots_.empty(); }
-    /// Whether the solver moves a particle.
-    [[nodiscard]] bool carries(std::uint32_t slot) const { return outcome(slot).carried; }
-    /// Whether it has a lasting contact with another.
-    [[nodiscard]] bool touches(std::uint32_t slot) const { return outcome(slot).touches; }
-    /// Of a particle that is carried.
-    [[nodiscard]] Flight flight(const Stage& stage, const ParticlesView& particles, std::uint32_t slot) const;
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+    [[nodiscard]] BedColumns columns() const {
+        if (empty()) return {};
+        return {statuses_.data(), {chords_[0].data(), chords_[1].data(), chords_[2].data()}, guards_.data()};
+    }
+
+    /// Whether the solver moves a particle. It has then already stored its velocity and its spin.
+    [[nodiscard]] bool carries(std::uint32_t slot) const { return !empty() && (statuses_[slot] & status::bedded) != 0; }
+    /// Whether one that it does not move has a lasting contact with another.
+    [[nodiscard]] bool touches(std::uint32_t slot) const { return !empty() && statuses_[slot] == status::joining; }
+
+    /// For a particle that a bedded one presses: a place that this, the members and the colliders will leave free at
+    /// the end of the stage, as far as there is one.
+    [[nodiscard]] Vec3d refuge(const Stage& stage, const Ball& ball, const Flight& flight, const Ball& presser,
+                               const Flight& pressing) const;
 
 private:
     static constexpr unsigned sub_steps = 8;
@@ -43,64 +53,79 @@ private:
         bool carried = false, touches = false;
     };
 
-    /// What a contact is, beside its numbers in the solver. A tile's are in the order of their first bodies.
-    struct Link {
-        std::uint32_t place;  ///< In the tile's groups, counted in lanes.
-        std::uint32_t bond;   ///< Its index among the last step's, if it had one.
-        Tag tag;              ///< Its collider. For a pair, none.
+    struct WallLink {
+        Place place;
+        Tag tag;
     };
 
+    /// What a tile's contacts are, beside their numbers in the solver.
     struct Ledger {
-        std::vector<Link> links;
-        std::uint32_t bonds = 0;  ///< How many it leaves for the next step, and then where they start.
+        BodyPairs near;     ///< Those that get lanes.
+        BodyPairs watched;  ///< Those that get one if they come nearer.
+        std::vector<GroupNotes> notes;
+        std::vector<WallLink> walls;
+        std::uint32_t nothing = 0;  ///< The offset of a body that stands still, for fixed colliders and idle lanes.
+        std::uint32_t bonds = 0;    ///< How many it leaves for the next step, and then where they start.
     };
 
     /// One thread's.
     struct alignas(128) Scratch {
-        Buffer<std::uint32_t> found;
-        std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;  ///< Two bodies, or one and none.
-        std::vector<TaggedNearest> walls;
-        std::vector<std::uint64_t> colours_used;  ///< By body. All zero between tiles.
-        std::vector<std::uint8_t> tiles_touched;  ///< Likewise, by tile.
+        Bundle bundle;
+        BodyPairs candidates, near;
+        std::vector<GridQuery> queries;
+        std::vector<std::pair<std::uint32_t, TaggedNearest>> walls;  ///< Each with its body.
+        std::vector<std::uint64_t> groups_used;                      ///< By body. All zero between tiles.
+        std::vector<std::uint8_t> tiles_touched;                     ///< Likewise, by tile.
     };
 
     class TileBuilder;
 
-    [[nodiscard]] Outcome outcome(std::uint32_t slot) const {
-        return empty() || body_of_[slot] == no_index ? Outcome{} : outcomes_[body_of_[slot]];
+    [[nodiscard]] static constexpr std::uint32_t first_of(std::size_t tile) {
+        return std::uint32_t(tile) * SolverTile::size;
     }
+    [[nodiscard]] std::uint32_t end_of(std::size_t tile) const { return std::min(first_of(tile + 1), size_); }
 
-    /// The mass with which the solver moves a member.
-    [[nodiscard]] double inertia(const ParticlesView& particles, std::uint32_t slot) const {
-        return inertias_.empty() ? particles.mass[slot] : inertias_[body_of_[slot]];
-    }
-
-    void choose_members(const Context& context);
+    void choose_members(const Context& context, double widest_lookout);
+    void find_joiners(const Context& context, std::uint32_t first, std::uint32_t end);
+    void load_member(const Context& context, std::uint32_t rank, double widest_lookout);
+    void list_partners(const Context& context);
+    void find_pairs(const Context& context, std::size_t tile);
+    /// See `sift_pairs`. The result lasts until this thread's next call.
+    [[nodiscard]] const BodyPairs& take_near(const Context& context, BodyPairs& pairs, double time);
     void brace_light_members(const Context& context, const Census& census);
-    [[nodiscard]] bool joins(const Context& context, std::uint32_t rank, std::uint32_t* scratch) const;
-    void judge_links(const Context& context, std::size_t tile);
+    void watch_pairs(const Context& context, std::size_t tile);
+
+    void judge_contacts(std::size_t tile);
+    void end_bonds(const Context& context);
+    void write_bonds(const Context& context, std::size_t tile);
+    void store_motions(const Context& context, std::size_t tile);
     void set_scales(const Context& context);
     void report_loads(const Context& context, std::size_t tile) const;
     void log_blows(const Context& context, std::size_t tile) const;
-    void end_bonds(const Context& context);
-    void write_bonds(const Context& context, std::size_t tile);
 
     Grid grid_;
-    RankLimits everyone_;
     std::vector<Scratch> scratch_;
-    Buffer<std::uint32_t> body_of_;     ///< By slot.
-    std::vector<std::uint32_t> slots_;  ///< By body.
-    Buffer<SolverBody> bodies_;         ///< The members, and then spots of colliders.
+    bool rolls_ = false;
+    double wall_travel_ = 0;  ///< Of the fastest collider that has bounds.
+    std::uint32_t size_ = 0;  ///< How many members there are. It also stands for the body of any other particle.
+    Buffer<std::uint32_t> body_at_rank_;
+
+    // By slot. See `BedColumns`.
+    Buffer<std::uint8_t> statuses_;
+    std::array<Buffer<double>, 3> chords_;
+    Buffer<double> guards_;
+
+    // By body.
+    Buffer<Member> members_;
+    Buffer<Identity> identities_;
+    Buffer<SolverBody> bodies_;  ///< The members, and then spots of colliders.
     std::uint32_t body_count_ = 0;
-    Buffer<double> wall_distances_;
-    std::vector<double> inertias_;  ///< By body. None if the masses are alike.
-    std::vector<Outcome> outcomes_;
+    Buffer<BodyHistory> histories_;
+    Buffer<Outcome> outcomes_;
+
     std::vector<SolverTile> tiles_;
     std::vector<Ledger> ledgers_;
-    std::vector<std::uint8_t> bond_used_;  ///< For each of the last step's: whether a contact has carried it on.
-    std::vector<BondState> new_bonds_;
-
-    Solver solver_;
+    Buffer<ParticleId> partners_;  ///< For each of the last step's bonds between particles, until it is settled.
 };
 
 }  // namespace carom::engine

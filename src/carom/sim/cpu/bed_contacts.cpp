@@ -1,334 +1,343 @@
-// Finds the members' contacts, and lays them out for the solver.
+// Lays the members' contacts out for the solver.
 #include <algorithm>
 #include <atomic>
-#include <bit>
-#include <numeric>
 #include <utility>
 
 #include "carom/sim/cpu/bed.hpp"
-#include "carom/sim/flight/departure.hpp"
-#include "carom/sim/flight/encounter.hpp"
 
 namespace carom::engine {
+namespace {
 
-/// Builds one tile: first the list of its contacts, then their colours, and then their numbers.
+struct OneLane {
+    unsigned lane;
+
+    [[nodiscard]] double get(const Lanes& lanes) const { return lanes[lane]; }
+    void put(Lanes& lanes, double value) const { lanes[lane] = float(value); }
+};
+
+/// Those of a lane that changes nothing.
+constexpr Numbers<double> idle_numbers{{1, 0, 0}, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+
+}  // namespace
+
+/// Gives each of a tile's contacts a lane, in a group in which neither of its particles has another, and fills it.
 class Bed::TileBuilder {
 public:
-    TileBuilder(Bed& bed, const Context& context, std::size_t tile, bool rolls)
+    TileBuilder(Bed& bed, const Context& context, std::size_t tile)
         : bed_(bed),
           context_(context),
           stage_(context.stage),
-          particles_(context.particles),
           tile_(bed.tiles_[tile]),
-          links_(bed.ledgers_[tile].links),
+          ledger_(bed.ledgers_[tile]),
           scratch_(bed.scratch_[context.workers.current()]),
-          first_(std::uint32_t(tile * SolverTile::size)),
-          end_(std::uint32_t(std::min<std::size_t>(first_ + SolverTile::size, bed.slots_.size()))),
-          rolls_(rolls),
-          sub_step_(context.stage.duration / sub_steps) {
-        for (const Prop& prop : stage_.props) {
-            if (prop.moves && !prop.senses && prop.travel < infinity) wall_travel_ = max(wall_travel_, prop.travel);
-        }
-    }
+          first_(first_of(tile)),
+          end_(bed.end_of(tile)),
+          sub_step_(context.stage.duration / sub_steps) {}
 
     void build() {
-        scratch_.ends.clear();
-        scratch_.walls.clear();
         tile_.blows.clear();
-        nothing_ = add_spot({});
-        for (std::uint32_t body = first_; body < end_; ++body) {
-            load_body(body);
-            find_pairs(body);
-            find_walls(body);
+        ledger_.nothing = add_spot({});
+        find_walls();
+        deal();
+        const PairSources sources{stage_,
+                                  bed_.members_.data(),
+                                  bed_.identities_.data(),
+                                  context_.bonds.states.data(),
+                                  bed_.partners_.data(),
+                                  sub_step_};
+        for (std::uint32_t group = 0; group < ledger_.notes.size(); ++group) {
+            if (group + 1 < ledger_.notes.size()) prefetch(&tile_.groups[group + 1]);
+            GroupNotes& notes = ledger_.notes[group];
+            with_simd(
+                [&](auto simd) { fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), notes); });
+            for_lanes(notes.odd, [&](unsigned lane) { review_pair({group, lane}); });
+            idle_spare_lanes(group);
         }
-        colour();
-        auto wall = scratch_.walls.begin();
-        for (std::size_t index = 0; index < links_.size(); ++index) {
-            const auto [a, b] = scratch_.ends[index];
-            if (b != no_index) {
-                fill_pair(links_[index], a, b);
-            } else {
-                fill_wall(links_[index], a, *wall++);
+        for (std::size_t wall = 0; wall < ledger_.walls.size(); ++wall)
+            fill_wall(ledger_.walls[wall].place, scratch_.walls[wall].second);
+    }
+
+    /// Adds a pair that has come near during the solve.
+    void add_pair(std::uint32_t a, std::uint32_t b) {
+        const auto fits = [&](std::uint32_t group) {
+            unsigned clashes = ledger_.notes[group].size == ContactGroup::width ? 1 : 0;
+            for (unsigned lane = 0; lane < ContactGroup::width && ledger_.notes[group].size < ContactGroup::width;
+                 ++lane) {
+                for (const std::uint32_t taken : {tile_.groups[group].a[lane], tile_.groups[group].b[lane]})
+                    clashes += unsigned(taken == a) + unsigned(taken == b);
             }
+            return clashes == 0;
+        };
+        auto group = std::uint32_t(ledger_.notes.size());
+        const std::uint32_t oldest = group - std::min(group, 64U);
+        while (group > oldest && !fits(group - 1)) --group;
+        if (group-- == oldest) {
+            group = add_groups(1);
+            idle_spare_lanes(group);
         }
+
+        const Place place = seat(group, a, b);
+        const Identity &one = bed_.identities_[body_at(a)], &two = bed_.identities_[body_at(b)];
+        const ContactLaw& law = stage_.law(one.material, two.material);
+        Member moved = bed_.members_[body_at(a)];
+        moved.position += cast<double>(bed_.histories_[body_at(a)].travel - bed_.histories_[body_at(b)].travel);
+        fill(place, pair_numbers(stage_, moved, bed_.members_[body_at(b)]), law, {});
+        review_pair(place);
     }
 
 private:
-    /// A contact's numbers, whatever is on its other side.
-    struct Numbers {
-        std::uint32_t a, b;
-        Vec3d normal;
-        double gap, curvature, size;
-        double share_a, share_b, mass;
-        double response_a, response_b, lever_a, lever_b;
-        const ContactLaw& law;
-    };
-
+    /// Returns its offset.
     std::uint32_t add_spot(const SolverBody& spot) {
         const std::uint32_t body = std::atomic_ref(bed_.body_count_).fetch_add(1, std::memory_order_relaxed);
         bed_.bodies_[body] = spot;
-        return body;
+        return offset_of(body);
     }
 
-    void load_body(std::uint32_t body) {
-        const std::uint32_t slot = bed_.slots_[body];
-        const double radius = particles_.radius[slot];
-        // Added inertia must bring no energy with it.
-        const double own = particles_.mass[slot] / bed_.inertia(particles_, slot), slowed = own < 1 ? sqrt(own) : 1;
-        bed_.bodies_[body] = {cast<float>(particles_.velocity_at(slot) * slowed),
-                              radius > 0 ? float(spin_response) : 0,
-                              cast<float>(particles_.spin_at(slot) * (radius * slowed)),
-                              float(1 - own),
-                              {},
-                              {}};
+    void find_walls() {
+        const ParticlesView& particles = context_.particles;
+        Bundle& bundle = scratch_.bundle;
+        std::array<Mask, SolverTile::size> masks;
+        const double least_range = length(stage_.gravity) * square(stage_.dt);
+        const std::span balls = bundle.reset(end_ - first_);
+        for (std::uint32_t body = first_; body < end_; ++body) {
+            const Member& member = bed_.members_[body];
+            const Margins margins(stage_, {.radius = member.radius}, member.position);
+            const double lookout = clamp(bed_.wall_travel_, 2 * tolerance::lookout * member.radius, 8 * member.radius);
+            const double range = margins.radius + max(max(lookout, least_range), margins.touch) +
+                                 length(member.velocity) * stage_.duration;
+            balls[body - first_] = ball_around(stage_, member.position, range);
+            masks[body - first_] = bed_.identities_[body].mask;
+            prefetch(context_.bonds.states.data() + bed_.identities_[body].bonds.first, 4);
+            prefetch(&bed_.partners_[bed_.identities_[body].bonds.first]);
+            bed_.guards_[bed_.identities_[body].slot] =
+                margins.guard(range, max(tolerance::give * member.radius, margins.slack));
+        }
+        bundle.look_around(stage_, masks);
+
+        scratch_.walls.clear();
+        for (std::uint32_t body = first_; body < end_; ++body) {
+            const std::uint32_t slot = bed_.identities_[body].slot;
+            if (bundle.is_alone(body - first_) && particles.supports[slot].empty()) continue;
+            const Ball ball = particles.ball_at(slot);
+            const Vec3d& position = bed_.members_[body].position;
+            const Margins margins(stage_, ball, position);
+            const NearSet near = bundle.near(stage_, body - first_, margins.slack, ball.mask);
+            review_supports(stage_, ball, position, near, particles.supports[slot],
+                            context_.journals.mine(context_.workers));
+            if (near.count == 0) continue;
+            bed_.guards_[slot] =
+                margins.guard(near.items[0].distance, max(tolerance::give * ball.radius, margins.slack));
+            for (const TaggedNearest& surface : near) scratch_.walls.emplace_back(body, surface);
+        }
     }
 
-    void find_pairs(std::uint32_t body) {
-        const Grid& grid = bed_.grid_;
-        const std::uint32_t slot = bed_.slots_[body], rank = grid.rank_of(slot);
-        const GridQuery query{grid.orb(rank), particles_.radius[slot] == 0, rank + 1};
-        for (const std::uint32_t found : grid.scan(query, bed_.everyone_, scratch_.found.data())) {
-            const std::uint32_t other = grid.items()[found];
-            if (bed_.body_of_[other] != no_index && (particles_.mask[slot] & particles_.mask[other]) != 0) {
-                scratch_.ends.emplace_back(body, bed_.body_of_[other]);
+    /// Returns the first of them.
+    std::uint32_t add_groups(std::size_t count) {
+        const std::size_t first = ledger_.notes.size(), size = first + count;
+        ledger_.notes.resize(size);
+        tile_.groups.resize(size);
+        tile_.rolling.resize(bed_.rolls_ ? size : 0);
+        return std::uint32_t(first);
+    }
+
+    Place seat(std::uint32_t group, std::uint32_t a, std::uint32_t b) {
+        GroupNotes& notes = ledger_.notes[group];
+        const unsigned lane = notes.size++;
+        notes.pairs |= LaneSet(b != ledger_.nothing) << lane;
+        tile_.groups[group].a[lane] = a;
+        tile_.groups[group].b[lane] = b;
+        ++tile_.contacts;
+        return {group, lane};
+    }
+
+    /// Deals the contacts in turn to just enough groups, so that all fill evenly and the last contacts still find one.
+    /// A body has one bit for each group, so there are up to 64 at a time.
+    void deal() {
+        const BodyPairs& pairs = ledger_.near;
+        const std::size_t walls = scratch_.walls.size(), count = walls + pairs.size;
+        const auto ends_of = [&](std::size_t index) {
+            return index < walls
+                       ? std::pair(offset_of(scratch_.walls[index].first), offset_of(scratch_.walls[index].first))
+                       : std::pair(pairs.a[index - walls], pairs.b[index - walls]);
+        };
+        scratch_.groups_used.resize(bed_.size_);
+        std::uint64_t* const used = scratch_.groups_used.data();
+        // Room for a usual tile from the start. Growing by steps would leave the heap full of holes.
+        tile_.groups.reset((end_ - first_) / 10);
+        ledger_.notes.clear();
+        ledger_.walls.clear();
+        add_groups(0);
+        tile_.contacts = 0;
+        for (std::size_t next = 0; next < count;) {
+            const std::size_t first = next;
+            auto groups = unsigned(std::min<std::size_t>((count - next) * 33 / 32 / ContactGroup::width + 1, 64));
+            const std::uint32_t base = add_groups(groups);
+            std::uint64_t open = ~std::uint64_t{0} >> (64 - groups);
+            for (unsigned turn = 0; next < count; ++next, turn = turn + 1 < groups ? turn + 1 : 0) {
+                const auto [a, b] = ends_of(next);
+                prefetch(&bed_.members_[body_at(b)]);
+                prefetch(&bed_.identities_[body_at(b)]);
+                std::uint64_t free = open & ~(used[body_at(a)] | used[body_at(b)]);
+                if (free == 0) {
+                    if (groups == 64) break;
+                    open |= free = std::uint64_t{1} << groups++;
+                    add_groups(1);
+                }
+                const unsigned group = (unsigned(std::countr_zero(std::rotr(free, int(turn)))) + turn) % 64;
+                used[body_at(a)] |= std::uint64_t{1} << group;
+                used[body_at(b)] |= std::uint64_t{1} << group;
+                const Place place = seat(base + group, a, next < walls ? ledger_.nothing : b);
+                open &= ~(std::uint64_t{place.lane + 1 == ContactGroup::width} << group);
+                if (next < walls) ledger_.walls.push_back({place, scratch_.walls[next].second.tag});
             }
+            for (std::size_t index = first; index < next; ++index)
+                used[body_at(ends_of(index).first)] = used[body_at(ends_of(index).second)] = 0;
         }
     }
 
-    void find_walls(std::uint32_t body) {
-        const std::uint32_t slot = bed_.slots_[body];
-        const Ball ball = particles_.ball_at(slot);
-        const Vec3d position = particles_.position_at(slot);
-        const Margins margins(stage_, ball, position);
-        const double range =
-            margins.radius +
-            max(clamp(wall_travel_, 2 * tolerance::lookout * ball.radius, 8 * ball.radius), margins.linger(stage_)) +
-            length(particles_.velocity_at(slot)) * stage_.duration;
-        if (particles_.supports[slot].empty() && is_plainly_clear(stage_, {position, {}, range})) {
-            bed_.wall_distances_[body] = range;
-            return;
-        }
-        const NearSet near = near_surfaces(stage_, position, 0, range, margins.slack, ball.mask);
-        review_supports(stage_, ball, position, near, particles_.supports[slot],
-                        context_.journals.mine(context_.workers));
-        bed_.wall_distances_[body] = near.count > 0 ? near.items[0].distance : range;
-        for (const TaggedNearest& surface : near) {
-            scratch_.ends.emplace_back(body, no_index);
-            scratch_.walls.push_back(surface);
+    void idle_spare_lanes(std::uint32_t group) {
+        for (unsigned lane = ledger_.notes[group].size; lane < ContactGroup::width; ++lane) {
+            tile_.groups[group].a[lane] = tile_.groups[group].b[lane] = ledger_.nothing;
+            fill({group, lane}, idle_numbers, {}, {});
         }
     }
 
-    /// Gives each contact a lane in a group in which neither of its particles has another.
-    void colour() {
-        constexpr std::uint32_t colours = 64;
-        std::vector<std::uint64_t>& used = scratch_.colours_used;
-        std::array<std::uint32_t, colours + 1> starts{};
-        links_.resize(scratch_.ends.size());
-        for (std::size_t index = 0; const auto& [a, b] : scratch_.ends) {
-            const std::uint32_t other = b != no_index ? b : a;
-            const auto colour = std::uint32_t(std::countr_one(used[a] | used[other]));
-            if (colour < colours) used[a] |= std::uint64_t{1} << colour, used[other] |= std::uint64_t{1} << colour;
-            links_[index++].place = colour;
-            ++starts[colour];
-        }
-        // A large ball can have more contacts than there are colours. Each of the rest takes a group of its own.
-        starts[colours] *= group_size;
-        std::uint32_t lanes = 0;
-        for (std::uint32_t& start : starts)
-            lanes += (std::exchange(start, lanes) + group_size - 1) / group_size * group_size;
-        for (Link& link : links_)
-            link.place =
-                std::exchange(starts[link.place], starts[link.place] + (link.place < colours ? 1 : group_size));
-        clear_groups(lanes / group_size);
-
-        std::uint32_t last = first_;
-        scratch_.tiles_touched[first_ / SolverTile::size] = 1;
-        for (const auto& [a, b] : scratch_.ends) {
-            used[a] = 0;
-            if (b == no_index) continue;
-            used[b] = 0;
-            scratch_.tiles_touched[b / SolverTile::size] = 1;
-            last = std::max(last, b);
-        }
-        tile_.touched.clear();
-        for (std::uint32_t tile = first_ / SolverTile::size; tile <= last / SolverTile::size; ++tile) {
-            if (std::exchange(scratch_.tiles_touched[tile], 0) != 0) tile_.touched.push_back(tile);
+    /// Parts centres that coincide, and notes a blow.
+    void review_pair(Place place) {
+        ContactGroup& group = tile_.groups[place.group];
+        const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
+        const Identity &one = bed_.identities_[a], &two = bed_.identities_[b];
+        const Numbers contact = pair_numbers(stage_, bed_.members_[a], bed_.members_[b]);
+        if (length_squared(contact.normal) < 1 - 1e-9) {
+            const Vec3d normal = parting_direction(stage_, one.id, two.id);
+            for (int axis = 0; axis < 3; ++axis) group.normal[axis][place.lane] = float(normal[axis]);
+        } else if ((ledger_.notes[place.group].bonded >> place.lane & 1) == 0 && !is_braced(a) && !is_braced(b)) {
+            note_blow(place, {no_index}, contact, stage_.law(one.material, two.material));
         }
     }
 
-    void clear_groups(std::size_t count) {
-        ContactGroup idle{};
-        std::ranges::fill(idle.a, offset_of(nothing_));
-        std::ranges::fill(idle.b, offset_of(nothing_));
-        std::ranges::fill(idle.normal[0], 1.0F);
-        tile_.groups.reset(count);
-        tile_.rolling.reset(rolls_ ? count : 0);
-        std::ranges::fill(tile_.groups.all(), idle);
-        std::ranges::fill(tile_.rolling.all(), RollingGroup{});
+    [[nodiscard]] bool is_braced(std::uint32_t body) const {
+        return bed_.members_[body].inertia != context_.particles.mass[bed_.identities_[body].slot];
     }
 
-    [[nodiscard]] static std::uint32_t offset_of(std::uint32_t body) {
-        return body * (sizeof(SolverBody) / sizeof(float));
-    }
-
-    /// Either particle may hold the bond. Returns it, and the sign that makes its forces those on `slot`.
-    [[nodiscard]] std::pair<const BondState*, float> pair_bond(std::uint32_t slot, std::uint32_t other) const {
-        for (const BondState& bond : context_.bonds.of(particles_, slot)) {
-            if (bond.other == particles_.id[other] && bond.pair) return {&bond, 1};
-        }
-        for (const BondState& bond : context_.bonds.of(particles_, other)) {
-            if (bond.other == particles_.id[slot] && bond.pair) return {&bond, -1};
-        }
-        return {nullptr, 0};
-    }
-
-    void fill_pair(Link& link, std::uint32_t a, std::uint32_t b) {
-        const std::uint32_t slot = bed_.slots_[a], other = bed_.slots_[b];
-        const Ball one = particles_.ball_at(slot), two = particles_.ball_at(other);
-        Vec3d offset = particles_.position_at(slot) - particles_.position_at(other);
-        if (stage_.wraps()) offset = stage_.nearest_image(offset);
-        const double distance = length(offset), reach = one.radius + two.radius;
-        const double curvature = 1 / max(distance, 1e-6 * reach);
-        const Vec3d normal = distance > 1e-6 * reach ? offset * curvature : parting_direction(stage_, one.id, two.id);
-        const double mass_a = bed_.inertia(particles_, slot), mass_b = bed_.inertia(particles_, other);
-        const double per_mass = 1 / (mass_a + mass_b), per_reach = rolls_ ? 1 / reach : 0;
-        const auto [bond, sign] = pair_bond(slot, other);
-        link.tag = {no_index};
-        fill(link,
-             {a, b, normal, distance - reach, min(curvature, 4 / reach), pair_size(one.radius, two.radius),
-              mass_b * per_mass, mass_a * per_mass, mass_a * mass_b * per_mass, spin_response_of(one.radius),
-              spin_response_of(two.radius), two.radius * per_reach, one.radius * per_reach,
-              stage_.law(one.material, two.material)},
-             bond, sign);
-        if (bond == nullptr && mass_a == one.mass && mass_b == two.mass)
-            note_blow(link, distance - reach, normal, particles_.velocity_at(other) - particles_.velocity_at(slot),
-                      stage_.law(one.material, two.material));
-    }
-
-    /// A collider's triangles come and go, so its bond is known by its normal.
-    [[nodiscard]] const BondState* wall_bond(std::uint32_t slot, const TaggedNearest& wall) const {
-        const BondState* best = nullptr;
+    /// A collider's triangles come and go, so its bond is known by its normal. Each is given out once.
+    [[nodiscard]] std::optional<BondState> take_wall_bond(BondRange run, const TaggedNearest& wall) const {
+        BondState* best = nullptr;
         double likeness = 0.99;
-        for (const BondState& bond : context_.bonds.of(particles_, slot)) {
+        for (BondState& bond : std::span(context_.bonds.states).subspan(run.first, run.count)) {
             const double alike = dot(cast<double>(bond.normal), wall.normal);
             if (!bond.pair && bond.other == wall.tag.collider && alike > likeness) best = &bond, likeness = alike;
         }
-        const auto claim = [&] {
-            return std::exchange(bed_.bond_used_[std::size_t(best - context_.bonds.states.data())], 1);
-        };
-        return best != nullptr && claim() == 0 ? best : nullptr;
+        if (best == nullptr) return std::nullopt;
+        const BondState taken = *best;
+        best->normal = {};
+        return taken;
     }
 
-    void fill_wall(Link& link, std::uint32_t a, const TaggedNearest& wall) {
-        const std::uint32_t slot = bed_.slots_[a];
-        const Ball ball = particles_.ball_at(slot);
+    void fill_wall(Place place, const TaggedNearest& wall) {
+        ContactGroup& group = tile_.groups[place.group];
+        const std::uint32_t body = body_at(group.a[place.lane]);
+        const Member& member = bed_.members_[body];
         const Surface& surface = stage_.surfaces[wall.tag.collider];
-        const Vec3d position = particles_.position_at(slot);
 
-        std::uint32_t spot = nothing_;
         Vec3d carried;
         if (stage_.moves(surface) || surface.belt != no_index) {
-            const Placement start = stage_.place(surface, 0);
-            const Placement end = stage_.place(surface, stage_.duration);
-            const Vec3d foot = wall.foot(position);
+            if (std::exchange(placed_prop_, surface.prop) != surface.prop)
+                placements_ = {stage_.place(surface, 0), stage_.place(surface, stage_.duration)};
+            const auto& [start, end] = placements_;
+            const Vec3d foot = wall.foot(member.position);
             carried = (end.to_world(start.to_body(foot)) - foot) / stage_.duration;
             // The solver adds a rim's velocity to its body's, so that is taken off here.
-            const Vec3d rim = (start.spin + end.spin) * (ball.radius / 2);
+            const Vec3d rim = (start.spin + end.spin) * (member.radius / 2);
             const Vec3d velocity = carried + stage_.belt_velocity(surface, wall.normal) + cross(wall.normal, rim);
-            spot = add_spot({cast<float>(velocity), 0, cast<float>(rim), 0, cast<float>(carried * sub_step_), {}});
+            group.b[place.lane] =
+                add_spot({cast<float>(velocity), 0, cast<float>(rim), 0, cast<float>(carried * sub_step_), {}});
         }
 
         // An edge curves only across itself, so what counts is the way that the particle is going.
-        const Vec3d sideways = reject(particles_.velocity_at(slot) - carried, wall.normal);
+        const Vec3d sideways = reject(member.velocity - carried, wall.normal);
         const double along = square(dot(sideways, wall.axis)) / (length_squared(sideways) + 1e-300);
-        const double radius = Margins(stage_, ball, position).radius;
-        const double curvature = ball.radius > 0 ? clamp(wall.curvature * (1 - along), -2 / radius, 2 / radius) : 0;
-        link.tag = wall.tag;
-        fill(link,
-             {a, spot, wall.normal, wall.distance - radius, curvature, radius, 1, 0, bed_.inertia(particles_, slot),
-              spin_response_of(ball.radius), 0, 1, 1, stage_.law(ball.material, surface.material)},
-             wall_bond(slot, wall), 1);
-        if (link.bond == no_index && bed_.inertia(particles_, slot) == ball.mass)
-            note_blow(link, wall.distance - radius, wall.normal, carried - particles_.velocity_at(slot),
-                      stage_.law(ball.material, surface.material));
+        const double radius = max(member.radius, stage_.skin(member.position));
+        const Numbers<double> contact{
+            .normal = wall.normal,
+            .gap = wall.distance - radius,
+            .curvature = member.radius > 0 ? clamp(wall.curvature * (1 - along), -2 / radius, 2 / radius) : 0,
+            .size = radius,
+            .approach = dot(carried - member.velocity, wall.normal),
+            .share_a = 1,
+            .share_b = 0,
+            .mass = member.inertia,
+            .response_a = spin_response_of(member.radius),
+            .response_b = 0,
+            .lever_a = 1,
+            .lever_b = 1};
+        const ContactLaw& law = stage_.law(bed_.identities_[body].material, surface.material);
+        const std::optional<BondState> bond = take_wall_bond(bed_.identities_[body].bonds, wall);
+        fill(place, contact, law, bond.value_or(BondState{}));
+        if (!bond && !is_braced(body)) note_blow(place, wall.tag, contact, law);
     }
 
-    /// `closing` is the other side's velocity relative to the first body.
-    void note_blow(const Link& link, double gap, const Vec3d& normal, const Vec3d& closing, const ContactLaw& law) {
-        const double approach = dot(closing, normal);
-        if (gap >= approach * stage_.duration) return;
-        const double slop = tile_.groups[link.place / group_size].slop[link.place % group_size];
-        if (approach <= max(resting_speed(stage_, law, normal, true), slop / stage_.duration)) return;
-        tile_.blows.push_back(
-            {link.place, link.tag, float(max(gap, 0.0) / approach), float(approach), float(law.restitution)});
+    void note_blow(Place place, const Tag& tag, const Numbers<double>& contact, const ContactLaw& law) {
+        if (!contact.closes(stage_.duration) || contact.approach <= resting_speed(stage_, law, contact.normal, true))
+            return;
+        tile_.blows.push_back({place, tag, float(max(contact.gap, 0.0) / contact.approach), float(contact.approach),
+                               float(law.restitution)});
     }
 
-    void fill(Link& link, const Numbers& contact, const BondState* bond, float sign) {
-        ContactGroup& group = tile_.groups[link.place / group_size];
-        const unsigned lane = link.place % group_size;
-        const auto put = [&](Lanes(&lanes)[3], const Vec3f& value) {
-            for (int axis = 0; axis < 3; ++axis) lanes[axis][lane] = value[axis];
-        };
-        const double turn_a = contact.share_a * contact.response_a, turn_b = contact.share_b * contact.response_b;
-        group.a[lane] = offset_of(contact.a);
-        group.b[lane] = offset_of(contact.b);
-        put(group.normal, cast<float>(contact.normal));
-        group.gap[lane] = float(contact.gap);
-        group.curvature[lane] = float(contact.curvature);
-        group.share_a[lane] = float(contact.share_a);
-        group.share_b[lane] = float(contact.share_b);
-        group.grip_gain[lane] = 1 / float(1 + turn_a + turn_b);
-        group.friction[lane] = float(contact.law.friction);
-        group.slop[lane] = float(tolerance::slop * contact.size);
-
-        link.bond = bond != nullptr ? std::uint32_t(bond - context_.bonds.states.data()) : no_index;
-        const double per_force = bond != nullptr ? sub_step_ / contact.mass : 0;
-        const auto impulse = [&](const Vec3f& force) { return cast<float>(cast<double>(force) * (sign * per_force)); };
-        if (bond != nullptr) {
-            group.load[lane] = float(bond->load * per_force);
-            put(group.grip, impulse(bond->grip));
-        }
-        const double mobility = turn_a * square(contact.lever_a) + turn_b * square(contact.lever_b);
-        if (!rolls_ || mobility == 0) return;
-        RollingGroup& rolling = tile_.rolling[link.place / group_size];
-        rolling.lever_a[lane] = float(contact.lever_a);
-        rolling.lever_b[lane] = float(contact.lever_b);
-        rolling.gain[lane] = float(1 / mobility);
-        rolling.friction[lane] = float(contact.law.rolling_friction);
-        if (bond != nullptr) put(rolling.roll, impulse(bond->roll));
+    void fill(Place place, const Numbers<double>& contact, const ContactLaw& law, const BondState& bond) {
+        ContactGroup& group = tile_.groups[place.group];
+        RollingGroup* rolling = tile_.rolling_of(place.group);
+        put_law(law, group, rolling, place.lane);
+        put_forces(bond, 1, group, rolling, place.lane);
+        write_numbers(contact, sub_step_, group, rolling, OneLane{place.lane});
     }
 
     Bed& bed_;
     const Context& context_;
     const Stage& stage_;
-    const ParticlesView& particles_;
     SolverTile& tile_;
-    std::vector<Link>& links_;
+    Ledger& ledger_;
     Scratch& scratch_;
     std::uint32_t first_, end_;
-    std::uint32_t nothing_ = 0;  ///< A body that stands still, for fixed colliders and idle lanes.
-    bool rolls_;
     double sub_step_;
-    double wall_travel_ = 0;  ///< Of the fastest collider that has bounds.
+    std::uint32_t placed_prop_ = no_index;
+    std::array<Placement, 2> placements_{};  ///< Of that prop, at the start and the end.
 };
 
-void Bed::find_contacts(const Context& context, const Census& census) {
-    choose_members(context);
-    brace_light_members(context, census);
-    const std::size_t tiles = (slots_.size() + SolverTile::size - 1) / SolverTile::size;
-    tiles_.resize(tiles);
-    ledgers_.resize(tiles);
-    bodies_.reset(slots_.size() * (1 + NearSet::capacity) + tiles);
-    body_count_ = std::uint32_t(slots_.size());
-    wall_distances_.reset(slots_.size());
-    bond_used_.assign(context.bonds.states.size(), 0);
-    const bool rolls =
-        std::ranges::any_of(context.stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
-    context.workers.for_each(tiles, [&](std::size_t tile) {
-        scratch_[context.workers.current()].colours_used.resize(slots_.size());
-        scratch_[context.workers.current()].tiles_touched.resize(tiles);
-        TileBuilder(*this, context, tile, rolls).build();
+void Bed::list_partners(const Context& context) {
+    const std::span<const BondState> bonds = context.bonds.states;
+    partners_.reset(bonds.size() + group_size);
+    std::fill_n(&partners_[bonds.size()], group_size, no_index);
+    context.workers.for_ranges(bonds.size(), 8192, [&](std::size_t first, std::size_t end) {
+        for (std::size_t bond = first; bond < end; ++bond)
+            partners_[bond] = bonds[bond].pair ? bonds[bond].other : no_index;
     });
+}
+
+void Bed::find_contacts(const Context& context, const Census& census) {
+    const Stage& stage = context.stage;
+    scratch_.resize(context.workers.count());
+    rolls_ = std::ranges::any_of(stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
+    wall_travel_ = 0;
+    for (const Prop& prop : stage.props) {
+        if (prop.moves && !prop.senses && prop.travel < infinity) wall_travel_ = max(wall_travel_, prop.travel);
+    }
+
+    choose_members(context, census.widest_lookout(stage.gravity, stage.duration));
+    tiles_.resize((size_ + SolverTile::size - 1) / SolverTile::size);
+    ledgers_.resize(tiles_.size());
+    context.workers.for_each(tiles_.size(), [&](std::size_t tile) { find_pairs(context, tile); });
+    brace_light_members(context, census);
+    list_partners(context);
+    context.workers.for_each(tiles_.size(), [&](std::size_t tile) { TileBuilder(*this, context, tile).build(); });
+}
+
+/// Gives lanes to those of a tile's watched pairs that may touch in the next sub-steps.
+void Bed::watch_pairs(const Context& context, std::size_t tile) {
+    const BodyPairs& near = take_near(context, ledgers_[tile].watched, 0);
+    if (near.size == 0) return;
+    TileBuilder builder(*this, context, tile);
+    for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near.a[pair], near.b[pair]);
 }
 
 }  // namespace carom::engine

@@ -1,104 +1,178 @@
-// Which particles the solver takes.
+// Which particles the solver takes, and which pairs of them.
+#include <atomic>
+#include <numeric>
+
 #include "carom/sim/cpu/bed.hpp"
-#include "carom/sim/flight/encounter.hpp"
 
 namespace carom::engine {
+namespace {
+
+constexpr std::uint32_t ranks_at_once = 512;
 
 /// Whether a particle that carried no load joins the bed: it touches another slowly or overlaps it, or it is near a
-/// bedded one and another. Bedded ones keep their chords in flight, and could crush it.
-bool Bed::joins(const Context& context, std::uint32_t rank, std::uint32_t* scratch) const {
-    const auto& [stage, particles, bonds, journals, workers] = context;
-    const std::uint32_t slot = grid_.items()[rank];
-    const Ball ball = particles.ball_at(slot);
-    const Vec3d position = particles.position_at(slot);
-    unsigned neighbours = 0;
-    bool near_bed = false;
-    for (const std::uint32_t found : grid_.scan({grid_.orb(rank), ball.radius == 0}, everyone_, scratch)) {
-        const std::uint32_t other = grid_.items()[found];
-        const unsigned flags = particles.status[slot] | particles.status[other];
-        if (other == slot || (ball.mask & particles.mask[other]) == 0) continue;
+/// bedded one and another or a collider. Bedded ones keep their chords in flight, and could crush it.
+class Applicant {
+public:
+    Applicant() = default;
+    explicit Applicant(std::uint32_t slot) : slot_(slot) {}
+
+    [[nodiscard]] bool joins() const { return joins_; }
+
+    void meet(const Stage& stage, const ParticlesView& particles, std::uint32_t other) {
+        if (joins_ || other == slot_ || (particles.mask[slot_] & particles.mask[other]) == 0) return;
+        const unsigned flags = particles.status[slot_] | particles.status[other];
+        const Vec3d velocity = particles.velocity_at(slot_) - particles.velocity_at(other);
+        const double size = pair_size(particles.radius[slot_], particles.radius[other]);
         // A bullet is left to its flight, since it would pass through the solver's sub-steps.
-        const double shear = length(particles.velocity_at(slot) - particles.velocity_at(other)) * stage.duration;
-        near_bed |= (flags & status::bedded) != 0 &&
-                    shear <= tolerance::shear * pair_size(ball.radius, particles.radius[other]);
-        if (++neighbours > 1 && near_bed) return true;
-        if ((flags & (status::bedded | status::joining)) == 0) continue;
+        near_bed_ |= (flags & status::bedded) != 0 && length(velocity) * stage.duration <= tolerance::shear * size;
+        ++neighbours_;
+        joins_ = near_bed_ && (neighbours_ > 1 || (particles.status[slot_] & status::held) != 0);
+        if (joins_ || (flags & (status::bedded | status::joining)) == 0) return;
 
-        const Vec3d offset = stage.nearest_image(position - particles.position_at(other));
+        const Vec3d offset = stage.nearest_image(particles.position_at(slot_) - particles.position_at(other));
         const double distance = length(offset);
-        const double gap =
-            (distance - ball.radius - particles.radius[other]) / pair_size(ball.radius, particles.radius[other]);
-        if (gap < -tolerance::slop) return true;
+        const double gap = (distance - particles.radius[slot_] - particles.radius[other]) / size;
         const Vec3d normal = offset / distance;
-        const ContactLaw& law = stage.law(ball.material, particles.material[other]);
-        const double parting = dot(particles.velocity_at(slot) - particles.velocity_at(other), normal);
-        if (gap <= tolerance::pair_linger && abs(parting) <= resting_speed(stage, law, normal, true)) return true;
+        const ContactLaw& law = stage.law(particles.material[slot_], particles.material[other]);
+        joins_ = gap < -tolerance::slop || (gap <= tolerance::pair_linger &&
+                                            abs(dot(velocity, normal)) <= resting_speed(stage, law, normal, true));
     }
-    return false;
-}
 
-/// Sweeps cannot pass a great weight through a light grain, which then sinks into its load. So the deeper a grain is
-/// squeezed, the more inertia it gets. Its weight stays, and with that every force at rest.
-void Bed::brace_light_members(const Context& context, const Census& census) {
+private:
+    std::uint32_t slot_ = 0, neighbours_ = 0;
+    bool near_bed_ = false, joins_ = false;
+};
+
+}  // namespace
+
+/// Sets each of some ranks' bodies to 1 if it is a member, and otherwise to 0.
+void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_t end) {
     const ParticlesView& particles = context.particles;
-    inertias_.resize(census.heaviest > 200 * census.lightest ? slots_.size() : 0);
-    context.workers.for_ranges(inertias_.size(), 512, [&](std::size_t first, std::size_t end) {
-        std::uint32_t* scratch = scratch_[context.workers.current()].found.data();
-        for (std::size_t body = first; body < end; ++body) {
-            const std::uint32_t slot = slots_[body];
-            const double radius = particles.radius[slot], mass = particles.mass[slot];
-            const Vec3d position = particles.position_at(slot);
-            double depth = 0;
-            for (const std::uint32_t found :
-                 grid_.scan({grid_.convert({position, radius}), radius == 0}, everyone_, scratch)) {
-                const std::uint32_t other = grid_.items()[found];
-                const double distance = length(context.stage.nearest_image(position - particles.position_at(other)));
-                if (other == slot || (particles.mask[slot] & particles.mask[other]) == 0) continue;
-                depth = max(depth,
-                            (radius + particles.radius[other] - distance) / pair_size(radius, particles.radius[other]));
-            }
-            const double factor = square(square(square(square(depth / (6 * tolerance::slop)))));
-            inertias_[body] = max(mass, min(mass * factor, census.heaviest / 10));
-        }
+    std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;
+    std::array<Applicant, ranks_at_once> applicants;
+    std::array<std::uint32_t, ranks_at_once> ranks;
+    queries.clear();
+    for (std::uint32_t rank = first; rank < end; ++rank) {
+        const std::uint32_t slot = grid_.items()[rank];
+        body_at_rank_[rank] = 1;
+        if ((particles.status[slot] & status::bedded) != 0) continue;
+        applicants[queries.size()] = Applicant(slot);
+        ranks[queries.size()] = rank;
+        queries.push_back({grid_.orb(rank), particles.radius[slot] == 0});
+    }
+    grid_.scan(queries, grid_.limits(), [&](std::uint32_t query, std::uint32_t rank) {
+        applicants[query].meet(context.stage, particles, grid_.items()[rank]);
     });
+    for (std::size_t query = 0; query < queries.size(); ++query)
+        body_at_rank_[ranks[query]] = applicants[query].joins() ? 1 : 0;
 }
 
-void Bed::choose_members(const Context& context) {
+void Bed::load_member(const Context& context, std::uint32_t rank, double widest_lookout) {
+    const ParticlesView& particles = context.particles;
+    const std::uint32_t slot = grid_.items()[rank], body = body_at_rank_[rank];
+    const Member& member = members_[body] = {particles.position_at(slot), particles.radius[slot],
+                                             particles.velocity_at(slot), particles.mass[slot]};
+    identities_[body] = {
+        slot, rank, particles.id[slot], particles.mask[slot], particles.bonds[slot], particles.material[slot]};
+    outcomes_[body] = {};
+
+    const double margin = tolerance::nearness * min(member.radius, widest_lookout / tolerance::lookout);
+    const GridOrb start = grid_.near_origin({member.position, member.radius + margin});
+    bodies_[body] = {.velocity = cast<float>(member.velocity),
+                     .response = float(spin_response_of(member.radius)),
+                     .rim = cast<float>(particles.spin_at(slot) * member.radius),
+                     .shift = {},
+                     .ahead = start.centre,
+                     .reach = start.radius};
+}
+
+void Bed::choose_members(const Context& context, double widest_lookout) {
     const Stage& stage = context.stage;
     const ParticlesView& particles = context.particles;
     // Each sphere holds its particle whether that goes on or is stopped.
-
     const auto orb_of = [&](std::size_t slot) {
         const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
         const double radius = particles.radius[slot];
-        return Orb{particles.position_at(slot) + half, radius * (1 + tolerance::lookout) + length(half), radius == 0};
+        return Orb{particles.position_at(slot) + half,
+                   radius + min(radius * tolerance::lookout, widest_lookout) + length(half), radius == 0};
     };
-    grid_.build({particles.id, particles.size}, orb_of, stage.periodic, 1, context.workers);
-    everyone_ = grid_.limits();
+    grid_.build({particles.id, particles.size}, orb_of, {stage.periodic}, context.workers);
 
-    scratch_.resize(context.workers.count());
-    for (Scratch& scratch : scratch_) scratch.found.reset(particles.size + group_size);
-    body_of_.reset(particles.size);
-    constexpr std::size_t chunk = 512;
-    std::vector<std::uint32_t> starts(particles.size / chunk + 2);
-    context.workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
-        std::uint32_t* scratch = scratch_[context.workers.current()].found.data();
-        std::uint32_t count = 0;
+    statuses_.reset(particles.size + group_size);
+    guards_.reset(particles.size + group_size);
+    for (Buffer<double>& column : chords_) column.reset(particles.size + group_size);
+    body_at_rank_.reset(particles.size);
+    std::vector<std::uint32_t> starts(particles.size / ranks_at_once + 2);
+    context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
+        find_joiners(context, std::uint32_t(first), std::uint32_t(end));
+        starts[first / ranks_at_once + 1] = std::reduce(&body_at_rank_[first], &body_at_rank_[end]);
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+    body_count_ = size_ = starts.back();
+    members_.reset(size_);
+    identities_.reset(size_ + 1);
+    bodies_.reset(std::size_t{size_} * (1 + NearSet::capacity) + size_ / SolverTile::size + 1);
+    histories_.reset(size_);
+    outcomes_.reset(size_);
+    identities_[size_] = {};  // Its empty mask pairs it with none.
+
+    context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
+        std::fill(&statuses_[first], &statuses_[end], 0);
+
+        std::uint32_t next = starts[first / ranks_at_once];
         for (auto rank = std::uint32_t(first); rank < end; ++rank) {
-            const std::uint32_t slot = grid_.items()[rank];
-            const bool member = (particles.status[slot] & status::bedded) != 0 || joins(context, rank, scratch);
-            body_of_[slot] = member ? count++ : no_index;
+            const bool member = body_at_rank_[rank] != 0;
+            body_at_rank_[rank] = member ? next++ : size_;
+            if (member) load_member(context, rank, widest_lookout);
         }
-        starts[first / chunk + 1] = count;
     });
-    for (std::size_t range = 1; range < starts.size(); ++range) starts[range] += starts[range - 1];
+}
 
-    slots_.resize(starts.back());
-    context.workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
-        for (const std::uint32_t slot : grid_.items().subspan(first, end - first)) {
-            if (body_of_[slot] != no_index) slots_[body_of_[slot] += starts[first / chunk]] = slot;
+/// Lists the pairs from a tile's members to later ones.
+void Bed::find_pairs(const Context& context, std::size_t tile) {
+    Scratch& scratch = scratch_[context.workers.current()];
+    Ledger& ledger = ledgers_[tile];
+    scratch.queries.resize(end_of(tile) - first_of(tile));
+    for (std::uint32_t body = first_of(tile); GridQuery & query : scratch.queries) {
+        const std::uint32_t rank = identities_[body].rank;
+        query = {grid_.orb(rank), members_[body++].radius == 0, rank + 1};
+    }
+
+    BodyPairs& pairs = scratch.candidates;
+    pairs.size = 0;
+    scratch.tiles_touched.resize(tiles_.size());
+    std::uint32_t last = first_of(tile);
+    grid_.scan_in_batches(scratch.queries, grid_.limits(), [&](const Overlaps& found) {
+        pairs.make_room(found.count);
+        std::uint32_t size = pairs.size, latest = last;
+        for (unsigned index = 0; index < found.count; ++index) {
+            const std::uint32_t a = first_of(tile) + found.queries[index], b = body_at_rank_[found.ranks[index]];
+            if ((identities_[a].mask & identities_[b].mask) == 0) continue;
+            pairs.a[size] = offset_of(a);
+            pairs.b[size++] = offset_of(b);
+            scratch.tiles_touched[b / SolverTile::size] = 1;
+            latest = std::max(latest, b);
         }
+        pairs.size = size, last = latest;
     });
+
+    tiles_[tile].touched.clear();
+    scratch.tiles_touched[tile] = 1;
+    for (auto other = std::uint32_t(tile); other <= last / SolverTile::size; ++other) {
+        if (std::exchange(scratch.tiles_touched[other], 0) != 0) tiles_[tile].touched.push_back(other);
+    }
+    ledger.near.assign(take_near(context, pairs, context.stage.duration));
+    ledger.watched.assign(pairs);
+}
+
+const BodyPairs& Bed::take_near(const Context& context, BodyPairs& pairs, double time) {
+    BodyPairs& near = scratch_[context.workers.current()].near;
+    near.size = 0;
+    near.make_room(pairs.size);
+    pairs.make_room(0);
+    with_simd([&](auto simd) { sift_pairs<simd()>(bodies_.data(), grid_.world_period(), float(time), pairs, near); });
+    return near;
 }
 
 }  // namespace carom::engine

@@ -12,6 +12,14 @@ constexpr std::uint32_t is_pair = 1, is_lasting = 2, is_support = 4;
 
 }  // namespace
 
+void Bonds::reset(std::size_t count) {
+    if (count > states.capacity()) {
+        states = PagedVector<BondState>();
+        states.reserve(count + count / 4);
+    }
+    states.resize(count);
+}
+
 void Bonds::clear(const ParticlesView& particles) {
     if (states.empty()) return;
     states.clear();

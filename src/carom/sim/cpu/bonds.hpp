@@ -19,12 +19,14 @@ struct BondState {
 
 /// Every particle's bonds, each particle's in a run.
 struct Bonds {
-    std::vector<BondState> states;
+    PagedVector<BondState> states;
 
     [[nodiscard]] std::span<const BondState> of(const ParticlesView& particles, std::size_t slot) const {
         return std::span(states).subspan(particles.bonds[slot].first, particles.bonds[slot].count);
     }
 
+    /// Makes room for a new set, which no particle may refer to yet.
+    void reset(std::size_t count);
     void clear(const ParticlesView& particles);
     /// Ends the bonds to the particles that are gone, without an event.
     void forget_gone(const ParticlesView& particles);

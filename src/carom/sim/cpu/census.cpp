@@ -64,6 +64,11 @@ Bounds Census::surroundings(const ParticlesView& particles, double time, const V
     return whole;
 }
 
+double Census::widest_lookout(const Vec3d& gravity, double duration) const {
+    const double shear = bed_velocities.empty() ? 0 : max_norm(bed_velocities.size()) * duration / tolerance::shear;
+    return 2 * max(max(smallest_leaning, shear), length(gravity) * square(duration) / tolerance::sag);
+}
+
 Vec3d Census::stride(const Vec3d& periodic) const {
     // Two particles start with every image but the nearest half a period away or more, and share that distance.
     return max(periodic / 4.0 - splat(largest_radius), periodic / 64.0);

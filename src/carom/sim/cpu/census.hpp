@@ -19,6 +19,9 @@ struct Census {
     /// Holds all that the particles which lean on each other may come to touch within some time.
     [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
                                       const Workers& workers) const;
+    /// A ball among much smaller ones needs no more `tolerance::lookout` than this, in metres: their stages are so
+    /// short.
+    [[nodiscard]] double widest_lookout(const Vec3d& gravity, double duration) const;
     /// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
 };

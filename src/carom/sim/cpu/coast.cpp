@@ -2,7 +2,7 @@
 
 namespace carom::engine {
 
-Watch::Watch(const Stage& stage) {
+Watch::Watch(const Stage& stage, bool solids) {
     for (int axis = 0; axis < 3; ++axis) {
         if (stage.periodic[axis] == 0) continue;
         region.low[axis] = stage.periodic[axis] * 0x1p-40;
@@ -10,6 +10,7 @@ Watch::Watch(const Stage& stage) {
         has_region = true;
     }
     for (const Prop& prop : stage.props) {
+        if (!solids && !prop.senses) continue;
         const BodyView& body = *prop.body;
         const bool fixed_sensor = prop.stretches == no_index;
         if (fixed_sensor && body.planes.size() <= capacity) {

@@ -16,7 +16,8 @@ struct Watch {
     Plane gates[capacity];   ///< Its centre must stay on one side.
     unsigned box_count = 0, gate_count = 0;
 
-    explicit Watch(const Stage& stage);
+    /// Without `solids`, only sensors and periodic faces are watched.
+    explicit Watch(const Stage& stage, bool solids = true);
 };
 
 /// Takes those of the particles from `first` to `end` that meet nothing through the stage, exactly as their flights

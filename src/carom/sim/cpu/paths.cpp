@@ -23,93 +23,154 @@ namespace {
     return whole && !stop.hit ? infinity : time_of(flight, stop);
 }
 
+/// Those of a few slots that pass a test. Listing them first spares a branch that cannot be predicted.
+class Shortlist {
+public:
+    template <typename Test>
+    Shortlist(std::uint32_t first, std::uint32_t end, const Test& test) {
+        unsigned count = 0;
+        for (std::uint32_t slot = first; slot < end; ++slot) {
+            slots_[count] = slot;
+            count += unsigned(test(slot));
+        }
+        count_ = count;
+    }
+
+    [[nodiscard]] const std::uint32_t* begin() const { return slots_.data(); }
+    [[nodiscard]] const std::uint32_t* end() const { return slots_.data() + count_; }
+
+private:
+    std::array<std::uint32_t, Sifted::capacity> slots_;
+    unsigned count_;
+};
+
+Leg& first_of(Leg& leg) {
+    Leg* first = &leg;
+    while (first->previous != nullptr) first = first->previous;
+    return *first;
+}
+
 }  // namespace
 
 void Leg::plan(const Stage& stage) { horizon = flight.done(stage) ? -infinity : horizon_of(stage, ball, flight); }
 
-void Paths::open(const Stage& stage, const ParticlesView& particles, const Bed& bed) {
-    stage_ = &stage;
-    particles_ = &particles;
-    bed_ = &bed;
-    tracks_.reset(particles.size);
-    lasts_.reset(particles.size);
-    firsts_.reset(particles.size);
-}
-
 Flight Paths::plain_flight(std::uint32_t slot) const {
-    Flight flight =
-        bed_->carries(slot) ? bed_->flight(*stage_, *particles_, slot) : depart_free(*stage_, *particles_, slot);
+    Flight flight = standing(*stage_, *particles_, slot);
+    if (bed_->carries(slot)) {
+        flight.chord = ParticlesView::get(bed_->columns().chord, slot);
+        flight.guard = bed_->columns().guard[slot];
+        flight.gait = Gait::bedded;
+    } else {
+        launch(*stage_, flight);
+    }
+    if (stage_->wraps()) wrap(*stage_, flight);
     flight.joins = bed_->touches(slot);
     return flight;
 }
 
-[[gnu::flatten]] void Paths::depart(std::uint32_t first, std::uint32_t end, Journal& journal) {
-    for (std::uint32_t slot = first; slot < end; ++slot) {
+void Paths::depart(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
+                   const Workers& workers) {
+    stage_ = &stage;
+    particles_ = &particles;
+    bed_ = &bed;
+    tracks_.reset(particles.size + group_size);
+    lasts_.reset(particles.size);
+    desks_.resize(workers.count());
+    for (Desk& desk : desks_) desk.firsts.clear();
+    const Watch watch(stage, false);
+    workers.for_ranges(particles.size, Sifted::capacity, [&](std::size_t first, std::size_t end) {
+        depart(watch, std::uint32_t(first), std::uint32_t(end), journals.mine(workers), desks_[workers.current()]);
+    });
+}
+
+[[gnu::flatten]] void Paths::depart(const Watch& watch, std::uint32_t first, std::uint32_t end, Journal& journal,
+                                    Desk& desk) {
+    const Stage& stage = *stage_;
+    std::array<bool, Sifted::capacity> irregular;
+    Cast* const casts = desk.bundle.reset(end - first).data();
+    with_simd([&](auto simd) {
+        start_cruise<simd()>(stage, watch, *particles_, bed_->columns(), first, end, tracks_.data(), casts,
+                             irregular.data());
+    });
+    const auto obstruct = [&](std::uint32_t index) { irregular[index] = true; };
+    desk.bundle.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
+
+    std::fill(&lasts_[first], &lasts_[end], nullptr);
+    for (const std::uint32_t slot : Shortlist(first, end, [&](std::uint32_t at) { return irregular[at - first]; })) {
         const Ball ball = particles_->ball_at(slot);
-        if (bed_->carries(slot) || (particles_->status[slot] & (status::held | status::asleep)) == 0) {
-            const Flight flight = plain_flight(slot);
-            const double horizon = horizon_of(*stage_, ball, flight);
-            tracks_[slot] = {flight.position, flight.chord, 0, ball.radius};
-            lasts_[slot] = horizon == infinity
-                               ? nullptr
-                               : &(firsts_[slot] = {.horizon = horizon, .ball = ball, .slot = slot, .flight = flight});
-            continue;
-        }
-        Leg& leg = firsts_[slot] = {
-            .ball = ball, .slot = slot, .flight = engine::depart(*stage_, *particles_, slot, ball, journal)};
+        const bool plain = bed_->carries(slot) || (particles_->status[slot] & (status::held | status::asleep)) == 0;
+        Leg& leg = desk.firsts.add([&] {
+            return Leg{.ball = ball,
+                       .flight = plain ? plain_flight(slot) : engine::depart(stage, *particles_, slot, ball, journal)};
+        });
         leg.flight.joins = bed_->touches(slot);
-        leg.plan(*stage_);
+        leg.plan(stage);
         end_with(leg);
     }
 }
 
-[[gnu::flatten]] Leg& Paths::build_first(std::uint32_t slot) {
-    return *(lasts_[slot] =
-                 &(firsts_[slot] = {.ball = particles_->ball_at(slot), .slot = slot, .flight = plain_flight(slot)}));
+[[gnu::flatten]] Leg& Paths::imply_first(std::uint32_t slot, Pool<Leg>& spare) {
+    return *(lasts_[slot] = &spare.add([&] {
+        return Leg{.ball = particles_->ball_at(slot), .flight = plain_flight(slot), .implied = true};
+    }));
 }
 
 void Paths::rewind() {
-    for (std::uint32_t slot = 0; slot < lasts_.size(); ++slot) {
-        if (lasts_[slot] == nullptr) continue;
-        firsts_[slot].next = nullptr;
-        end_with(firsts_[slot]);
+    for (Leg*& last : lasts_.all()) {
+        if (last == nullptr) continue;
+        Leg& first = first_of(*last);
+        first.next = nullptr;
+        end_with(first);
+        if (first.implied) last = nullptr;
     }
 }
 
 void Paths::report(std::uint32_t slot, Journal& journal) const {
-    const Leg& last = *lasts_[slot];
+    Leg& last = *lasts_[slot];
     if (last.flight.contacts > limits::events_per_step) refuse_contacts(last.ball.id);
     journal.totals.events[std::size_t(EventKind::impact)] += last.impacts;
     const ParticleLog<Journal> log{journal, particles_->supports[slot]};
-    for (const Leg* leg = last.noted ? firsts_[slot].next : nullptr; leg != nullptr; leg = leg->next) {
+    for (const Leg* leg = last.noted ? first_of(last).next : nullptr; leg != nullptr; leg = leg->next) {
         for (const Note* note = leg->notes; note != nullptr; note = note->next) std::visit(log, note->report);
     }
 }
 
-void Paths::commit(std::uint32_t first, std::uint32_t end, Journal& journal) {
-    for (std::uint32_t slot = first; slot < end; ++slot) {
-        const Leg* last = lasts_[slot];
-        if (last == nullptr || last == &firsts_[slot]) continue;
-        report(slot, journal);
-        end_with(firsts_[slot] = {.horizon = last->horizon,
-                                  .ball = last->ball,
-                                  .slot = slot,
-                                  .depth = last->depth,
-                                  .flight = last->flight,
-                                  .partner = last->partner});
+void Paths::commit(Journals& journals, const Workers& workers) {
+    for (Desk& desk : desks_) {
+        std::swap(desk.firsts, desk.old_firsts);
+        desk.firsts.clear();
     }
+    workers.for_ranges(lasts_.size(), Sifted::capacity, [&](std::size_t first, std::size_t end) {
+        Journal& journal = journals.mine(workers);
+        Pool<Leg>& firsts = desks_[workers.current()].firsts;
+        for (auto slot = std::uint32_t(first); slot < end; ++slot) {
+            if (slot + 8 < end && has_legs(slot + 8)) prefetch(slot + 8);
+            if (!has_legs(slot)) continue;
+            report(slot, journal);
+            const Leg& last = *lasts_[slot];
+            const auto renew = [&] { return Leg{last.horizon, last.ball, last.depth, last.partner, last.flight}; };
+            lasts_[slot] = last.implied ? nullptr : &firsts.add(renew);
+        }
+    });
+}
+
+void Paths::finish(Journals& journals, const Workers& workers) {
+    workers.for_ranges(lasts_.size(), Sifted::capacity, [&](std::size_t first, std::size_t end) {
+        finish(std::uint32_t(first), std::uint32_t(end), journals.mine(workers));
+    });
 }
 
 [[gnu::flatten]] void Paths::finish(std::uint32_t first, std::uint32_t end, Journal& journal) {
     const Stage& stage = *stage_;
-    for (std::uint32_t slot = first; slot < end; ++slot) {
-        if (slot + 8 < end && lasts_[slot + 8] != nullptr) lasts_[slot + 8]->prefetch();
-        const Leg* last = lasts_[slot];
-        if (last != nullptr) report(slot, journal);
-        const Ball ball = particles_->ball_at(slot);
-        Flight flight = last != nullptr ? last->flight : plain_flight(slot);
+    const Shortlist eventful(first, end, [&](std::uint32_t slot) { return has_legs(slot); });
+    for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
+    with_simd([&](auto simd) { end_cruise<simd()>(stage, *particles_, bed_->columns(), first, end); });
+    for (const std::uint32_t slot : eventful) {
+        report(slot, journal);
+        const Ball& ball = lasts_[slot]->ball;
+        Flight flight = lasts_[slot]->flight;
         ParticleLog<Journal> log{journal, particles_->supports[slot]};
-        if (last == nullptr || last->horizon == infinity) {
+        if (lasts_[slot]->horizon == infinity) {
             const double left = stage.duration - flight.time;
             advance(stage, ball, flight, left, flight.position + flight.chord * left, stage.duration, log);
             if (stage.wraps()) wrap(stage, flight);

@@ -21,17 +21,19 @@ struct Leg {
     /// When the chord stops by itself: at a collider, a periodic face or its end. Infinite if it outlasts the stage.
     double horizon = infinity;
     Ball ball;
-    std::uint32_t slot = 0;
-    std::uint32_t depth = 0;  ///< How many events in a row, all at its start time, led to it.
+    std::uint32_t depth = 0;           ///< How many events in a row, all at its start time, led to it.
+    std::uint32_t partner = no_index;  ///< The slot of the particle whose impact began it.
     Flight flight;
 
     Leg *previous = nullptr, *next = nullptr;
-    Leg* twin = nullptr;               ///< The other particle's leg that began with the same impact, in this window.
-    std::uint32_t partner = no_index;  ///< That particle's slot.
-    std::uint32_t impacts = 0;         ///< Of the path up to here, that were only counted.
-    Note* notes = nullptr;             ///< What else happened at its start.
-    bool noted = false;                ///< Whether the path up to here has any notes.
+    Leg* twin = nullptr;  ///< The other particle's leg that began with the same impact, in this window.
+
+    Note* notes = nullptr;      ///< What happened at its start.
+    std::uint32_t impacts = 0;  ///< Of the path up to here, that were only counted.
+    bool noted = false;         ///< Whether the path up to here has any notes.
     bool alive = true;
+    bool fresh = false;    ///< Not yet entered in the grid.
+    bool implied = false;  ///< A first leg that meets no collider, which can be dropped and built again.
 
     /// Finds the horizon.
     void plan(const Stage& stage);
@@ -39,12 +41,8 @@ struct Leg {
     [[nodiscard]] Track track() const { return {flight.position, flight.chord, flight.time, ball.radius}; }
     /// Whether both began with one impact.
     [[nodiscard]] bool parted_from(const Leg& other) const {
-        return partner == other.slot && other.partner == slot && flight.time == other.flight.time &&
+        return partner == other.ball.slot && other.partner == ball.slot && flight.time == other.flight.time &&
                depth == other.depth;
-    }
-    void prefetch() const {
-        for (std::size_t line = 0; line < sizeof(Leg); line += 64)
-            __builtin_prefetch(reinterpret_cast<const char*>(this) + line);
     }
 };
 
@@ -85,11 +83,13 @@ private:
 template <typename Item>
 class Pool {
 public:
-    Item& add(const Item& item) {
+    /// `make()` builds the item in its place.
+    template <typename Make>
+    Item& add(const Make& make) {
         if (size_ == chunks_.size() * chunk) chunks_.emplace_back().reset(chunk);
-        Item& place = chunks_[size_ / chunk][size_ % chunk];
+        Item* place = &chunks_[size_ / chunk][size_ % chunk];
         ++size_;
-        return place = item;
+        return *new (place) Item(make());
     }
     void clear() { size_ = 0; }
     [[nodiscard]] std::size_t size() const { return size_; }
@@ -105,31 +105,53 @@ private:
 /// for.
 class Paths {
 public:
-    void open(const Stage& stage, const ParticlesView& particles, const Bed& bed);
-    /// Sets particles on their first chords: those that the bed gave them, or else their own.
-    void depart(std::uint32_t first, std::uint32_t end, Journal& journal);
+    /// Sets the particles on their first chords: those that the bed gave them, or else their own.
+    void depart(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
+                const Workers& workers);
     /// Drops all that has happened in this window.
     void rewind();
     /// Logs what has happened in this window, and makes each path's last leg its first.
-    void commit(std::uint32_t first, std::uint32_t end, Journal& journal);
+    void commit(Journals& journals, const Workers& workers);
     /// Logs that, takes the particles to the end of the stage, and stores them.
-    void finish(std::uint32_t first, std::uint32_t end, Journal& journal);
+    void finish(Journals& journals, const Workers& workers);
 
     [[nodiscard]] const Bed& bed() const { return *bed_; }
     /// Of each path's last leg.
     [[nodiscard]] const Track* tracks() const { return tracks_.data(); }
     [[nodiscard]] bool has_legs(std::uint32_t slot) const { return lasts_[slot] != nullptr; }
-    [[nodiscard]] Leg& last(std::uint32_t slot) { return has_legs(slot) ? *lasts_[slot] : build_first(slot); }
-    void prefetch(std::uint32_t slot) const { (has_legs(slot) ? *lasts_[slot] : firsts_[slot]).prefetch(); }
+    /// If the path has no leg yet, one is put in `spare`, which must last through the window.
+    [[nodiscard]] Leg& last(std::uint32_t slot, Pool<Leg>& spare) {
+        return has_legs(slot) ? *lasts_[slot] : imply_first(slot, spare);
+    }
+    /// What `last` will read.
+    void prefetch(std::uint32_t slot) const {
+        if (has_legs(slot)) return carom::prefetch(lasts_[slot]);
+        for (int axis = 0; axis < 3; ++axis) {
+            for (const auto& columns : {particles_->position, particles_->velocity, particles_->spin})
+                __builtin_prefetch(columns[axis] + slot);
+        }
+        __builtin_prefetch(particles_->radius + slot);
+        __builtin_prefetch(particles_->mass + slot);
+        __builtin_prefetch(particles_->id + slot);
+        __builtin_prefetch(particles_->mask + slot);
+    }
     void end_with(Leg& leg) {
-        lasts_[leg.slot] = &leg;
-        tracks_[leg.slot] = leg.track();
+        lasts_[leg.ball.slot] = &leg;
+        tracks_[leg.ball.slot] = leg.track();
     }
 
 private:
+    /// One thread's.
+    struct alignas(128) Desk {
+        Bundle bundle;
+        Pool<Leg> firsts, old_firsts;
+    };
+
     /// The first flight of a particle that no collider holds.
     [[nodiscard]] Flight plain_flight(std::uint32_t slot) const;
-    [[nodiscard]] Leg& build_first(std::uint32_t slot);
+    [[nodiscard]] Leg& imply_first(std::uint32_t slot, Pool<Leg>& spare);
+    void depart(const Watch& watch, std::uint32_t first, std::uint32_t end, Journal& journal, Desk& desk);
+    void finish(std::uint32_t first, std::uint32_t end, Journal& journal);
     void report(std::uint32_t slot, Journal& journal) const;
 
     const Stage* stage_ = nullptr;
@@ -137,7 +159,7 @@ private:
     const Bed* bed_ = nullptr;
     Buffer<Track> tracks_;
     Buffer<Leg*> lasts_;
-    Buffer<Leg> firsts_;
+    std::vector<Desk> desks_;
 };
 
 }  // namespace carom::engine

@@ -8,7 +8,7 @@ namespace carom::engine {
 namespace {
 
 /// Enough for the misses of the cache to overlap, and few enough to stay in it.
-constexpr std::size_t pairs_at_once = 256;
+constexpr std::size_t queries_at_once = 256;
 
 std::size_t size_of(const RankLimits& limits) {
     std::size_t size = 0;
@@ -32,7 +32,7 @@ public:
             }
         }
         leg_.noted = true;
-        *tail_ = &region_.notes_.add({report});
+        *tail_ = &region_.notes_.add([&] { return Note{report}; });
         tail_ = &(*tail_)->next;
     }
 
@@ -57,18 +57,31 @@ void Region::open(const Window& window, const RankLimits& limits) {
     agenda_.open(window.start, window.end, size_ / 64 + 8);
     strays_.legs.clear();
     legs_.clear();
+    firsts_.clear();
     notes_.clear();
     pairs_.clear();
-    found_.reset(window.grid.items().size() + pairs_at_once + group_size);
 }
 
-template <typename Visit>
-void Region::for_own_ranks(const Visit& visit) const {
+/// Calls `visit(overlaps, rank_of)`, where `rank_of(index)` gives the one that asked, for those of its own ranks for
+/// which `ask(rank)` gives a rank to search from.
+template <typename Ask, typename Visit>
+void Region::scan_own(const RankLimits& limits, const Ask& ask, const Visit& visit) {
     const Grid& grid = window_->grid;
+    std::array<std::uint32_t, queries_at_once> ranks;
+    queries_.resize(queries_at_once);
     for (std::size_t level = 0; level < grid.levels().size(); ++level) {
-        const bool passive = grid.levels()[level].passive;
-        for (std::uint32_t rank = own_.first[level]; rank < own_.end[level]; ++rank)
-            visit(rank, grid.items()[rank], passive);
+        for (std::uint32_t rank = own_.first[level]; rank < own_.end[level];) {
+            std::size_t count = 0;
+            for (; rank < own_.end[level] && count < queries_at_once; ++rank) {
+                const std::optional<std::uint32_t> from_rank = ask(rank);
+                if (!from_rank) continue;
+                ranks[count] = rank;
+                queries_[count++] = {grid.orb(rank), grid.levels()[level].passive, *from_rank};
+            }
+            grid.scan_in_batches(std::span(queries_).first(count), limits, [&](const Overlaps& found) {
+                visit(found, [&](unsigned index) { return ranks[found.queries[index]]; });
+            });
+        }
     }
 }
 
@@ -77,30 +90,35 @@ GridOrb Region::orb_of(const Leg& leg) const {
 }
 
 void Region::seed() {
-    const Grid& grid = window_->grid;
+    const std::span slots = window_->grid.items();
     const Paths& paths = window_->paths;
     const Bed& bed = paths.bed();
-    for_own_ranks([&](std::uint32_t rank, std::uint32_t slot, bool passive) {
-        if (paths.has_legs(slot)) foresee_stop(window_->paths.last(slot));
-        // Each pair is looked at from its lower rank, or from its one free side: in a bed, most need not look at all.
-        if (bed.carries(slot)) return;
-        for (const std::uint32_t found :
-             grid.scan({grid.orb(rank), passive, bed.empty() ? rank + 1 : 0}, limits_, found_.data())) {
-            const std::uint32_t other = grid.items()[found];
-            if (found > rank || bed.carries(other)) pairs_.push_back({slot, other});
+    // Each pair is looked at from its lower rank, or from its one free side: in a bed, most need not look at all.
+    const auto ask = [&](std::uint32_t rank) {
+        if (paths.has_legs(slots[rank])) foresee_stop(last(slots[rank]));
+        return bed.carries(slots[rank]) ? std::nullopt : std::optional(bed.empty() ? rank + 1 : 0);
+    };
+    scan_own(limits_, ask, [&](const Overlaps& found, const auto& rank_of) {
+        pairs_.resize(found.count);
+        std::size_t count = 0;
+        for (unsigned index = 0; index < found.count; ++index) {
+            const std::uint32_t other = slots[found.ranks[index]];
+            __builtin_prefetch(paths.tracks() + other);
+            pairs_[count] = {slots[rank_of(index)], other};
+            count += unsigned(found.ranks[index] > rank_of(index)) | unsigned(bed.carries(other));
         }
-        if (pairs_.size() >= pairs_at_once) foresee_pairs(false);
+        pairs_.resize(count);
+        foresee_pairs(false);
     });
-    foresee_pairs(false);
 }
 
 void Region::watch_border(const RankLimits& others) {
     const Grid& grid = window_->grid;
     const Paths& paths = window_->paths;
-    for_own_ranks([&](std::uint32_t rank, std::uint32_t slot, bool passive) {
-        if (!grid.reaches(rank, others)) return;
-        for (const std::uint32_t found : grid.scan({grid.orb(rank), passive}, others, found_.data())) {
-            const std::uint32_t other = grid.items()[found];
+    const auto ask = [&](std::uint32_t rank) { return grid.reaches(rank, others) ? std::optional(0U) : std::nullopt; };
+    scan_own(others, ask, [&](const Overlaps& found, const auto& rank_of) {
+        for (unsigned index = 0; index < found.count; ++index) {
+            const std::uint32_t slot = grid.items()[rank_of(index)], other = grid.items()[found.ranks[index]];
             const bool plain = !paths.has_legs(slot) && !paths.has_legs(other);
             if (plain && paths.bed().carries(slot) && paths.bed().carries(other)) continue;
             if (!plain || touch_time(window_->stage, paths.tracks()[slot], paths.tracks()[other]) < window_->end)
@@ -114,7 +132,7 @@ void Region::absorb(std::span<Region> all, const RankLimits& limits) {
     size_ = size_of(limits);
     for (Region& region : all) {
         for (const auto [slot, other] : region.pairs_) {
-            for (Leg* leg = &window_->paths.last(slot); leg != nullptr; leg = leg->previous) foresee_along(*leg, other);
+            for (Leg* leg = &last(slot); leg != nullptr; leg = leg->previous) foresee_along(*leg, other);
         }
         region.pairs_.clear();
         if (&region == this) continue;
@@ -135,75 +153,83 @@ void Region::foresee(Leg& leg, Leg& other) {
     const bool ignore_each_other = (leg.flight.gait == Gait::bedded && other.flight.gait == Gait::bedded) ||
                                    (leg.ball.mask & other.ball.mask) == 0 || leg.ball.radius + other.ball.radius == 0;
     // Two that have just met are parting, whatever rounding says.
-    if (ignore_each_other || leg.parted_from(other) || leg.slot == other.slot) return;
+    if (ignore_each_other || leg.parted_from(other) || leg.ball.slot == other.ball.slot) return;
     const Meeting meeting{time, &leg, &other};
     if (meeting.cuts(leg) && meeting.cuts(other)) agenda_.add(meeting);
 }
 
 /// Against each leg of a path that overlaps it in time.
 void Region::foresee_along(Leg& leg, std::uint32_t slot) {
-    for (Leg* other = &window_->paths.last(slot); other != nullptr; other = other->previous) {
+    for (Leg* other = &last(slot); other != nullptr; other = other->previous) {
         foresee(leg, *other);
         if (other->flight.time < leg.flight.time) return;
     }
 }
 
-void Region::foresee_strays(Leg& leg, const GridOrb& orb) {
+/// What the changed legs meet of the strays.
+void Region::foresee_strays() {
+    const auto take = [&](const Overlaps& found) {
+        for (unsigned index = 0; index < found.count; ++index) {
+            Leg& stray = *strays_.legs[found.ranks[index]];
+            if (stray.alive) foresee(*changed_[found.queries[index]], stray);
+        }
+    };
     const auto& [x, y, z, radius] = strays_.columns;
-    const auto count = std::uint32_t(strays_.legs.size());
-    if (count + group_size > found_.size()) found_.reset(count + group_size);
-    const unsigned found = with_simd([&](auto simd) {
-        return scan_list<simd()>({x.data(), y.data(), z.data(), radius.data()}, count, window_->grid.period(), orb,
-                                 found_.data());
+    const OrbColumns orbs{x.data(), y.data(), z.data(), radius.data()};
+    with_simd([&](auto simd) {
+        scan_list<simd()>(orbs, std::uint32_t(strays_.legs.size()), window_->grid.period(), queries_,
+                          Callback<const Overlaps&>::to(take));
     });
-    for (const std::uint32_t stray : found_.all().first(found)) {
-        if (strays_.legs[stray]->alive) foresee(leg, *strays_.legs[stray]);
-    }
 }
 
 /// For each listed pair, foresees what the first one's last leg meets of the other's path.
 void Region::foresee_pairs(bool recent) {
     Paths& paths = window_->paths;
+    passed_.reset(pairs_.size() + group_size);
     const unsigned count = with_simd([&](auto simd) {
-        return screen_pairs<simd()>(window_->stage, paths.tracks(), pairs_, window_->end, recent, found_.data());
+        return screen_pairs<simd()>(window_->stage, paths.tracks(), pairs_, window_->end, recent, passed_.data());
     });
-    const std::span passed = found_.all().first(count);
-    for (const std::uint32_t index : passed) paths.prefetch(pairs_[index].b);
-    for (const std::uint32_t index : passed) foresee_along(paths.last(pairs_[index].a), pairs_[index].b);
+    const std::span passed = passed_.all().first(count);
+    for (const std::uint32_t index : passed) {
+        if (!recent) paths.prefetch(pairs_[index].a);
+        paths.prefetch(pairs_[index].b);
+    }
+    for (const std::uint32_t index : passed) foresee_along(last(pairs_[index].a), pairs_[index].b);
     pairs_.clear();
 }
 
-/// Lets the neighbours find the new legs.
-void Region::enter_fresh() {
-    for (Leg* leg : fresh_) {
-        if (leg->flight.done(window_->stage)) continue;
-        const GridOrb orb = orb_of(*leg);
-        if (!window_->grid.grow(window_->grid.rank_of(leg->slot), orb)) strays_.add(orb, leg);
-    }
-    fresh_.clear();
-}
-
 void Region::foresee_changed() {
-    const Grid& grid = window_->grid;
-    for (Leg* leg : changed_) {
-        if (!leg->alive || leg->flight.done(window_->stage)) continue;
-        const GridOrb orb = orb_of(*leg);
-        // The other half of an impact needs no look, unless it has gone on to another leg.
-        const std::uint32_t twin = leg->twin != nullptr && leg->twin->next == nullptr ? leg->twin->slot : leg->slot;
+    Grid& grid = window_->grid;
+    std::erase_if(changed_, [&](const Leg* leg) { return !leg->alive || leg->flight.done(window_->stage); });
+
+    queries_.resize(changed_.size());
+    for (std::size_t index = 0; const Leg* leg : changed_) queries_[index++] = {orb_of(*leg), leg->ball.radius == 0};
+    for (std::size_t index = 0; Leg * leg : changed_) {
         foresee_stop(*leg);
-        for (const std::uint32_t found : grid.scan({orb, leg->ball.radius == 0}, limits_, found_.data())) {
-            const std::uint32_t other = grid.items()[found];
-            if (leg->next != nullptr) {
-                foresee_along(*leg, other);
-            } else if (other != leg->slot && other != twin) {
-                __builtin_prefetch(window_->paths.tracks() + other);
-                pairs_.push_back({leg->slot, other});
-            }
-        }
-        if (!strays_.legs.empty()) foresee_strays(*leg, orb);
-        if (pairs_.size() >= pairs_at_once) foresee_pairs(true);
+        // Neighbours must be able to find a new leg.
+        const GridOrb& orb = queries_[index++].orb;
+        if (std::exchange(leg->fresh, false) && !grid.grow(grid.rank_of(leg->ball.slot), orb)) strays_.add(orb, leg);
     }
-    foresee_pairs(true);
+    grid.scan_in_batches(queries_, limits_, [&](const Overlaps& found) {
+        pairs_.resize(found.count);
+        std::size_t count = 0;
+        for (unsigned index = 0; index < found.count; ++index) {
+            Leg& leg = *changed_[found.queries[index]];
+            const std::uint32_t slot = leg.ball.slot, other = grid.items()[found.ranks[index]];
+            if (leg.next != nullptr) {
+                foresee_along(leg, other);
+                continue;
+            }
+            // The other half of an impact needs no look, unless it has gone on to another leg.
+            const std::uint32_t twin = leg.twin != nullptr && leg.twin->next == nullptr ? leg.partner : slot;
+            __builtin_prefetch(window_->paths.tracks() + other);
+            pairs_[count] = {slot, other};
+            count += unsigned(other != slot) & unsigned(other != twin);
+        }
+        pairs_.resize(count);
+        foresee_pairs(true);
+    });
+    if (!strays_.legs.empty()) foresee_strays();
     changed_.clear();
 }
 
@@ -213,13 +239,13 @@ bool Region::run() {
         // In a crowd, two events of a batch seldom share a particle. Among a few they do, and in a burst.
         if (size_ < 1024 || batch_.size() > 256) std::ranges::sort(batch_, &Meeting::before);
         for (const Meeting& meeting : batch_) {
-            meeting.a->prefetch();
-            if (meeting.b != nullptr) meeting.b->prefetch();
+            prefetch(meeting.a);
+            if (meeting.b != nullptr) prefetch(meeting.b);
         }
         for (const Meeting& meeting : batch_) {
             if (meeting.stands()) take(meeting);
         }
-        enter_fresh();
+
         foresee_changed();
         if (legs_.size() > most_legs) return false;
     }
@@ -246,9 +272,12 @@ void Region::take(const Meeting& meeting) {
     Leg& b = extend(ordered ? *meeting.b : *meeting.a, depth);
     a.twin = &b;
     b.twin = &a;
-    a.partner = b.slot;
-    b.partner = a.slot;
-    collide<NoteTaker>(stage, {a.ball, a.flight, {*this, a}}, {b.ball, b.flight, {*this, b}}, meeting.time);
+    a.partner = b.ball.slot;
+    b.partner = a.ball.slot;
+    const auto refuge = [&](const auto& party, const auto& other) {
+        return window_->paths.bed().refuge(stage, party.ball, party.flight, other.ball, other.flight);
+    };
+    collide<NoteTaker>(stage, {a.ball, a.flight, {*this, a}}, {b.ball, b.flight, {*this, b}}, meeting.time, refuge);
     set_off(a);
     set_off(b);
 }
@@ -265,7 +294,8 @@ void Region::cut(Leg& leg) {
 }
 
 Leg& Region::extend(Leg& leg, std::uint32_t depth) {
-    Leg& next = legs_.add(leg);
+    Leg& next = legs_.add([&] { return leg; });
+    next.implied = false;
     next.previous = &leg;
     next.twin = nullptr;
     next.partner = no_index;
@@ -279,8 +309,8 @@ void Region::set_off(Leg& leg) {
     leg.plan(window_->stage);
     window_->paths.end_with(leg);
     changed_.push_back(&leg);
-    fresh_.push_back(&leg);
-    window_->grid.prefetch(leg.slot);
+    leg.fresh = true;
+    window_->grid.prefetch(leg.ball.slot);
 }
 
 }  // namespace carom::engine

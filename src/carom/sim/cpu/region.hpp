@@ -46,16 +46,17 @@ private:
 
     class NoteTaker;
 
-    template <typename Visit>
-    void for_own_ranks(const Visit& visit) const;
+    template <typename Ask, typename Visit>
+    void scan_own(const RankLimits& limits, const Ask& ask, const Visit& visit);
+    [[nodiscard]] Leg& last(std::uint32_t slot) { return window_->paths.last(slot, firsts_); }
     [[nodiscard]] GridOrb orb_of(const Leg& leg) const;
 
     void foresee_stop(Leg& leg);
     void foresee(Leg& leg, Leg& other);
     void foresee_along(Leg& leg, std::uint32_t slot);
-    void foresee_strays(Leg& leg, const GridOrb& orb);
+    void foresee_strays();
     void foresee_pairs(bool recent);
-    void enter_fresh();
+
     void foresee_changed();
 
     void take(const Meeting& meeting);
@@ -68,14 +69,15 @@ private:
     std::size_t size_ = 0;
     Agenda agenda_;
     Strays strays_;
-    Pool<Leg> legs_;
+    Pool<Leg> legs_, firsts_;
     Pool<Note> notes_;
 
     std::vector<Meeting> batch_;
-    std::vector<Leg*> fresh_;    ///< New in this batch.
+
     std::vector<Leg*> changed_;  ///< New or reopened, and yet to be looked at.
     std::vector<SlotPair> pairs_;
-    Buffer<std::uint32_t> found_;
+    std::vector<GridQuery> queries_;
+    Buffer<std::uint32_t> passed_;
 };
 
 }  // namespace carom::engine

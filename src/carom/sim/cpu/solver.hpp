@@ -18,23 +18,41 @@ namespace carom::engine {
 /// A particle, or a spot of a collider. Vector code reads each of its four parts in one piece.
 struct alignas(64) SolverBody {
     Vec3f velocity;
-    float response = 0;        ///< See `spin_response`.
-    alignas(16) Vec3f rim;     ///< Spin times radius.
-    float buoyed = 0;          ///< The share of gravity that it is spared, for an inertia above its mass.
-    alignas(16) Vec3f shift;   ///< In the last sub-step.
-    alignas(16) Vec3f travel;  ///< In all the sub-steps so far.
+    float response = 0;       ///< See `spin_response`.
+    alignas(16) Vec3f rim;    ///< Spin times radius.
+    float buoyed = 0;         ///< The share of gravity that it is spared, for an inertia above its mass.
+    alignas(16) Vec3f shift;  ///< In the last sub-step.
+    alignas(16) Vec3f ahead;  ///< Where it will be two sub-steps on, from the origin of the bed's grid.
+    float reach = 0;          ///< Its radius, and `tolerance::nearness`.
 };
 
-/// The body at an offset that a `ContactGroup` holds.
-[[nodiscard]] constexpr std::uint32_t body_at(std::uint32_t offset) {
-    return offset / (sizeof(SolverBody) / sizeof(float));
-}
+/// What only a particle's own motion needs.
+struct alignas(64) BodyHistory {
+    alignas(16) Vec3f velocity;  ///< Before this sub-step.
+    alignas(16) Vec3f rim;
+    alignas(16) Vec3f travel;  ///< In all the sub-steps so far.
+    alignas(16) Vec3f start;   ///< As `ahead` and `reach`.
+    float reach;
+};
 
-using Lanes = float[group_size];
+/// Contacts know a body by its offset in floats.
+[[nodiscard]] constexpr std::uint32_t offset_of(std::uint32_t body) {
+    return body * (sizeof(SolverBody) / sizeof(float));
+}
+[[nodiscard]] constexpr std::uint32_t body_at(std::uint32_t offset) { return offset / offset_of(1); }
+
+/// A sweep is one long chain of dependent operations, so it takes two registers of contacts side by side.
+using Lanes = float[2 * group_size];
+
+[[nodiscard]] constexpr Vec3f vector_at(const Lanes (&lanes)[3], unsigned lane) {
+    return {lanes[0][lane], lanes[1][lane], lanes[2][lane]};
+}
 
 /// Contacts that share no particle. Normals point toward `a`.
 struct alignas(64) ContactGroup {
-    std::uint32_t a[group_size], b[group_size];  ///< Offsets of the bodies, in floats.
+    static constexpr unsigned width = std::extent_v<Lanes>;
+
+    std::uint32_t a[width], b[width];
     Lanes normal[3], gap, curvature;
     Lanes share_a, share_b;  ///< Of a change of velocity.
     Lanes grip_gain;         ///< The friction impulse that stops a unit of slip.
@@ -48,6 +66,13 @@ struct alignas(64) RollingGroup {
     Lanes lever_a, lever_b;  ///< The contact's radius over each particle's.
     Lanes gain, friction;
     Lanes roll[3];
+};
+
+/// Where a contact is in its tile.
+struct Place {
+    std::uint32_t group, lane;
+
+    bool operator==(const Place&) const = default;
 };
 
 enum class Pass : std::uint8_t {
@@ -72,6 +97,15 @@ template <Simd>
 unsigned sweep_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
                         SolverBody* bodies);
 
+enum class Move : std::uint8_t {
+    begin,    ///< Adds gravity.
+    shift,    ///< By the sub-step's velocities.
+    restart,  ///< Guesses the next sub-step's.
+};
+
+template <Simd>
+void move_bodies(Move move, const SubStep& step, SolverBody* bodies, std::span<BodyHistory> histories);
+
 /// A run of bodies, and the contacts from them to later ones.
 struct SolverTile {
     static constexpr std::uint32_t size = 256;
@@ -80,9 +114,15 @@ struct SolverTile {
     Buffer<RollingGroup> rolling;
     std::vector<std::uint32_t> touched;  ///< The tiles whose bodies its contacts change, itself included, in order.
 
+    std::uint32_t contacts = 0;
+
+    [[nodiscard]] RollingGroup* rolling_of(std::size_t group) const {
+        return rolling.size() > 0 ? &rolling[group] : nullptr;
+    }
+
     /// Sums the impulses of a contact with a gauged collider. The last sub-step's alone would miss a passing blow.
     struct Scale {
-        std::uint32_t place = 0;
+        Place place{};
         Tag tag{};
         float load = 0;
         Vec3f impulse{}, roll{};
@@ -94,7 +134,7 @@ struct SolverTile {
 
     /// A new contact that closes during the stage, too fast to last.
     struct Blow {
-        std::uint32_t place;
+        Place place;
         Tag tag;
         float time, approach, restitution;
     };
@@ -104,36 +144,15 @@ struct SolverTile {
     void rebound(SolverBody* bodies);
 };
 
-class Solver {
-public:
-    /// Takes the tiles' bodies, which come first in `bodies`, through the sub-steps. Any others keep their motion.
-    /// No bit depends on the number of threads.
-    void run(std::span<SolverBody> bodies, std::size_t count, std::span<SolverTile> tiles, const SubStep& step,
-             unsigned sub_steps, const Workers& workers);
-
-private:
-    struct Motion {
-        Vec3f velocity, rim;
-    };
-
-    /// How many tiles have had their turn at one tile's bodies.
-    struct alignas(64) Turns {
-        std::uint32_t taken = 0;
-        std::uint32_t each_pass = 0;
-    };
-
-    struct Task {
-        std::uint32_t tile;
-        std::vector<std::uint32_t> turns;  ///< In a pass, at each of the tiles that it touches.
-    };
-
-    void schedule(std::span<const SolverTile> tiles);
-    template <typename Perform>
-    void share_out(std::span<const SolverTile> tiles, unsigned passes, const Perform& perform, const Workers& workers);
-
-    Buffer<Motion> before_;
-    std::vector<Turns> turns_;
-    std::vector<Task> tasks_;
+/// What is done with a tile while it is in cache.
+struct TileHooks {
+    Callback<std::size_t> watch;  ///< Before each sub-step but the first. It may add contacts.
+    Callback<std::size_t> finish;
 };
+
+/// Takes the bodies that have histories, which come first, through the sub-steps. Any others keep their motion.
+/// No bit depends on the number of threads.
+void solve_tiles(SolverBody* bodies, std::span<BodyHistory> histories, std::span<SolverTile> tiles, const SubStep& step,
+                 unsigned sub_steps, const TileHooks& hooks, const Workers& workers);
 
 }  // namespace carom::engine

@@ -27,17 +27,11 @@ double Traffic::longest_window(const Stage& stage, std::size_t count) const {
 
 void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
                   const Workers& workers) {
-    const auto for_paths = [&](auto phase) {
-        workers.for_ranges(particles.size, 512, [&](std::size_t first, std::size_t end) {
-            (paths_.*phase)(std::uint32_t(first), std::uint32_t(end), journals.mine(workers));
-        });
-    };
     const auto sort_in_space = [&](double start, double end) {
         const auto orb_of = [&](std::size_t slot) { return paths_.tracks()[slot].orb(start, end); };
-        grid_.build({particles.id, particles.size}, orb_of, stage.periodic, 1.08F, workers);
+        grid_.build({particles.id, particles.size}, orb_of, {stage.periodic, 1.2F, false}, workers);
     };
-    paths_.open(stage, particles, bed);
-    for_paths(&Paths::depart);
+    paths_.depart(stage, particles, bed, journals, workers);
     if (grid_.items().empty()) sort_in_space(0, 0);
 
     std::size_t most_legs = 1 << 12;
@@ -55,7 +49,7 @@ void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed&
             window_ = (end - start) / 4;
             continue;
         }
-        for_paths(end < stage.duration ? &Paths::commit : &Paths::finish);
+        if (end < stage.duration) paths_.commit(journals, workers);
 
         // With more than about one impact for each particle in a window, a change at a border spreads far.
         std::size_t legs = 0;
@@ -63,13 +57,14 @@ void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed&
         window_ = (end - start) * min(double(particles.size + 1024) / double(legs + 1), 4.0);
         start = end;
     }
+    paths_.finish(journals, workers);
 }
 
 bool Traffic::solve(const Window& window, const Workers& workers) {
     const auto size = unsigned(grid_.items().size());
     // A slab for each thread, and more if one would not stay in cache. Every border costs some work twice.
     const unsigned count =
-        std::min(std::bit_ceil(std::max(workers.count(), size >> 14)), std::bit_floor(size / 512 | 1U));
+        std::min(std::bit_ceil(std::max(workers.count(), size >> 15)), std::bit_floor(size / 512 | 1U));
     regions_.resize(count);
     std::atomic<bool> solved = true;
     workers.for_each(count, [&](std::size_t index) {

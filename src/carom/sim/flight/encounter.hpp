@@ -10,7 +10,10 @@ namespace carom::engine {
 }
 
 /// The radius that sets a pair's tolerances: the smaller one, unless that is a point's.
-[[nodiscard]] constexpr double pair_size(double a, double b) { return a > 0 && b > 0 ? min(a, b) : a + b; }
+template <typename Real>
+[[nodiscard]] constexpr Real pair_size(Real a, Real b) {
+    return select(min(a, b) > Real(0), min(a, b), a + b);
+}
 
 /// The approach speed up to which two particles stay together and do not bounce. Elastic ones stay only if one is
 /// `carried`, and the other could not get clear of it within the stage.
@@ -50,9 +53,10 @@ struct Party {
         settle(stage, ball, flight, log);
     }
 
-    /// Hands a particle whose impacts have become too many over to the next solve. Until then it keeps pace with the
-    /// bed, if that is what it met.
-    void give_up(const Stage& stage, const Flight& other) {
+    /// Hands a particle whose impacts have become too many over to the next solve. If it met the bed, it meanwhile
+    /// heads for a place that will be free at the end of the stage, which `refuge(party, other)` finds.
+    template <typename Refuge>
+    void give_up(const Stage& stage, const Party& other, const Refuge& refuge) {
         if (flight.gait == Gait::gone || bedded() || (flight.crowding < tolerance::crowding && !flight.jammed()))
             return;
         const Margins margins(stage, ball, flight.position);
@@ -61,7 +65,8 @@ struct Party {
         flight.until = stage.duration;
         flight.guard = margins.guard(flight.guard, margins.slack);
         flight.gait = Gait::bedded;
-        if (other.gait == Gait::bedded) flight.chord = other.chord;
+        if (!other.bedded()) return;
+        flight.chord = (refuge(*this, other) - flight.position) / max(stage.duration - flight.time, stage.duration / 8);
     }
 };
 
@@ -78,8 +83,8 @@ inline bool part_chords(Party<Log>& a, Party<Log>& b, const Vec3d& normal, doubl
 }
 
 /// Takes two particles to the time at which they touch, and sets each on its next chord. `a` has the lower id.
-template <typename Log>
-inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time) {
+template <typename Log, typename Refuge>
+inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time, const Refuge& refuge) {
     const double flown = time - min(a.flight.time, b.flight.time);
     a.advance_to(stage, time);
     b.advance_to(stage, time);
@@ -117,8 +122,8 @@ inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time)
         if (flight.crowding < tolerance::crowding) flight.crowding += crowding;
         if (flown <= tolerance::instant * stage.dt) count_stall(flight, law, approach * flown, size, true);
     }
-    a.give_up(stage, b.flight);
-    b.give_up(stage, a.flight);
+    a.give_up(stage, b, refuge);
+    b.give_up(stage, a, refuge);
 }
 
 }  // namespace carom::engine

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "carom/parallel/buffer.hpp"
+
 namespace carom::engine {
 
 ParticlesView Particles::view() const {
@@ -99,12 +101,17 @@ void Particles::close_gaps() {
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
     recall();
-    const auto gather = [&](auto& column) {
-        auto sorted = column;
+    Buffer<Supports> room;  // No column is wider.
+    room.reset(order.size());
+    const auto gather = [&]<typename Item>(Vector<Item>& column) {
+        static_assert(sizeof(Item) <= sizeof(Supports));
+        auto* const sorted = reinterpret_cast<Item*>(room.data());
         workers.for_ranges(order.size(), 1 << 13, [&](std::size_t first, std::size_t end) {
             for (std::size_t slot = first; slot < end; ++slot) sorted[slot] = column[order[slot]];
         });
-        column.swap(sorted);
+        workers.for_ranges(order.size(), 1 << 13, [&](std::size_t first, std::size_t end) {
+            std::copy(sorted + first, sorted + end, &column[first]);
+        });
     };
     Columns<Vector>::each(gather, columns_);
 }

@@ -170,63 +170,75 @@ struct NearSet {
     }
 };
 
-/// Calls `visit(nearest)` for each primitive of a bouncing collider within `ball.radius` of `ball.from`.
+/// What a search for the surfaces within `range` of a point asks for.
+[[nodiscard]] CAROM_HOST_DEVICE inline Cast ball_around(const Stage& stage, const Vec3d& point, double range) {
+    return {point, {}, range, tolerance::rounding * stage.skin(point)};
+}
+
+/// Calls `visit(nearest)` if a primitive of a bouncing collider reaches into a ball. The ball is in the primitive's
+/// frame, which `rotation` turns into the world's.
+template <typename Primitive, typename Visit>
+CAROM_HOST_DEVICE inline void measure_near(const Stage& stage, const Cast& ball, const Quatd* rotation, Mask mask,
+                                           const Primitive& primitive, const Tag& tag, const Visit& visit) {
+    TaggedNearest found{nearest_to(ball.from, primitive, ball.tolerance), tag};
+    const Surface& surface = stage.surfaces[tag.collider];
+    if (!(found.distance <= ball.radius) || (surface.mask & mask) == 0) return;
+    if (rotation != nullptr) {
+        found.normal = rotate(*rotation, found.normal);
+        found.axis = rotate(*rotation, found.axis);
+    }
+    if (surface.response == Response::bounce) visit(found);
+}
+
+/// The same for every primitive.
 template <typename Visit>
 CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask mask,
                                          const Visit& visit) {
-    const auto search = [&](const BodyView& body, const Vec3d& point, const Quatd* rotation) {
-        visit_along(body, {point, {}, ball.radius}, [&](const auto& primitive, const Tag& tag) {
-            TaggedNearest found{nearest_to(point, primitive, ball.tolerance), tag};
-            const Surface& surface = stage.surfaces[tag.collider];
-            if (!(found.distance <= ball.radius) || (surface.mask & mask) == 0) return;
-            if (rotation != nullptr) {
-                found.normal = rotate(*rotation, found.normal);
-                found.axis = rotate(*rotation, found.axis);
-            }
-            if (surface.response == Response::bounce) visit(found);
+    const auto search = [&](const BodyView& body, const Cast& own, const Quatd* rotation) {
+        visit_along(body, own, [&](const auto& primitive, const Tag& tag) {
+            measure_near(stage, own, rotation, mask, primitive, tag, visit);
         });
     };
-    search(*stage.fixed, ball.from, nullptr);
+    search(*stage.fixed, ball, nullptr);
     visit_props(stage, ball, [&](const Prop& prop) {
         if (prop.senses) return;
         const Placement placement = stage.place(prop, time);
-        search(*prop.body, placement.to_body(ball.from), &placement.rotation);
+        search(*prop.body, {placement.to_body(ball.from), {}, ball.radius, ball.tolerance}, &placement.rotation);
     });
 }
 
-/// The distinct surfaces within `range` of a point. No mesh topology is needed, so seams between colliders go too.
-[[nodiscard]] CAROM_DEVICE_CALL inline NearSet gather_surfaces(const Stage& stage, const Vec3d& point, double time,
-                                                               double range, double slack, Mask mask, double alike) {
-    const Cast ball{point, {}, range, tolerance::rounding * stage.skin(point)};
+/// The distinct surfaces among the points that `search(visit)` offers. No mesh topology is needed, so seams between
+/// colliders go too.
+template <typename Search>
+[[nodiscard]] CAROM_HOST_DEVICE NearSet distinct_surfaces(double slack, const Search& search) {
     NearSet kept;
-    TaggedNearest seen{{-infinity}, {}};
-    // The nearest must be judged first, and memory is fixed, so a crowd of triangles takes several rounds.
-    for (bool whole = false; !whole && kept.count < NearSet::capacity;) {
-        NearSet round;
-        whole = true;
-        visit_near(stage, ball, time, mask, [&](const TaggedNearest& found) {
-            if (seen.before(found) && !kept.hides(found, slack, alike)) whole &= round.insert(found);
-        });
-        for (const TaggedNearest& found : round) {
-            if (!kept.hides(found, slack, alike)) kept.insert(found);
-            seen = found;
+    // In the tip of a cone, more faces touch a ball than a set holds, and the nearest may all lie on one side. Then it
+    // takes fewer, from all around.
+    for (const double alike : {double(infinity), 1 - 0x1p-8, 1 - 0x1p-5, 0.75}) {
+        kept.count = 0;
+        TaggedNearest seen{{-infinity}, {}};
+        // The nearest must be judged first, and memory is fixed, so a crowd of triangles takes several rounds.
+        for (bool whole = false; !whole && kept.count < NearSet::capacity;) {
+            NearSet round;
+            whole = true;
+            search([&](const TaggedNearest& found) {
+                if (seen.before(found) && !kept.hides(found, slack, alike)) whole &= round.insert(found);
+            });
+            for (const TaggedNearest& found : round) {
+                if (!kept.hides(found, slack, alike)) kept.insert(found);
+                seen = found;
+            }
         }
+        if (kept.count < NearSet::capacity || kept.items.back().distance > kept.items[0].distance + 40 * slack) break;
     }
     return kept;
 }
 
-/// As `gather_surfaces`. In the tip of a cone, more faces touch a ball than a set holds, and the nearest may all lie on
-/// one side. Then it takes fewer, from all around.
-[[nodiscard]] CAROM_HOST_DEVICE inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
+/// The distinct surfaces within `range` of a point.
+[[nodiscard]] CAROM_DEVICE_CALL inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
                                                              double range, double slack, Mask mask) {
-    NearSet near;
-    for (const double alike : {double(infinity), 1 - 0x1p-8, 1 - 0x1p-5, 0.75}) {
-        near = gather_surfaces(stage, point, time, range, slack, mask, alike);
-        const bool crowded =
-            near.count == NearSet::capacity && near.items.back().distance <= near.items[0].distance + 40 * slack;
-        if (!crowded) break;
-    }
-    return near;
+    const Cast ball = ball_around(stage, point, range);
+    return distinct_surfaces(slack, [&](const auto& visit) { visit_near(stage, ball, time, mask, visit); });
 }
 
 /// The nearest point of the colliders that `wanted` accepts, sensors aside, if there is one `within` that distance.

@@ -23,17 +23,6 @@ public:
     }
 
 private:
-    /// A sweep finds a touch only if its move ends within reach of a plane or a bowl, or starts within reach of a bowl.
-    [[nodiscard]] Doubles room_at_ends(const Points& from, const Points& to) const {
-        Doubles room(infinity);
-        for (const Tagged<Plane>& plane : stage_.fixed->planes) room = min(room, height_above(plane.shape, to));
-        for (const Tagged<Bowl>& bowl : stage_.fixed->bowls) {
-            const Points centre = cast<Doubles>(bowl.shape.centre);
-            room = min(room, bowl.shape.radius - sqrt(max(length_squared(from - centre), length_squared(to - centre))));
-        }
-        return room;
-    }
-
     void look(std::size_t first, unsigned count) {
         const Fall fall = fall_;
         for (unsigned lane = 0; lane < count; lane += Doubles::size) {
@@ -45,7 +34,7 @@ private:
             const Conditions watched = may_meet(watch_, from, to, reach);
             const Doubles flags = load_bytes(particles_.status + first + lane);
             const Conditions idle = (flags == double(status::gone)) | ((flags == double(status::asleep)) & ~watched);
-            stays_[lane / Doubles::size] = watched | (flags != 0.0) | (room_at_ends(from, to) <= reach);
+            stays_[lane / Doubles::size] = watched | (flags != 0.0) | (room_at_ends(*stage_.fixed, from, to) <= reach);
             idle_[lane / Doubles::size] = idle;
             for (int axis = 0; axis < 3; ++axis) to[axis].store_aligned(&ends_[axis][lane]);
             if (bounded_) clearance_.ask(lane, from, move, reach);

@@ -26,10 +26,8 @@ public:
         : group_(group),
           lane_(lane),
           bodies_(bodies),
-          velocity_a_(gather_quads(bodies, group.a + lane)),
-          velocity_b_(gather_quads(bodies, group.b + lane)),
-          rim_a_(gather_quads(bodies + 4, group.a + lane)),
-          rim_b_(gather_quads(bodies + 4, group.b + lane)),
+          a_(gather_eights(bodies, group.a + lane)),
+          b_(gather_eights(bodies, group.b + lane)),
           normal_(get(group.normal)),
           gap_(get(group.gap)),
           load_(get(group.load)) {}
@@ -57,7 +55,7 @@ public:
 
     template <bool pushes>
     void solve(const SubStep& step) {
-        const Vectors relative = velocity_a_.vector - velocity_b_.vector;
+        const Vectors relative = a_.first.vector - b_.first.vector;
         const Floats parting = dot(relative, normal_);
         const float rate = 1 / step.duration;
         const Floats slop = get(group_.slop);
@@ -82,7 +80,7 @@ public:
         put(group_.load, load);
         put(group_.peak, max(get(group_.peak), load));
 
-        const Vectors slip = touching_velocity(relative, rim_a_.vector + rim_b_.vector, normal_);
+        const Vectors slip = touching_velocity(relative, a_.second.vector + b_.second.vector, normal_);
         const Vectors old = get(group_.grip);
         const Vectors grip = limited(reject(old - slip * get(group_.grip_gain), normal_), get(group_.friction) * load);
         grip_ = grip - old;
@@ -92,10 +90,10 @@ public:
     void apply() {
         const Floats share_a = get(group_.share_a), share_b = get(group_.share_b);
         const Vectors impulse = push_ + grip_, torque = cross(grip_, normal_);
-        velocity_a_.vector += impulse * share_a;
-        velocity_b_.vector -= impulse * share_b;
-        rim_a_.vector += torque * (share_a * velocity_a_.rest);
-        rim_b_.vector += torque * (share_b * velocity_b_.rest);
+        a_.first.vector += impulse * share_a;
+        b_.first.vector -= impulse * share_b;
+        a_.second.vector += torque * (share_a * a_.first.rest);
+        b_.second.vector += torque * (share_b * b_.first.rest);
     }
 
     template <bool warms>
@@ -103,22 +101,20 @@ public:
         const Floats lever_a = get(rolling.lever_a), lever_b = get(rolling.lever_b);
         Vectors change = get(rolling.roll);
         if constexpr (!warms) {
-            const Vectors turning = rim_a_.vector * lever_a - rim_b_.vector * lever_b;
+            const Vectors turning = a_.second.vector * lever_a - b_.second.vector * lever_b;
             const Vectors roll = limited(change - turning * get(rolling.gain), get(rolling.friction) * load_);
             change = roll - change;
             put(rolling.roll, roll);
         }
-        rim_a_.vector += change * (get(group_.share_a) * velocity_a_.rest * lever_a);
-        rim_b_.vector -= change * (get(group_.share_b) * velocity_b_.rest * lever_b);
+        a_.second.vector += change * (get(group_.share_a) * a_.first.rest * lever_a);
+        b_.second.vector -= change * (get(group_.share_b) * b_.first.rest * lever_b);
     }
 
     [[nodiscard]] unsigned unrest() const { return unsigned(__builtin_popcount(bits_of(unrest_))); }
 
     void store() const {
-        scatter_quads(bodies_, group_.a + lane_, velocity_a_);
-        scatter_quads(bodies_, group_.b + lane_, velocity_b_);
-        scatter_quads(bodies_ + 4, group_.a + lane_, rim_a_);
-        scatter_quads(bodies_ + 4, group_.b + lane_, rim_b_);
+        scatter_eights(bodies_, group_.a + lane_, a_);
+        scatter_eights(bodies_, group_.b + lane_, b_);
     }
 
 private:
@@ -134,7 +130,7 @@ private:
     ContactGroup& group_;
     unsigned lane_;
     float* bodies_;
-    Quads velocity_a_, velocity_b_, rim_a_, rim_b_;
+    Eights a_, b_;  ///< Each body's velocity and response, and then its rim.
     Vectors normal_;
     Floats gap_, load_;
     xsimd::batch_bool<float> unrest_ = xsimd::batch_bool<float>(false);  // Braces would set one lane only.
@@ -146,15 +142,18 @@ unsigned sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::s
                       float* bodies) {
     unsigned unrest = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
-        for (unsigned lane = 0; lane < group_size; lane += Floats::size) {
-            Contacts contacts(groups.data()[group], lane, bodies);
-            if constexpr (pass == Pass::warm) contacts.warm();
-            if constexpr (pass == Pass::relax) contacts.follow();
-            if constexpr (pass != Pass::warm) contacts.solve<pass == Pass::push>(step);
-            contacts.apply();
-            if (!rolling.empty()) contacts.resist_rolling<pass == Pass::warm>(rolling.data()[group]);
-            contacts.store();
-            unrest += contacts.unrest();
+        for (unsigned lane = 0; lane < ContactGroup::width; lane += 2 * Floats::size) {
+            Contacts one(groups[group], lane, bodies), two(groups[group], lane + Floats::size, bodies);
+            const auto both = [&](const auto& phase) { phase(one), phase(two); };
+            if constexpr (pass == Pass::warm) both([](Contacts& contacts) { contacts.warm(); });
+            if constexpr (pass == Pass::relax) both([](Contacts& contacts) { contacts.follow(); });
+            if constexpr (pass != Pass::warm)
+                both([&](Contacts& contacts) { contacts.solve<pass == Pass::push>(step); });
+            both([](Contacts& contacts) { contacts.apply(); });
+            if (!rolling.empty())
+                both([&](Contacts& contacts) { contacts.resist_rolling<pass == Pass::warm>(rolling[group]); });
+            both([](Contacts& contacts) { contacts.store(); });
+            unrest += one.unrest() + two.unrest();
         }
     }
     return unrest;
@@ -172,6 +171,45 @@ CAROM_SIMD_ENTRY unsigned sweep_contacts(Pass pass, const SubStep& step, std::sp
     return sweep_groups<Pass::again>(step, groups, rolling, floats);
 }
 
+template <Simd>
+CAROM_SIMD_ENTRY void move_bodies(Move move, const SubStep& step, SolverBody* bodies,
+                                  std::span<BodyHistory> histories) {
+    const auto quad = [](Vec3f& vector) -> Quad& { return reinterpret_cast<Quad&>(vector); };
+    const auto for_each = [&](const auto& change) {
+        for (std::size_t index = 0; index < histories.size(); ++index) change(bodies[index], histories[index]);
+    };
+    // The fourth float of each quad is left as it is.
+    const auto thrice = [](float value) { return Quad{value, value, value, 0}; };
+    const Quad kick{step.kick.x, step.kick.y, step.kick.z, 0}, drag = thrice(step.drag), kept = thrice(1 - step.drag);
+    const Quad duration = thrice(step.duration);
+    if (move == Move::begin) {
+        for_each([&](SolverBody& body, BodyHistory& history) {
+            quad(history.velocity) = quad(body.velocity);
+            quad(history.rim) = quad(body.rim);
+            quad(history.travel) = Quad{};
+            quad(history.start) = quad(body.ahead);
+            quad(body.velocity) += (kick - quad(body.velocity) * drag) * (1 - body.buoyed);
+        });
+    } else if (move == Move::shift) {
+        for_each([&](SolverBody& body, BodyHistory& history) {
+            quad(history.travel) += quad(body.shift) = quad(body.velocity) * duration;
+        });
+    } else {
+        // A warm start would add gravity and every contact's last impulse, whose sum is the last sub-step's whole
+        // change.
+        for_each([&](SolverBody& body, BodyHistory& history) {
+            const Quad velocity = quad(body.velocity), rim = quad(body.rim);
+            const Quad next = velocity + (velocity - quad(history.velocity)) * kept;
+            quad(body.velocity) = next;
+            quad(body.rim) = rim + (rim - quad(history.rim));
+            quad(body.ahead) = quad(history.start) + (quad(history.travel) + (velocity + next) * duration);
+            quad(history.velocity) = velocity;
+            quad(history.rim) = rim;
+        });
+    }
+}
+
+template void move_bodies<built_simd>(Move, const SubStep&, SolverBody*, std::span<BodyHistory>);
 template unsigned sweep_contacts<built_simd>(Pass, const SubStep&, std::span<ContactGroup>, std::span<RollingGroup>,
                                              SolverBody*);
 

@@ -11,11 +11,8 @@ CAROM_SIMD_ENTRY unsigned screen_pairs(const Stage& stage, const Track* tracks, 
     unsigned count = 0;
     for (unsigned first = 0; first < size; first += Doubles::size) {
         const auto side = [&](std::uint32_t SlotPair::*slot) {
-            const auto track = [&](unsigned lane) {
-                return reinterpret_cast<const double*>(tracks +
-                                                       pairs[first + lane < size ? first + lane : first].*slot);
-            };
-            const auto p = gather_fours(track), q = gather_fours([&](unsigned lane) { return track(lane) + 4; });
+            const auto [p, q] = gather_records<2>(
+                [&](unsigned lane) { return tracks + pairs[first + lane < size ? first + lane : first].*slot; });
             return TrackOf<Doubles>{{p[0], p[1], p[2]}, {p[3], q[0], q[1]}, q[2], q[3]};
         };
         const TrackOf<Doubles> a = side(&SlotPair::a), b = side(&SlotPair::b);

@@ -39,8 +39,8 @@ public:
 private:
     static constexpr unsigned most = Probes::capacity * group_size;
 
-    CAROM_SIMD_ENTRY static void take(const void* self, const Candidate* candidates, unsigned count) {
-        (*static_cast<FacetSweeper* const*>(self))->sift({candidates, count});
+    CAROM_SIMD_ENTRY static void take(const void* self, std::span<const Candidate> candidates) {
+        (*static_cast<FacetSweeper* const*>(self))->sift(candidates);
     }
 
     /// A ball has many candidates. Its earliest is most often its hit, which then rules out the others unseen.
@@ -82,17 +82,8 @@ private:
         unsigned found = 0;
         for (unsigned first = 0; first < count; first += Doubles::size) {
             const auto at = [&](unsigned lane) { return candidates[first + lane < count ? first + lane : first]; };
-            const auto cast_part = [&](unsigned part) {
-                return gather_fours([&](unsigned lane) {
-                    return reinterpret_cast<const double*>(&casts_.items[at(lane).probe]) + 4 * part;
-                });
-            };
-            const auto facet_part = [&](unsigned part) {
-                return gather_fours([&](unsigned lane) {
-                    return reinterpret_cast<const double*>(&body_.facets[at(lane).item]) + 4 * part;
-                });
-            };
-            const auto p = cast_part(0), q = cast_part(1), a = facet_part(0), b = facet_part(1), c = facet_part(2);
+            const auto [p, q] = gather_records<2>([&](unsigned lane) { return &casts_.items[at(lane).probe]; });
+            const auto [a, b, c] = gather_records<3>([&](unsigned lane) { return &body_.facets[at(lane).item]; });
             const HitOf<Doubles> hit = sweep(
                 CastOf<Doubles>{{p[0], p[1], p[2]}, {p[3], q[0], q[1]}, q[2], q[3]},
                 FacetOf<Doubles>{{{{a[0], a[1], a[2]}, {a[3], b[0], b[1]}, {b[2], b[3], c[0]}}}, {c[1], c[2], c[3]}});

@@ -17,6 +17,17 @@ inline Doubles height_above(const Plane& plane, const Points& point) {
                  fused(point.y, plane.normal.y, fused(point.z, plane.normal.z, -plane.offset)));
 }
 
+/// A sweep finds a touch only if its move ends within reach of a plane or a bowl, or starts within reach of a bowl.
+inline Doubles room_at_ends(const BodyView& body, const Points& from, const Points& to) {
+    Doubles room(infinity);
+    for (const Tagged<Plane>& plane : body.planes) room = min(room, height_above(plane.shape, to));
+    for (const Tagged<Bowl>& bowl : body.bowls) {
+        const Points centre = cast<Doubles>(bowl.shape.centre);
+        room = min(room, bowl.shape.radius - sqrt(max(length_squared(from - centre), length_squared(to - centre))));
+    }
+    return room;
+}
+
 /// Whether a ball of radius `reach` may come near something watched on its way between two points.
 inline Conditions may_meet(const Watch& watch, const Points& from, const Points& to, Doubles reach) {
     if (!watch.has_region && watch.box_count == 0 && watch.gate_count == 0) return Conditions(false);

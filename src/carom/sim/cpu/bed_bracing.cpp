@@ -1,0 +1,73 @@
+// Sweeps cannot pass a great weight through a light grain, which then sinks into its load. So a grain that is heavily
+// loaded or deeply squeezed gets more inertia. Its weight stays, and with that every force at rest.
+#include "carom/sim/cpu/bed.hpp"
+
+namespace carom::engine {
+namespace {
+
+/// An overlap, over the radius, from which a grain gains inertia.
+constexpr double deep = 6 * tolerance::slop;
+
+/// The load of the bond that one particle holds with another, or 0.
+double load_between(const Bonds& bonds, const Identity& holder, const Identity& other) {
+    for (const BondState& bond : std::span(bonds.states).subspan(holder.bonds.first, holder.bonds.count)) {
+        if (bond.pair && bond.other == other.id) return bond.load;
+    }
+    return 0;
+}
+
+}  // namespace
+
+void Bed::brace_light_members(const Context& context, const Census& census) {
+    if (census.heaviest <= 200 * census.lightest) return;
+    const Stage& stage = context.stage;
+    // The load that a unit of mass and of radius bears unaided. At the default step, that is 120 times a 1 cm grain's
+    // weight.
+    const double bearing = 2 / square(stage.duration);
+    std::vector<std::uint8_t> strained(size_);
+    context.workers.for_ranges(size_, 2048, [&](std::size_t first, std::size_t end) {
+        const auto least = float(bearing * census.lightest * census.smallest_leaning);
+        for (std::size_t body = first; body < end; ++body) {
+            const BondRange run = identities_[body].bonds;
+            for (const BondState& bond : std::span(context.bonds.states).subspan(run.first, run.count))
+                strained[body] |= std::uint8_t(bond.load > least);
+        }
+    });
+
+    std::vector<std::vector<std::pair<std::uint32_t, double>>> needs(tiles_.size());
+    context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
+        const BodyPairs& pairs = ledgers_[tile].near;
+        for (std::uint32_t pair = 0; pair < pairs.size; ++pair) {
+            const std::uint32_t a = body_at(pairs.a[pair]), b = body_at(pairs.b[pair]);
+            Vec3d offset = members_[a].position - members_[b].position;
+            if (stage.wraps()) offset = stage.nearest_image(offset);
+            const double reach = members_[a].radius + members_[b].radius;
+            const double size = pair_size(members_[a].radius, members_[b].radius);
+            if (length_squared(offset) >= square(reach - deep * size) && (strained[a] | strained[b]) == 0) continue;
+
+            const double load = load_between(context.bonds, identities_[a], identities_[b]) +
+                                load_between(context.bonds, identities_[b], identities_[a]);
+            const double squeeze = square(square(square(square(max(reach - length(offset), 0.0) / (deep * size)))));
+            for (const std::uint32_t body : {a, b}) {
+                const double mass = members_[body].inertia, strain = load / (bearing * size * mass);
+                const double inertia = min(mass * max(squeeze, strain * min(strain, 30.0)), census.heaviest / 10);
+                if (inertia > mass) needs[tile].emplace_back(body, inertia);
+            }
+        }
+    });
+
+    for (const auto& list : needs) {
+        for (const auto& [body, inertia] : list) {
+            Member& member = members_[body];
+            member.inertia = max(member.inertia, inertia);
+            // Added inertia must bring no energy with it.
+            const std::uint32_t slot = identities_[body].slot;
+            const double own = context.particles.mass[slot] / member.inertia;
+            bodies_[body].velocity = cast<float>(member.velocity * sqrt(own));
+            bodies_[body].rim = cast<float>(context.particles.spin_at(slot) * (member.radius * sqrt(own)));
+            bodies_[body].buoyed = float(1 - own);
+        }
+    }
+}
+
+}  // namespace carom::engine

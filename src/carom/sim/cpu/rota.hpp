@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "carom/parallel/workers.hpp"
+
+namespace carom::engine {
+
+/// Takes tiles through several passes, in each of which a tile changes its own bodies and those of a few later tiles.
+///
+/// The tiles take turns at each one's bodies, in an order that depends on them alone. A tile waits only for its turns,
+/// since a barrier after every pass would cost more than a small pile's whole step.
+class Rota {
+public:
+    /// At one tile's bodies.
+    struct Turn {
+        std::uint32_t tile;
+        std::uint32_t number, each_pass;
+
+        [[nodiscard]] bool is_first() const { return number == 0; }
+        [[nodiscard]] bool is_last() const { return number + 1 == each_pass; }
+    };
+
+    /// A tile's work in any one pass.
+    struct Duty {
+        std::uint32_t tile;
+        std::span<const Turn> turns;
+    };
+
+    /// For each tile, those that it touches, in order.
+    explicit Rota(std::span<const std::span<const std::uint32_t>> touched);
+
+    /// Calls `perform(duty, pass)`. It must not throw.
+    void run(unsigned passes, Callback<const Duty&, unsigned> perform, const Workers& workers) const;
+
+private:
+    struct Entry {
+        std::uint32_t position, pass, duty;
+
+        auto operator<=>(const Entry&) const = default;
+    };
+
+    [[nodiscard]] std::vector<std::vector<Entry>> plan(std::size_t queues, unsigned depth) const;
+
+    std::size_t bands_ = 0;
+    std::vector<Turn> turns_;
+    std::vector<Duty> duties_;  ///< In the order of their turns.
+};
+
+}  // namespace carom::engine

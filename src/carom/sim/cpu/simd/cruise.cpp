@@ -1,0 +1,68 @@
+#include "carom/sim/cpu/cruise.hpp"
+
+#include "carom/sim/cpu/simd/watch.hpp"
+
+namespace carom::engine {
+namespace {
+
+/// A register's worth of first chords.
+struct Cruise {
+    Points position, velocity, chord;
+    Conditions carried;
+
+    Cruise(const Fall& fall, const ParticlesView& particles, const BedColumns& bed, std::uint32_t slot)
+        : position(load(particles.position, slot)),
+          velocity(load(particles.velocity, slot)),
+          chord(fall.chord(velocity)),
+          carried(bed.status != nullptr ? have_flags(bed.status + slot, status::bedded) : Conditions(false)) {
+        if (bed.status != nullptr) chord = select(carried, load(bed.chord, slot), chord);
+    }
+};
+
+}  // namespace
+
+template <Simd>
+CAROM_SIMD_ENTRY void start_cruise(const Stage& stage, const Watch& watch, const ParticlesView& particles,
+                                   const BedColumns& bed, std::uint32_t first, std::uint32_t end, Track* tracks,
+                                   Cast* casts, bool* irregular) {
+    const Fall fall = stage.fall(stage.duration);
+    for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
+        const auto [position, velocity, chord, carried] = Cruise(fall, particles, bed, slot);
+        const Doubles radius = load(particles.radius + slot);
+        CastOf<Doubles> cast = cast_of(stage, position, chord * stage.duration, radius);
+        if (bed.status != nullptr) cast.radius = select(carried, min(load(bed.guard + slot), cast.radius), cast.radius);
+        store_records(tracks + slot, TrackOf<Doubles>{position, chord, 0.0, radius});
+        store_records(casts + (slot - first), cast);
+
+        Conditions unusual = may_meet(watch, position, cast.at(1.0), cast.tolerance * (4 / tolerance::rounding)) |
+                             (have_flags(particles.status + slot, status::held | status::asleep) & ~carried);
+        for (int axis = 0; axis < 3 && stage.wraps(); ++axis)
+            unusual = unusual | (abs(cast.move[axis]) > stage.stride[axis] * 0.99);
+        for (unsigned lane = 0, bits = bits_of(unusual); lane < Doubles::size; ++lane)
+            irregular[slot - first + lane] = (bits >> lane & 1) != 0;
+    }
+}
+
+template <Simd>
+CAROM_SIMD_ENTRY void end_cruise(const Stage& stage, const ParticlesView& particles, const BedColumns& bed,
+                                 std::uint32_t first, std::uint32_t end) {
+    const Fall fall = stage.fall(stage.duration);
+    for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
+        const auto [position, velocity, chord, carried] = Cruise(fall, particles, bed, slot);
+        store(particles.position, slot, position + chord * stage.duration);
+        store(particles.velocity, slot,
+              velocity + select(carried, Points{0.0, 0.0, 0.0}, fall.acceleration(velocity)) * stage.duration);
+    }
+    if (bed.status == nullptr) {
+        __builtin_memset(particles.status + first, 0, end - first);
+    } else {
+        __builtin_memcpy(particles.status + first, bed.status + first, end - first);
+    }
+}
+
+template void start_cruise<built_simd>(const Stage&, const Watch&, const ParticlesView&, const BedColumns&,
+                                       std::uint32_t, std::uint32_t, Track*, Cast*, bool*);
+template void end_cruise<built_simd>(const Stage&, const ParticlesView&, const BedColumns&, std::uint32_t,
+                                     std::uint32_t);
+
+}  // namespace carom::engine
