@@ -85,9 +85,9 @@ private:
     }
     [[nodiscard]] std::uint32_t end_of(std::size_t tile) const { return std::min(first_of(tile + 1), size_); }
 
-    void choose_members(const Context& context, double widest_lookout);
+    void choose_members(const Context& context, const Lookout& lookout);
     void find_joiners(const Context& context, std::uint32_t first, std::uint32_t end);
-    void load_member(const Context& context, std::uint32_t rank, double widest_lookout);
+    void load_member(const Context& context, std::uint32_t rank, const Lookout& lookout);
     void list_partners(const Context& context);
     void find_pairs(const Context& context, std::size_t tile);
     /// See `sift_pairs`. The result lasts until this thread's next call.

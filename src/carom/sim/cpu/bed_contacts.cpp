@@ -323,7 +323,7 @@ void Bed::find_contacts(const Context& context, const Census& census) {
         if (prop.moves && !prop.senses && prop.travel < infinity) wall_travel_ = max(wall_travel_, prop.travel);
     }
 
-    choose_members(context, census.widest_lookout(stage.gravity, stage.duration));
+    choose_members(context, census.lookout(stage.gravity, stage.duration, stage.dt));
     tiles_.resize((size_ + SolverTile::size - 1) / SolverTile::size);
     ledgers_.resize(tiles_.size());
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) { find_pairs(context, tile); });

@@ -67,7 +67,7 @@ void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_
         body_at_rank_[ranks[query]] = applicants[query].joins() ? 1 : 0;
 }
 
-void Bed::load_member(const Context& context, std::uint32_t rank, double widest_lookout) {
+void Bed::load_member(const Context& context, std::uint32_t rank, const Lookout& lookout) {
     const ParticlesView& particles = context.particles;
     const std::uint32_t slot = grid_.items()[rank], body = body_at_rank_[rank];
     const Member& member = members_[body] = {particles.position_at(slot), particles.radius[slot],
@@ -76,7 +76,7 @@ void Bed::load_member(const Context& context, std::uint32_t rank, double widest_
         slot, rank, particles.id[slot], particles.mask[slot], particles.bonds[slot], particles.material[slot]};
     outcomes_[body] = {};
 
-    const double margin = tolerance::nearness * min(member.radius, widest_lookout / tolerance::lookout);
+    const double margin = lookout.near(member.radius);
     const GridOrb start = grid_.near_origin({member.position, member.radius + margin});
     bodies_[body] = {.velocity = cast<float>(member.velocity),
                      .response = float(spin_response_of(member.radius)),
@@ -86,7 +86,7 @@ void Bed::load_member(const Context& context, std::uint32_t rank, double widest_
                      .reach = start.radius};
 }
 
-void Bed::choose_members(const Context& context, double widest_lookout) {
+void Bed::choose_members(const Context& context, const Lookout& lookout) {
     const Stage& stage = context.stage;
     const ParticlesView& particles = context.particles;
     // Each sphere holds its particle whether that goes on or is stopped.
@@ -94,7 +94,7 @@ void Bed::choose_members(const Context& context, double widest_lookout) {
         const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
         const double radius = particles.radius[slot];
         return Orb{particles.position_at(slot) + half,
-                   radius + min(radius * tolerance::lookout, widest_lookout) + length(half), radius == 0};
+                   radius + lookout.far(radius) + length(half), radius == 0};
     };
     grid_.build({particles.id, particles.size}, orb_of, {stage.periodic}, context.workers);
 
@@ -124,7 +124,7 @@ void Bed::choose_members(const Context& context, double widest_lookout) {
         for (auto rank = std::uint32_t(first); rank < end; ++rank) {
             const bool member = body_at_rank_[rank] != 0;
             body_at_rank_[rank] = member ? next++ : size_;
-            if (member) load_member(context, rank, widest_lookout);
+            if (member) load_member(context, rank, lookout);
         }
     });
 }

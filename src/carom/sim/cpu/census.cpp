@@ -64,9 +64,12 @@ Bounds Census::surroundings(const ParticlesView& particles, double time, const V
     return whole;
 }
 
-double Census::widest_lookout(const Vec3d& gravity, double duration) const {
-    const double shear = bed_velocities.empty() ? 0 : max_norm(bed_velocities.size()) * duration / tolerance::shear;
-    return 2 * max(max(smallest_leaning, shear), length(gravity) * square(duration) / tolerance::sag);
+Lookout Census::lookout(const Vec3d& gravity, double duration, double dt) const {
+    const double shear = bed_velocities.empty() ? 0 : max_norm(bed_velocities.size()) / tolerance::shear;
+    const double sag = length(gravity) * square(duration) / tolerance::sag;
+    // A bullet's shock crosses the gaps between grains before any watch could see it coming.
+    const bool shocked = shear * dt > 2 * smallest_leaning;
+    return {8 * max(smallest_leaning, max(shear * duration, sag)), shocked ? tolerance::lookout : tolerance::nearness};
 }
 
 Vec3d Census::stride(const Vec3d& periodic) const {

@@ -4,6 +4,15 @@
 
 namespace carom::engine {
 
+/// How far beyond its surface a bed's member looks for others.
+struct Lookout {
+    double largest_size;  ///< A ball among much smaller ones counts as no larger than this: their stages are so short.
+    double nearness;      ///< See `tolerance::nearness`.
+
+    [[nodiscard]] double far(double radius) const { return tolerance::lookout * min(radius, largest_size); }
+    [[nodiscard]] double near(double radius) const { return nearness * min(radius, largest_size); }
+};
+
 /// What a stage needs to know of all the particles. It is made of extremes alone, so their order does not matter.
 struct Census {
     double largest_radius = 0;
@@ -19,10 +28,8 @@ struct Census {
     /// Holds all that the particles which lean on each other may come to touch within some time.
     [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
                                       const Workers& workers) const;
-    /// A ball among much smaller ones needs no more `tolerance::lookout` than this, in metres: their stages are so
-    /// short.
-    [[nodiscard]] double widest_lookout(const Vec3d& gravity, double duration) const;
-    /// See `Stage::stride`.
+    [[nodiscard]] Lookout lookout(const Vec3d& gravity, double duration, double dt) const;
+/// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
 };
 

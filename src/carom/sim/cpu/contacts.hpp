@@ -79,7 +79,7 @@ struct PairSources {
     double sub_step;
 };
 
-/// Moves to `near` those of the `watched` pairs whose spheres overlap where they are `ahead`, or would after some
+/// Moves to `near` those of the `watched` pairs whose spheres overlap where they are `ahead`, or would within some
 /// more `time`. Both need room.
 template <Simd>
 void sift_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near);

@@ -17,6 +17,10 @@ struct WideLane {
 /// The first `count` lanes of a register of floats, or all of them.
 unsigned floats_below(unsigned count) { return (1U << (count < Floats::size ? count : Floats::size)) - 1; }
 
+Floats folded(Floats along, float period) {
+    return select(along > period / 2, along - period, select(along < -period / 2, along + period, along));
+}
+
 /// The index of the bond in a run that has some partner, or none.
 std::uint32_t find_bond(const ParticleId* partners, BondRange run, ParticleId partner) {
     while (true) {
@@ -67,18 +71,15 @@ CAROM_SIMD_ENTRY void sift_pairs(const SolverBody* bodies, const Vec3f& period, 
         const unsigned overlapping = test_group([&](unsigned lane) {
             const Quads one = gather_quads(floats + 12, a + first + lane),
                         two = gather_quads(floats + 12, b + first + lane);
-            const auto distance_squared = [&](Vec3<Floats> apart) {
-                if (wraps) apart = min(max(apart, -apart), cast<Floats>(period) - max(apart, -apart));
-                return length_squared(apart);
-            };
-            Floats nearest = distance_squared(one.vector - two.vector);
-            if (time > 0) {
-                const Vec3<Floats> velocity =
-                    gather_quads(floats, a + first + lane).vector - gather_quads(floats, b + first + lane).vector;
-                nearest = min(nearest, distance_squared(one.vector - two.vector + velocity * Floats(time)));
-            }
-            return nearest <= square(one.rest + two.rest);
-        });
+            Vec3<Floats> apart = one.vector - two.vector;
+for (int axis = 0; axis < 3 && wraps; ++axis) apart[axis] = folded(apart[axis], period[axis]);
+if (time > 0) {
+    const Vec3<Floats> velocity = gather_quads(floats, a + first + lane).vector - gather_quads(floats, b + first + lane).vector;
+    const Floats closest = -dot(apart, velocity) / (length_squared(velocity) + 1e-30F);
+    apart += velocity * clamp(closest, Floats(0.0F), Floats(time));
+}
+return length_squared(apart) <= square(one.rest + two.rest);
+});
         const unsigned used = size - first < group_size ? (1U << (size - first)) - 1 : 0xffff;
         if (far_count == first && (overlapping & used) == 0) {
             far_count += unsigned(__builtin_popcount(used));
