@@ -19,7 +19,7 @@ function(carom_simd name folder)
         add_library(${objects} OBJECT ${sources})
         set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
         # Always optimised: a helper that is not inlined could be shared with a caller on an older processor.
-        target_compile_options(${objects} PRIVATE -O3 -fno-math-errno -fno-tree-slp-vectorize ${CAROM_SIMD_FLAGS_${simd}})
+        target_compile_options(${objects} PRIVATE -O3 -fno-math-errno ${CAROM_SIMD_FLAGS_${simd}})
         target_link_libraries(${objects} PRIVATE carom_math xsimd)
         carom_warnings(${objects})
         target_sources(carom_${name} PRIVATE $<TARGET_OBJECTS:${objects}>)

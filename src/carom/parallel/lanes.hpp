@@ -86,6 +86,9 @@ unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
 /// The bits of the first `count` lanes of a register of doubles.
 inline unsigned lanes_below(unsigned count) { return (1U << (count < Doubles::size ? count : Doubles::size)) - 1; }
 
+/// Likewise of a group.
+inline unsigned group_below(unsigned count) { return (1U << (count < group_size ? count : group_size)) - 1; }
+
 /// Calls `test(first)` for each register's worth of a group, and joins the conditions that it returns.
 template <typename Test>
 unsigned test_group(const Test& test) {
@@ -197,6 +200,8 @@ void store_records(Record* to, const Registers& registers) {
 inline Doubles load_widened(const float* from) {
 #if defined(__AVX512F__)
     return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
 #else
     double lanes[Doubles::size];
     for (unsigned lane = 0; lane < Doubles::size; ++lane) lanes[lane] = from[lane];
@@ -207,6 +212,8 @@ inline Doubles load_widened(const float* from) {
 inline void store_narrowed(float* to, Doubles values) {
 #if defined(__AVX512F__)
     _mm256_storeu_ps(to, _mm512_cvtpd_ps(values));
+#elif defined(__AVX2__)
+    _mm_storeu_ps(to, _mm256_cvtpd_ps(values));
 #else
     double lanes[Doubles::size];
     values.store_unaligned(lanes);
@@ -226,33 +233,40 @@ inline unsigned bits_equal(const std::uint32_t* words, std::uint32_t value) {
 #endif
 }
 
-/// Writes whole numbers as such.
-inline void store_whole(std::int32_t* to, Doubles values) {
-#if defined(__AVX512F__)
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvttpd_epi32(values));
+/// Which of a group of bytes have any of some flags.
+inline unsigned flagged(const std::uint8_t* bytes, std::uint8_t flags) {
+#if defined(__SSE2__)
+    const __m128i masked =
+        _mm_and_si128(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)), _mm_set1_epi8(char(flags)));
+    return unsigned(_mm_movemask_epi8(_mm_cmpeq_epi8(masked, _mm_setzero_si128()))) ^ 0xffff;
 #else
-    double lanes[Doubles::size];
-    values.store_unaligned(lanes);
-    for (const double lane : lanes) *to++ = std::int32_t(lane);
+    unsigned bits = 0;
+    for (unsigned lane = 0; lane < group_size; ++lane) bits |= unsigned((bytes[lane] & flags) != 0) << lane;
+    return bits;
 #endif
 }
 
-inline Doubles load_bytes(const std::uint8_t* from) {
-#if defined(__AVX512F__)
-    return _mm512_cvtepi32_pd(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
-#else
-    double lanes[Doubles::size];
-    for (unsigned lane = 0; lane < Doubles::size; ++lane) lanes[lane] = from[lane];
-    return load(lanes);
-#endif
+/// The same for words.
+inline unsigned flagged(const std::uint32_t* words, std::uint32_t flags) {
+    using Words = xsimd::batch<std::int32_t>;
+    return test_group([&](unsigned lane) {
+        return xsimd::to_float(Words::load_unaligned(reinterpret_cast<const std::int32_t*>(words + lane)) &
+                               Words(std::int32_t(flags))) != 0.0F;
+    });
 }
 
-/// Which bytes have any of some flags.
-inline xsimd::batch_bool<double> have_flags(const std::uint8_t* bytes, std::uint8_t flags) {
-    std::uint64_t word = 0;
-    __builtin_memcpy(&word, bytes, Doubles::size);
-    word &= flags * 0x0101010101010101U;
-    return load_bytes(reinterpret_cast<const std::uint8_t*>(&word)) != 0.0;
+/// The reverse of `bits_of`. Higher bits are ignored.
+inline xsimd::batch_bool<double> conditions_of(unsigned bits) {
+#if defined(__AVX512F__)
+    return xsimd::batch_bool<double>(
+        __mmask8(bits));  // NOLINT(modernize-return-braced-init-list): braces would set one lane.
+#else
+    using Words = xsimd::batch<std::int64_t>;
+    static constexpr std::int64_t lanes[] = {1, 2, 4, 8};
+    // Under the bits of 1.0, so that no denormal is compared.
+    const Words ones = (Words(std::int64_t{bits}) & Words::load_unaligned(lanes)) | Words(0x3ff0000000000000);
+    return xsimd::bitwise_cast<Doubles>(ones) != 1.0;
+#endif
 }
 
 /// Four floats that lie together in memory.

@@ -174,7 +174,7 @@ void World::State::take_stage(double from, double to, double duration, const Cen
 
     Bed& bed = workspace.movers->bed;
     bed.clear();
-    if (census.leaning || !bonds.states.empty()) {
+    if (census.leaning > 0 || !bonds.states.empty()) {
         const Bed::Context context{stage, view, bonds, workspace.journals, workers};
         timed(Phase::find_contacts, [&] { bed.find_contacts(context, census); });
         timed(Phase::solve_contacts, [&] { bed.solve(context); });

@@ -15,6 +15,8 @@ constexpr std::uint32_t index_mask = TreeNode::leaf_flag - 1;
 struct Slabs {
     alignas(64) float rate[3][Probes::capacity], entry[3][Probes::capacity], exit[3][Probes::capacity];
 
+    alignas(64) std::int32_t entry_side[3][Probes::capacity];  ///< Where those sides start among a node's floats.
+
     explicit Slabs(const Probes& probes) {
         for (unsigned first = 0; first < probes.count; first += Floats::size) {
             for (int axis = 0; axis < 3; ++axis) {
@@ -23,6 +25,9 @@ struct Slabs {
                 const Floats centre = -load(&probes.from[axis][first]) * inverse;
                 const Floats spread = load(&probes.radius[first]) * abs(inverse);
                 inverse.store_aligned(&rate[axis][first]);
+                xsimd::to_int(select(inverse < 0.0F, Floats(group_size), Floats(0.0F)) +
+                              float(2 * group_size) * float(axis))
+                    .store_aligned(&entry_side[axis][first]);
                 (centre - spread).store_aligned(&entry[axis][first]);
                 (centre + spread).store_aligned(&exit[axis][first]);
             }
@@ -35,11 +40,10 @@ unsigned boxes_met(const TreeNode& node, const Slabs& slabs, unsigned probe) {
         Floats entry(0.0F), exit(1.0F);
         for (int axis = 0; axis < 3; ++axis) {
             const float rate = slabs.rate[axis][probe];
-            const unsigned backward = __builtin_bit_cast(std::uint32_t, rate) >> 31;
-            entry = max(entry,
-                        fused(load(&node.sides[axis][backward][lane]), Floats(rate), Floats(slabs.entry[axis][probe])));
-            exit = min(exit, fused(load(&node.sides[axis][1 - backward][lane]), Floats(rate),
-                                   Floats(slabs.exit[axis][probe])));
+            const float* sides = &node.sides[0][0][0] + lane;
+            const auto side = std::uint32_t(slabs.entry_side[axis][probe]);
+            entry = max(entry, fused(load(sides + side), Floats(rate), Floats(slabs.entry[axis][probe])));
+            exit = min(exit, fused(load(sides + (side ^ group_size)), Floats(rate), Floats(slabs.exit[axis][probe])));
         }
         return entry <= exit;
     });
@@ -112,15 +116,16 @@ private:
         std::uint32_t met[wave];
         for (unsigned k = 0; k < count; ++k)
             met[k] = boxes_met(tree_.nodes.data()[taken[k] & index_mask], slabs_, taken[k] >> probe_shift);
+        Visit children[(wave + 1) * group_size];
+        unsigned found = 0;
         for (unsigned k = 0; k < count; ++k) {
             const TreeNode& node = tree_.nodes.data()[taken[k] & index_mask];
-            const unsigned is_leaf = test_group([&](unsigned lane) {
-                const auto child = xsimd::batch<std::int32_t>::load_aligned(&node.child[lane]);
-                return xsimd::to_float(child) >= float(TreeNode::leaf_flag);
-            });
-            const std::uint32_t probe = taken[k] & ~(index_mask | TreeNode::leaf_flag);
-            pending += append(&pending_[pending], node.child, met[k] & ~is_leaf, probe);
-            leaves += append(&leaves_[leaves], node.child, met[k] & is_leaf, probe);
+            found += append(&children[found], node.child, met[k], taken[k] & ~(index_mask | TreeNode::leaf_flag));
+        }
+        for (unsigned first = 0; first < found; first += group_size) {
+            const unsigned used = group_below(found - first), is_leaf = flagged(&children[first], TreeNode::leaf_flag);
+            pending += append(&pending_[pending], &children[first], used & ~is_leaf);
+            leaves += append(&leaves_[leaves], &children[first], used & is_leaf);
         }
         pending_count_ = pending;
         leaf_count_ = leaves;

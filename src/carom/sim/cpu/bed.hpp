@@ -85,7 +85,8 @@ private:
     }
     [[nodiscard]] std::uint32_t end_of(std::size_t tile) const { return std::min(first_of(tile + 1), size_); }
 
-    void choose_members(const Context& context, const Lookout& lookout);
+    void choose_members(const Context& context, const Census& census);
+    void mark_candidates(const Context& context, const Census& census);
     void find_joiners(const Context& context, std::uint32_t first, std::uint32_t end);
     void load_member(const Context& context, std::uint32_t rank, const Lookout& lookout);
     void list_partners(const Context& context);
@@ -106,7 +107,7 @@ private:
     Grid grid_;
     std::vector<Scratch> scratch_;
     bool rolls_ = false;
-    double wall_travel_ = 0;  ///< Of the fastest collider that has bounds.
+
     std::uint32_t size_ = 0;  ///< How many members there are. It also stands for the body of any other particle.
     Buffer<std::uint32_t> body_at_rank_;
 

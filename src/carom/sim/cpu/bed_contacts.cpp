@@ -32,7 +32,8 @@ public:
           scratch_(bed.scratch_[context.workers.current()]),
           first_(first_of(tile)),
           end_(bed.end_of(tile)),
-          sub_step_(context.stage.duration / sub_steps) {}
+          sub_step_(context.stage.duration / sub_steps),
+          step_fall_(length(stage_.gravity) * square(stage_.dt)) {}
 
     void build() {
         tile_.blows.clear();
@@ -93,18 +94,26 @@ private:
         return offset_of(body);
     }
 
+    /// How far off a collider may be that a member comes to touch.
+    [[nodiscard]] double wall_range(const Member& member, const Margins& margins) const {
+        const double own = margins.radius + length(member.velocity) * stage_.duration;
+        double lookout = max(max(2 * tolerance::lookout * member.radius, step_fall_), margins.touch);
+        visit_props(stage_, {member.position, {}, own + lookout}, [&](const Prop& prop) {
+            if (prop.moves && !prop.senses && prop.travel < infinity)
+                lookout = max(lookout, min(prop.travel, 8 * member.radius));
+        });
+        return own + lookout;
+    }
+
     void find_walls() {
         const ParticlesView& particles = context_.particles;
         Bundle& bundle = scratch_.bundle;
         std::array<Mask, SolverTile::size> masks;
-        const double least_range = length(stage_.gravity) * square(stage_.dt);
         const std::span balls = bundle.reset(end_ - first_);
         for (std::uint32_t body = first_; body < end_; ++body) {
             const Member& member = bed_.members_[body];
             const Margins margins(stage_, {.radius = member.radius}, member.position);
-            const double lookout = clamp(bed_.wall_travel_, 2 * tolerance::lookout * member.radius, 8 * member.radius);
-            const double range = margins.radius + max(max(lookout, least_range), margins.touch) +
-                                 length(member.velocity) * stage_.duration;
+            const double range = wall_range(member, margins);
             balls[body - first_] = ball_around(stage_, member.position, range);
             masks[body - first_] = bed_.identities_[body].mask;
             prefetch(context_.bonds.states.data() + bed_.identities_[body].bonds.first, 4);
@@ -299,7 +308,7 @@ private:
     Ledger& ledger_;
     Scratch& scratch_;
     std::uint32_t first_, end_;
-    double sub_step_;
+    double sub_step_, step_fall_;
     std::uint32_t placed_prop_ = no_index;
     std::array<Placement, 2> placements_{};  ///< Of that prop, at the start and the end.
 };
@@ -318,12 +327,8 @@ void Bed::find_contacts(const Context& context, const Census& census) {
     const Stage& stage = context.stage;
     scratch_.resize(context.workers.count());
     rolls_ = std::ranges::any_of(stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
-    wall_travel_ = 0;
-    for (const Prop& prop : stage.props) {
-        if (prop.moves && !prop.senses && prop.travel < infinity) wall_travel_ = max(wall_travel_, prop.travel);
-    }
 
-    choose_members(context, census.lookout(stage.gravity, stage.duration, stage.dt));
+    choose_members(context, census);
     tiles_.resize((size_ + SolverTile::size - 1) / SolverTile::size);
     ledgers_.resize(tiles_.size());
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) { find_pairs(context, tile); });

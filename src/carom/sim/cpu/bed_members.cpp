@@ -45,7 +45,28 @@ private:
 
 }  // namespace
 
-/// Sets each of some ranks' bodies to 1 if it is a member, and otherwise to 0.
+/// Marks the ranks that may join. Where few particles lean, that is only those and their neighbours.
+void Bed::mark_candidates(const Context& context, const Census& census) {
+    const ParticlesView& particles = context.particles;
+    const bool few = census.leaning < particles.size / 2;
+    context.workers.for_ranges(particles.size, 1 << 14, [&](std::size_t first, std::size_t end) {
+        std::fill(&body_at_rank_[first], &body_at_rank_[end], few ? 0 : 1);
+    });
+    context.workers.for_ranges(few ? particles.size : 0, ranks_at_once, [&](std::size_t first, std::size_t end) {
+        std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;
+        const auto mark = [&](std::uint32_t /*query*/, std::uint32_t rank) {
+            std::atomic_ref(body_at_rank_[rank]).store(1, std::memory_order_relaxed);
+        };
+        queries.clear();
+        for (auto slot = std::uint32_t(first); slot < end; ++slot) {
+            if ((particles.status[slot] & (status::bedded | status::joining)) != 0)
+                queries.push_back({grid_.orb(grid_.rank_of(slot))});
+        }
+        grid_.scan(queries, grid_.limits(), mark);
+    });
+}
+
+/// Leaves each of some ranks' marks at 1 if it is a member, and otherwise to 0.
 void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_t end) {
     const ParticlesView& particles = context.particles;
     std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;
@@ -54,8 +75,7 @@ void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_
     queries.clear();
     for (std::uint32_t rank = first; rank < end; ++rank) {
         const std::uint32_t slot = grid_.items()[rank];
-        body_at_rank_[rank] = 1;
-        if ((particles.status[slot] & status::bedded) != 0) continue;
+        if (body_at_rank_[rank] == 0 || (particles.status[slot] & status::bedded) != 0) continue;
         applicants[queries.size()] = Applicant(slot);
         ranks[queries.size()] = rank;
         queries.push_back({grid_.orb(rank), particles.radius[slot] == 0});
@@ -86,15 +106,15 @@ void Bed::load_member(const Context& context, std::uint32_t rank, const Lookout&
                      .reach = start.radius};
 }
 
-void Bed::choose_members(const Context& context, const Lookout& lookout) {
+void Bed::choose_members(const Context& context, const Census& census) {
     const Stage& stage = context.stage;
+    const Lookout lookout = census.lookout(stage.gravity, stage.duration, stage.dt);
     const ParticlesView& particles = context.particles;
     // Each sphere holds its particle whether that goes on or is stopped.
     const auto orb_of = [&](std::size_t slot) {
         const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
         const double radius = particles.radius[slot];
-        return Orb{particles.position_at(slot) + half,
-                   radius + lookout.far(radius) + length(half), radius == 0};
+        return Orb{particles.position_at(slot) + half, radius + lookout.far(radius) + length(half), radius == 0};
     };
     grid_.build({particles.id, particles.size}, orb_of, {stage.periodic}, context.workers);
 
@@ -102,6 +122,7 @@ void Bed::choose_members(const Context& context, const Lookout& lookout) {
     guards_.reset(particles.size + group_size);
     for (Buffer<double>& column : chords_) column.reset(particles.size + group_size);
     body_at_rank_.reset(particles.size);
+    mark_candidates(context, census);
     std::vector<std::uint32_t> starts(particles.size / ranks_at_once + 2);
     context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
         find_joiners(context, std::uint32_t(first), std::uint32_t(end));

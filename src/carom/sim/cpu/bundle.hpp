@@ -49,7 +49,7 @@ public:
 
 private:
     /// A ball with more primitives in reach searches by itself, so that memory stays bounded.
-    static constexpr std::uint32_t most_found = 64;
+    static constexpr std::uint32_t most_found = 512;
 
     struct Found {
         TaggedNearest nearest;

@@ -11,7 +11,7 @@ Census Census::of(const ParticlesView& particles, const Workers& workers) {
             const double radius = particles.radius[slot];
             part.largest_radius = max(part.largest_radius, radius);
             if ((particles.status[slot] & (status::bedded | status::joining)) == 0) continue;
-            part.leaning = true;
+            ++part.leaning;
             part.lightest = min(part.lightest, particles.mass[slot]);
             part.heaviest = max(part.heaviest, particles.mass[slot]);
             if (radius > 0) part.smallest_leaning = min(part.smallest_leaning, radius);
@@ -24,7 +24,7 @@ Census Census::of(const ParticlesView& particles, const Workers& workers) {
     Census whole;
     for (const Census& part : parts) {
         whole.largest_radius = max(whole.largest_radius, part.largest_radius);
-        whole.leaning |= part.leaning;
+        whole.leaning += part.leaning;
         whole.lightest = min(whole.lightest, part.lightest);
         whole.heaviest = max(whole.heaviest, part.heaviest);
         whole.smallest_leaning = min(whole.smallest_leaning, part.smallest_leaning);

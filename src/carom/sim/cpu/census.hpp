@@ -13,10 +13,10 @@ struct Lookout {
     [[nodiscard]] double near(double radius) const { return nearness * min(radius, largest_size); }
 };
 
-/// What a stage needs to know of all the particles. It is made of extremes alone, so their order does not matter.
+/// What a stage needs to know of all the particles. Their order does not matter.
 struct Census {
     double largest_radius = 0;
-    bool leaning = false;                      ///< Whether any is bedded or joining.
+    std::size_t leaning = 0;                   ///< How many are bedded or joining.
     double smallest_leaning = infinity;        ///< The radius of the smallest such ball.
     double lightest = infinity, heaviest = 0;  ///< Likewise.
     Bounds bed_velocities;
@@ -29,7 +29,7 @@ struct Census {
     [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
                                       const Workers& workers) const;
     [[nodiscard]] Lookout lookout(const Vec3d& gravity, double duration, double dt) const;
-/// See `Stage::stride`.
+    /// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
 };
 

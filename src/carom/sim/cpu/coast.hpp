@@ -18,6 +18,8 @@ struct Watch {
 
     /// Without `solids`, only sensors and periodic faces are watched.
     explicit Watch(const Stage& stage, bool solids = true);
+
+    [[nodiscard]] bool empty() const { return !has_region && box_count == 0 && gate_count == 0; }
 };
 
 /// Takes those of the particles from `first` to `end` that meet nothing through the stage, exactly as their flights

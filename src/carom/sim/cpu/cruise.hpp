@@ -14,11 +14,11 @@ struct BedColumns {
 };
 
 /// Writes the tracks and the casts of the first chords from slot `first` to `end`, as if no collider held any.
-/// Those that come near something watched, or that one may hold, are `irregular`. `first` is a multiple of the group
-/// size, and the last two arrays start there.
+/// Those that come near something watched, or that one may hold, are `irregular`, by one bit each. `first` is a
+/// multiple of the group size, and the last two arrays start there.
 template <Simd>
 void start_cruise(const Stage& stage, const Watch& watch, const ParticlesView& particles, const BedColumns& bed,
-                  std::uint32_t first, std::uint32_t end, Track* tracks, Cast* casts, bool* irregular);
+                  std::uint32_t first, std::uint32_t end, Track* tracks, Cast* casts, std::uint16_t* irregular);
 
 /// Takes particles along those chords to the end of the stage.
 template <Simd>

@@ -23,27 +23,6 @@ namespace {
     return whole && !stop.hit ? infinity : time_of(flight, stop);
 }
 
-/// Those of a few slots that pass a test. Listing them first spares a branch that cannot be predicted.
-class Shortlist {
-public:
-    template <typename Test>
-    Shortlist(std::uint32_t first, std::uint32_t end, const Test& test) {
-        unsigned count = 0;
-        for (std::uint32_t slot = first; slot < end; ++slot) {
-            slots_[count] = slot;
-            count += unsigned(test(slot));
-        }
-        count_ = count;
-    }
-
-    [[nodiscard]] const std::uint32_t* begin() const { return slots_.data(); }
-    [[nodiscard]] const std::uint32_t* end() const { return slots_.data() + count_; }
-
-private:
-    std::array<std::uint32_t, Sifted::capacity> slots_;
-    unsigned count_;
-};
-
 Leg& first_of(Leg& leg) {
     Leg* first = &leg;
     while (first->previous != nullptr) first = first->previous;
@@ -86,17 +65,17 @@ void Paths::depart(const Stage& stage, const ParticlesView& particles, const Bed
 [[gnu::flatten]] void Paths::depart(const Watch& watch, std::uint32_t first, std::uint32_t end, Journal& journal,
                                     Desk& desk) {
     const Stage& stage = *stage_;
-    std::array<bool, Sifted::capacity> irregular;
+    std::array<std::uint16_t, Sifted::capacity / group_size> irregular{};
     Cast* const casts = desk.bundle.reset(end - first).data();
     with_simd([&](auto simd) {
         start_cruise<simd()>(stage, watch, *particles_, bed_->columns(), first, end, tracks_.data(), casts,
                              irregular.data());
     });
-    const auto obstruct = [&](std::uint32_t index) { irregular[index] = true; };
+    const auto obstruct = [&](std::uint32_t index) { irregular[index / group_size] |= 1U << index % group_size; };
     desk.bundle.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
 
     std::fill(&lasts_[first], &lasts_[end], nullptr);
-    for (const std::uint32_t slot : Shortlist(first, end, [&](std::uint32_t at) { return irregular[at - first]; })) {
+    const auto begin = [&](std::uint32_t slot) {
         const Ball ball = particles_->ball_at(slot);
         const bool plain = bed_->carries(slot) || (particles_->status[slot] & (status::held | status::asleep)) == 0;
         Leg& leg = desk.firsts.add([&] {
@@ -106,7 +85,9 @@ void Paths::depart(const Stage& stage, const ParticlesView& particles, const Bed
         leg.flight.joins = bed_->touches(slot);
         leg.plan(stage);
         end_with(leg);
-    }
+    };
+    for (std::uint32_t group = 0; group < irregular.size(); ++group)
+        for_lanes(irregular[group], [&](unsigned lane) { begin(first + group * group_size + lane); });
 }
 
 [[gnu::flatten]] Leg& Paths::imply_first(std::uint32_t slot, Pool<Leg>& spare) {
@@ -162,7 +143,11 @@ void Paths::finish(Journals& journals, const Workers& workers) {
 
 [[gnu::flatten]] void Paths::finish(std::uint32_t first, std::uint32_t end, Journal& journal) {
     const Stage& stage = *stage_;
-    const Shortlist eventful(first, end, [&](std::uint32_t slot) { return has_legs(slot); });
+    // Listing them first spares a branch that cannot be predicted.
+    std::array<std::uint32_t, Sifted::capacity> slots;
+    std::size_t count = 0;
+    for (std::uint32_t slot = first; slot < end; ++slot) slots[count] = slot, count += unsigned(has_legs(slot));
+    const std::span eventful = std::span(slots).first(count);
     for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
     with_simd([&](auto simd) { end_cruise<simd()>(stage, *particles_, bed_->columns(), first, end); });
     for (const std::uint32_t slot : eventful) {

@@ -1,6 +1,7 @@
 #include "carom/sim/cpu/solo.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "carom/sim/limits.hpp"
 
@@ -35,7 +36,7 @@ private:
                           .chord = stage_->fall(stage_->duration).chord(velocity),
                           .velocity = velocity,
                           .acceleration = {},
-                          .spin = particles_.spin_at(slot),
+                          .spin = {},
                           .spin_rate = {}});
         }
         const Ball ball = particles_.ball_at(slot);
@@ -43,14 +44,15 @@ private:
         ++volley_.count;
     }
 
+    /// Only a rough bounce needs the spin, which so stays with the particle.
     void board(unsigned lane, std::uint32_t slot, const Flight& flight) {
         Volley::put(volley_.position, lane, flight.position);
         Volley::put(volley_.chord, lane, flight.chord);
         Volley::put(volley_.velocity, lane, flight.velocity);
-        Volley::put(volley_.spin, lane, flight.spin);
+
         volley_.time[lane] = flight.time;
         volley_.radius[lane] = particles_.radius[slot];
-        volley_.mass[lane] = particles_.mass[slot];
+
         volley_.slot[lane] = slot;
         volley_.contacts[lane] = flight.contacts;
     }
@@ -62,7 +64,7 @@ private:
                 .until = stage_->duration,
                 .velocity = Volley::get(volley_.velocity, lane),
                 .acceleration = stage_->gravity,
-                .spin = Volley::get(volley_.spin, lane),
+                .spin = particles_.spin_at(slot_at(lane)),
                 .spin_rate = {},
                 .contacts = std::uint32_t(volley_.contacts[lane])};
     }
@@ -75,6 +77,7 @@ private:
             if (in_volleys_ && flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 &&
                 log.supports.empty()) {
                 particles_.status[slot] = 0;
+                ParticlesView::put(particles_.spin, slot, flight.spin);
                 board(lane, slot, flight);
                 return true;
             }
@@ -100,6 +103,7 @@ private:
         land_volley<simd>(*stage_, volley_);
         log_bounces();
         if (stage_->weighs) journal_.clerk.add_bounces(*stage_, volley_);
+        store_spins();
         store_finished();
         land_unusual();
         close_volley<simd>(*stage_, volley_);
@@ -129,6 +133,8 @@ private:
             volley_.restitution[lane] =
                 surface.plain && (surface.mask & particles_.mask[slot]) != 0 ? law.restitution : -1;
             volley_.friction[lane] = law.friction;
+            volley_.mass[lane] = particles_.mass[slot];
+            if (law.friction > 0) Volley::put(volley_.spin, lane, particles_.spin_at(slot));
         }
     }
 
@@ -145,12 +151,18 @@ private:
         }
     }
 
+    void store_spins() {
+        for (const std::uint32_t lane : volley_.bounced.all()) {
+            if (volley_.friction[lane] > 0)
+                ParticlesView::put(particles_.spin, slot_at(lane), Volley::get(volley_.spin, lane));
+        }
+    }
+
     void store_finished() {
         for (const std::uint32_t lane : volley_.finished.all()) {
             const std::uint32_t slot = slot_at(lane);
             ParticlesView::put(particles_.position, slot, Volley::get(volley_.position, lane));
             ParticlesView::put(particles_.velocity, slot, Volley::get(volley_.velocity, lane));
-            ParticlesView::put(particles_.spin, slot, Volley::get(volley_.spin, lane));
         }
     }
 
@@ -177,16 +189,44 @@ private:
     bool in_volleys_ = false;
 };
 
+/// A new particle must look for colliders that it touches. Nearly all find none, which is quicker to show for many at
+/// once.
+void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end,
+                   Bundle& bundle) {
+    while (const void* found = std::memchr(particles.status + first, status::fresh, end - first)) {
+        std::array<std::uint32_t, Sifted::capacity> slots;
+        std::array<Mask, Sifted::capacity> masks;
+        std::size_t count = 0;
+        for (first = std::size_t(static_cast<const std::uint8_t*>(found) - particles.status);
+             first < end && count < slots.size(); ++first) {
+            if (particles.status[first] == status::fresh && particles.supports[first].empty())
+                slots[count++] = std::uint32_t(first);
+        }
+        for (std::size_t index = 0; Cast & ball : bundle.reset(count)) {
+            const std::uint32_t slot = slots[index];
+            const Margins margins(stage, particles.ball_at(slot), particles.position_at(slot));
+            ball = ball_around(stage, particles.position_at(slot), margins.radius + margins.touch);
+            masks[index++] = particles.mask[slot];
+        }
+        bundle.look_around(stage, masks);
+        for (std::uint32_t index = 0; index < count; ++index) {
+            if (bundle.is_alone(index)) particles.status[slots[index]] = 0;
+        }
+    }
+}
+
 }  // namespace
 
 void Solo::fly(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
                const Workers& workers) {
-    volleys_.resize(workers.count());
+    desks_.resize(workers.count());
     const std::size_t groups = particles.size / (std::size_t{4} * workers.count() * group_size) + 1;
     const std::size_t block = std::clamp(groups * group_size, std::size_t{256}, largest_block);
     workers.for_ranges(particles.size, block, [&](std::size_t first, std::size_t end) {
         Journal& journal = journals.mine(workers);
-        Pilot pilot(particles, journal, volleys_[workers.current()]);
+        Desk& desk = desks_[workers.current()];
+        release_fresh(steps[0].stage, particles, first, end, desk.bundle);
+        Pilot pilot(particles, journal, desk.volley);
         std::array<std::uint32_t, largest_block + group_size> busy;
         for (const StageStore& step : steps) {
             const Stage& stage = step.stage;

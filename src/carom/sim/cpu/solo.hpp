@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "carom/sim/cpu/bundle.hpp"
 #include "carom/sim/cpu/journal.hpp"
 #include "carom/sim/cpu/volley.hpp"
 #include "carom/sim/flight/departure.hpp"
@@ -17,7 +18,13 @@ public:
              const Workers& workers);
 
 private:
-    std::vector<Volley> volleys_;  ///< One a thread.
+    /// One thread's.
+    struct Desk {
+        Volley volley;
+        Bundle bundle;
+    };
+
+    std::vector<Desk> desks_;
 };
 
 }  // namespace carom::engine

@@ -29,25 +29,27 @@ struct Volley {
 
     // The flights. Whole numbers are held as doubles, to move with the rest.
     unsigned count = 0;
-    alignas(64) Vectors position, chord, velocity, spin;
-    Column time, radius, mass, slot, contacts;
+    alignas(64) Vectors position, chord, velocity;
+    Column time, radius, slot, contacts;
 
     // This round's sweeps.
     Vectors move, normal;
     Column reach, tolerance, share, collider, feature;
-    Column restitution, friction;  ///< For a hit that is not plain, the restitution is negative.
-    Column watched;                ///< 1 if the chord comes near a prop or a periodic face.
-    Column approach, impulse;      ///< Of a bounce.
+    Column restitution, friction;                         ///< For a hit that is not plain, the restitution is negative.
+    std::array<unsigned, capacity / group_size> watched;  ///< Bits for chords that come near a prop or a periodic face.
+    Column mass;
+    Vectors spin;              ///< If there is friction.
+    Column approach, impulse;  ///< Of a bounce.
     Vectors point;
     Vectors incoming;  ///< The velocity before it, if the stage `weighs`.
     List near, hit, bounced, unusual, finished;
 
     template <typename Visit>
     void for_flight_columns(const Visit& visit) {
-        for (Vectors* vectors : {&position, &chord, &velocity, &spin}) {
+        for (Vectors* vectors : {&position, &chord, &velocity}) {
             for (Column& column : *vectors) visit(column);
         }
-        for (Column* column : {&time, &radius, &mass, &slot, &contacts}) visit(*column);
+        for (Column* column : {&time, &radius, &slot, &contacts}) visit(*column);
     }
 
     [[nodiscard]] Cast cast_at(unsigned lane) const {

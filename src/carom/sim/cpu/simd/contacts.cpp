@@ -72,15 +72,16 @@ CAROM_SIMD_ENTRY void sift_pairs(const SolverBody* bodies, const Vec3f& period, 
             const Quads one = gather_quads(floats + 12, a + first + lane),
                         two = gather_quads(floats + 12, b + first + lane);
             Vec3<Floats> apart = one.vector - two.vector;
-for (int axis = 0; axis < 3 && wraps; ++axis) apart[axis] = folded(apart[axis], period[axis]);
-if (time > 0) {
-    const Vec3<Floats> velocity = gather_quads(floats, a + first + lane).vector - gather_quads(floats, b + first + lane).vector;
-    const Floats closest = -dot(apart, velocity) / (length_squared(velocity) + 1e-30F);
-    apart += velocity * clamp(closest, Floats(0.0F), Floats(time));
-}
-return length_squared(apart) <= square(one.rest + two.rest);
-});
-        const unsigned used = size - first < group_size ? (1U << (size - first)) - 1 : 0xffff;
+            for (int axis = 0; axis < 3 && wraps; ++axis) apart[axis] = folded(apart[axis], period[axis]);
+            if (time > 0) {
+                const Vec3<Floats> velocity =
+                    gather_quads(floats, a + first + lane).vector - gather_quads(floats, b + first + lane).vector;
+                const Floats closest = -dot(apart, velocity) / (length_squared(velocity) + 1e-30F);
+                apart += velocity * clamp(closest, Floats(0.0F), Floats(time));
+            }
+            return length_squared(apart) <= square(one.rest + two.rest);
+        });
+        const unsigned used = group_below(size - first);
         if (far_count == first && (overlapping & used) == 0) {
             far_count += unsigned(__builtin_popcount(used));
             continue;

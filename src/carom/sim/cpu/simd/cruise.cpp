@@ -1,6 +1,7 @@
 #include "carom/sim/cpu/cruise.hpp"
 
-#include "carom/sim/cpu/simd/watch.hpp"
+#include "carom/sim/cpu/bundle.hpp"
+#include "carom/sim/cpu/simd/screen.hpp"
 
 namespace carom::engine {
 namespace {
@@ -14,7 +15,7 @@ struct Cruise {
         : position(load(particles.position, slot)),
           velocity(load(particles.velocity, slot)),
           chord(fall.chord(velocity)),
-          carried(bed.status != nullptr ? have_flags(bed.status + slot, status::bedded) : Conditions(false)) {
+          carried(conditions_of(bed.status != nullptr ? flagged(bed.status + slot, status::bedded) : 0)) {
         if (bed.status != nullptr) chord = select(carried, load(bed.chord, slot), chord);
     }
 };
@@ -24,8 +25,11 @@ struct Cruise {
 template <Simd>
 CAROM_SIMD_ENTRY void start_cruise(const Stage& stage, const Watch& watch, const ParticlesView& particles,
                                    const BedColumns& bed, std::uint32_t first, std::uint32_t end, Track* tracks,
-                                   Cast* casts, bool* irregular) {
+                                   Cast* casts, std::uint16_t* irregular) {
     const Fall fall = stage.fall(stage.duration);
+    Screen<Sifted::capacity> screen(*stage.fixed, stage.reach);
+    const bool watches = !watch.empty();
+    unsigned striding[Sifted::capacity / group_size] = {};
     for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
         const auto [position, velocity, chord, carried] = Cruise(fall, particles, bed, slot);
         const Doubles radius = load(particles.radius + slot);
@@ -34,12 +38,19 @@ CAROM_SIMD_ENTRY void start_cruise(const Stage& stage, const Watch& watch, const
         store_records(tracks + slot, TrackOf<Doubles>{position, chord, 0.0, radius});
         store_records(casts + (slot - first), cast);
 
-        Conditions unusual = may_meet(watch, position, cast.at(1.0), cast.tolerance * (4 / tolerance::rounding)) |
-                             (have_flags(particles.status + slot, status::held | status::asleep) & ~carried);
-        for (int axis = 0; axis < 3 && stage.wraps(); ++axis)
-            unusual = unusual | (abs(cast.move[axis]) > stage.stride[axis] * 0.99);
-        for (unsigned lane = 0, bits = bits_of(unusual); lane < Doubles::size; ++lane)
-            irregular[slot - first + lane] = (bits >> lane & 1) != 0;
+        if (!watches) continue;
+        screen.put(slot - first, position, cast.move, 0.0);
+        for (int axis = 0; axis < 3; ++axis) {
+            if (stage.periodic[axis] > 0)
+                striding[(slot - first) / group_size] |= bits_of(abs(cast.move[axis]) > stage.stride[axis] * 0.99)
+                                                         << slot % group_size;
+        }
+    }
+    for (std::uint32_t slot = first; slot < end; slot += group_size) {
+        const unsigned carried = bed.status != nullptr ? flagged(bed.status + slot, status::bedded) : 0;
+        const unsigned held = flagged(particles.status + slot, status::held | status::asleep) & ~carried;
+        const unsigned bits = held | screen.near_watched(watch, slot - first) | striding[(slot - first) / group_size];
+        irregular[(slot - first) / group_size] = std::uint16_t(bits & group_below(end - slot));
     }
 }
 
@@ -61,7 +72,7 @@ CAROM_SIMD_ENTRY void end_cruise(const Stage& stage, const ParticlesView& partic
 }
 
 template void start_cruise<built_simd>(const Stage&, const Watch&, const ParticlesView&, const BedColumns&,
-                                       std::uint32_t, std::uint32_t, Track*, Cast*, bool*);
+                                       std::uint32_t, std::uint32_t, Track*, Cast*, std::uint16_t*);
 template void end_cruise<built_simd>(const Stage&, const ParticlesView&, const BedColumns&, std::uint32_t,
                                      std::uint32_t);
 

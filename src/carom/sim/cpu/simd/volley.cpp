@@ -1,6 +1,8 @@
 #include "carom/sim/cpu/volley.hpp"
 
-#include "carom/sim/cpu/simd/watch.hpp"
+#include <utility>
+
+#include "carom/sim/cpu/simd/screen.hpp"
 #include "carom/sim/flight/landing.hpp"
 
 namespace carom::engine {
@@ -34,18 +36,23 @@ public:
         }
         FacetSweeper* self = this;
         walk_probes<built_simd>(body_.facet_tree, probes, {&self, take});
+        sift({waiting_, waiting_count_});
     }
 
 private:
     static constexpr unsigned most = Probes::capacity * group_size;
 
     CAROM_SIMD_ENTRY static void take(const void* self, std::span<const Candidate> candidates) {
-        (*static_cast<FacetSweeper* const*>(self))->sift(candidates);
+        FacetSweeper& sweeper = **static_cast<FacetSweeper* const*>(self);
+        if (sweeper.waiting_count_ + candidates.size() > most)
+            sweeper.sift({sweeper.waiting_, std::exchange(sweeper.waiting_count_, 0)});
+        __builtin_memcpy(&sweeper.waiting_[sweeper.waiting_count_], candidates.data(), candidates.size_bytes());
+        sweeper.waiting_count_ += candidates.size();
     }
 
     /// A ball has many candidates. Its earliest is most often its hit, which then rules out the others unseen.
-    void sift(std::span<const Candidate> candidates) {
-        if (candidates.size() <= 3 * lanes_.size()) return test(candidates);
+    [[gnu::noinline]] CAROM_SIMD_ENTRY void sift(std::span<const Candidate> candidates) {
+        if (candidates.size() <= 2 * lanes_.size()) return test(candidates);
         std::uint64_t earliest[Probes::capacity];
         for (std::uint64_t& key : earliest) key = ~std::uint64_t{0};
         for (std::uint32_t index = 0; const Candidate& candidate : candidates) {
@@ -109,6 +116,8 @@ private:
     std::span<const std::uint32_t> lanes_;
     const Mask* masks_;
     Volley& volley_;
+    Candidate waiting_[most];
+    std::size_t waiting_count_ = 0;
     union Casts {
         Casts() {}  // NOLINT(modernize-use-equals-default): this one clears nothing.
         Cast items[Probes::capacity];
@@ -120,10 +129,8 @@ private:
 template <Simd>
 CAROM_SIMD_ENTRY void aim_volley(const Stage& stage, const Watch& watch, Volley& volley) {
     const BodyView& body = *stage.fixed;
-    const bool bounded = !body.clearance.contents.empty();
-    const unsigned lanes = (volley.count + Doubles::size - 1) / Doubles::size * Doubles::size;
-    ClearanceCheck<Volley::capacity> clearance(body.clearance);
-    for (unsigned lane = 0; lane < lanes; lane += Doubles::size) {
+    Screen<Volley::capacity> screen(body, stage.reach);
+    for (unsigned lane = 0; lane < volley.count; lane += Doubles::size) {
         const Points move = get(volley.chord, lane) * (stage.duration - get(volley.time, lane));
         const CastOf<Doubles> cast = cast_of(stage, get(volley.position, lane), move, get(volley.radius, lane));
         HitOf<Doubles> first;
@@ -136,8 +143,6 @@ CAROM_SIMD_ENTRY void aim_volley(const Stage& stage, const Watch& watch, Volley&
             first = {min(hit.share, first.share), select(earlier, hit.normal, first.normal)};
             collider = select(earlier, Doubles(tag.collider), collider);
         }
-        const Doubles reach = fused(cast.tolerance, 4 / tolerance::rounding, cast.radius);
-        put(volley.watched, lane, select(may_meet(watch, cast.from, cast.at(1.0), reach), Doubles(1.0), Doubles(0.0)));
         put(volley.move, lane, move);
         put(volley.reach, lane, cast.radius);
         put(volley.tolerance, lane, cast.tolerance);
@@ -145,13 +150,15 @@ CAROM_SIMD_ENTRY void aim_volley(const Stage& stage, const Watch& watch, Volley&
         put(volley.normal, lane, first.normal);
         put(volley.collider, lane, collider);
         put(volley.feature, lane, no_feature);
-        if (bounded) clearance.ask(lane, cast.from, move * min(first.share, Doubles(1.0)), reach);
+        screen.put(lane, cast.from, move * min(first.share, Doubles(1.0)), cast.radius);
     }
+    screen.look_up(volley.count);
     volley.near.count = 0;
-    if (!bounded) return;
-    clearance.fetch(lanes);
-    for (unsigned lane = 0; lane < lanes; lane += Doubles::size)
-        list(volley.near, volley, lane, clearance.may_touch(lane));
+    for (unsigned lane = 0; lane < volley.count; lane += group_size) {
+        volley.watched[lane / group_size] = screen.near_watched(watch, lane);
+        volley.near.count += append(&volley.near.lanes[volley.near.count], lane_numbers,
+                                    screen.near_bounded(lane) & group_below(volley.count - lane), lane);
+    }
 }
 
 template <Simd>
@@ -186,7 +193,8 @@ CAROM_SIMD_ENTRY void land_volley(const Stage& stage, Volley& volley) {
         const Conditions plain = (restitution >= 0.0) &
                                  (approach > max_norm(velocity) * (2 * tolerance::graze) + brisk) &
                                  (approach * delay >= stall_size(stage, point, radius) * tolerance::rattle);
-        const Conditions unusual = (hit & ~plain) | (get(volley.watched, lane) != 0.0);
+        const Conditions unusual =
+            (hit & ~plain) | conditions_of(volley.watched[lane / group_size] >> lane % group_size);
         const Conditions bounced = hit & ~unusual;
         const Doubles later = select(unusual, time, time_after(time, delay, end));
         list(volley.bounced, volley, lane, bounced);
