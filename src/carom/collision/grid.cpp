@@ -10,18 +10,19 @@ namespace {
 
 constexpr float open_period = std::numeric_limits<float>::infinity();
 
-template <typename Value>
-double quantile(std::vector<Orb>& sample, double share, const Value& value) {
-    const auto at = sample.begin() + std::lround(share * double(sample.size() - 1));
-    std::ranges::nth_element(sample, at, {}, value);
-    return value(*at);
+/// The last of the first fiftieth of some values, in some order.
+template <typename Order>
+double outskirts(std::span<const double> values, const Order& order) {
+    std::vector<double> first(values.size() / 50 + 1);
+    std::ranges::partial_sort_copy(values, first, order);
+    return first.back();
 }
 
 }  // namespace
 
 /// About 256 items, chosen by their ids so that their order does not matter.
 std::vector<std::uint32_t> Grid::sample_of(std::span<const std::uint32_t> ids, const Workers& workers) {
-    constexpr std::size_t range = 1 << 15;
+    constexpr std::size_t range = 1 << 13;
     const std::uint64_t below = (std::uint64_t{256} << 32) / std::max<std::size_t>(ids.size(), 1);
     std::vector<std::vector<std::uint32_t>> parts(ids.size() / range + 1);
     workers.for_ranges(ids.size(), range, [&](std::size_t first, std::size_t end) {
@@ -37,7 +38,10 @@ std::vector<std::uint32_t> Grid::sample_of(std::span<const std::uint32_t> ids, c
 
 void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     if (sample.empty()) sample.emplace_back();
-    const double typical = quantile(sample, 0.5, [](const Orb& orb) { return orb.radius; });
+    std::vector<double> values(sample.size());
+    std::ranges::transform(sample, values.begin(), &Orb::radius);
+    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+    const double typical = values[values.size() / 2];
     auto limit = float(typical * 1.8 / 9);
     for (unsigned size = 1; size < sizes; ++size) size_limits_[size] = std::exchange(limit, 3 * limit);
     size_limits_.front() = -1;
@@ -47,8 +51,8 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     origin_ = {};
     for (int axis = 0; axis < 3; ++axis) {
         if (periodic[axis] > 0) continue;
-        const auto coordinate = [&](const Orb& orb) { return orb.centre[axis]; };
-        const double low = quantile(sample, 0.02, coordinate), high = quantile(sample, 0.98, coordinate);
+        std::ranges::transform(sample, values.begin(), [&](const Orb& orb) { return orb.centre[axis]; });
+        const double low = outskirts(values, std::less{}), high = outskirts(values, std::greater{});
         const double margin = 0.04 * (high - low) + 4 * typical;
         origin_[axis] = low - margin;
         extent[axis] = high - low + 2 * margin;

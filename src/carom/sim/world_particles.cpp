@@ -12,6 +12,15 @@
 #include "carom/sim/world_state.hpp"
 
 namespace carom {
+namespace {
+
+constexpr std::size_t block_size = 128;
+
+Bounds bounds_at(const ParticlesView& particles, std::size_t slot) {
+    return Bounds{particles.position_at(slot), particles.position_at(slot)}.grown(particles.radius[slot]);
+}
+
+}  // namespace
 
 std::span<const std::uint32_t> World::State::slots_by_id() const {
     return id_order.get([&](std::vector<std::uint32_t>& slots) { slots = particles.slots_by_id(); });
@@ -120,18 +129,27 @@ std::vector<Particle> World::particles(std::size_t first, std::size_t count) con
     return particles;
 }
 
+void World::State::bound_blocks() {
+    const ParticlesView view = particles.peek();
+    workspace.blocks.assign(view.size / block_size, {});
+    workers.for_each(workspace.blocks.size(), [&](std::size_t block) {
+        Bounds bounds;
+        for (std::size_t slot = block * block_size; slot < (block + 1) * block_size; ++slot)
+            bounds.include(bounds_at(view, slot));
+        workspace.blocks[block] = bounds;
+    });
+}
+
 std::vector<Particle> World::particles_in(const Bounds& box) const {
     const ParticlesView view = state_->particles.peek();
+    const std::vector<Bounds>& blocks = state_->workspace.blocks;
     std::vector<Particle> particles;
-    std::mutex lock;
-    state_->workers.for_ranges(view.size, 8192, [&](std::size_t first, std::size_t end) {
-        std::vector<Particle> found;
-        for (std::size_t slot = first; slot < end; ++slot) {
-            if (box.grown(view.radius[slot]).contains(view.position_at(slot))) found.push_back(view.particle_at(slot));
+    for (std::size_t block = 0; block * block_size < view.size; ++block) {
+        if (block < blocks.size() && !blocks[block].overlaps(box)) continue;
+        for (std::size_t slot = block * block_size; slot < std::min(view.size, (block + 1) * block_size); ++slot) {
+            if (bounds_at(view, slot).overlaps(box)) particles.push_back(view.particle_at(slot));
         }
-        const std::scoped_lock guard(lock);
-        particles.insert(particles.end(), found.begin(), found.end());
-    });
+    }
     std::ranges::sort(particles, {}, &Particle::id);
     return particles;
 }

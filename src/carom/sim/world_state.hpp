@@ -63,6 +63,7 @@ struct Workspace {
 
     Sleepers sleepers;
     std::mutex books_lock;
+    std::vector<Bounds> blocks;  ///< Around runs of slots, while many emitters look for room.
     unsigned stages_since_sorted = 0;
     std::uint64_t next_fitting = 0;  ///< The step at which the scenery is next suited to the particles.
     std::size_t fitted_count = 0;
@@ -124,6 +125,7 @@ struct World::State {
     [[nodiscard]] std::size_t slot_of(ParticleId id) const;
     /// Gives a particle its default mass and its place in the periodic box, and notes what kind it is.
     [[nodiscard]] Particle admit(Particle particle);
+    void bound_blocks();
     void remove_gone();
     void count_balls();
 

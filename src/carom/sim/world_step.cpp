@@ -78,6 +78,10 @@ void World::State::emit(World& world) {
     if (!emits(1)) return;
     timed(Phase::emit, [&] {
         update_scenery();
+        if (emitters.size() > 2 && settings.particle_collisions) bound_blocks();
+        // Even if an emitter throws, since the particles will move.
+        const std::unique_ptr<std::vector<Bounds>, decltype([](auto* blocks) { blocks->clear(); })> forget(
+            &workspace.blocks);
         for (EmitterId id = 0; id < emitters.size(); ++id) {
             carom::emit(emitters[id], emitter_tables[id], emitter_states[id], id, scenery.hierarchy(), world, workers);
         }
