@@ -232,6 +232,31 @@ TEST(Gas, SettlesAtItsOutgassingOverThePumpingSpeed) {
     EXPECT_NEAR(bench["pump.count"] / sum_of(pump.values[std::size_t(MapQuantity::hits)]), 0.05, 0.002);
 }
 
+TEST(Gas, ReadsTheSameOnceAHeavyBallHasComeAndGone) {
+    const std::string gas = R"(materials = { steel = { temperature = 293 } }
+        emitters = [{ surface = "pipe", side = "inside", temperature = 293, outgassing = 2e-20, rate = 4e4 }]
+        measurements = [{ kind = "flow", collider = "pump" }, { kind = "force", collider = "pipe" },
+                        { kind = "map", collider = "pipe" }, { kind = "region" }]
+    )";
+    const std::string pipe = pipe_world + R"(regions = [
+        { name = "pump", box = { min = [-100, 100, -100], max = [100, 100, 100] }, response = "absorb" }])";
+    // The molecules' paths depend on their ids, so both worlds have the ball.
+    const auto with_ball = [&](const std::string& mass) {
+        return Bench("particles = [{ position = [0.01, 0, 0.02], velocity = [0, 300, 0], mass = " + mass + " }]\n" +
+                     gas + pipe);
+    };
+    Bench light = with_ball("1e-30"), heavy = with_ball("1e30");
+    light.until(0.001).until(0.01);
+    heavy.until(0.001).until(0.01);
+    EXPECT_EQ(heavy["pump.mass"], 1e30);
+    for (const std::string name : {"pump.mass_rate", "pipe.pressure", "pipe.force_y", "pipe.torque_x", "all.mass"}) {
+        EXPECT_NE(light[name], 0) << name;
+        EXPECT_EQ(heavy[name], light[name]) << name;
+    }
+    EXPECT_EQ(heavy.map(MapQuantity::impulse), light.map(MapQuantity::impulse));
+    EXPECT_GT(sum_of(heavy.map(MapQuantity::impulse)), 0);
+}
+
 TEST(Wear, AnImpactCutsAsFinnieSaysAtEachAngle) {
     for (const double degrees : {5.0, 16.85, 30.0, 60.0, 90.0}) {
         Scene scene = parse_scene("world.gravity = [0, 0, 0]\ncolliders = [" + deck + R"(]

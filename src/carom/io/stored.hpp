@@ -171,9 +171,8 @@ CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trai
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
 CAROM_STORED(Bond, &S::particle, &S::other, &S::flags, &S::memory);
-CAROM_STORED(Fixed, &S::whole, &S::fraction);
-CAROM_STORED(Account, &S::collider, &S::sums, &S::triangles);
-CAROM_STORED(Accounts, &S::mass_unit, &S::colliders);
+CAROM_STORED(Account::Term, &S::place, &S::amount);
+CAROM_STORED(Account, &S::collider, &S::triangles, &S::terms);
 CAROM_STORED(CueState::Due, &S::step, &S::particle);
 CAROM_STORED(CueState, &S::count, &S::spent, &S::due);
 CAROM_STORED(RunState, &S::cues, &S::groups, &S::stopped);

@@ -35,20 +35,21 @@ void append_values(std::vector<double>& values, std::initializer_list<double> mo
 }
 
 void append_flow(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time) {
-    const Tally& tally = to.tally;
+    const Tally tally = to.tally.rounded(), gained = to.tally.since(from.tally);
     const double share = ratio(abs(tally.count), to.whole), residence = ratio(tally.age, tally.arrivals);
     const double variance = ratio(max(tally.age_squared - tally.age * residence, 0.0), tally.arrivals - 1);
-    append_values(values, {tally.count, tally.mass, ratio(tally.count - from.tally.count, time),
-                           ratio(tally.mass - from.tally.mass, time), share, error_of_share(share, to.whole), residence,
-                           sqrt(variance)});
+    append_values(values, {tally.count, tally.mass, ratio(gained.count, time), ratio(gained.mass, time), share,
+                           error_of_share(share, to.whole), residence, sqrt(variance)});
 }
 
 void append_force(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time,
                   double area) {
-    const Vec3d force = (to.tally.impulse - from.tally.impulse) * ratio(1, time);
-    const Vec3d torque = (to.turning - from.turning) * ratio(1, time);
-    append_values(values, {force.x, force.y, force.z, torque.x, torque.y, torque.z,
-                           ratio(to.tally.push - from.tally.push, area * time)});
+    const Tally gained = to.tally.since(from.tally);
+    const Vec3d force = gained.impulse * ratio(1, time);
+    Vec3d torque;
+    for (int axis = 0; axis < 3; ++axis)
+        torque[axis] = (to.turning[axis] - from.turning[axis]).value() * ratio(1, time);
+    append_values(values, {force.x, force.y, force.z, torque.x, torque.y, torque.z, ratio(gained.push, area * time)});
 }
 
 void append_region(std::vector<double>& values, const Survey& survey, const std::optional<Bounds>& box) {
@@ -85,26 +86,25 @@ Meter::Meter(const Scene& scene)
 Reading Meter::read(const World& world, const Reading* before) const {
     Reading reading{world.steps()};
     for (const auto& [measurement, members, rivals, area] : instruments_) {
-        Reading::Sums sums{.whole = rivals.empty() ? double(world.next_id()) : 0};
+        Reading::Sums sums{.tally = world.exact_tally(members), .whole = rivals.empty() ? double(world.next_id()) : 0};
         if (measurement.kind == Measurement::Kind::region) sums.survey = world.survey(measurement.box);
         for (const ColliderId id : members) {
+            if (measurement.kind != Measurement::Kind::map) break;
             const Tally tally = world.tally(id);
             const Wear wear(world, id);
-            sums.tally += tally;
             sums.impact_wear += wear.by_cutting * tally.cutting;
             sums.sliding_wear += wear.by_sliding * tally.sliding;
         }
-        for (const std::vector<ColliderId>& family : rivals) {
-            double count = 0;
-            for (const ColliderId id : family) count += world.tally(id).count;
-            sums.whole += abs(count);
-        }
+        for (const std::vector<ColliderId>& family : rivals)
+            sums.whole += abs(world.exact_tally(family).rounded().count);
         if (measurement.kind == Measurement::Kind::force) {
             sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
             const Reading::Sums last = before != nullptr ? before->measurements[reading.measurements.size()]
                                                          : Reading::Sums{.pivot = sums.pivot};
-            sums.turning = last.turning + (sums.tally.moment - last.tally.moment) -
-                           cross((sums.pivot + last.pivot) / 2.0, sums.tally.impulse - last.tally.impulse);
+            const Tally gained = sums.tally.since(last.tally);
+            const Vec3d turned = gained.moment - cross((sums.pivot + last.pivot) / 2.0, gained.impulse);
+            sums.turning = last.turning;
+            for (int axis = 0; axis < 3; ++axis) sums.turning[axis] += turned[axis];
         }
         reading.measurements.push_back(sums);
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "carom/io/scene.hpp"
+#include "carom/sim/exact_tally.hpp"
 #include "carom/sim/world.hpp"
 
 namespace carom {
@@ -11,12 +12,12 @@ namespace carom {
 /// The running sums behind a scene's measurements, at one step. Any two give the values over the time between them.
 struct Reading {
     struct Sums {
-        Tally tally{};
+        ExactTally tally{};
         Survey survey{};
         double whole = 0;  ///< The count of which a flow's is a share.
         double impact_wear = 0, sliding_wear = 0;
         Vec3d pivot{};
-        Vec3d turning{};  ///< The moment of the impulses about the pivot, as that moved.
+        std::array<Fixed, 3> turning{};  ///< The moment of the impulses about the pivot, as that moved.
     };
 
     std::uint64_t step = 0;

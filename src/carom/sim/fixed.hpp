@@ -1,40 +1,80 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "carom/math/scalar.hpp"
 
 namespace carom {
 
-/// A number with 64 bits on each side of the point. Its sums are exact, so they do not depend on the order of adding.
-struct Fixed {
-    std::uint64_t whole = 0, fraction = 0;  ///< In two's complement.
-
-    static constexpr double grain = 0x1p-56;
-
-    /// Rounds to a multiple of `grain`.
-    [[nodiscard]] CAROM_HOST_DEVICE static Fixed of(double value) {
-        const double held = clamp(value, -0x1p62, 0x1p62);
-        const auto units = std::int64_t(held);
-        const std::int64_t grains = std::llrint((held - double(units)) / grain);
-        return {std::uint64_t(units + (grains >> 56)), std::uint64_t(grains) << 8};
+/// A number with 256 bits on each side of the point, which is room for any product of a mass and two speeds or lengths.
+/// Its sums of doubles are exact, so they do not depend on the order of adding, and a planet does not hide a molecule.
+class Fixed {
+public:
+    /// Leaves a value as it is, unless it is under 1e-61 or over 1e63. Then all its bits have a place.
+    template <typename Real>
+    [[nodiscard]] CAROM_HOST_DEVICE static Real fit(Real value) {
+        return select(abs(value) < Real(0x1p-204), Real(0.0), min(max(value, Real(-0x1p210)), Real(0x1p210)));
     }
 
-    [[nodiscard]] constexpr double value() const {
-        const bool negative = std::int64_t(whole) < 0;
-        const Fixed size = negative ? times(-1) : *this;
-        return (double(size.whole) + double(size.fraction) * 0x1p-64) * (negative ? -1 : 1);
+    /// Adds a value that has been through `fit`, or a sum or difference of such. `add_word(word, amount)` returns the
+    /// word as it was. Whoever makes a word wrap around carries the one, so it may be an atomic addition.
+    template <typename AddWord>
+    CAROM_HOST_DEVICE void add(double value, const AddWord& add_word) {
+        const auto bits = __builtin_bit_cast(std::int64_t, value);
+        int place = int(bits >> 52 & 0x7ff) - 1075 + point;
+        std::int64_t digits = (bits & (leading_digit - 1)) | leading_digit;
+        if (place < 0) {
+            if (place < -52) return;
+            digits >>= -place, place = 0;
+        }
+        digits = (digits ^ (bits >> 63)) - (bits >> 63);
+
+        unsigned word = unsigned(place) / 64;
+        const unsigned shift = unsigned(place) % 64;
+        const std::uint64_t low = std::uint64_t(digits) << shift;
+        std::int64_t rest = (digits >> 1 >> (63 - shift)) + std::int64_t(add_word(words_[word], low) > ~low);
+        while (++word < size) {
+            rest = (rest >> 63) + std::int64_t(add_word(words_[word], std::uint64_t(rest)) > ~std::uint64_t(rest));
+            if (rest == 0) break;
+        }
     }
 
-    [[nodiscard]] constexpr Fixed times(std::int64_t factor) const { return from(wide() * Wide(factor)); }
-    constexpr Fixed& operator+=(const Fixed& other) { return *this = from(wide() + other.wide()); }
+    void add(double value) {
+        add(value, [](std::uint64_t& word, std::uint64_t amount) { return (word += amount) - amount; });
+    }
+    void add_all(const double* values, std::size_t count);
+    /// Of any value.
+    Fixed& operator+=(double value) { return add(fit(value)), *this; }
+    Fixed& operator+=(const Fixed& other);
+    [[nodiscard]] Fixed operator-(const Fixed& other) const;
+    [[nodiscard]] Fixed times(std::uint64_t factor) const;
+
+    /// The nearest double.
+    [[nodiscard]] double value() const;
+    /// Calls `visit` with the nearest double, with the nearest to what is left, and so on until nothing is.
+    template <typename Visit>
+    void visit_terms(const Visit& visit) const {
+        for (Fixed rest = *this; !rest.is_zero();) {
+            const double term = rest.value();
+            visit(term);
+            rest.add(-term);
+        }
+    }
+
+    [[nodiscard]] constexpr bool is_zero() const {
+        std::uint64_t bits = 0;
+        for (const std::uint64_t word : words_) bits |= word;
+        return bits == 0;
+    }
     bool operator==(const Fixed&) const = default;
 
 private:
-    using Wide = __uint128_t;
+    static constexpr unsigned size = 8;
+    static constexpr int point = 256;
+    static constexpr std::int64_t leading_digit = std::int64_t{1} << 52;
 
-    [[nodiscard]] constexpr Wide wide() const { return Wide(whole) << 64 | fraction; }
-    [[nodiscard]] static constexpr Fixed from(Wide bits) { return {std::uint64_t(bits >> 64), std::uint64_t(bits)}; }
+    std::array<std::uint64_t, size> words_{};  ///< In two's complement, the lowest first.
 };
 
 }  // namespace carom

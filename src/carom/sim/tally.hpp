@@ -1,11 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "carom/math/vec3.hpp"
-#include "carom/sim/fixed.hpp"
 #include "carom/sim/ids.hpp"
 
 namespace carom {
@@ -59,20 +57,24 @@ struct Survey {
     double potential_energy = 0;  ///< From the world's origin.
 };
 
-/// One collider's tallies, exactly as a world keeps them.
+/// One collider's tallies, to the last bit. Equal sums have equal terms.
 struct Account {
+    /// Each sum that is not zero has a term for its nearest double, one for the nearest to what is left, and so on.
+    struct Term {
+        std::uint32_t place = 0;  ///< Which sum: the collider's own come first, and then each triangle's.
+        double amount = 0;
+
+        bool operator==(const Term&) const = default;
+    };
+
     ColliderId collider = 0;
-    std::array<Fixed, 14> sums{};
-    std::vector<std::array<Fixed, 5>> triangles{};
+    std::uint32_t triangles = 0;  ///< How many its map has.
+    std::vector<Term> terms{};
 
     bool operator==(const Account&) const = default;
 };
 
-struct Accounts {
-    double mass_unit = 0;  ///< A power of two that no particle has outweighed.
-    std::vector<Account> colliders{};
-
-    bool operator==(const Accounts&) const = default;
-};
+/// In the order of their colliders.
+using Accounts = std::vector<Account>;
 
 }  // namespace carom

@@ -14,6 +14,8 @@
 
 namespace carom {
 
+struct ExactTally;
+
 /// How a world does its work. None of this changes a bit of the result.
 struct Execution {
     unsigned threads = 0;     ///< 0 uses every core. With 1, no thread pool is started.
@@ -132,6 +134,8 @@ public:
 
     /// All zero unless the collider has `Gauges`.
     [[nodiscard]] Tally tally(ColliderId id) const;
+    /// Of several colliders together, and not rounded. See `carom/sim/exact_tally.hpp`.
+    [[nodiscard]] ExactTally exact_tally(std::span<const ColliderId> ids) const;
     /// One for each triangle of a mesh or tube. All zero without `Gauges::map`.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id) const;
     /// Of the particles whose centres are in the box, or of all.

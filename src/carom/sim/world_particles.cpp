@@ -50,7 +50,6 @@ Particle World::State::admit(Particle particle) {
         if (period > 0 && abs(at / period - 0.5) > 0.5 + 0x1p-40) at -= period * std::floor(at / period);
     }
     if (!(particle.born < time_at(steps))) particle.born = time_at(steps);
-    if (books.admit(particle.mass)) workspace.sleepers = {};
     has_balls |= particle.radius > 0;
     has_lifetimes |= particle.expiry < infinity;
     return particle;

@@ -34,7 +34,17 @@ void World::State::settle_books(std::uint64_t step_count) {
 
 Tally World::tally(ColliderId id) const {
     state_->check_collider_id(id);
-    return state_->books.tally(id);
+    const ExactTally* sums = state_->books.find(id);
+    return sums != nullptr ? sums->rounded() : Tally{};
+}
+
+ExactTally World::exact_tally(std::span<const ColliderId> ids) const {
+    ExactTally total;
+    for (const ColliderId id : ids) {
+        state_->check_collider_id(id);
+        if (const ExactTally* sums = state_->books.find(id)) total += *sums;
+    }
+    return total;
 }
 
 std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
@@ -45,24 +55,17 @@ std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
 Survey World::survey(const std::optional<Bounds>& box) const {
     const State& state = *state_;
     const ParticlesView particles = state.particles.peek();
-    const Books& books = state.books;
     const Bounds within = box.value_or(Bounds{splat(-infinity), splat(infinity)});
     std::mutex lock;
-    std::array<Fixed, 8> total{};
-    state.workers.for_ranges(particles.size, 8 * longest_survey, [&](std::size_t first, std::size_t end) {
-        std::array<Fixed, 8> sums{};
-        for (; first < end; first += longest_survey) {
-            const auto survey = [&](auto simd) {
-                return survey_slots<simd()>(particles, first, std::min(end, first + longest_survey), within,
-                                            state.settings.gravity, books.per_mass());
-            };
-            add_times(sums, with_simd(survey), 1);
-        }
+    SurveySums total{};
+    state.workers.for_ranges(particles.size, 8192, [&](std::size_t first, std::size_t end) {
+        const SurveySums sums = with_simd(
+            [&](auto simd) { return survey_slots<simd()>(particles, first, end, within, state.settings.gravity); });
         const std::scoped_lock guard(lock);
-        add_times(total, sums, 1);
+        for (std::size_t place = 0; place < total.size(); ++place) total[place] += sums[place];
     });
-    const auto at = [&](std::size_t place) { return total[place].value() * books.accounts().mass_unit; };
-    return {total[0].value(), at(1), at(2) / surveyed_density, {at(3), at(4), at(5)}, at(6), at(7)};
+    const auto at = [&](std::size_t place) { return total[place].value(); };
+    return {at(0), at(1), at(2), {at(3), at(4), at(5)}, at(6), at(7)};
 }
 
 }  // namespace carom

@@ -3,7 +3,7 @@
 #include "carom/sim/cpu/coast.hpp"
 #include "carom/sim/cuda/threads.hpp"
 #include "carom/sim/flight/departure.hpp"
-#include "carom/sim/tally/books.hpp"
+#include "carom/sim/tally/entries.hpp"
 
 // All that a launch is told, as plain data. Every pointer leads into the device's memory.
 namespace carom::engine::cuda {
@@ -21,14 +21,10 @@ struct Counters {
 /// The gauges' sums since they were last collected: several copies of each account, so that threads seldom add to the
 /// same one, and then the maps.
 struct LedgerView {
-    static constexpr std::size_t account_size = std::tuple_size_v<Sums>,
-                                 triangle_size = std::tuple_size_v<TriangleSums>;
-
-    const Books::Page* pages = nullptr;  ///< By collider.
-    const std::size_t* maps = nullptr;   ///< Where each account's map starts in `sums`, and then where the last ends.
+    Directory directory;
     Fixed* sums = nullptr;
     std::uint32_t copies = 1;
-    Tariff tariff;
+    std::size_t maps = 0;  ///< Where they start in `sums`.
 };
 
 /// Takes particles that ignore each other through several steps.
@@ -60,7 +56,7 @@ struct MoveJob {
     }
 };
 
-/// For each index: hands one of the ledger's sums in, unless it is zero, and clears it.
+/// For each index: hands one of the ledger's sums in, unless it is zero or the tray is full, and clears it.
 struct CollectJob {
     struct Entry {
         std::size_t place;
@@ -71,9 +67,7 @@ struct CollectJob {
     Tray<Entry> entries;
 
     CAROM_HOST_DEVICE void operator()(std::size_t index) const {
-        if (sums[index] == Fixed{}) return;
-        entries.append({index, sums[index]});
-        sums[index] = {};
+        if (!sums[index].is_zero() && entries.offer({index, sums[index]})) sums[index] = {};
     }
 };
 

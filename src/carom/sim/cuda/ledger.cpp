@@ -1,26 +1,26 @@
 #include "carom/sim/cuda/ledger.hpp"
 
+#include <algorithm>
+
 namespace carom::engine::cuda {
 
 LedgerView Ledger::open(Executor& executor, const Books& books) {
-    maps_.clear();
     if (books.empty()) return {};
-    const std::vector<Account>& accounts = books.accounts().colliders;
-    copies_ = std::uint32_t(256 / accounts.size() + 1);
-    maps_.push_back(accounts.size() * copies_ * LedgerView::account_size);
-    for (const Account& account : accounts)
-        maps_.push_back(maps_.back() + account.triangles.size() * LedgerView::triangle_size);
-    if (sums_.capacity() < maps_.back()) {
-        sums_.reserve(executor, maps_.back());
+    if (books.layout() == layout_) return view_;
+    layout_.reset();
+    const Layout& layout = *books.layout();
+    view_.copies = std::uint32_t(256 / layout.holders.size() + 1);
+    view_.maps = layout.holders.size() * view_.copies * entry::size;
+    size_ = view_.maps + std::size_t{layout.triangles} * triangle_entry::size;
+    if (sums_.capacity() < size_) {
+        view_.sums = sums_.reserve(executor, size_);
         discard(executor);
     }
-
-    LedgerView view{.sums = sums_.data(), .copies = copies_, .tariff = books.tariff()};
-    layout_.send(executor, [&](Parcel& parcel) {
-        view.pages = parcel.add(books.pages()).data();
-        view.maps = parcel.add<std::size_t>(maps_).data();
+    directory_.send(executor, [&](Parcel& parcel) {
+        view_.directory = {parcel.add<Page>(layout.pages).data(), parcel.add<Listing>(layout.listings).data()};
     });
-    return view;
+    layout_ = books.layout();
+    return view_;
 }
 
 void Ledger::discard(Executor& executor) {
@@ -28,22 +28,26 @@ void Ledger::discard(Executor& executor) {
 }
 
 void Ledger::collect(Executor& executor, Books& books) {
-    if (maps_.empty()) return;
-    const std::size_t size = maps_.back();
-    const CollectJob job{sums_.data(), {entries_.reserve(executor, size), size, entry_count_.reserve(executor, 1)}};
-    executor.clear(job.entries.count, sizeof *job.entries.count);
-    executor.launch(job, size);
-    std::vector<CollectJob::Entry> entries;
-    entries_.append_to(executor, entries, executor.read(job.entries.count));
+    if (books.empty()) return;
+    constexpr std::size_t most_entries = 1 << 18;
+    const std::size_t room = std::min(size_, most_entries);
+    const CollectJob job{sums_.data(), {entries_.reserve(executor, room), room, entry_count_.reserve(executor, 1)}};
+    for (bool more = true; more;) {
+        executor.clear(job.entries.count, sizeof *job.entries.count);
+        executor.launch(job, size_);
+        const std::size_t count = executor.read(job.entries.count);
+        std::vector<CollectJob::Entry> entries;
+        entries_.append_to(executor, entries, std::min(count, room));
+        more = count > room;
 
-    for (const auto& [place, amount] : entries) {
-        if (place < maps_[0]) {
-            books.sums(place / LedgerView::account_size / copies_)[place % LedgerView::account_size] += amount;
-            continue;
+        for (const auto& [place, amount] : entries) {
+            if (place < view_.maps) {
+                books.sums(std::uint32_t(place / entry::size / view_.copies))[place % entry::size] += amount;
+            } else {
+                const auto within = std::uint32_t(place - view_.maps);
+                books.map().add(within / triangle_entry::size, within % triangle_entry::size, amount);
+            }
         }
-        const auto account = std::size_t(std::ranges::upper_bound(maps_, place) - maps_.begin() - 1);
-        const std::size_t within = place - maps_[account];
-        books.map(account)[within / LedgerView::triangle_size][within % LedgerView::triangle_size] += amount;
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "carom/sim/cuda/mirror.hpp"
+#include "carom/sim/tally/books.hpp"
 
 namespace carom::engine::cuda {
 
@@ -15,9 +16,10 @@ public:
     void collect(Executor& executor, Books& books);
 
 private:
-    std::uint32_t copies_ = 1;
-    std::vector<std::size_t> maps_;  ///< See `LedgerView`.
-    Parcel layout_;
+    std::shared_ptr<const Layout> layout_;  ///< The one that the device has.
+    Parcel directory_;
+    LedgerView view_;
+    std::size_t size_ = 0;  ///< How many sums are in use.
     Array<Fixed> sums_;
     Array<CollectJob::Entry> entries_;
     Array<std::uint64_t> entry_count_;

@@ -18,25 +18,20 @@ struct Sink {
     CAROM_DEVICE_CALL void add(const Load& load) const {
         if (load.kind == Load::Kind::doze) return job.dozes.append({job.particles.id[load.slot], load.time});
         const LedgerView& ledger = job.ledger;
-        const Books::Page page = ledger.pages[load.tag.collider];
+        const Page page = ledger.directory.pages[load.tag.collider];
         const auto adding_from = [&](std::size_t first) {
-            return [sums = ledger.sums + first](std::size_t place, const Fixed& amount) {
-                add_atomically(sums[place], amount);
+            return [sums = ledger.sums + first](std::size_t place, double amount) {
+                add_atomically(sums[place], Fixed::fit(amount));
             };
         };
-        const auto to_account = adding_from((std::size_t{page.account} * ledger.copies + thread % ledger.copies) *
-                                            LedgerView::account_size);
-
-        Fixed mass;
-        if (Tariff::arrives(load)) {
-            mass = ledger.tariff.enter_arrival(load, job.particles.mass[load.slot], job.particles.born[load.slot],
-                                               to_account);
-        }
-        if (page.gauges.load) ledger.tariff.enter_impulse(load, to_account);
-        if (ledger.maps[page.account] == ledger.maps[page.account + 1]) return;
-        const std::size_t triangle = std::uint32_t(load.tag.feature) - page.first_feature;
-        const auto to_triangle = adding_from(ledger.maps[page.account] + triangle * LedgerView::triangle_size);
-        ledger.tariff.enter_wear(load, mass, to_account, [&](const Slip& slip) { slip.enter(to_triangle); });
+        const std::size_t copy = std::size_t{page.account} * ledger.copies + thread % ledger.copies;
+        enter_load(load, page, job.particles, adding_from(copy * entry::size), [&](const Slip& slip) {
+            const std::size_t triangle = ledger.directory.triangle(page, load.tag.feature);
+            const auto to_triangle = adding_from(ledger.maps + triangle * triangle_entry::size);
+            if (slip.is_hit()) to_triangle(triangle_entry::hits, 1);
+            to_triangle(triangle_entry::push, slip.push);
+            to_triangle(slip.place, slip.amount);
+        });
     }
 
     /// Adds this thread's counts to the launch's.

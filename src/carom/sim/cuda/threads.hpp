@@ -33,11 +33,8 @@ CAROM_HOST_DEVICE inline std::uint64_t add_atomically(std::uint64_t& sum, std::u
 #endif
 }
 
-/// Whoever makes the fraction wrap around carries the one, so the total is exact in any order.
-CAROM_HOST_DEVICE inline void add_atomically(Fixed& sum, const Fixed& amount) {
-    const bool carries = amount.fraction != 0 && add_atomically(sum.fraction, amount.fraction) > ~amount.fraction;
-    const std::uint64_t whole = amount.whole + std::uint64_t(carries);
-    if (whole != 0) add_atomically(sum.whole, whole);
+CAROM_HOST_DEVICE inline void add_atomically(Fixed& sum, double amount) {
+    sum.add(amount, [](std::uint64_t& word, std::uint64_t more) { return add_atomically(word, more); });
 }
 
 /// A list that many threads append to. It counts even what it has no room for, so that a second try can have enough.
@@ -47,10 +44,13 @@ struct Tray {
     std::uint64_t capacity = 0;
     std::uint64_t* count = nullptr;
 
-    CAROM_HOST_DEVICE void append(const Item& item) const {
+    /// Returns whether there was room.
+    [[nodiscard]] CAROM_HOST_DEVICE bool offer(const Item& item) const {
         const std::uint64_t place = add_atomically(*count, 1);
         if (place < capacity) items[place] = item;
+        return place < capacity;
     }
+    CAROM_HOST_DEVICE void append(const Item& item) const { static_cast<void>(offer(item)); }
 };
 
 }  // namespace carom::engine::cuda

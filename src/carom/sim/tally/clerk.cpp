@@ -1,117 +1,221 @@
 #include "carom/sim/tally/clerk.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "carom/sim/tally/books.hpp"
 #include "carom/sim/tally/strikes.hpp"
 
 namespace carom::engine {
 
-void Clerk::open(Books& books, const Particles& particles, std::mutex& lock) {
-    if (books_ != nullptr) *this = {};  // A step has thrown, and what it left may point anywhere.
-    books_ = &books;
-    particles_ = &particles;
-    lock_ = &lock;
-    sums_.assign(books.accounts().colliders.size(), {});
-    constexpr std::size_t largest_own = 1 << 14;
-    own_maps_.resize(books.mapped_triangles() <= largest_own ? books.mapped_triangles() : 0);
-    is_touched_.resize(own_maps_.size());
-}
+/// What a clerk has taken and not yet entered in the books.
+class Clerk::Desk {
+public:
+    [[nodiscard]] bool is_open() const { return books_ != nullptr; }
 
-inline void Clerk::add_slip(const Tag& tag, const Slip& slip) {
-    TriangleSums* target = books_->triangle(tag);
-
-    if (!own_maps_.empty()) {
-        const Books::Page& page = books_->page(tag.collider);
-        const std::uint32_t index = page.first_triangle + std::uint32_t(tag.feature) - page.first_feature;
-        if (std::exchange(is_touched_[index], 1) == 0) touched_.emplace_back(target, index);
-        target = &own_maps_[index];
+    void open(Books& books, const Particles& particles, std::mutex& lock) {
+        books_ = &books, particles_ = &particles, lock_ = &lock;
+        directory_ = books.layout()->directory();
+        slips_entered_ = 0;
     }
-    __builtin_prefetch(&target->front());
-    __builtin_prefetch(&(*target)[triangle_entry::cutting].fraction);
-    auto& [waits_for, waiting] = slips_.emplace_back();
-    waits_for = target, waiting.push = slip.push, waiting.amount = slip.amount, waiting.place = slip.place;
+
+    [[nodiscard]] ParticleId id_at(std::uint32_t slot) const { return particles_->peek().id[slot]; }
+
+    void add(const Load& load) {
+        const Page& page = directory_.pages[load.tag.collider];
+        ExactTally& sums = sheets_[page.account];
+        enter_load(
+            load, page, particles_->peek(), [&](std::size_t place, double amount) { sums[place] += amount; },
+            [&](const Slip& slip) {
+                slips_[slip_count_++] = {Fixed::fit(slip.push), Fixed::fit(slip.amount), slip.place,
+                                         directory_.triangle(page, load.tag.feature)};
+            });
+        if (slip_count_ >= enough_slips) enter_slips(slip_count_ >= most_slips);
+    }
+
+    void add_bounces(const Stage& stage, const Volley& volley) {
+        with_simd([&](auto simd) { gather_strikes<simd()>(stage, volley, strikes_); });
+        if (strikes_.count >= Strikes::enough) enter_strikes();
+    }
+
+    void settle() {
+        if (strikes_.count > 0) enter_strikes();
+        enter_slips(true);
+        if (std::exchange(has_own_map_, false)) books_->map().take_from(own_map_);
+        for (; till_count_ > 0; --till_count_) empty_till(till_count_ - 1);
+        empty_purses();
+        for (const auto& [account, sums] : sheets_.all()) books_->sums(account) += sums;
+        sheets_.clear();
+        books_ = nullptr;
+    }
+
+private:
+    /// Slips go into the maps in batches, which hides the wait for their triangles and takes the lock seldom.
+    static constexpr unsigned enough_slips = 256, most_slips = 2048;
+    /// Threads that hit few triangles often would slow each other, so they take copies of maps up to this size.
+    static constexpr std::size_t largest_own_map = 1 << 16;
+    /// The first colliders that are struck have a till. Any others' strikes go one by one into purses.
+    static constexpr unsigned most_tills = 2;
+
+    using Purse = std::array<DoubleSum<TwoDoubles>, Strikes::entries / 2>;
+
+    void enter_strikes() {
+        if (!books_->layout()->listings.empty()) fetch_listings();
+        unsigned left = strikes_.count;
+        bool all_alike = false;
+        for (unsigned till = 0; till < till_count_ && left > 0; ++till) {
+            const unsigned taken = fill_till(till);
+            left -= taken, all_alike = taken == strikes_.count;
+        }
+        for (unsigned index = 0; left > 0; ++index) {
+            const auto collider = ColliderId(strikes_.collider[index]);
+            if (std::ranges::count(std::span(till_owners_).first(till_count_), collider) > 0) continue;
+            if (till_count_ < most_tills) {
+                till_owners_[till_count_] = collider;
+                left -= fill_till(till_count_++);
+            } else {
+                fill_purse(directory_.pages[collider].account, index), --left;
+            }
+        }
+        const auto page_at = [&](unsigned index) { return directory_.pages[ColliderId(strikes_.collider[index])]; };
+        if (!all_alike) {
+            if (books_->map().size() > 0) write_slips(page_at);
+        } else if (const Page page = page_at(0); page.has_map()) {
+            write_slips([&](unsigned /*index*/) { return page; });
+        }
+        strikes_.count = 0;
+    }
+
+    /// Unless it is inlined, GCC finds that it has no effect and drops it.
+    [[gnu::always_inline]] void fetch_listings() const {
+        for (unsigned index = 0; index < strikes_.count; ++index) {
+            const Page& page = directory_.pages[ColliderId(strikes_.collider[index])];
+            __builtin_prefetch(directory_.listings + page.first_listing +
+                               Directory::home(page, std::int32_t(strikes_.feature[index])));
+        }
+    }
+
+    /// Keeps a sum of one column of the strikes, if the account's gauges ask for it.
+    void keep(std::uint32_t account, std::size_t column, const Fixed& sum) {
+        const Layout::Holder& holder = books_->layout()->holders[account];
+        const std::size_t place = entry::impulse + column;
+        if (place == entry::cutting ? holder.triangles > 0 : holder.gauges.load) sheets_[account][place] += sum;
+    }
+
+    void keep_pair(std::uint32_t account, std::size_t pair, std::initializer_list<TwoDoubles> terms) {
+        for (std::size_t lane = 0; lane < 2; ++lane) {
+            Fixed sum;
+            for (const TwoDoubles& term : terms) sum.add(term[lane]);
+            keep(account, 2 * pair + lane, sum);
+        }
+    }
+
+    unsigned fill_till(unsigned till) {
+        return with_simd(
+            [&](auto simd) { return sum_strikes<simd()>(strikes_, till_owners_[till], tills_[till], spilt_[till]); });
+    }
+
+    void empty_till(unsigned till) {
+        for (std::size_t column = 0; column < Strikes::entries; ++column) {
+            Fixed& sum = spilt_[till][column];
+            for (const Till::Lanes& lanes : tills_[till].sums[column]) sum.add_all(lanes.data(), lanes.size());
+            keep(directory_.pages[till_owners_[till]].account, column, sum);
+        }
+        tills_[till] = {}, spilt_[till] = {};
+    }
+
+    void fill_purse(std::uint32_t account, unsigned strike) {
+        Purse& purse = purses_[account];
+        for (std::size_t pair = 0; pair < purse.size(); ++pair) {
+            const TwoDoubles terms{strikes_.amounts[2 * pair][strike], strikes_.amounts[2 * pair + 1][strike]};
+            if (purse[pair].take(terms)) continue;
+            keep_pair(account, pair, {purse[pair].high, purse[pair].low, terms});
+            purse[pair] = {};
+        }
+    }
+
+    void empty_purses() {
+        for (const auto& [account, purse] : purses_.all()) {
+            for (std::size_t pair = 0; pair < purse.size(); ++pair)
+                keep_pair(account, pair, {purse[pair].high, purse[pair].low});
+        }
+        purses_.clear();
+    }
+
+    template <typename PageAt>
+    void write_slips(const PageAt& page_at) {
+        const Strikes::Column& push = strikes_.amounts[entry::push - entry::impulse];
+        const Strikes::Column& cutting = strikes_.amounts[entry::cutting - entry::impulse];
+        const Directory directory = directory_;
+        unsigned count = slip_count_;
+        for (unsigned index = 0, end = strikes_.count; index < end; ++index) {
+            const Page page = page_at(index);
+            // Writing one for every strike spares a branch that no processor could predict.
+            slips_[count] = {push[index], cutting[index], triangle_entry::cutting,
+                             directory.triangle(page, std::int32_t(strikes_.feature[index]))};
+            count += unsigned(page.has_map());
+        }
+        slip_count_ = count;
+        if (count >= enough_slips) enter_slips(count >= most_slips);
+    }
+
+    /// Unless it `must`, it keeps them for later if another thread is at the maps.
+    void enter_slips(bool must) {
+        if (slip_count_ == 0) return;
+        std::unique_lock guard(*lock_, std::defer_lock);
+        if (!has_own_map_ && !guard.try_lock()) {
+            has_company_ = true;
+            if (!must) return;
+            guard.lock();
+        }
+        (has_own_map_ ? own_map_ : books_->map()).add(std::span(slips_).first(slip_count_));
+        slips_entered_ += std::exchange(slip_count_, 0);
+
+        // By now, adding up a whole copy costs little beside the slips.
+        const std::size_t triangles = books_->map().size();
+        if (!has_company_ || has_own_map_ || triangles > largest_own_map || slips_entered_ < 4 * triangles) return;
+        if (own_map_.size() != triangles) own_map_ = MapSums(triangles);
+        has_own_map_ = true;
+    }
+
+    Books* books_ = nullptr;
+    const Particles* particles_ = nullptr;
+    std::mutex* lock_ = nullptr;
+    Directory directory_;
+    Sheets<ExactTally> sheets_;
+
+    Strikes strikes_;
+    unsigned till_count_ = 0;
+    std::array<ColliderId, most_tills> till_owners_{};
+    std::array<Till, most_tills> tills_{};
+    std::array<std::array<Fixed, Strikes::entries>, most_tills> spilt_{};
+    Sheets<Purse> purses_;
+
+    unsigned slip_count_ = 0;
+    std::array<Slip, most_slips + Strikes::capacity> slips_{};
+    std::size_t slips_entered_ = 0;
+    bool has_company_ = false, has_own_map_ = false;
+    MapSums own_map_;
+};
+
+void Clerk::open(Books& books, const Particles& particles, std::mutex& lock) {
+    // If it is still open, a step has thrown, and what that left may point anywhere.
+    if (!desk_ || desk_->is_open()) desk_ = std::make_shared<Desk>();
+    dozes_.clear();
+    desk_->open(books, particles, lock);
 }
 
 void Clerk::add(const Load& load) {
-    if (load.kind == Load::Kind::doze) return dozes_.push_back({particles_->peek().id[load.slot], load.time});
-    const Books::Page& page = books_->page(load.tag.collider);
-    const Tariff& tariff = books_->tariff();
-    const auto to_account = adding_to(sums_[page.account]);
-    Fixed mass;
-    if (Tariff::arrives(load)) {
-        const ParticlesView particles = particles_->peek();
-        mass = tariff.enter_arrival(load, particles.mass[load.slot], particles.born[load.slot], to_account);
-    }
-    if (page.gauges.load) tariff.enter_impulse(load, to_account);
-
-    if (!books_->has_map(load.tag.collider)) return;
-    if (slips_.size() >= Strikes::enough) enter_slips();
-    tariff.enter_wear(load, mass, to_account, [&](const Slip& slip) { add_slip(load.tag, slip); });
+    if (load.kind == Load::Kind::doze) return dozes_.push_back({desk_->id_at(load.slot), load.time});
+    desk_->add(load);
 }
 
-void Clerk::add_bounces(const Stage& stage, const Volley& volley) {
-    if (!strikes_) strikes_ = std::make_shared<Strikes>();
-    with_simd([&](auto simd) { gather_strikes<simd()>(stage, volley, *strikes_); });
-    if (strikes_->count >= Strikes::enough) enter_strikes();
-}
-
-void Clerk::enter_strikes() {
-    enter_slips();
-    Strikes& strikes = *strikes_;
-    with_simd([&](auto simd) { weigh_strikes<simd()>(strikes, books_->per_mass()); });
-    const auto add_columns = [&](ColliderId collider, const auto& sum_of) {
-        const Books::Page& page = books_->page(collider);
-        Sums& sums = sums_[page.account];
-        if (books_->has_map(collider)) sums[entry::cutting] += sum_of(strikes.cutting);
-        if (!page.gauges.load) return;
-        for (int axis = 0; axis < 3; ++axis) {
-            sums[entry::impulse + axis] += sum_of(strikes.impulse[axis]);
-            sums[entry::moment + axis] += sum_of(strikes.moment[axis]);
-        }
-        sums[entry::push] += sum_of(strikes.push);
-    };
-
-    // A pass over all the strikes pays for the first few colliders. Any others' are added one by one.
-    std::array<ColliderId, 4> summed{no_index, no_index, no_index, no_index};
-    for (unsigned index = 0, passes = 0; index < strikes.count; ++index) {
-        const Tag tag{ColliderId(strikes.collider[index]), std::int32_t(strikes.feature[index])};
-        bool known = false;
-        for (const ColliderId other : summed) known |= other == tag.collider;
-        if (!known && passes == summed.size()) {
-            add_columns(tag.collider, [&](const Strikes::Column& column) { return Fixed::of(column[index]); });
-        } else if (!known) {
-            summed[passes++] = tag.collider;
-            add_columns(tag.collider, [&](const Strikes::Column& column) {
-                return with_simd([&](auto simd) { return sum_strikes<simd()>(strikes, column, tag.collider); });
-            });
-        }
-        if (books_->has_map(tag.collider))
-            add_slip(tag, {Fixed::of(strikes.push[index]), Fixed::of(strikes.cutting[index]), triangle_entry::cutting});
-    }
-    strikes.count = 0;
-}
-
-void Clerk::enter_slips() {
-    std::unique_lock guard(*lock_, std::defer_lock);
-    if (own_maps_.empty() && !slips_.empty()) guard.lock();
-    for (const auto& [target, slip] : slips_) slip.enter(adding_to(*target));
-    slips_.clear();
-}
+void Clerk::add_bounces(const Stage& stage, const Volley& volley) { desk_->add_bounces(stage, volley); }
 
 void Clerk::settle(std::vector<Doze>& dozes) {
-    if (strikes_) enter_strikes();
-    enter_slips();
-    for (const auto& [target, index] : touched_) {
-        add_times(*target, std::exchange(own_maps_[index], {}), 1);
-        is_touched_[index] = 0;
-    }
-    touched_.clear();
-    for (std::size_t account = 0; account < sums_.size(); ++account)
-        add_times(books_->sums(account), sums_[account], 1);
-
+    desk_->settle();
     dozes.insert(dozes.end(), dozes_.begin(), dozes_.end());
     dozes_.clear();
-    books_ = nullptr;
 }
 
 }  // namespace carom::engine

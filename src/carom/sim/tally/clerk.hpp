@@ -4,18 +4,17 @@
 #include <mutex>
 #include <vector>
 
-#include "carom/sim/tally/books.hpp"
+#include "carom/sim/tally/entries.hpp"
 
 namespace carom::engine {
 
-struct Strikes;
+class Books;
 struct Volley;
 
-/// Sums one thread's loads. It has its own copy of small maps, as threads would slow each other there. Large maps are
-/// shared, and it writes to them under a lock.
+/// Sums one thread's loads.
 class Clerk {
 public:
-    /// All three must last until `settle`.
+    /// All three must last until `settle`. The lock guards the books' maps.
     void open(Books& books, const Particles& particles, std::mutex& lock);
     void add(const Load& load);
     /// Adds the bounces of the round that a volley has just flown.
@@ -25,19 +24,9 @@ public:
     [[nodiscard]] std::vector<Doze>& dozes() { return dozes_; }
 
 private:
-    void add_slip(const Tag& tag, const Slip& slip);
-    void enter_strikes();
-    void enter_slips();
+    class Desk;
 
-    Books* books_ = nullptr;
-    const Particles* particles_ = nullptr;
-    std::mutex* lock_ = nullptr;
-    std::vector<Sums> sums_;                             ///< By account.
-    std::vector<std::pair<TriangleSums*, Slip>> slips_;  ///< They wait while their triangles come into the cache.
-    std::vector<TriangleSums> own_maps_;                 ///< End to end. Empty if they are large.
-    std::vector<std::uint8_t> is_touched_;
-    std::vector<std::pair<TriangleSums*, std::uint32_t>> touched_;  ///< The shared sums, and the index of its own.
-    std::shared_ptr<Strikes> strikes_;
+    std::shared_ptr<Desk> desk_;
     std::vector<Doze> dozes_;
 };
 

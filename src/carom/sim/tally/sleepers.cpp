@@ -10,17 +10,15 @@ namespace {
 
 bool sleeps(std::uint8_t flags) { return (flags & status::asleep) != 0; }
 
-void charge_steps(const Tag& tag, const Sums& rate, std::int64_t steps, Books& books) {
-    const Books::Page& page = books.page(tag.collider);
-    if (page.gauges.load) add_times(books.sums(page.account), rate, steps);
-    if (TriangleSums* triangle = books.triangle(tag))
-        (*triangle)[triangle_entry::push] += rate[entry::push].times(steps);
-}
-
-Sums sums_of(const Load& load, const Books& books) {
-    Sums sums{};
-    books.tariff().enter_impulse(load, adding_to(sums));
-    return sums;
+void charge_load(const Load& load, std::uint64_t steps, Books& books) {
+    const Directory directory = books.layout()->directory();
+    const Page& page = directory.pages[load.tag.collider];
+    const auto charged = [&](double amount) { return (Fixed{} += amount).times(steps); };
+    if (page.gauges.load)
+        enter_impulse(load,
+                      [&](std::size_t place, double amount) { books.sums(page.account)[place] += charged(amount); });
+    if (page.has_map())
+        books.map().add(directory.triangle(page, load.tag.feature), triangle_entry::push, charged(load.push));
 }
 
 }  // namespace
@@ -33,7 +31,11 @@ void Sleepers::charge(const Stage& last, std::uint64_t steps, const ParticlesVie
                       Books& books) {
     std::vector<std::uint32_t> fresh;
     if (!dozes.empty() || count(particles) != sleepers_.size()) fresh = review(particles, dozes, books);
-    for (const auto& [tag, rate] : rates_) charge_steps(tag, rate, std::int64_t(steps), books);
+    for (const auto& [account, rate] : loads_) {
+        ExactTally& sums = books.sums(account);
+        for (std::size_t place = entry::impulse; place <= entry::push; ++place) sums[place] += rate[place].times(steps);
+    }
+    for (const auto& [triangle, rate] : pushes_) books.map().add(triangle, triangle_entry::push, rate.times(steps));
 
     std::ranges::sort(dozes, {}, &Doze::particle);
     for (const std::uint32_t slot : fresh) {
@@ -42,13 +44,13 @@ void Sleepers::charge(const Stage& last, std::uint64_t steps, const ParticlesVie
         const auto doze = std::ranges::lower_bound(dozes, ball.id, {}, &Doze::particle);
         const bool dozed = doze != dozes.end() && doze->particle == ball.id;
         const auto slept =
-            dozed ? std::max(std::llround((last.start - doze->time) / last.dt), 0LL) : std::int64_t(steps);
+            dozed ? std::uint64_t(std::max(std::llround((last.start - doze->time) / last.dt), 0LL)) : steps;
 
         Sleeper& sleeper = sleepers_.emplace_back(Sleeper{ball.id});
         visit_loads(last, ball, standing(last, particles, slot), [&](const Load& load, double /*duration*/) {
             sleeper.loads.push_back(load);
             change_rate(load, 1, books);
-            charge_steps(load.tag, sums_of(load, books), slept, books);
+            charge_load(load, slept, books);
         });
     }
 }
@@ -77,11 +79,18 @@ std::vector<std::uint32_t> Sleepers::review(const ParticlesView& particles, std:
     return slots;
 }
 
-void Sleepers::change_rate(const Load& load, std::int64_t factor, const Books& books) {
-    const bool mapped = books.page(load.tag.collider).gauges.map;
-    const auto rate = rates_.try_emplace(mapped ? load.tag : Tag{load.tag.collider}).first;
-    add_times(rate->second, sums_of(load, books), factor);
-    if (rate->second == Sums{}) rates_.erase(rate);
+void Sleepers::change_rate(const Load& load, double sign, const Books& books) {
+    const Directory directory = books.layout()->directory();
+    const Page& page = directory.pages[load.tag.collider];
+    if (page.gauges.load) {
+        ExactTally& rate = loads_[page.account];
+        enter_impulse(load, [&](std::size_t place, double amount) { rate[place] += sign * amount; });
+        if (rate == ExactTally{}) loads_.erase(page.account);
+    }
+    if (!page.has_map()) return;
+    const std::uint32_t triangle = directory.triangle(page, load.tag.feature);
+    pushes_[triangle] += sign * load.push;
+    if (pushes_[triangle].is_zero()) pushes_.erase(triangle);
 }
 
 }  // namespace carom::engine

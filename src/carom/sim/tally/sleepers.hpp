@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "carom/sim/tally/clerk.hpp"
+#include "carom/sim/tally/books.hpp"
 
 namespace carom::engine {
 
@@ -26,11 +26,12 @@ private:
     /// Drops those that have been awake, and returns the slots of the sleepers that it does not know.
     [[nodiscard]] std::vector<std::uint32_t> review(const ParticlesView& particles, std::span<const Doze> dozes,
                                                     const Books& books);
-    void change_rate(const Load& load, std::int64_t factor, const Books& books);
+    void change_rate(const Load& load, double sign, const Books& books);
 
     std::vector<Sleeper> sleepers_;
-    std::map<Tag, Sums> rates_;
-    std::vector<bool> marks_;  ///< By id. All false between calls.
+    std::map<std::uint32_t, ExactTally> loads_;  ///< In one step, by account.
+    std::map<std::uint32_t, Fixed> pushes_;      ///< The same, on the triangles of the maps.
+    std::vector<bool> marks_;                    ///< By id. All false between calls.
 };
 
 }  // namespace carom::engine

@@ -2,36 +2,37 @@
 
 #include "carom/parallel/simd.hpp"
 #include "carom/sim/cpu/volley.hpp"
-#include "carom/sim/fixed.hpp"
+#include "carom/sim/tally/entries.hpp"
 
-// The vector code of the tallies. It gives the very sums that adding one `Fixed` at a time would.
+// The vector code of the tallies. It gives the very sums that adding one load at a time would.
 namespace carom::engine {
 
 /// The bounces of volleys off gauged colliders, gathered until there are enough to fill the registers.
 struct Strikes {
-    static constexpr unsigned enough = 128;
+    static constexpr unsigned enough = 64, capacity = enough + Volley::capacity;
+    /// A bounce adds to the entries from `entry::impulse` to `entry::cutting`.
+    static constexpr std::size_t entries = entry::cutting + 1 - entry::impulse;
 
-    using Column = std::array<double, enough + Volley::capacity + group_size>;
-    using Vectors = std::array<Column, 3>;
+    using Column = std::array<double, capacity + group_size>;
 
     unsigned count = 0;
-    alignas(64) Vectors point, normal, incoming, outgoing;
-    Column mass, collider, feature;
+    alignas(64) std::array<Column, entries> amounts;
+    Column collider, feature;
+};
 
-    // In the unit of mass.
-    Vectors impulse, moment;
-    Column push, cutting;
+/// One collider's sums of strikes, as a `DoubleSum` for each lane.
+struct alignas(64) Till {
+    using Lanes = std::array<double, group_size / 2>;
+
+    std::array<std::array<Lanes, 2>, Strikes::entries> sums{};
 };
 
 /// Adds those of a volley's bounces whose colliders weigh.
 template <Simd>
 void gather_strikes(const Stage& stage, const Volley& volley, Strikes& strikes);
 
+/// Adds the strikes on one collider to its till, or to `spilt` where that refuses them. Returns how many they are.
 template <Simd>
-void weigh_strikes(Strikes& strikes, double per_mass);
-
-/// Sums one column over the strikes on one collider.
-template <Simd>
-[[nodiscard]] Fixed sum_strikes(const Strikes& strikes, const Strikes::Column& column, ColliderId collider);
+unsigned sum_strikes(const Strikes& strikes, ColliderId collider, Till& till, std::span<Fixed, Strikes::entries> spilt);
 
 }  // namespace carom::engine
