@@ -32,8 +32,10 @@ public:
     /// For each tile, those that it touches, in order.
     explicit Rota(std::span<const std::span<const std::uint32_t>> touched);
 
-    /// Calls `perform(duty, pass)`. It must not throw.
-    void run(unsigned passes, Callback<const Duty&, unsigned> perform, const Workers& workers) const;
+    using Perform = Callback<const Duty&, unsigned>;
+
+/// Calls `perform(duty, pass)`.
+void run(unsigned passes, Perform perform, const Workers& workers) const;
 
 private:
     struct Entry {
@@ -42,7 +44,10 @@ private:
         auto operator<=>(const Entry&) const = default;
     };
 
-    [[nodiscard]] std::vector<std::vector<Entry>> plan(std::size_t queues, unsigned depth) const;
+    using Plan = std::vector<Entry>;
+class Shift;
+
+[[nodiscard]] std::vector<Plan> plan(std::size_t queues, unsigned depth) const;
 
     std::size_t bands_ = 0;
     std::vector<Turn> turns_;

@@ -57,7 +57,7 @@ void solve_tiles(SolverBody* bodies, std::span<BodyHistory> histories, std::span
     };
     std::vector<std::span<const std::uint32_t>> touched;
     for (const SolverTile& tile : tiles) touched.emplace_back(tile.touched);
-    Rota(touched).run(passes, Callback<const Rota::Duty&, unsigned>::to(perform), workers);
+    Rota(touched).run(passes, Rota::Perform::to(perform), workers);
 }
 
 }  // namespace carom::engine
