@@ -1,5 +1,6 @@
 #include "carom/sim/cpu/bundle.hpp"
 
+#include <cstring>
 #include <utility>
 
 namespace carom::engine {
@@ -116,6 +117,29 @@ NearSet Bundle::near(const Stage& stage, std::uint32_t index, double slack, Mask
     return distinct_surfaces(slack, [&](const auto& visit) {
         for (std::uint32_t at = latest_[index]; at != no_index; at = found_[at].next) visit(found_[at].nearest);
     });
+}
+
+void Bundle::release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end) {
+    while (const void* found = std::memchr(particles.status + first, status::fresh, end - first)) {
+        std::array<std::uint32_t, Sifted::capacity> slots;
+        std::array<Mask, Sifted::capacity> masks;
+        std::size_t count = 0;
+        for (first = std::size_t(static_cast<const std::uint8_t*>(found) - particles.status);
+             first < end && count < slots.size(); ++first) {
+            if (particles.status[first] == status::fresh && particles.supports[first].empty())
+                slots[count++] = std::uint32_t(first);
+        }
+        for (std::size_t index = 0; Cast & ball : reset(count)) {
+            const std::uint32_t slot = slots[index];
+            const Margins margins(stage, particles.ball_at(slot), particles.position_at(slot));
+            ball = ball_around(stage, particles.position_at(slot), margins.radius + margins.touch);
+            masks[index++] = particles.mask[slot];
+        }
+        look_around(stage, masks);
+        for (std::uint32_t index = 0; index < count; ++index) {
+            if (is_alone(index)) particles.status[slots[index]] = 0;
+        }
+    }
 }
 
 }  // namespace carom::engine

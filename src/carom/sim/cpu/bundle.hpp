@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "carom/sim/scenery/probe.hpp"
+#include "carom/sim/flight/particles.hpp"
 
 // Questions to the colliders for a few hundred particles at once, which is several times quicker than one by one.
 namespace carom::engine {
@@ -47,8 +47,11 @@ public:
     /// After `look_around`: what `near_surfaces` would give.
     [[nodiscard]] NearSet near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const;
 
+/// A new particle must look for colliders that it touches. Nearly all find none, and this clears their statuses.
+void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end);
+
 private:
-    /// A ball with more primitives in reach searches by itself, so that memory stays bounded.
+/// A ball with more primitives in reach searches by itself, so that memory stays bounded.
     static constexpr std::uint32_t most_found = 512;
 
     struct Found {

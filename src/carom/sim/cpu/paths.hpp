@@ -91,7 +91,11 @@ public:
         ++size_;
         return *new (place) Item(make());
     }
-    void clear() { size_ = 0; }
+    /// It keeps no more memory than it is likely to need again.
+void clear() {
+chunks_.resize(std::min(chunks_.size(), size_ * 3 / 2 / chunk + 2));
+size_ = 0;
+}
     [[nodiscard]] std::size_t size() const { return size_; }
 
 private:

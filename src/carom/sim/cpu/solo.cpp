@@ -1,7 +1,6 @@
 #include "carom/sim/cpu/solo.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "carom/sim/limits.hpp"
 
@@ -189,32 +188,6 @@ private:
     bool in_volleys_ = false;
 };
 
-/// A new particle must look for colliders that it touches. Nearly all find none, which is quicker to show for many at
-/// once.
-void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end,
-                   Bundle& bundle) {
-    while (const void* found = std::memchr(particles.status + first, status::fresh, end - first)) {
-        std::array<std::uint32_t, Sifted::capacity> slots;
-        std::array<Mask, Sifted::capacity> masks;
-        std::size_t count = 0;
-        for (first = std::size_t(static_cast<const std::uint8_t*>(found) - particles.status);
-             first < end && count < slots.size(); ++first) {
-            if (particles.status[first] == status::fresh && particles.supports[first].empty())
-                slots[count++] = std::uint32_t(first);
-        }
-        for (std::size_t index = 0; Cast & ball : bundle.reset(count)) {
-            const std::uint32_t slot = slots[index];
-            const Margins margins(stage, particles.ball_at(slot), particles.position_at(slot));
-            ball = ball_around(stage, particles.position_at(slot), margins.radius + margins.touch);
-            masks[index++] = particles.mask[slot];
-        }
-        bundle.look_around(stage, masks);
-        for (std::uint32_t index = 0; index < count; ++index) {
-            if (bundle.is_alone(index)) particles.status[slots[index]] = 0;
-        }
-    }
-}
-
 }  // namespace
 
 void Solo::fly(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
@@ -225,7 +198,7 @@ void Solo::fly(std::span<const StageStore> steps, const Cull& cull, const Partic
     workers.for_ranges(particles.size, block, [&](std::size_t first, std::size_t end) {
         Journal& journal = journals.mine(workers);
         Desk& desk = desks_[workers.current()];
-        release_fresh(steps[0].stage, particles, first, end, desk.bundle);
+        desk.bundle.release_fresh(steps[0].stage, particles, first, end);
         Pilot pilot(particles, journal, desk.volley);
         std::array<std::uint32_t, largest_block + group_size> busy;
         for (const StageStore& step : steps) {
