@@ -89,6 +89,27 @@ TEST(Piles, ABoulderRestsOnABedOfPebbles) {
     EXPECT_LT(deepest_overlap(lab), 0.05);
 }
 
+TEST(Piles, ASteelBallRestsOnAShallowBedOfGrainsSixtyThousandTimesAsLight) {
+    Lab lab(on_earth({.restitution = 0.2, .friction = 0.6, .rolling_friction = 0.1}),
+            {{.shape = shape::Box{{0.22, 1, 0.22}, true}, .transform = {.position = {0, 0.5, 0}}}},
+            {{.position = {0, 0.14, 0}, .radius = 0.1, .mass = 33}});
+    fill(lab, {.box = {{-0.11, 0, -0.11}, {0.11, 0.035, 0.11}}, .count = 1200, .sizes = RadiusRange{0.005, 0.005}});
+    lab.run_unlogged(1.5);
+    EXPECT_LT(lab.top_speed(), 5e-3);
+    EXPECT_LT(deepest_overlap(lab), 0.05);
+}
+
+TEST(Piles, NoGrainIsCrushedInAnAvalanche) {
+    Lab lab(on_earth(), {{.shape = shape::Tube{0.25, 0.25, 0.1, 5, true},
+                          .transform = {.rotation = from_axis_degrees(Vec3d{1, 0, 0}, 90.0)},
+                          .motion = {.spin = {0, 0, 3}}}});
+    fill(lab, {.inside = 0, .count = 1000, .sizes = RadiusRange{0.009, 0.011}});
+    for (int step = 0; step < 360; ++step) {
+        lab.run_unlogged(lab.settings().dt);
+        ASSERT_LT(deepest_overlap(lab), 0.1) << step;
+    }
+}
+
 TEST(Piles, AGrainCarriesABallAHundredTimesAsWide) {
     Lab lab(on_earth(), {ground},
             {{.position = {0, 0.005, 0}, .radius = 0.005}, {.position = {0, 0.51, 0}, .radius = 0.5}});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "carom/sim/cpu/paths.hpp"
+#include "carom/sim/cpu/legs.hpp"
 
 namespace carom::engine {
 

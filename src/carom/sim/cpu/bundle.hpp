@@ -47,11 +47,11 @@ public:
     /// After `look_around`: what `near_surfaces` would give.
     [[nodiscard]] NearSet near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const;
 
-/// A new particle must look for colliders that it touches. Nearly all find none, and this clears their statuses.
-void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end);
+    /// A new particle must look for colliders that it touches. Nearly all find none, and this clears their statuses.
+    void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end);
 
 private:
-/// A ball with more primitives in reach searches by itself, so that memory stays bounded.
+    /// A ball with more primitives in reach searches by itself, so that memory stays bounded.
     static constexpr std::uint32_t most_found = 512;
 
     struct Found {

@@ -66,7 +66,7 @@ void Paths::depart(const Stage& stage, const ParticlesView& particles, const Bed
                                     Desk& desk) {
     const Stage& stage = *stage_;
     desk.bundle.release_fresh(stage, *particles_, first, end);
-std::array<std::uint16_t, Sifted::capacity / group_size> irregular{};
+    std::array<std::uint16_t, Sifted::capacity / group_size> irregular{};
     Cast* const casts = desk.bundle.reset(end - first).data();
     with_simd([&](auto simd) {
         start_cruise<simd()>(stage, watch, *particles_, bed_->columns(), first, end, tracks_.data(), casts,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "carom/sim/cpu/agenda.hpp"
+#include "carom/sim/cpu/paths.hpp"
 
 namespace carom::engine {
 

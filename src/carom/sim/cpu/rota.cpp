@@ -9,7 +9,6 @@
 #include <chrono>
 #include <thread>
 
-
 namespace carom::engine {
 
 Rota::Rota(std::span<const std::span<const std::uint32_t>> touched) {
@@ -47,13 +46,15 @@ Rota::Rota(std::span<const std::span<const std::uint32_t>> touched) {
 /// in which each pass follows the one before as closely as the turns allow, so that the tiles are still in cache.
 std::vector<Rota::Plan> Rota::plan(std::size_t queues, unsigned depth) const {
     const auto first_of = [&](std::size_t queue) { return (queue * duties_.size() + queues - 1) / queues; };
-std::vector<Plan> plans(queues);
+    std::vector<Plan> plans(queues);
     std::vector<std::uint32_t> reached(duties_.size());
     for (std::uint32_t pass = 0; pass < depth; ++pass) {
         for (std::uint32_t duty = 0; duty < duties_.size(); ++duty) {
             const std::size_t tile = duties_[duty].tile, queue = tile * queues / duties_.size();
             // Neighbouring waves run opposite ways, so that both are at their border at the same time.
-            auto position = std::uint32_t(depth == 1 ? 0 : queue % 2 == 0 ? tile - first_of(queue) : first_of(queue + 1) - 1 - tile);
+            auto position = std::uint32_t(depth == 1       ? 0
+                                          : queue % 2 == 0 ? tile - first_of(queue)
+                                                           : first_of(queue + 1) - 1 - tile);
             for (const Turn& turn : duties_[duty].turns) position = std::max(position, reached[turn.tile]);
             for (const Turn& turn : duties_[duty].turns) reached[turn.tile] = position;
             plans[queue].push_back({position, pass, duty});
@@ -89,7 +90,9 @@ public:
                 const bool overdue = std::chrono::steady_clock::now() - idle_since > std::chrono::microseconds(200);
                 bool unfinished = false;
                 for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
-                    if (overdue || !manned_[plan]) while (take_next(plan, cursors[plan])) {}
+                    if (overdue || !manned_[plan])
+                        while (take_next(plan, cursors[plan])) {
+                        }
                     unfinished |= (plan == own || overdue || !manned_[plan]) && cursors[plan].first_pass < passes_;
                 }
                 if (!unfinished || failed_) return;
@@ -134,12 +137,13 @@ private:
         std::uint32_t expected = pass;
         if (!progress_[duty.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
         try {
-perform_(duty, pass);
-} catch (...) {
-failed_ = true;  // Or the others would wait for its turns for ever.
-throw;
-}
-        for (const Turn& turn : duty.turns) progress_[turn.tile].turns.store(number(turn) + 1, std::memory_order_release);
+            perform_(duty, pass);
+        } catch (...) {
+            failed_ = true;  // Or the others would wait for its turns for ever.
+            throw;
+        }
+        for (const Turn& turn : duty.turns)
+            progress_[turn.tile].turns.store(number(turn) + 1, std::memory_order_release);
         return true;
     }
 
@@ -149,7 +153,7 @@ throw;
     Perform perform_;
     std::vector<Progress> progress_;
     std::vector<std::atomic<bool>> manned_;
-std::atomic<bool> failed_ = false;
+    std::atomic<bool> failed_ = false;
 };
 
 void Rota::run(unsigned passes, Perform perform, const Workers& workers) const {

@@ -34,8 +34,8 @@ public:
 
     using Perform = Callback<const Duty&, unsigned>;
 
-/// Calls `perform(duty, pass)`.
-void run(unsigned passes, Perform perform, const Workers& workers) const;
+    /// Calls `perform(duty, pass)`.
+    void run(unsigned passes, Perform perform, const Workers& workers) const;
 
 private:
     struct Entry {
@@ -45,9 +45,9 @@ private:
     };
 
     using Plan = std::vector<Entry>;
-class Shift;
+    class Shift;
 
-[[nodiscard]] std::vector<Plan> plan(std::size_t queues, unsigned depth) const;
+    [[nodiscard]] std::vector<Plan> plan(std::size_t queues, unsigned depth) const;
 
     std::size_t bands_ = 0;
     std::vector<Turn> turns_;

@@ -71,20 +71,19 @@ private:
     /// Flies on until the flight is done, or until it can board a lane. Returns whether it did that.
     bool fly_alone(std::uint32_t slot, const Ball& ball, Flight flight, unsigned lane) {
         ParticleLog<Journal> log{journal_, particles_.supports[slot]};
-        while (!flight.done(*stage_)) {
-            if (flight.contacts > limits::events_per_step) refuse_contacts(ball.id);
-            if (in_volleys_ && flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 &&
-                log.supports.empty()) {
-                particles_.status[slot] = 0;
-                ParticlesView::put(particles_.spin, slot, flight.spin);
-                board(lane, slot, flight);
-                return true;
-            }
-            const Chord chord = chord_of(*stage_, ball, flight);
-            land(*stage_, ball, flight, chord, first_stop(*stage_, chord), log);
+        fly_on(*stage_, ball, flight, log, [&] {
+            return in_volleys_ && flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 &&
+                   log.supports.empty();
+        });
+        if (flight.done(*stage_)) {
+            store(particles_, slot, flight);
+            return false;
         }
-        store(particles_, slot, flight);
-        return false;
+        if (flight.contacts > limits::events_per_step) refuse_contacts(ball.id);
+        particles_.status[slot] = 0;
+        ParticlesView::put(particles_.spin, slot, flight.spin);
+        board(lane, slot, flight);
+        return true;
     }
 
     template <Simd simd>

@@ -124,10 +124,11 @@ CAROM_HOST_DEVICE inline void land(const Stage& stage, const Ball& ball, Flight&
     if (stage.wraps()) wrap(stage, flight);
 }
 
-/// Takes a particle from chord to chord until the stage ends, it is gone, or it has made too many contacts.
-template <typename Log>
-CAROM_HOST_DEVICE inline void fly_on(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
-    while (!flight.done(stage) && flight.contacts <= limits::events_per_step) {
+/// Takes a particle from chord to chord until the stage ends, it is gone, it has made too many contacts, or `stops()`.
+template <typename Log, typename Stops = std::false_type>
+CAROM_HOST_DEVICE inline void fly_on(const Stage& stage, const Ball& ball, Flight& flight, Log& log,
+                                     const Stops& stops = {}) {
+    while (!flight.done(stage) && flight.contacts <= limits::events_per_step && !stops()) {
         const Chord chord = chord_of(stage, ball, flight);
         land(stage, ball, flight, chord, first_stop(stage, chord), log);
     }

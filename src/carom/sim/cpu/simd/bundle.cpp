@@ -1,5 +1,6 @@
 #include "carom/sim/cpu/bundle.hpp"
 
+#include "carom/parallel/records.hpp"
 #include "carom/sim/cpu/simd/screen.hpp"
 
 namespace carom::engine {

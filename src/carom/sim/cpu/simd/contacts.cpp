@@ -1,6 +1,6 @@
 #include "carom/sim/cpu/contacts.hpp"
 
-#include "carom/parallel/lanes.hpp"
+#include "carom/parallel/records.hpp"
 
 // Every instruction set must round alike here: nothing is fused.
 namespace carom::engine {

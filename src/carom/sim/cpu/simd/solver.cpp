@@ -1,6 +1,6 @@
 #include "carom/sim/cpu/solver.hpp"
 
-#include "carom/parallel/lanes.hpp"
+#include "carom/parallel/records.hpp"
 #include "carom/sim/flight/impulse.hpp"
 
 // Every instruction set must round alike here: nothing is fused.
@@ -141,7 +141,11 @@ template <Pass pass>
 unsigned sweep_groups(const SubStep step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
                       float* bodies) {
     unsigned unrest = 0;
+    // The processor's own prefetching stops at every page, which holds only two groups.
+    constexpr std::size_t lead = 3;
+    prefetch(groups.data(), std::min(groups.size(), lead));
     for (std::size_t group = 0; group < groups.size(); ++group) {
+        if (group + lead < groups.size()) prefetch(&groups[group + lead]);
         for (unsigned lane = 0; lane < ContactGroup::width; lane += 2 * Floats::size) {
             Contacts one(groups[group], lane, bodies), two(groups[group], lane + Floats::size, bodies);
             const auto both = [&](const auto& phase) { phase(one), phase(two); };

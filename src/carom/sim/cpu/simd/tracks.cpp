@@ -1,6 +1,6 @@
 #include "carom/sim/cpu/tracks.hpp"
 
-#include "carom/parallel/lanes.hpp"
+#include "carom/parallel/records.hpp"
 
 namespace carom::engine {
 

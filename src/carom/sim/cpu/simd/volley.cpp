@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "carom/parallel/records.hpp"
 #include "carom/sim/cpu/simd/screen.hpp"
 #include "carom/sim/flight/landing.hpp"
 
