@@ -11,7 +11,7 @@ void list_bonds(const Bonds& bonds, const ParticlesView& particles, std::size_t 
     const ParticleId id = particles.id[slot];
     const bool bedded = (particles.status[slot] & status::bedded) != 0;
     for (const BondState& bond : bonds.of(particles, slot)) {
-        if (bond.load <= 0 || (!bond.pair && !bedded)) continue;
+        if (bond.load <= 0 || bond.brace || (!bond.pair && !bedded)) continue;
         const Vec3d normal = normalized(cast<double>(bond.normal));
         const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
         const Vec3d force = normal * double(bond.load) + cast<double>(bond.grip);

@@ -57,7 +57,7 @@ void Bed::solve(const Context& context) {
 /// Finds which particles were carried, which contacts are to be remembered, and which bonds need no `leave` event.
 void Bed::judge_contacts(std::size_t tile) {
     Ledger& ledger = ledgers_[tile];
-    ledger.bonds = 0;
+    ledger.bonds = std::uint32_t(ledger.braces.size());
     for (std::size_t index = 0; GroupNotes & notes : ledger.notes) {
         const ContactGroup& group = tiles_[tile].groups[index++];
         with_simd([&](auto simd) { judge_group<simd()>(group, notes); });
@@ -107,6 +107,7 @@ void Bed::write_bonds(const Context& context, std::size_t tile) {
 
     // Each body's bonds go in one run.
     std::array<std::uint32_t, SolverTile::size> next{};
+    for (const auto& [body, ratio] : ledger.braces) ++next[body % SolverTile::size];
     for (std::size_t group = 0; group < ledger.notes.size(); ++group) {
         for_lanes(ledger.notes[group].kept(), [&](unsigned lane) {
             ++next[body_at(solved.groups[group].a[lane]) % SolverTile::size];
@@ -122,6 +123,8 @@ void Bed::write_bonds(const Context& context, std::size_t tile) {
     }
 
     BondState* const bonds = context.bonds.states.data();
+    for (const auto& [body, ratio] : ledger.braces)
+        bonds[next[body % SolverTile::size]++] = {0, false, false, true, {}, ratio, {}, {}};
     const double per_time = sub_steps / stage.duration;
     const auto write = [&](Place place, std::uint32_t other, bool pair, bool lasting) -> const BondState& {
         const ContactGroup& group = solved.groups[place.group];
@@ -133,6 +136,7 @@ void Bed::write_bonds(const Context& context, std::size_t tile) {
         return bonds[next[body % SolverTile::size]++] = {other,
                                                          pair,
                                                          lasting,
+                                                         false,
                                                          vector_at(group.normal, place.lane),
                                                          float(group.load[place.lane] * force),
                                                          force_of(group.grip),

@@ -64,6 +64,7 @@ private:
         BodyPairs watched;  ///< Those that get one if they come nearer.
         std::vector<GroupNotes> notes;
         std::vector<WallLink> walls;
+        std::vector<std::pair<std::uint32_t, float>> braces;  ///< Bodies, each with its inertia over its mass.
         std::uint32_t nothing = 0;  ///< The offset of a body that stands still, for fixed colliders and idle lanes.
         std::uint32_t bonds = 0;    ///< How many it leaves for the next step, and then where they start.
     };

@@ -1,5 +1,8 @@
 // Sweeps cannot pass a great weight through a light grain, which then sinks into its load. So a grain that is heavily
 // loaded or deeply squeezed gets more inertia. Its weight stays, and with that every force at rest.
+#include <map>
+#include <utility>
+
 #include "carom/sim/cpu/bed.hpp"
 
 namespace carom::engine {
@@ -7,6 +10,9 @@ namespace {
 
 /// An overlap, over the radius, from which a grain gains inertia.
 constexpr double deep = 6 * tolerance::slop;
+
+/// What a grain keeps of its inertia for the next stage. Without that, loads and inertias would chase each other.
+constexpr double fading = 0.9;
 
 /// The load of the bond that one particle holds with another, or 0.
 double load_between(const Bonds& bonds, const Identity& holder, const Identity& other) {
@@ -19,22 +25,29 @@ double load_between(const Bonds& bonds, const Identity& holder, const Identity& 
 }  // namespace
 
 void Bed::brace_light_members(const Context& context, const Census& census) {
+    for (Ledger& ledger : ledgers_) ledger.braces.clear();
     if (census.heaviest <= 200 * census.lightest) return;
     const Stage& stage = context.stage;
     // The load that a unit of mass and of radius bears unaided. At the default step, that is 120 times a 1 cm grain's
     // weight.
     const double bearing = 2 / square(stage.duration);
+    std::vector<std::vector<std::pair<std::uint32_t, double>>> needs(tiles_.size());
+    const auto need = [&](std::size_t tile, std::uint32_t body, double ratio) {
+        const double mass = members_[body].inertia, inertia = min(mass * ratio, census.heaviest / 10);
+        if (inertia > mass) needs[tile].emplace_back(body, inertia);
+    };
+
     std::vector<std::uint8_t> strained(size_);
-    context.workers.for_ranges(size_, 2048, [&](std::size_t first, std::size_t end) {
+    context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
         const auto least = float(bearing * census.lightest * census.smallest_leaning);
-        for (std::size_t body = first; body < end; ++body) {
+        for (std::uint32_t body = first_of(tile); body < end_of(tile); ++body) {
             const BondRange run = identities_[body].bonds;
-            for (const BondState& bond : std::span(context.bonds.states).subspan(run.first, run.count))
+            for (const BondState& bond : std::span(context.bonds.states).subspan(run.first, run.count)) {
+                if (bond.brace) need(tile, body, bond.load * fading);
                 strained[body] |= std::uint8_t(bond.load > least);
+            }
         }
     });
-
-    std::vector<std::vector<std::pair<std::uint32_t, double>>> needs(tiles_.size());
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
         const BodyPairs& pairs = ledgers_[tile].near;
         for (std::uint32_t pair = 0; pair < pairs.size; ++pair) {
@@ -49,24 +62,24 @@ void Bed::brace_light_members(const Context& context, const Census& census) {
                                 load_between(context.bonds, identities_[b], identities_[a]);
             const double squeeze = square(square(square(square(max(reach - length(offset), 0.0) / (deep * size)))));
             for (const std::uint32_t body : {a, b}) {
-                const double mass = members_[body].inertia, strain = load / (bearing * size * mass);
-                const double inertia = min(mass * max(squeeze, strain * min(strain, 30.0)), census.heaviest / 10);
-                if (inertia > mass) needs[tile].emplace_back(body, inertia);
+                const double strain = load / (bearing * size * members_[body].inertia);
+                need(tile, body, max(squeeze, strain * min(strain, 30.0)));
             }
         }
     });
 
+    std::map<std::uint32_t, double> inertias;
     for (const auto& list : needs) {
-        for (const auto& [body, inertia] : list) {
-            Member& member = members_[body];
-            member.inertia = max(member.inertia, inertia);
-            // Added inertia must bring no energy with it.
-            const std::uint32_t slot = identities_[body].slot;
-            const double own = context.particles.mass[slot] / member.inertia;
-            bodies_[body].velocity = cast<float>(member.velocity * sqrt(own));
-            bodies_[body].rim = cast<float>(context.particles.spin_at(slot) * (member.radius * sqrt(own)));
-            bodies_[body].buoyed = float(1 - own);
-        }
+        for (const auto& [body, inertia] : list) inertias[body] = max(inertias[body], inertia);
+    }
+    for (const auto& [body, inertia] : inertias) {
+        Member& member = members_[body];
+        const double own = std::exchange(member.inertia, inertia) / inertia;
+        // Added inertia must bring no energy with it.
+        bodies_[body].velocity = cast<float>(member.velocity * sqrt(own));
+        bodies_[body].rim *= float(sqrt(own));
+        bodies_[body].buoyed = float(1 - own);
+        ledgers_[body / SolverTile::size].braces.emplace_back(body, float(min(1 / own, 1e30)));
     }
 }
 

@@ -8,7 +8,7 @@ namespace carom::engine {
 namespace {
 
 // The flags of a saved bond.
-constexpr std::uint32_t is_pair = 1, is_lasting = 2, is_support = 4;
+constexpr std::uint32_t is_pair = 1, is_lasting = 2, is_support = 4, is_brace = 8;
 
 }  // namespace
 
@@ -34,7 +34,8 @@ void Bonds::forget_gone(const ParticlesView& particles) {
     }
     std::ranges::sort(gone);
     for (BondState& bond : states) {
-        if (bond.pair && std::ranges::binary_search(gone, bond.other)) bond = {no_index, true, false, {}, 0, {}, {}};
+        if (bond.pair && std::ranges::binary_search(gone, bond.other))
+            bond = {no_index, true, false, false, {}, 0, {}, {}};
     }
 }
 
@@ -43,21 +44,22 @@ void Bonds::save(const ParticlesView& particles, std::size_t slot, std::vector<B
     for (const ColliderId collider : particles.supports[slot].colliders) {
         if (collider != no_index) saved.push_back({id, collider, is_support, {}});
     }
-    for (const auto& [other, pair, lasting, normal, force, grip, roll] : of(particles, slot)) {
+    for (const auto& [other, pair, lasting, brace, normal, force, grip, roll] : of(particles, slot)) {
         if (other == no_index) continue;
         saved.push_back({id,
                          other,
-                         (pair ? is_pair : 0) | (lasting ? is_lasting : 0),
+                         (pair ? is_pair : 0) | (lasting ? is_lasting : 0) | (brace ? is_brace : 0),
                          {normal.x, normal.y, normal.z, force, grip.x, grip.y, grip.z, roll.x, roll.y, roll.z}});
     }
 }
 
 void Bonds::load(const ParticlesView& particles, std::size_t slot, const Bond& saved, std::size_t colliders) {
     const bool pair = (saved.flags & is_pair) != 0, support = (saved.flags & is_support) != 0;
+    const bool brace = (saved.flags & is_brace) != 0, to_collider = support || (!pair && !brace);
     BondRange& range = particles.bonds[slot];
     if (range.count == 0) range.first = std::uint32_t(states.size());
     const bool finite = std::ranges::all_of(saved.memory, [](float value) { return std::isfinite(value); });
-    if (!finite || ((!pair || support) && saved.other >= colliders) || range.first + range.count != states.size()) {
+    if (!finite || (to_collider && saved.other >= colliders) || range.first + range.count != states.size()) {
         throw Error("the snapshot's lasting contacts are damaged");
     }
     if (support) {
@@ -68,6 +70,7 @@ void Bonds::load(const ParticlesView& particles, std::size_t slot, const Bond& s
     states.push_back({saved.other,
                       pair,
                       (saved.flags & is_lasting) != 0,
+                      brace,
                       {m[0], m[1], m[2]},
                       m[3],
                       {m[4], m[5], m[6]},

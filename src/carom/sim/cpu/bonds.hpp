@@ -12,6 +12,7 @@ struct BondState {
     std::uint32_t other = 0;  ///< A particle or a collider.
     bool pair = false;
     bool lasting = false;  ///< Its `rest` event has been logged.
+    bool brace = false;    ///< No contact: `load` is the holder's inertia over its mass.
     Vec3f normal;          ///< Toward the holder.
     float load = 0;        ///< Forces on the holder, in newtons.
     Vec3f grip, roll;
