@@ -94,8 +94,8 @@ TEST(Piles, ASteelBallRestsOnAShallowBedOfGrainsSixtyThousandTimesAsLight) {
             {{.shape = shape::Box{{0.22, 1, 0.22}, true}, .transform = {.position = {0, 0.5, 0}}}},
             {{.position = {0, 0.14, 0}, .radius = 0.1, .mass = 33}});
     fill(lab, {.box = {{-0.11, 0, -0.11}, {0.11, 0.035, 0.11}}, .count = 1200, .sizes = RadiusRange{0.005, 0.005}});
-    lab.run_unlogged(3);
-    EXPECT_LT(lab.top_speed(), 5e-3);
+    lab.run_unlogged(2.5);
+    EXPECT_LT(lab.top_speed(), 1e-3);
     EXPECT_LT(deepest_overlap(lab), 0.05);
 }
 

@@ -12,7 +12,14 @@ namespace {
 constexpr double deep = 6 * tolerance::slop;
 
 /// What a grain keeps of its inertia for the next stage. Without that, loads and inertias would chase each other.
-constexpr double fading = 0.9;
+constexpr double fading = 0.97;
+
+/// A particle's inertia over its mass in the last stage.
+double last_ratio(const Bonds& bonds, const Identity& holder) {
+    // A brace comes first in its run.
+    const bool braced = holder.bonds.count > 0 && bonds.states[holder.bonds.first].brace;
+    return braced ? bonds.states[holder.bonds.first].load : 1;
+}
 
 /// The load of the bond that one particle holds with another, or 0.
 double load_between(const Bonds& bonds, const Identity& holder, const Identity& other) {
@@ -41,9 +48,9 @@ void Bed::brace_light_members(const Context& context, const Census& census) {
     context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
         const auto least = float(bearing * census.lightest * census.smallest_leaning);
         for (std::uint32_t body = first_of(tile); body < end_of(tile); ++body) {
+            need(tile, body, last_ratio(context.bonds, identities_[body]) * fading);
             const BondRange run = identities_[body].bonds;
             for (const BondState& bond : std::span(context.bonds.states).subspan(run.first, run.count)) {
-                if (bond.brace) need(tile, body, bond.load * fading);
                 strained[body] |= std::uint8_t(bond.load > least);
             }
         }
@@ -76,8 +83,9 @@ void Bed::brace_light_members(const Context& context, const Census& census) {
         Member& member = members_[body];
         const double own = std::exchange(member.inertia, inertia) / inertia;
         // Added inertia must bring no energy with it.
-        bodies_[body].velocity = cast<float>(member.velocity * sqrt(own));
-        bodies_[body].rim *= float(sqrt(own));
+        const auto slowed = float(sqrt(min(own * last_ratio(context.bonds, identities_[body]), 1.0)));
+        bodies_[body].velocity *= slowed;
+        bodies_[body].rim *= slowed;
         bodies_[body].buoyed = float(1 - own);
         ledgers_[body / SolverTile::size].braces.emplace_back(body, float(min(1 / own, 1e30)));
     }

@@ -1,5 +1,6 @@
 // Where a particle can go when the bed's chords close in on it.
 #include "carom/sim/cpu/bed.hpp"
+#include "carom/sim/flight/encounter.hpp"
 
 namespace carom::engine {
 
@@ -8,7 +9,7 @@ Vec3d Bed::refuge(const Stage& stage, const Ball& ball, const Flight& flight, co
     const auto image_of = [&](const Vec3d& point) {
         return flight.position + stage.nearest_image(point - flight.position);
     };
-    const double left = stage.duration - flight.time, range = 2 * ball.radius + length(pressing.chord) * left;
+    const double left = stage.duration - flight.time, range = 3 * ball.radius + length(pressing.chord) * left;
     Vec3d place = flight.position + pressing.chord * left;
     std::vector<Orb> others;
     const auto note_member = [&](std::uint32_t /*query*/, std::uint32_t rank) {
@@ -30,19 +31,30 @@ Vec3d Bed::refuge(const Stage& stage, const Ball& ball, const Flight& flight, co
 
     const Margins margins(stage, ball, flight.position);
     const NearSet walls = near_surfaces(stage, flight.position, flight.time, range, margins.slack, ball.mask);
-    for (unsigned round = 0; round < 32; ++round) {
-        for (const Orb& other : others) {
-            const double distance = length(place - other.centre);
-            if (distance < other.radius && distance > 0) place = lerp(other.centre, place, other.radius / distance);
-        }
+    // Pushing further than is needed gets it out of a narrow wedge sooner.
+    constexpr double overshoot = 1.8;
+    Vec3d best = place;
+    double least_depth = infinity;
+    for (unsigned round = 0; round < 256; ++round) {
         for (const TaggedNearest& wall : walls) {
             const Vec3d foot = wall.foot(flight.position);
             const Vec3d velocity =
                 stage.surface_velocity(stage.surfaces[wall.tag.collider], foot, wall.normal, flight.time);
             place += wall.normal * max(ball.radius - dot(place - foot - velocity * left, wall.normal), 0.0);
         }
+        if (round > 0 && length(place - flight.position) > range - ball.radius)
+            break;  // It knows nothing of what is there.
+        double depth = 0;
+        for (const Orb& other : others) depth = max(depth, other.radius - length(place - other.centre));
+        if (depth < least_depth) best = place, least_depth = depth;
+        if (depth <= tolerance::slop * pair_size(ball.radius, presser.radius)) break;
+        for (const Orb& other : others) {
+            const double distance = length(place - other.centre);
+            if (distance < other.radius && distance > 0)
+                place += (place - other.centre) * ((other.radius / distance - 1) * overshoot);
+        }
     }
-    return place;
+    return best;
 }
 
 }  // namespace carom::engine
