@@ -145,6 +145,34 @@ TEST(Grid, FindsEveryOverlapAmongMixedSizesOutliersAndPeriodicFaces) {
     }
 }
 
+TEST(Grid, WidensTheCellsOfDustAmongLargerSpheresUnlessItLiesInHeaps) {
+    for (const double heap : {1.0, 0.002}) {
+        Dice dice(4);
+        std::vector<Orb> orbs;
+        for (int item = 0; item < 6000; ++item) {
+            const bool dust = item % 3 > 0;
+            const Vec3d place = dust ? dice.in_cube(heap) + splat(item % 3 - 1.5) : dice.in_cube(1);
+            orbs.push_back({place, dust ? 1e-4 : 2e-2});
+        }
+        std::vector<std::uint32_t> ids(orbs.size());
+        std::iota(ids.begin(), ids.end(), 0);
+        Grid grid;
+        grid.build(
+            ids, [&](std::size_t item) { return orbs[item]; }, {}, Workers(2));
+        EXPECT_EQ(1 / grid.levels()[0].per_cell.x > 1e-2, heap == 1) << heap;
+
+        std::vector<GridQuery> queries;
+        std::size_t expected = 0, found = 0;
+        for (std::uint32_t item = 0; item < orbs.size(); item += 3) {
+            queries.push_back({grid.orb(grid.rank_of(item))});
+            for (const Orb& other : orbs)
+                expected += unsigned(length(other.centre - orbs[item].centre) <= other.radius + 2e-2);
+        }
+        grid.scan(queries, grid.limits(), [&](std::uint32_t, std::uint32_t) { ++found; });
+        EXPECT_EQ(found, expected);
+    }
+}
+
 TEST(Grid, RanksDoNotDependOnTheOrderOfTheItems) {
     const std::vector<Orb> orbs = mixed_orbs({});
     std::vector<std::uint32_t> ids(orbs.size());

@@ -118,6 +118,15 @@ TEST(Piles, AGrainCarriesABallAHundredTimesAsWide) {
     EXPECT_LT(lab.top_speed(), 1e-2);
 }
 
+TEST(Piles, AGrainThatCarriesAHeavyBallSlidesOnWithIt) {
+    Lab lab(on_earth({.restitution = 0.2, .friction = 0}), {ground},
+            {{.position = {0, 0.01, 0}, .velocity = {5, 0, 0}, .radius = 0.01},
+             {.position = {0, 0.12, 0}, .velocity = {5, 0, 0}, .radius = 0.1, .mass = 100}});
+    lab.run(0.2);
+    for (const Particle& ball : lab.particles()) EXPECT_NEAR(ball.velocity.x, 5, 1e-3);
+    EXPECT_NEAR(lab.particle(1).position.y, 0.12, 1e-3);
+}
+
 TEST(Piles, AStackThatHitsAWallBouncesAndIsLogged) {
     Lab lab(on_earth({.restitution = 0.9, .friction = 0}), {ground, plane_at({}, {-1, 0, 0})},
             {{.position = {-1.01, 0.05, 0}, .velocity = {5, 0, 0}, .radius = 0.05},

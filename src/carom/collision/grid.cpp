@@ -38,8 +38,11 @@ std::vector<std::uint32_t> Grid::sample_of(std::span<const std::uint32_t> ids, c
 
 void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     if (sample.empty()) sample.emplace_back();
-    std::vector<double> values(sample.size());
-    std::ranges::transform(sample, values.begin(), &Orb::radius);
+    const bool has_active = !std::ranges::all_of(sample, &Orb::passive);
+    std::vector<double> values;
+    for (const Orb& orb : sample) {
+        if (!orb.passive || !has_active) values.push_back(orb.radius);
+    }
     std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
     const double typical = values[values.size() / 2];
     auto limit = float(typical * 1.8 / 9);
@@ -47,6 +50,7 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     size_limits_.front() = -1;
     size_limits_.back() = float(infinity);
 
+    values.resize(sample.size());
     Vec3d extent = periodic;
     origin_ = {};
     for (int axis = 0; axis < 3; ++axis) {
@@ -94,21 +98,50 @@ Grid::Tally Grid::tally(std::span<Entry> entries) const {
     return tally;
 }
 
-void Grid::lay_out_levels(float growth) {
+/// A large sphere's search covers many of a small one's cells, so those may be widened as far as the small ones are
+/// sparse.
+float Grid::widest_cell(const Tally& all, unsigned kind) const {
+    float width = 0;
+    for (unsigned other = 0; other < RankLimits::most_levels; ++other) {
+        const float rows = float(all.counts[other]) * square(all.largest[other] / (all.largest[kind] + 1e-30F));
+        const bool meet = std::max(kind, other) >= sizes;
+        if (meet && rows > float(all.counts[kind])) width = max(width, all.largest[other]);
+    }
+    const auto holds_one = [&] {
+        const Vec3f cells = max(extent_ / width, splat(1.0F));
+        return cells.x * cells.y * cells.z >= float(all.counts[kind]);
+    };
+    while (width > 2 * all.largest[kind] && width > 1e-30F && width < float(infinity) && !holds_one()) width *= 0.75F;
+    return width;
+}
+
+/// Returns whether any level's cells are wider than its spheres need.
+bool Grid::lay_out_levels(float growth, float widening) {
+    Tally all;
+    for (const Tally& tally : tallies_) {
+        for (unsigned kind = 0; kind < RankLimits::most_levels; ++kind) {
+            all.counts[kind] += tally.counts[kind];
+            all.largest[kind] = max(all.largest[kind], tally.largest[kind]);
+        }
+    }
     levels_.clear();
     std::uint32_t ranks = 0;
     std::size_t cells = 0;
+    bool widened = false;
     for (unsigned kind = 0; kind < RankLimits::most_levels; ++kind) {
-        GridLevel level{.first = ranks, .passive = kind < sizes, .per_cell = {}, .first_cell = cells};
-        for (const Tally& tally : tallies_) {
-            ranks += tally.counts[kind];
-            level.allowance = max(level.allowance, growth * tally.largest[kind]);
-        }
-        level.end = ranks;
-        const std::size_t count = level.end - level.first;
+        const std::size_t count = all.counts[kind];
         if (count == 0) continue;
+        GridLevel level{.first = ranks,
+                        .end = ranks + all.counts[kind],
+                        .passive = kind < sizes,
+                        .allowance = growth * all.largest[kind],
+                        .per_cell = {},
+                        .first_cell = cells};
+        ranks = level.end;
 
-        const float cell = max(2 * level.allowance, 1e-30F);
+        const float least = max(2 * level.allowance, 1e-30F), wide = widest_cell(all, kind) * widening;
+        const float cell = wide > 2 * least ? wide : least;
+        widened |= cell > least;
         for (int axis = 0; axis < 3; ++axis) {
             const bool open = period_[axis] == open_period;
             level.counts[axis] = std::int32_t(clamp(extent_[axis] / cell + float(open), 1.0F, 0x1p20F));
@@ -129,6 +162,7 @@ void Grid::lay_out_levels(float growth) {
         levels_.push_back(level);
     }
     starts_.reset(cells + 1);
+    return widened;
 }
 
 /// Turns each cell's count into its first rank.
@@ -144,7 +178,8 @@ void Grid::accumulate_starts(const Workers& workers) {
     });
 }
 
-void Grid::count_cells(const Workers& workers) {
+std::uint64_t Grid::count_cells(const Workers& workers) {
+    std::atomic<std::uint64_t> pairs = 0;
     std::atomic<bool> crowded = false;
     workers.for_ranges(starts_.size(), 16 * chunk,
                        [&](std::size_t first, std::size_t end) { std::fill(&starts_[first], &starts_[end], 0U); });
@@ -163,13 +198,16 @@ void Grid::count_cells(const Workers& workers) {
                 std::uint32_t(level.first_cell + (cell(2) * level.counts[1] + cell(1)) * level.counts[0] + cell(0));
             __builtin_prefetch(&starts_[entry.cell]);
         }
+        std::uint64_t sum = 0;
         for (Entry& entry : entries) {
-            entry.rank = std::atomic_ref(starts_[entry.cell]).fetch_add(1, std::memory_order_relaxed);
+            sum += entry.rank = std::atomic_ref(starts_[entry.cell]).fetch_add(1, std::memory_order_relaxed);
             if (entry.rank == 256) crowded = true;
         }
+        pairs += sum;
     });
     crowded_ = crowded;
     accumulate_starts(workers);
+    return pairs;
 }
 
 /// Gives each item its rank. The threads have filled each cell in any order, so with `ids` its place there becomes the

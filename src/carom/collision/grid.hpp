@@ -108,15 +108,18 @@ public:
         fit_frame(sample, options.periodic);
         entries_.reset(ids.size());
         tallies_.assign((ids.size() + chunk - 1) / chunk, {});
-        workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
-            for (std::size_t item = first; item < end; ++item) {
-                const Orb orb = orb_of(item);
-                entries_[item] = {convert(orb), orb.passive ? 0 : sizes, 0};
-            }
-            tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
-        });
-        lay_out_levels(options.growth);
-        count_cells(workers);
+        for (float widening = 1;; widening /= 4) {
+            workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+                for (std::size_t item = first; item < end; ++item) {
+                    const Orb orb = orb_of(item);
+                    entries_[item] = {convert(orb), orb.passive ? 0 : sizes, 0};
+                }
+                tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
+            });
+            const bool widened = lay_out_levels(options.growth, widening);
+            // Wider cells suit a cloud, but not a few dense heaps.
+            if (count_cells(workers) <= 4 * ids.size() || !widened) break;
+        }
         place(options.by_id ? ids : std::span<const std::uint32_t>(), workers);
     }
 
@@ -192,8 +195,10 @@ private:
     [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
                                                               const Workers& workers);
     void fit_frame(std::vector<Orb>& sample, const Vec3d& periodic);
-    void lay_out_levels(float growth);
-    void count_cells(const Workers& workers);
+    [[nodiscard]] float widest_cell(const Tally& all, unsigned kind) const;
+    [[nodiscard]] bool lay_out_levels(float growth, float widening);
+    /// Returns how many pairs share a cell.
+    [[nodiscard]] std::uint64_t count_cells(const Workers& workers);
     void place(std::span<const std::uint32_t> ids, const Workers& workers);
     void accumulate_starts(const Workers& workers);
 

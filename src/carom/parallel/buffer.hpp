@@ -11,8 +11,9 @@
 namespace carom {
 
 /// Asks for all of some items, which are about to be used in an order that the processor cannot foresee.
+/// Unless it is inlined, GCC finds that it has no effect and drops it.
 template <typename Item>
-void prefetch(const Item* items, std::size_t count = 1) {
+[[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count = 1) {
     for (std::size_t byte = 0; byte < count * sizeof(Item); byte += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(items) + byte);
 }

@@ -110,7 +110,7 @@ private:
     bool rolls_ = false;
 
     std::uint32_t size_ = 0;  ///< How many members there are. It also stands for the body of any other particle.
-    Buffer<std::uint32_t> body_at_rank_;
+    Buffer<std::uint32_t> body_at_rank_;  ///< Until the members are numbered, a mark of 1 or 0.
 
     // By slot. See `BedColumns`.
     Buffer<std::uint8_t> statuses_;

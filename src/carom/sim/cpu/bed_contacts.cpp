@@ -1,6 +1,7 @@
 // Lays the members' contacts out for the solver.
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <utility>
 
 #include "carom/sim/cpu/bed.hpp"
@@ -39,6 +40,7 @@ public:
         tile_.blows.clear();
         ledger_.nothing = add_spot({});
         find_walls();
+        if (ledger_.near.size > 16 * (end_ - first_)) shuffle_pairs();
         deal();
         const PairSources sources{stage_,
                                   bed_.members_.data(),
@@ -157,6 +159,18 @@ private:
         tile_.groups[group].b[lane] = b;
         ++tile_.contacts;
         return {group, lane};
+    }
+
+    /// Balls that overlap by the dozen come with all their pairs in a row, and each of those would take a group.
+    void shuffle_pairs() {
+        BodyPairs& pairs = ledger_.near;
+        std::uint64_t stride = pairs.size * std::uint64_t{618} / 1000;
+        while (std::gcd(stride, std::uint64_t{pairs.size}) != 1) ++stride;
+        scratch_.near.assign(pairs);
+        for (std::uint32_t pair = 0; pair < pairs.size; ++pair) {
+            pairs.a[pair] = scratch_.near.a[pair * stride % pairs.size];
+            pairs.b[pair] = scratch_.near.b[pair * stride % pairs.size];
+        }
     }
 
     /// Deals the contacts in turn to just enough groups, so that all fill evenly and the last contacts still find one.

@@ -66,7 +66,7 @@ void Bed::mark_candidates(const Context& context, const Census& census) {
     });
 }
 
-/// Leaves each of some ranks' marks at 1 if it is a member, and otherwise to 0.
+/// Takes the marks from those of some ranks that do not join.
 void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_t end) {
     const ParticlesView& particles = context.particles;
     std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;

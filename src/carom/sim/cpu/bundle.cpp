@@ -44,7 +44,8 @@ void visit_bundle(const Stage& stage, const BodyView& body, std::span<const Cast
 
 }  // namespace
 
-/// Calls `visit(prop, meetings)` once for each solid prop that some of the casts come near.
+/// Calls `visit(prop, meetings)` once for each solid prop that some of the casts come near, each time with `own_casts_`
+/// empty.
 template <typename Visit>
 void Bundle::visit_props(const Stage& stage, const Visit& visit) {
     meetings_.clear();
@@ -78,7 +79,8 @@ void Bundle::visit_props(const Stage& stage, const Visit& visit) {
             const Cast& cast = casts_[index];
             if (!straight && prop.travel == infinity) visit(index);
             const Vec3d from = start.to_body(cast.from);
-            const double bend = straight || prop.travel == infinity ? 0 : prop.travel + 0.02 * length(cast.move);
+            const double bend =
+                straight || prop.travel == infinity ? 0 : prop.travel + tolerance::piece * length(cast.move);
             own_casts_.push_back({from, end.to_body(cast.at(1)) - from, cast.radius + bend + stage.skin(cast.from)});
         }
         search(*prop.body, own_casts_, [&](std::uint32_t own) { return meetings[own].second; });

@@ -32,7 +32,7 @@ public:
         return has_legs(slot) ? *lasts_[slot] : imply_first(slot, spare);
     }
     /// What `last` will read.
-    void prefetch(std::uint32_t slot) const {
+    [[gnu::always_inline]] void prefetch(std::uint32_t slot) const {
         if (has_legs(slot)) return carom::prefetch(lasts_[slot]);
         for (int axis = 0; axis < 3; ++axis) {
             for (const auto& columns : {particles_->position, particles_->velocity, particles_->spin})

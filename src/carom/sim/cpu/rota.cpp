@@ -75,7 +75,7 @@ public:
           progress_(duties_.size()),
           manned_(plans_.size()) {}
 
-    /// Returns when every duty has been taken.
+    /// Returns when every duty has been taken, but for those in the plans of other threads that have come.
     void work(std::size_t own) {
         manned_[own] = true;
         std::vector<Cursor> cursors(plans_.size());

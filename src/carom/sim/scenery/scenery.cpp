@@ -79,7 +79,11 @@ void follow(Course course, Prop& prop, StageStore& store) {
 
     prop.travel = travel_along(std::span(store.stretches).subspan(prop.stretches), length(prop.bounds.size()));
     prop.bounds = swept(prop.bounds, course, tolerance::piece);
-    prop.bounds = prop.bounds.grown(store.stage.skin(prop.bounds.high));
+    // Between two points of the course, a parabola strays by a sixteenth of its bulge.
+    double bulge = 0;
+    for (const Stretch& stretch : std::span(store.stretches).subspan(prop.stretches))
+        bulge = max(bulge, max_norm(stretch.bulge));
+    prop.bounds = prop.bounds.grown(bulge / 16 + store.stage.skin(prop.bounds.high));
 }
 
 }  // namespace

@@ -77,8 +77,7 @@ public:
         for (unsigned lane = 0; lane < count; lane += Floats::size) {
             const Move move = move_at(lane);
             const Vectors middle = (move.from + move.to) * Floats(0.5F) - origin;
-            const Vectors at = min(max(middle * per_cell, splat(Floats(0.0F))), last),
-                          cell{floor(at.x), floor(at.y), floor(at.z)};
+            const Vectors at = min(positive(middle * per_cell), last), cell{floor(at.x), floor(at.y), floor(at.z)};
             xsimd::to_int(fused(fused(cell.z, counts.y, cell.y), counts.x, cell.x)).store_aligned(&cells_[lane]);
 
             // A cell with any clearance has an empty ball around its centre, which is half a diagonal wider.
@@ -86,7 +85,8 @@ public:
             const Floats squared = max(length_squared(move.from - centre), length_squared(move.to - centre)) + 1e-36F;
             const Floats needed = fused(squared * rough_inverse_root(squared), 1.002F, move.reach - side * 0.866F);
             const Floats outside = -least(min(max(move.from, move.to) - low, high - min(move.from, move.to)));
-            select(outside > move.reach, Floats(-1.0F), max(Floats(0.0F), needed)).store_aligned(&needed_[lane]);
+            select(outside > move.reach, Floats(-1.0F), select(needed < 0.0F, Floats(0.0F), needed))
+                .store_aligned(&needed_[lane]);
         }
         if (grid_.cells.empty()) return;
         const std::uint8_t* cells = grid_.cells.data();
@@ -121,6 +121,11 @@ private:
     };
 
     [[nodiscard]] static Floats least(const Vectors& values) { return min(min(values.x, values.y), values.z); }
+    /// Zero also where it is no number, after an overflow or in a lane that was not put.
+    [[nodiscard]] static Vectors positive(Vectors values) {
+        for (int axis = 0; axis < 3; ++axis) values[axis] = select(values[axis] > 0.0F, values[axis], Floats(0.0F));
+        return values;
+    }
     [[nodiscard]] static Floats height(const FloatPlane& plane, const Vectors& point) {
         return fused(point.x, plane.x, fused(point.y, plane.y, fused(point.z, plane.z, plane.height)));
     }
