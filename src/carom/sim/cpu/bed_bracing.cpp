@@ -46,7 +46,7 @@ void Bed::brace_light_members(const Context& context, const Census& census) {
     const double bearing = 2 / square(stage.duration);
     std::vector<std::vector<Need>> needs(tiles_.size());
     const auto need = [&](std::size_t tile, std::uint32_t body, double ratio, const Vec3d& frame) {
-        const double mass = members_[body].inertia, inertia = min(mass * ratio, census.heaviest / 10);
+        const double mass = members_[body].inertia, inertia = min(mass * ratio, census.heaviest / 40);
         if (inertia > mass) needs[tile].push_back({body, inertia, frame});
     };
 
