@@ -128,19 +128,37 @@ void Region::watch_border(const RankLimits& others) {
 }
 
 void Region::absorb(std::span<Region> all, const RankLimits& limits) {
-    limits_ = limits;
-    size_ = size_of(limits);
     for (Region& region : all) {
         for (const auto [slot, other] : region.pairs_) {
             for (Leg* leg = &last(slot); leg != nullptr; leg = leg->previous) foresee_along(*leg, other);
         }
         region.pairs_.clear();
-        if (&region == this) continue;
-        for (Leg* stray : region.strays_.legs) strays_.add(orb_of(*stray), stray);
-        region.strays_.legs.clear();
     }
-    changed_ = strays_.legs;
-    foresee_changed();
+    // A stray may have gone anywhere, but has met all of its own half already.
+    const Region& second = all[all.size() / 2];
+    look_from(strays_, second.limits_);
+    look_from(second.strays_, limits_);
+    foresee_strays();
+    for (std::size_t index = 0; index < changed_.size(); ++index) strays_.add(queries_[index].orb, changed_[index]);
+    changed_.clear();
+    limits_ = limits;
+    size_ = size_of(limits);
+}
+
+/// Foresees what some strays meet of the paths within some limits, and leaves them as the changed legs.
+void Region::look_from(const Strays& strays, const RankLimits& limits) {
+    changed_ = strays.legs;
+    list_queries();
+    window_->grid.scan(queries_, limits, [&](std::uint32_t query, std::uint32_t rank) {
+        foresee_along(*changed_[query], window_->grid.items()[rank]);
+    });
+}
+
+/// Drops those of the changed legs that can meet nothing, and makes a query for each of the others.
+void Region::list_queries() {
+    std::erase_if(changed_, [&](const Leg* leg) { return !leg->alive || leg->flight.done(window_->stage); });
+    queries_.resize(changed_.size());
+    for (std::size_t index = 0; const Leg* leg : changed_) queries_[index++] = {orb_of(*leg), leg->ball.radius == 0};
 }
 
 void Region::foresee_stop(Leg& leg) {
@@ -200,10 +218,7 @@ void Region::foresee_pairs(bool recent) {
 
 void Region::foresee_changed() {
     Grid& grid = window_->grid;
-    std::erase_if(changed_, [&](const Leg* leg) { return !leg->alive || leg->flight.done(window_->stage); });
-
-    queries_.resize(changed_.size());
-    for (std::size_t index = 0; const Leg* leg : changed_) queries_[index++] = {orb_of(*leg), leg->ball.radius == 0};
+    list_queries();
     for (std::size_t index = 0; Leg * leg : changed_) {
         foresee_stop(*leg);
         // Neighbours must be able to find a new leg.

@@ -31,7 +31,8 @@ public:
 
     /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
     void watch_border(const RankLimits& others);
-    /// Takes over the particles of `all`, itself included, and foresees what their borders have found.
+    /// Takes over the particles of `all`, whose first half it holds already, and foresees what their borders have
+    /// found.
     void absorb(std::span<Region> all, const RankLimits& limits);
 
     [[nodiscard]] std::size_t legs() const { return legs_.size(); }
@@ -52,6 +53,8 @@ private:
     [[nodiscard]] Leg& last(std::uint32_t slot) { return window_->paths.last(slot, firsts_); }
     [[nodiscard]] GridOrb orb_of(const Leg& leg) const;
 
+    void list_queries();
+    void look_from(const Strays& strays, const RankLimits& limits);
     void foresee_stop(Leg& leg);
     void foresee(Leg& leg, Leg& other);
     void foresee_along(Leg& leg, std::uint32_t slot);
