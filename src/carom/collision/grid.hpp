@@ -108,7 +108,7 @@ public:
         fit_frame(sample, options.periodic);
         entries_.reset(ids.size());
         tallies_.assign((ids.size() + chunk - 1) / chunk, {});
-        for (float widening = 1;; widening /= 4) {
+        for (int attempt = 0;; ++attempt) {
             workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
                 for (std::size_t item = first; item < end; ++item) {
                     const Orb orb = orb_of(item);
@@ -116,7 +116,7 @@ public:
                 }
                 tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
             });
-            const bool widened = lay_out_levels(options.growth, widening);
+            const bool widened = lay_out_levels(options.growth, std::ldexp(1.0F, -2 * attempt));
             // Wider cells suit a cloud, but not a few dense heaps.
             if (count_cells(workers) <= 4 * ids.size() || !widened) break;
         }
