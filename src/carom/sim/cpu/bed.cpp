@@ -116,7 +116,7 @@ void Bed::write_bonds(const Context& context, std::size_t tile) {
     }
     for (std::uint32_t body = first_of(tile), first = ledger.bonds; body < end_of(tile); ++body) {
         const std::uint32_t count = std::exchange(next[body % SolverTile::size], first);
-        prefetch(context.bonds.states.data() + first, 4);
+        context.bonds.prefetch_run(first);
         prefetch(&members_[body]);
         particles.bonds[identities_[body].slot] = {first, count};
         first += count;

@@ -118,7 +118,7 @@ private:
             const double range = wall_range(member, margins);
             balls[body - first_] = ball_around(stage_, member.position, range);
             masks[body - first_] = bed_.identities_[body].mask;
-            prefetch(context_.bonds.states.data() + bed_.identities_[body].bonds.first, 4);
+            context_.bonds.prefetch_run(bed_.identities_[body].bonds.first);
             prefetch(&bed_.partners_[bed_.identities_[body].bonds.first]);
             bed_.guards_[bed_.identities_[body].slot] =
                 margins.guard(range, max(tolerance::give * member.radius, margins.slack));

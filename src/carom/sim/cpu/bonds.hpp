@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "carom/parallel/buffer.hpp"
 #include "carom/sim/flight/particles.hpp"
 #include "carom/sim/snapshot.hpp"
 
@@ -24,6 +25,12 @@ struct Bonds {
 
     [[nodiscard]] std::span<const BondState> of(const ParticlesView& particles, std::size_t slot) const {
         return std::span(states).subspan(particles.bonds[slot].first, particles.bonds[slot].count);
+    }
+
+    /// A usual run, whatever its length, which no processor could predict.
+    [[gnu::always_inline]] void prefetch_run(std::size_t first) const {
+        constexpr std::size_t usual = 4;
+        if (first + usual <= states.size()) prefetch(&states[first], usual);
     }
 
     /// Makes room for a new set, which no particle may refer to yet.
