@@ -22,12 +22,10 @@ endif()
 function(carom_cuda name source)
     set(objects carom_${name}_cuda)
     add_library(${objects} OBJECT ${source})
-    set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     # Doubles round as on a CPU, with no fused multiply-add. Floats only cull, so theirs may be quick and rough.
     target_compile_options(${objects} PRIVATE -std=c++20 --expt-relaxed-constexpr
         --fmad=false --prec-div=false --prec-sqrt=false
         -Xcompiler=-ffp-contract=off,-Wall,-Wextra $<$<BOOL:${CAROM_WERROR}>:--Werror=all-warnings>)
-    target_link_libraries(${objects} PRIVATE carom_math)
-    target_sources(carom_${name} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    carom_part_of(${name} ${objects})
     target_link_libraries(carom_${name} INTERFACE $<LINK_ONLY:CUDA::cudart_static>)
 endfunction()

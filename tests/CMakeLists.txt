@@ -17,7 +17,7 @@ function(carom_test_folder name)
         target_link_libraries(${program} PRIVATE
             $<IF:$<TARGET_EXISTS:carom_${name}>,carom_${name},carom::carom>
             GTest::gmock_main GTest::gmock rapidcheck_gtest glm::glm)
-        carom_warnings(${program})
+        carom_target(${program})
     endif()
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt)
         add_subdirectory(${name})

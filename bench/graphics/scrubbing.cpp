@@ -1,7 +1,7 @@
 // What the viewer's event table and timeline cost.
 #include <benchmark/benchmark.h>
 
-#include "carom/app/timeline/opening.hpp"
+#include "app/src/timeline/opening.hpp"
 
 namespace carom::app {
 namespace {

@@ -1,4 +1,4 @@
-"""The fields of the structured arrays that carom returns. src/carom/python/records.hpp fills them in this order."""
+"""The fields of the structured arrays that carom returns. python/src/records.hpp fills them in this order."""
 
 from typing import TYPE_CHECKING, TypeAlias
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "carom/collision/queries.hpp"
+#include "collision/src/queries.hpp"
 
 namespace carom {
 

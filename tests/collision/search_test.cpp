@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "carom/collision/grid.hpp"
-#include "carom/collision/narrow_tree.hpp"
 #include "collision/dice.hpp"
+#include "collision/src/bvh4.hpp"
+#include "collision/src/grid.hpp"
 
 namespace carom {
 namespace {

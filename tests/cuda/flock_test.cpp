@@ -1,8 +1,8 @@
-#include "carom/sim/cuda/flock.hpp"
+#include "sim/src/ballistic/cuda/device_particles.hpp"
 
 #include <gtest/gtest.h>
 
-#include "carom/sim/cuda/emulator.hpp"
+#include "sim/src/ballistic/cuda/emulator.hpp"
 
 namespace carom::engine::cuda {
 namespace {

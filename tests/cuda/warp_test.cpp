@@ -5,11 +5,11 @@
 #include <barrier>
 #include <thread>
 
-#include "carom/sim/cuda/back_end.hpp"
-#include "carom/sim/cuda/emulator.hpp"
-#include "carom/sim/cuda/fly.hpp"
 #include "carom/sim/random.hpp"
 #include "carom/sim/world.hpp"
+#include "sim/src/ballistic/cuda/back_end.hpp"
+#include "sim/src/ballistic/cuda/emulator.hpp"
+#include "sim/src/ballistic/cuda/kernel.hpp"
 
 namespace carom::engine::cuda {
 namespace {

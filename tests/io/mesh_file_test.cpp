@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "carom/io/polygon.hpp"
+#include "io/src/polygon.hpp"
 #include "support/any_file.hpp"
 #include "support/near.hpp"
 #include "support/refusal.hpp"

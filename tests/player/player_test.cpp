@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "carom/app/player/worker.hpp"
+#include "app/src/player/worker.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
 #include "support/near.hpp"

@@ -1,5 +1,5 @@
 add_test(NAME layering COMMAND ${CMAKE_COMMAND}
-    -DSOURCE=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+    -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
 foreach(objects collision_avx2 collision_avx512 sim_avx2 sim_avx512)
     if(TARGET carom_${objects})

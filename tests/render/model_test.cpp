@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "carom/render/bodies.hpp"
-#include "carom/render/tessellate.hpp"
+#include "render/src/tessellate.hpp"
 
 namespace carom::render {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "carom/render/colouring.hpp"
-#include "carom/render/painting.hpp"
+#include "render/src/painting.hpp"
 
 namespace carom::render {
 namespace {

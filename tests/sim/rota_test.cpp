@@ -1,4 +1,4 @@
-#include "carom/sim/cpu/rota.hpp"
+#include "sim/src/solver/scheduler.hpp"
 
 #include <gmock/gmock.h>
 

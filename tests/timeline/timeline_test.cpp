@@ -1,4 +1,4 @@
-#include "carom/app/timeline/timeline.hpp"
+#include "app/src/timeline/timeline.hpp"
 
 #include <gtest/gtest.h>
 

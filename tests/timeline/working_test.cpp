@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "carom/app/timeline/timeline.hpp"
+#include "app/src/timeline/timeline.hpp"
 
 namespace carom::app {
 namespace {

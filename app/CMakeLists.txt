@@ -1,0 +1,20 @@
+if(POLICY CMP0131)
+    cmake_policy(SET CMP0131 NEW)  # For LINK_ONLY below.
+endif()
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_executable(carom ${sources})
+set_target_properties(carom PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(carom PRIVATE carom_timeline CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(carom PRIVATE CAROM_VERSION="${PROJECT_VERSION}")
+carom_target(carom)
+if(CAROM_GRAPHICS)
+    add_subdirectory(src/player)
+    add_subdirectory(src/viewer)
+    # Only its code, so that the command's own files compile alike with and without graphics, and a cache serves both.
+    target_link_libraries(carom PRIVATE $<LINK_ONLY:carom_viewer>)
+    set_source_files_properties(src/no_graphics.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+# Optimising the option parser would take longer than compiling a whole layer, and gain nothing.
+set_source_files_properties(src/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)

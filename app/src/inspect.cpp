@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "app/src/command.hpp"
+#include "carom/check/wording.hpp"
+#include "carom/io/letters.hpp"
+#include "carom/io/mesh_file.hpp"
+#include "carom/io/recording.hpp"
+#include "carom/io/scene_reader.hpp"
+#include "carom/run/run.hpp"
+
+namespace carom::app {
+namespace {
+
+/// One list of facts, so that the text and the JSON cannot disagree.
+class Facts {
+public:
+    /// The text shows `words`, or nothing if those are empty.
+    void add(const std::string& key, nlohmann::ordered_json value, std::string_view words) {
+        json_[key] = std::move(value);
+        std::string label = key;
+        std::ranges::replace(label, '_', ' ');
+        if (!words.empty()) text_ += fmt::format("{:<22}{}\n", label, words);
+    }
+    void add(const std::string& key, std::uint64_t count) { add(key, count, fmt::to_string(count)); }
+    void add(const std::string& key, const std::string& text) { add(key, text, text); }
+    void add(const std::string& key, const Vec3d& v) { add(key, {v.x, v.y, v.z}, words_for(v)); }
+    void add_seconds(const std::string& key, double value) { add(key, value, fmt::format("{:.7g} s", value)); }
+
+    [[nodiscard]] std::string text() const { return text_; }
+    [[nodiscard]] std::string json() const {
+        return json_.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+    }
+
+private:
+    nlohmann::ordered_json json_ = nlohmann::ordered_json::object();
+    std::string text_;
+};
+
+void describe_mesh(const Mesh& mesh, Facts& facts) {
+    const MeshMeasures measures = measure(mesh);
+    facts.add("triangles", mesh.triangles.size());
+    facts.add("min", measures.bounds.low);
+    facts.add("max", measures.bounds.high);
+    facts.add("size", measures.bounds.size());
+    facts.add("area", measures.area, fmt::format("{:.7g}", measures.area));
+    facts.add("closed", measures.closed(), measures.closed() ? "yes" : "no");
+    facts.add("free_edges", measures.free_edges);
+    if (measures.encloses_volume()) {
+        facts.add("volume", measures.volume,
+                  fmt::format("{:.7g}{}", measures.volume, measures.volume < 0 ? " (the triangles face inward)" : ""));
+    } else if (measures.closed()) {
+        facts.add("volume", nullptr,
+                  fmt::format("unknown: the triangles at {} disagree on which side is out",
+                              counted(measures.unbalanced_edges, "edge")));
+    } else {
+        facts.add("volume", nullptr, "");
+    }
+    facts.add("degenerate_triangles", measures.degenerate_triangles);
+}
+
+void describe_parts(std::span<const MeshPart> parts, Facts& facts) {
+    std::map<std::string, std::size_t> triangles;
+    for (const MeshPart& part : parts) triangles[part.name] += part.end - part.first;
+    std::vector<std::string> names;
+    names.reserve(triangles.size());
+    for (const auto& [name, count] : triangles) names.push_back(in_quotes(name));
+    constexpr std::size_t most_shown = 40;
+    if (names.size() > most_shown) names.resize(most_shown), names.emplace_back("and more, which --json lists");
+    facts.add("parts", triangles, fmt::to_string(fmt::join(names, ", ")));
+}
+
+void describe_colliders(std::span<const Collider> colliders, Facts& facts) {
+    std::map<std::string_view, std::size_t> shapes;
+    std::uint64_t triangles = 0;
+    for (const Collider& collider : colliders) {
+        ++shapes[scene_words::shapes[collider.shape.index()]];
+        if (const auto* surface = std::get_if<shape::Surface>(&collider.shape))
+            triangles += surface->mesh->triangles.size();
+    }
+    std::vector<std::string> counts;
+    counts.reserve(shapes.size());
+    for (const auto& [name, count] : shapes) counts.push_back(fmt::format("{} {}", count, name));
+    facts.add("colliders", colliders.size(),
+              colliders.empty() ? "0" : fmt::format("{} ({})", colliders.size(), fmt::join(counts, ", ")));
+    facts.add("mesh_triangles", triangles);
+}
+
+void describe_scene(const Scene& scene, std::size_t particles, Facts& facts) {
+    facts.add("title", scene.title);
+    facts.add_seconds("dt", scene.settings.dt);
+    facts.add_seconds("duration", scene.duration);
+    facts.add("gravity", scene.settings.gravity);
+    facts.add("materials", scene.settings.materials.size());
+    describe_colliders(scene.colliders, facts);
+    facts.add("particles", particles);
+    facts.add("emitters", scene.emitters.size());
+    facts.add("script_actions", scene.script.size());
+    facts.add("expectations", scene.expectations.size());
+}
+
+void describe_recording(const Recording& recording, Facts& facts) {
+    recording.verify();
+    facts.add("written_by", recording.writer());
+    facts.add("physics_version", recording.physics(),
+              recording.physics() == physics_version
+                  ? fmt::to_string(physics_version)
+                  : fmt::format("{} (this release has {}, so it can show it but not replay it)", recording.physics(),
+                                physics_version));
+    facts.add("complete", recording.complete(),
+              recording.complete() ? "yes" : "no (its run was killed, or is still going)");
+    facts.add("steps", recording.last_step() - recording.first_step());
+    facts.add_seconds("start_time", double(recording.first_step()) * recording.dt());
+    facts.add_seconds("end_time", double(recording.last_step()) * recording.dt());
+    facts.add("snapshots", recording.checkpoint_steps().size());
+    facts.add("frames", recording.frame_steps().size());
+    std::uint64_t events = 0;
+    for (std::size_t batch = 0; batch < recording.event_batches(); ++batch)
+        events += recording.event_batch(batch).size();
+    facts.add("events", events);
+    facts.add("outside_actions", recording.actions().size());
+    describe_scene(*recording.scene(), recording.frame(recording.first_step()).particles.size(), facts);
+}
+
+Facts facts_of(const std::filesystem::path& file) {
+    if (!std::filesystem::exists(file)) throw InputError({file.string()}, "there is no such file");
+    Facts facts;
+    facts.add("file", file.string());
+    if (is_mesh_file(file)) {
+        facts.add("type", "mesh");
+        MeshNotes notes;
+        describe_mesh(read_mesh(file, &notes), facts);
+        describe_parts(notes.parts, facts);
+    } else if (is_recording(file)) {
+        facts.add("type", "recording");
+        describe_recording(Recording(file), facts);
+    } else if (lowered(file.extension().string()) == ".toml") {
+        facts.add("type", "scene");
+        // Building the world reads the particle files and finds whatever `run` would refuse.
+        const Run run(read_scene(file));
+        describe_scene(run.scene(), run.world().particle_count(), facts);
+    } else {
+        throw InputError(
+            {file.string()},
+            "is not named as a mesh (.stl, .obj, .ply, .gltf, .glb), a scene (.toml) or a recording (.carom)");
+    }
+    return facts;
+}
+
+}  // namespace
+
+Command inspect_command() {
+    struct Options {
+        std::string file;
+        bool json = false;
+    };
+    const auto options = std::make_shared<Options>();
+    return {.name = "inspect",
+            .summary = "Describe a mesh, a scene or a recording, and check that it loads",
+            .examples = {"carom inspect chute.stl", "carom inspect scenes/drum.toml", "carom inspect run.carom --json"},
+            .options = {{"FILE", &options->file, "A mesh, a scene (.toml) or a recording (.carom)", "", true},
+                        {"--json", &options->json, "Print one JSON object"}},
+            .action = [options] {
+                const Facts facts = facts_of(options->file);
+                fmt::print("{}", options->json ? facts.json() : facts.text());
+                return status::success;
+            }};
+}
+
+}  // namespace carom::app

@@ -1,0 +1,221 @@
+#include "app/src/player/document.hpp"
+
+#include <fmt/core.h>
+
+#include "app/src/timeline/opening.hpp"
+#include "carom/io/mesh_file.hpp"
+#include "carom/io/names.hpp"
+#include "carom/run/recorder.hpp"
+
+namespace carom::app {
+namespace {
+
+constexpr std::size_t most_undos = 200;
+
+/// Copies only what the user changed. The rest of a live object may be the script's doing, as when a gate has opened.
+template <typename Object, typename... Field>
+void copy_changes(const Object& before, const Object& after, Object& design, Field Object::*... fields) {
+    ((before.*fields != after.*fields ? void(design.*fields = after.*fields) : void()), ...);
+}
+
+std::filesystem::file_time_type stamp_of(const std::filesystem::path& file) {
+    std::error_code missing;  // A file that has gone has a stamp too: the least there is.
+    return std::filesystem::last_write_time(file, missing);
+}
+
+}  // namespace
+
+Collider as_placed(Collider collider, double dt) {
+    std::vector<Keyframe>& keyframes = collider.motion.keyframes;
+    if (keyframes.size() != 2 || collider.motion.loop || abs(keyframes[1].time - keyframes[0].time - dt) > 1e-6 * dt)
+        return collider;
+    collider.transform.position = keyframes[1].position;
+    collider.transform.rotation = keyframes[1].rotation;
+    keyframes.clear();
+    return collider;
+}
+
+Document::Document(std::filesystem::path file, std::vector<std::string> overrides, TimelineOptions options)
+    : file_(std::move(file)),
+      overrides_(std::move(overrides)),
+      options_(options),
+      timeline_(open_take(file_, overrides_), options) {
+    if (!file_.empty() && !timeline_.take().recording) watch_files(input_files(*timeline_.take().scene));
+}
+
+void Document::watch_files(const std::vector<std::filesystem::path>& files) {
+    for (const std::filesystem::path& file : files) stamps_[file] = stamp_of(file);
+}
+
+bool Document::changed_on_disk() {
+    const Stamps before = stamps_;
+    for (auto& [file, stamp] : stamps_) stamp = stamp_of(file);
+    return stamps_ != before;
+}
+
+std::shared_ptr<const Scene> Document::design_at(std::uint64_t step) const {
+    if (const auto later = designs_.upper_bound(step); later != designs_.begin()) return std::prev(later)->second;
+    if (!timeline_.take().recording) return timeline_.take().scene;
+    return std::make_shared<Scene>(timeline_.rewinder().start().as_scene());
+}
+
+Scene& Document::change(const Action& action) {
+    const std::uint64_t step = world().steps();
+    const auto changed = std::make_shared<Scene>(*design_at(step));
+    std::optional<Version> before;
+    if (!gesture_step_) before = Version{timeline_.take(), designs_, timeline_.time(), revision_};
+    timeline_.apply(action);
+
+    if (before) undo_.push_back(std::move(*before));
+    if (undo_.size() > most_undos) undo_.erase(undo_.begin());
+    revision_ = ++revisions_made_;
+    // As on the timeline, a change drops those that came later.
+    gesture_step_ = std::min(gesture_step_.value_or(step), step);
+    designs_.erase(designs_.upper_bound(*gesture_step_), designs_.end());
+    designs_[*gesture_step_] = changed;
+
+    // A recording may have added colliders and emitters since its start.
+    const auto catch_up = [](auto& designed, const auto& live) {
+        if (live.size() > designed.size()) designed.insert(designed.end(), live.begin() + designed.size(), live.end());
+    };
+    catch_up(changed->colliders, world().colliders());
+    catch_up(changed->emitters, world().emitters());
+    return *changed;
+}
+
+void Document::add_collider(Collider collider) {
+    collider.name = free_name(*design_at(world().steps()), collider.name);
+    change(action::AddCollider{collider});
+}
+
+double Document::add_mesh(const std::filesystem::path& file, const Vec3d& foot, double size) {
+    const auto mesh = std::make_shared<const Mesh>(read_mesh(file));
+    const Bounds box = bounds_of(*mesh);
+    const double scale = std::pow(10, std::trunc(std::log10(size / max_norm(box.size()))));
+    Vec3d base = box.centre();
+    const int up = timeline_.take().scene->look.z_up ? 2 : 1;
+    base[up] = box.low[up];
+    const Collider collider{.name = free_name(*design_at(world().steps()), file.stem().string()),
+                            .shape = shape::Surface{mesh},
+                            .transform = {.position = foot - base * scale, .scale = scale}};
+    change(action::AddCollider{collider}).mesh_files.push_back({mesh, std::filesystem::absolute(file)});
+    return scale;
+}
+
+void Document::set_collider(ColliderId id, const Collider& collider, bool sweep) {
+    if (id >= world().colliders().size()) return;
+    const Collider before = as_placed(world().colliders()[id], timeline_.dt());
+    Collider moved = before;
+    moved.transform = {collider.transform.position, collider.transform.rotation, before.transform.scale};
+
+    const bool sweeps =
+        sweep && moved == collider && collider.motion == Motion{.surface_velocity = collider.motion.surface_velocity};
+    Scene& scene = sweeps ? change(action::MoveCollider{id, moved.transform.position, moved.transform.rotation})
+                          : change(action::SetCollider{id, collider});
+    copy_changes(before, collider, scene.colliders[id], &Collider::shape, &Collider::transform, &Collider::material,
+                 &Collider::response, &Collider::enabled);
+}
+
+void Document::set_motion(ColliderId id, const Motion& motion) {
+    Motion from_now = motion;
+    from_now.start = from_now.ramp = 0;
+    Motion& designed = change(action::SetMotion{id, from_now}).colliders[id].motion;
+    designed.velocity = motion.velocity;
+    designed.spin = motion.spin;
+    designed.surface_velocity = motion.surface_velocity;
+}
+
+void Document::remove_collider(ColliderId id) {
+    Collider& designed = change(action::RemoveCollider{id}).colliders[id];
+    designed.shape = shape::Group{};
+    designed.enabled = false;
+}
+
+void Document::add_emitter(Emitter emitter) {
+    emitter.name = free_name(*design_at(world().steps()), emitter.name);
+    change(action::AddEmitter{emitter});
+}
+
+void Document::set_emitter(EmitterId id, const Emitter& emitter) {
+    if (id >= world().emitters().size()) return;
+    const bool switched = world().emitters()[id].enabled != emitter.enabled;
+    Emitter& designed = change(action::SetEmitter{id, emitter}).emitters[id];
+    const bool enabled = switched ? emitter.enabled : designed.enabled;
+    designed = emitter;
+    designed.enabled = enabled;
+}
+
+void Document::set_material(MaterialId id, const Material& material) {
+    const Material before = world().settings().materials.at(id);
+    Scene& scene = change(action::SetMaterial{id, material.restitution, material.friction, material.rolling_friction,
+                                              material.density, material.diffuse});
+    copy_changes(before, material, scene.settings.materials.at(id), &Material::restitution, &Material::friction,
+                 &Material::rolling_friction, &Material::density, &Material::diffuse);
+}
+
+void Document::set_gravity(const Vec3d& gravity) { change(action::SetGravity{gravity}).settings.gravity = gravity; }
+
+void Document::change_particles(const Action& action) {
+    Scene& scene = change(action);
+    if (world().steps() != timeline_.take().first_step()) return;
+    const auto* add = std::get_if<action::AddParticles>(&action);
+    if (add != nullptr && scene.script.empty()) return scene.particles.push_back({.add = *add});
+
+    // Nothing in a fill can say that one of its particles has moved or gone, so they all have to be listed.
+    Scene listed = timeline_.rewinder().run().as_scene();
+    listed.mesh_files = std::move(scene.mesh_files);
+    scene = std::move(listed);
+}
+
+double Document::undo() {
+    if (undo_.empty()) return timeline_.time();
+    Version version = std::move(undo_.back());
+    undo_.pop_back();
+    if (version.take.scene == timeline_.take().scene) {
+        timeline_.rewrite(std::move(version.take));
+    } else {
+        timeline_ = Timeline(std::move(version.take), options_);
+    }
+    designs_ = std::move(version.designs);
+    revision_ = version.revision;
+    gesture_step_.reset();
+    return version.time;
+}
+
+void Document::reset() {
+    if (designs_.empty()) return;
+    timeline_ = Timeline(Take{.scene = design()}, options_);
+    designs_.clear();
+    gesture_step_.reset();
+}
+
+void Document::save_scene(const std::filesystem::path& file, const SceneCamera& camera) {
+    Scene scene = *design();
+    scene.look.camera = camera;
+    write_scene(scene, file);
+
+    saved_revision_ = revision_;
+    stamps_.erase(file_);
+    file_ = file;
+    overrides_.clear();
+    watch_files({file});
+}
+
+void Document::save_moment(const std::filesystem::path& file, const SceneCamera& camera) {
+    Scene scene = timeline_.rewinder().run().as_scene();
+    scene.look.camera = camera;
+    scene.mesh_files = design()->mesh_files;
+    write_scene(scene, file);  // Edits made after this moment are not in it, so they stay unsaved.
+}
+
+void Document::save_recording(const std::filesystem::path& file) {
+    const Take& take = timeline_.take();
+    std::error_code missing;
+    if (take.recording && std::filesystem::equivalent(file, take.recording->file(), missing)) {
+        throw Error(fmt::format("{} is the recording that is open; save under another name", file.string()));
+    }
+    record(file, timeline_.rewinder().start(), take.actions, timeline_.frontier());
+    saved_revision_ = revision_;
+}
+
+}  // namespace carom::app

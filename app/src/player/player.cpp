@@ -1,0 +1,309 @@
+#include "app/src/player/player.hpp"
+
+#include "app/src/timeline/opening.hpp"
+#include "carom/check/compare.hpp"
+
+namespace carom::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto work_slice = 25ms;
+/// Play never owes more wall-clock seconds than this, so a slow scene runs slowly and does not race to catch up.
+constexpr double greatest_lag = 0.25;
+/// With more particles than this, fast play shows only the ends of steps, which halves the copying.
+constexpr std::size_t cheap_to_blend = 20'000;
+
+}  // namespace
+
+Player::Player(Document document, TimelineOptions options) : options_(options), document_(std::move(document)) {
+    adopt_document();
+    request_.style = scene_style_;
+    speed_ = speed_for(timeline());
+}
+
+void Player::adopt_document() {
+    const Moment first = timeline().moment();
+    const Scene& scene = *timeline().take().scene;
+    composer_.emplace(first, scene, expected_crowd(timeline(), first));
+    scene_style_ = render::style_for(scene.look, first);
+    review();
+    stale_ = false;
+    fault_.clear();
+    grip_.reset();
+    seek(timeline().start());
+}
+
+// A recording keeps no particle tables, so its scene cannot be run afresh.
+void Player::review() { review_.check(timeline().take().recording ? nullptr : timeline().take().scene); }
+
+bool Player::replace_document(const std::filesystem::path& file, std::vector<std::string> overrides) {
+    try {
+        document_ = Document(file, std::move(overrides), options_);
+    } catch (const Error& error) {
+        fault_ = error.what();
+        return false;
+    }
+    adopt_document();
+    return true;
+}
+
+void Player::open(const std::filesystem::path& file) {
+    if (!replace_document(file, {})) return;
+    ++openings_;
+    speedometer_ = {};
+    end_overlay();
+    request_ = {.style = scene_style_};
+    speed_ = speed_for(timeline());
+    play(true);
+}
+
+void Player::reload() {
+    const double time = timeline().time();
+    if (!replace_document(document_.file(), document_.overrides())) return;
+    if (!playing_) seek(min(time, timeline().end()));
+    tell("Reloaded " + document_.file().filename().string());
+}
+
+void Player::overlay(const std::filesystem::path& file) {
+    Timeline other(open_take(file), options_);
+    const bool comparable = other.take().recording && timeline().take().recording;
+    difference_ = comparable ? compare_files(timeline().take().recording->file(), file).difference : std::nullopt;
+    overlay_ = std::move(other);
+    overlay_file_ = file;
+    playing_ = false;
+    seek(difference_ ? difference_->time : timeline().time());
+    if (comparable && !difference_) tell("The two recordings are the same.");
+}
+
+void Player::end_overlay() {
+    overlay_.reset();
+    overlay_file_.clear();
+    difference_.reset();
+}
+
+bool Player::poll() {
+    review_.keep_up_with(timeline().frontier());
+    if (!document_.changed_on_disk()) return review_.take_news();
+    if (document_.unsaved()) {
+        stale_ = true;
+    } else {
+        reload();
+    }
+    return true;
+}
+
+void Player::request(const Request& request) { request_ = request; }
+
+void Player::play(bool playing) {
+    const bool at_end = goal_.value_or(timeline().time()) >= timeline().end();
+    if (playing && at_end && timeline().take().recording && !document_.can_undo()) seek(timeline().start());
+    playing_ = playing;
+    clock_ = goal_.value_or(timeline().time());
+    last_work_.reset();
+    hunt_.reset();
+    speedometer_.interrupt();
+}
+
+void Player::seek(double time) {
+    clock_ = max(time, timeline().start());
+    if (timeline().take().recording)
+        clock_ = min(clock_, max(timeline().end(), timeline().time_at(timeline().frontier())));
+    goal_ = clock_;
+    hunt_.reset();
+    speedometer_.interrupt();
+}
+
+void Player::step(int count) {
+    playing_ = false;
+    const double steps = goal_.value_or(timeline().time()) / timeline().dt();
+    const double whole = count > 0 ? std::floor(steps + 1e-6) : std::ceil(steps - 1e-6);
+    seek((whole + count) * timeline().dt());
+}
+
+void Player::go_to(const Event& event) {
+    playing_ = false;
+    focus_ = event;
+    seek(event.time);
+}
+
+void Player::go_to_contact(const EventFilter& filter, bool forward) {
+    const double now = goal_.value_or(timeline().time());
+    if (forward) {
+        playing_ = false;
+        goal_.reset();
+        hunt_ = Hunt{filter, now};
+    } else if (const std::optional<Event> event = timeline().events()->previous(filter, now)) {
+        go_to(*event);
+    } else {
+        tell(timeline().events()->partial() ? "No earlier contact is in memory. Scrub back to bring more in."
+                                            : "There is no earlier contact.");
+    }
+}
+
+void Player::reset() {
+    document_.reset();
+    review();
+    seek(timeline().start());
+}
+
+void Player::undo() {
+    const double time = document_.undo();
+    review();
+    seek(time);
+}
+
+void Player::launch(Particle particle) {
+    const World& world = timeline().rewinder().run().world();
+    const auto has_room = [&] {
+        return !world.solid_at(particle.position) && !world.nearest(particle.position, particle.radius);
+    };
+    const Vec3d stride = particle.velocity == Vec3d{}
+                             ? Vec3d{}
+                             : normalized(particle.velocity) * (length(composer_->stage().size()) / 200);
+    for (int tries = 0; tries < 2000 && stride != Vec3d{} && !has_room(); ++tries) particle.position += stride;
+    if (!has_room()) throw Error("There is no room for a particle there.");
+    document_.change_particles(action::AddParticles{std::vector{particle}});
+}
+
+void Player::drag(ParticleId id, const Vec3d& point) {
+    grip_ = Grip{id, point};
+    if (playing_) return;
+    document_.change_particles(action::SetParticles{.selection = Selection::only(id), .position = point});
+}
+
+// A particle that is pulled by its velocity still collides on the way, and flies on when it is let go.
+void Player::pull(double seconds) {
+    const World& world = timeline().rewinder().run().world();
+    if (!world.contains(grip_->particle) || world.steps() == 0) return;
+    const double span = max(seconds, timeline().dt());
+    const Vec3d gap = grip_->point - world.particle(grip_->particle).position;
+    const Vec3d velocity = gap / (3 * span) - world.settings().gravity * (span / 2);
+    document_.change_particles(
+        action::SetParticles{.selection = Selection::only(grip_->particle), .velocity = velocity});
+}
+
+bool Player::work(Clock::time_point now) {
+    const double elapsed = std::chrono::duration<double>(now - last_work_.value_or(now)).count();
+    last_work_ = now;
+    const Clock::time_point deadline = now + work_slice;
+    timeline().want(wants_for(request_.style, request_.particle));
+    try {
+        if (hunt_) follow_hunt(deadline);
+        if (hunt_) return false;
+        if (playing_ && !goal_) return follow_clock(min(elapsed, greatest_lag), deadline);
+
+        // Even with nowhere to go, a new request may need the present step to be run again.
+        goal_ = goal_.value_or(timeline().time());
+        if (!timeline().reach(*goal_, deadline) ||
+            (overlay_ && !overlay_->reach(min(*goal_, overlay_->end()), deadline))) {
+            return false;
+        }
+    } catch (const Error& error) {
+        fault_ = error.what();
+        playing_ = false;
+        hunt_.reset();
+    }
+    goal_.reset();
+    return true;
+}
+
+bool Player::follow_clock(double elapsed, Clock::time_point deadline) {
+    Timeline& line = timeline();
+    const bool ends = line.time() < line.end() || !line.editable();
+    const double limit = ends ? line.end() : infinity;
+    clock_ = min(min(clock_ + speed_ * elapsed, limit), max(clock_, line.time() + speed_ * greatest_lag));
+    if (grip_) pull(speed_ * elapsed);
+
+    const bool coarse = speed_ * elapsed > line.dt() && line.history().samples().back().count > cheap_to_blend;
+    const double target = max(line.time(), coarse ? line.time_at(steps_in(clock_, line.dt())) : clock_);
+    const bool caught_up = line.reach(target, deadline);
+    if (overlay_) overlay_->reach(min(line.time(), overlay_->end()));
+    speedometer_.watch(line, Clock::now());
+
+    // A script that stops the run moves its end.
+    if (ends && line.time() >= line.end()) {
+        playing_ = false;
+        if (!line.take().recording) tell("The scene has ended. Play again to run on past its end.");
+    }
+    return caught_up;
+}
+
+void Player::follow_hunt(Clock::time_point deadline) {
+    const auto [event, finished] = timeline().find_next(hunt_->filter, hunt_->from, deadline);
+    if (event) return go_to(*event);
+    if (!finished) return;
+    tell("There is no later contact.");
+    seek(hunt_->from);
+}
+
+Picture Player::picture() {
+    Timeline& line = timeline();
+    const auto moment = std::make_shared<const Moment>(line.moment());
+    const std::vector<Particle> ghosts = overlay_ ? overlay_->moment().particles : std::vector<Particle>{};
+    if (focus_ && !goal_ && focus_->time != line.time()) focus_.reset();
+
+    Picture picture{.frame = composer_->compose(*moment, request_.style, request_.origin, ghosts),
+                    .moment = moment,
+                    .events = line.events(),
+                    .scene = line.take().scene,
+                    .file = document_.file(),
+                    .overlay = overlay_file_,
+                    .openings = openings_,
+                    .style = scene_style_,
+                    .stage = composer_->stage(),
+                    .start = line.start(),
+                    .end = line.end(),
+                    .frontier = line.time_at(line.frontier()),
+                    .speed = speed_,
+                    .playing = playing_,
+                    .seeking = goal_ || hunt_,
+                    .editable = line.editable(),
+                    .unsaved = document_.unsaved(),
+                    .can_undo = document_.can_undo(),
+                    .stale = stale_,
+                    .history = line.history().samples(),
+                    .measurements = timeline().measurements(),
+                    .pace = speedometer_.figures(),
+                    .failures = review_.failures(),
+                    .difference = difference_,
+                    .focus = goal_ ? std::nullopt : focus_,
+                    .fault = fault_};
+    if (request_.particle && !busy() && find_particle(moment->particles, *request_.particle) != nullptr) {
+        picture.working = examiner_.work_out(*moment, *request_.particle, request_.against);
+    }
+    return picture;
+}
+
+Bounds expected_crowd(const Timeline& timeline, const Moment& first) {
+    constexpr std::size_t few = 512;
+    Bounds crowd = render::crowd_of(first.particles);
+    const bool hemmed_in = std::ranges::any_of(first.scenery->colliders, [](const Collider& collider) {
+        return !std::holds_alternative<shape::Plane>(collider.shape) &&
+               !std::holds_alternative<shape::Group>(collider.shape);
+    });
+    if (hemmed_in || !timeline.editable() || first.particles.size() > few) return crowd;
+
+    Run run = timeline.rewinder().start();
+    try {
+        for (int look = 0; look < 90 && !run.finished() && run.world().particle_count() <= few; ++look) {
+            run.advance(8);
+            crowd.include(render::crowd_of(run.world().particles()));
+        }
+    } catch (const Error&) {
+        return crowd;  // The fault is reported when the run gets that far.
+    }
+    return crowd;
+}
+
+Wants wants_for(const render::Style& style, std::optional<ParticleId> watched) {
+    return {style.trails, style.forces || style.colour_by == ColourBy::load, watched, style.maps};
+}
+
+double speed_for(const Timeline& timeline) {
+    const double duration = timeline.end() - timeline.start();
+    if (duration >= 1 || duration <= 0) return 1;
+    return std::pow(10, std::floor(std::log10(duration)));
+}
+
+}  // namespace carom::app

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "app/src/timeline/timeline.hpp"
+
+namespace carom::app {
+
+/// Measures how fast play goes, over about half a second at a time.
+class Speedometer {
+public:
+    struct Figures {
+        double real_time = 0;             ///< Simulated seconds a second.
+        std::vector<PhaseTime> phases{};  ///< Seconds a step.
+    };
+
+    void watch(const Timeline& timeline, Clock::time_point now);
+    /// Call it on a pause or a jump, which is no part of the pace.
+    void interrupt() { since_.reset(); }
+
+    [[nodiscard]] const Figures& figures() const { return figures_; }
+
+private:
+    struct Reading {
+        Clock::time_point wall{};
+        double time = 0;
+        std::vector<PhaseTime> phases{};
+    };
+
+    std::optional<Reading> since_;
+    Figures figures_;
+};
+
+}  // namespace carom::app

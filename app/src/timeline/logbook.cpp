@@ -1,0 +1,35 @@
+#include "app/src/timeline/logbook.hpp"
+
+namespace carom::app {
+
+void Logbook::watch(const World& world) {
+    constexpr std::size_t most_readings = 512;
+    const std::uint64_t step = world.steps();
+    if (meter_.quantities().empty() || step % spacing_ != 0 || readings_.contains(step)) return;
+    const auto later = readings_.upper_bound(step);
+    readings_[step] = meter_.read(world, later != readings_.begin() ? &std::prev(later)->second : nullptr);
+    table_.reset();
+
+    if (readings_.size() <= most_readings) return;
+    spacing_ *= 2;
+    std::erase_if(readings_, [&](const auto& entry) { return entry.first % spacing_ != 0; });
+}
+
+void Logbook::forget_after(std::uint64_t step) {
+    readings_.erase(readings_.upper_bound(step), readings_.end());
+    table_.reset();
+}
+
+const std::shared_ptr<const Logbook::Table>& Logbook::table() {
+    if (table_) return table_;
+    Table table;
+    const Reading* before = nullptr;
+    for (const auto& [step, reading] : readings_) {
+        table.steps.push_back(step);
+        table.rows.push_back(meter_.values(before != nullptr ? *before : reading, reading));
+        before = &reading;
+    }
+    return table_ = std::make_shared<const Table>(std::move(table));
+}
+
+}  // namespace carom::app

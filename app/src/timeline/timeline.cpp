@@ -1,0 +1,238 @@
+#include "app/src/timeline/timeline.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace carom::app {
+namespace {
+
+constexpr std::size_t most_marks = 200;
+/// With no more particles than this, a seek starts early enough to draw whole trails.
+constexpr std::size_t cheap_to_rerun = 512;
+
+}  // namespace
+
+Timeline::Timeline(Take take, TimelineOptions options)
+    : dt_(take.scene->settings.dt),
+      frontier_(take.recorded_until),
+      log_(std::make_shared<EventLog>(options.memory / 4)),
+      logbook_(*take.scene) {
+    if (take.recording) {
+        history_.read(*take.recording);
+        history_.forget_after(frontier_);
+        read_stored_events(*take.recording);
+        log_->forget_after(frontier_);
+    }
+    if (take.recording && take.recording->physics() != physics_version) {
+        stored_ = std::move(take);
+    } else {
+        rewinder_.emplace(std::move(take), Execution{.threads = options.threads}, options.memory / 4 * 3);
+        history_.watch(rewinder_->run().world());
+        logbook_.watch(rewinder_->run().world());
+    }
+    reach(start());
+}
+
+// If the recording holds only some of its events, a run finds them all as it goes.
+void Timeline::read_stored_events(const Recording& recording) {
+    if (recording.physics() == physics_version && recording.event_filter() != EventFilter{}) return;
+    std::uint64_t step = recording.first_step();
+    std::vector<Event> waiting;
+    for (std::size_t batch = 0; batch < recording.event_batches() && !log_->full(); ++batch) {
+        // The next batch may hold more of this one's last step.
+        const std::vector<Event> events = recording.event_batch(batch);
+        waiting.insert(waiting.end(), events.begin(), events.end());
+        const std::uint64_t last = waiting.empty() ? 0 : steps_in(waiting.back().time, dt_);
+        if (last <= step + 1) continue;
+        const auto whole = std::ranges::upper_bound(waiting, time_at(last - 1), {}, &Event::time);
+        log_->add(step, last - 1, {waiting.begin(), whole}, dt_);
+        waiting.erase(waiting.begin(), whole);
+        step = last - 1;
+    }
+    if (!log_->full()) log_->add(step, recording.last_step(), waiting, dt_);
+}
+
+bool Timeline::reach(double time, Clock::time_point deadline) {
+    time = max(time, start());
+    if (!rewinder_) {
+        reach_stored_frames(min(time, end()));
+        return true;
+    }
+
+    const std::uint64_t target = steps_in(time, dt_);
+    const bool inside = time < time_at(target) - 1e-9 * dt_;
+    const bool needs_stride = (inside || wants_.watched) && target > take().first_step();
+    if (rewinder_->step() != target || (needs_stride && !stride_) || trails_stale_) {
+        stand_at_or_before(needs_stride ? target - 1 : target);
+    }
+    while (rewinder_->step() < target) {
+        advance(needs_stride && rewinder_->step() + 1 == target);
+        if (rewinder_->step() < target && Clock::now() > deadline) return false;
+    }
+    time_ = time;
+    return true;
+}
+
+void Timeline::reach_stored_frames(double time) {
+    time_ = time;
+    if (stride_ && stride_->from <= time && time <= stride_->to) return;
+
+    const Recording& recording = *stored_.recording;
+    const std::span<const std::uint64_t> steps = recording.frame_steps();
+    StoredFrame before = recording.frame(std::max(steps_in(time, dt_), steps.front() + 1) - 1);
+    const auto next = std::ranges::upper_bound(steps, before.step);
+    StoredFrame after = next != steps.end() ? recording.frame(*next) : before;
+
+    Stride stride{.from = time_at(before.step),
+                  .to = max(time_at(after.step), time_at(before.step + 1)),
+                  .before = std::move(before.particles),
+                  .after = std::move(after.particles),
+                  .periodic = before.scenery->settings.periodic};
+    stride.events = recording.events(std::nextafter(stride.from, infinity), stride.to);
+    log_->add(before.step, after.step, stride.events, dt_);
+    stride_ = std::make_shared<Stride>(std::move(stride));
+    scenery_ = before.scenery;
+    groups_ = after.groups;
+}
+
+void Timeline::stand_at_or_before(std::uint64_t step) {
+    const std::uint64_t lead = reruns_cheaply() ? std::min(Trails::steps_for(wants_, dt_), step) : 0;
+    const std::uint64_t nearest = rewinder_->checkpoint_before(step - lead);
+    const bool worth_a_jump = nearest > rewinder_->step() + 16;
+    const bool redraw_trails = std::exchange(trails_stale_, false);
+    if (rewinder_->step() <= step && !worth_a_jump && !redraw_trails) return;
+
+    rewinder_->restore(nearest);
+    time_ = time_at(rewinder_->step());
+    stride_.reset();
+    trails_ = {};
+    trails_.extend(rewinder_->run().world(), wants_);
+}
+
+void Timeline::advance(bool keep_stride) {
+    const Run& run = rewinder_->run();
+    stride_.reset();
+    std::vector<Particle> before = keep_stride ? run.world().particles() : std::vector<Particle>{};
+    try {
+        rewinder_->advance();
+    } catch (const Error&) {
+        time_ = time_at(rewinder_->step());
+        trails_ = {};
+        throw;
+    }
+
+    const World& world = run.world();
+    const std::uint64_t step = world.steps();
+    time_ = time_at(step);
+    frontier_ = std::max(frontier_, step);
+    if (run.stopped() && !stopped_at_) stopped_at_ = step;
+    log_->add(step - 1, step, run.events(), dt_);
+    history_.watch(world);
+    logbook_.watch(world);
+    trails_.extend(world, wants_);
+    if (!keep_stride) return;
+    stride_ = std::make_shared<Stride>(Stride{.from = time_at(step - 1),
+                                              .to = time_,
+                                              .before = std::move(before),
+                                              .after = world.particles(),
+                                              .events = {run.events().begin(), run.events().end()},
+                                              .periodic = world.settings().periodic});
+}
+
+Timeline::Search Timeline::find_next(const EventFilter& filter, double time, Clock::time_point deadline) {
+    // An endless scene is searched a long way, but not for ever.
+    const double limit = time + 100'000 * dt_;
+    for (double after = time;;) {
+        if (const std::optional<Event> event = log_->next(filter, after)) return {event};
+        const double searched = max(time_at(log_->last_step()), start());
+        if (searched >= (std::isinf(end()) ? limit : end())) return {};
+        if (Clock::now() > deadline) return {.finished = false};
+        after = max(time, searched - dt_);
+        reach(min(searched + 16 * dt_, end()), deadline);
+    }
+}
+
+bool Timeline::reruns_cheaply() const {
+    return rewinder_ && rewinder_->run().world().particle_count() <= cheap_to_rerun;
+}
+
+void Timeline::want(const Wants& wants) {
+    const bool more_trails = wants.trails > wants_.trails || (wants.watched && wants.watched != wants_.watched);
+    if (more_trails && reruns_cheaply()) trails_stale_ = true;
+    wants_ = wants;
+}
+
+Moment Timeline::moment() {
+    const bool between_states = !rewinder_ || (stride_ && time_ < stride_->to - 1e-9 * dt_);
+    if (rewinder_) note_scenery();
+
+    Moment moment{.time = time_, .scenery = scenery_, .groups = groups_, .stride = stride_};
+    moment.particles = between_states ? stride_->particles_at(time_) : rewinder_->run().world().particles();
+    moment.place_colliders();
+    if (rewinder_ && (wants_.contacts || wants_.watched)) moment.contacts = rewinder_->run().world().contacts();
+    if (rewinder_ && wants_.maps) moment.maps = surface_maps(rewinder_->run().world());
+    moment.recent = log_->sample(time_ - recent_steps * dt_, time_, most_marks);
+    std::erase_if(moment.recent,
+                  [](const Event& event) { return event.kind == EventKind::rest || event.kind == EventKind::leave; });
+    moment.trails = trails_.at(moment);
+    std::erase_if(moment.trails,
+                  [&](const Trail& trail) { return wants_.trails == 0 && trail.particle != wants_.watched; });
+    return moment;
+}
+
+// Moments share one copy of the scenery until it changes.
+void Timeline::note_scenery() {
+    const Run& run = rewinder_->run();
+    const World& world = run.world();
+    groups_.assign(run.groups().begin(), run.groups().end());
+    if (scenery_ && scenery_->settings == world.settings() &&
+        std::ranges::equal(scenery_->colliders, world.colliders()) &&
+        std::ranges::equal(scenery_->emitters, world.emitters())) {
+        return;
+    }
+    scenery_ = std::make_shared<Scenery>(Scenery{world.settings(),
+                                                 {world.colliders().begin(), world.colliders().end()},
+                                                 {world.emitters().begin(), world.emitters().end()}});
+}
+
+void Timeline::apply(const Action& action) {
+    require_editable();
+    rewinder_->apply(action);
+    time_ = time_at(rewinder_->step());
+    forget_after(rewinder_->step());
+}
+
+void Timeline::rewrite(Take take) {
+    require_editable();
+    forget_after(rewinder_->rewrite(std::move(take)));
+    frontier_ = std::max(frontier_, this->take().recorded_until);
+    time_ = time_at(rewinder_->step());
+    stride_.reset();
+    trails_ = {};
+    trails_stale_ = true;
+}
+
+void Timeline::forget_after(std::uint64_t step) {
+    frontier_ = step;
+    if (stopped_at_ > step) stopped_at_.reset();
+    log_->forget_after(step);
+    history_.forget_after(step);
+    logbook_.forget_after(step);
+}
+
+double Timeline::end() const {
+    if (take().recording) return time_at(take().recording->last_step());
+    if (stopped_at_) return time_at(*stopped_at_);
+    return std::isinf(take().scene->duration) ? infinity : time_at(steps_in(take().scene->duration, dt_));
+}
+
+const Rewinder& Timeline::rewinder() const {
+    require_editable();
+    return *rewinder_;
+}
+
+void Timeline::require_editable() const {
+    if (!rewinder_) throw Error("this recording is from another version of the physics, so it can only be watched");
+}
+
+}  // namespace carom::app

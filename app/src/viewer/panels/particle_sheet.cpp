@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include "app/src/viewer/panels/panels.hpp"
+#include "carom/check/wording.hpp"
+
+namespace carom::app::panel {
+namespace {
+
+void state_facts(const Viewer& viewer, const Particle& particle) {
+    ui::fact("Position", words_for(without_dust(particle.position), 5) + " m");
+    ui::fact("Velocity", words_for(without_dust(particle.velocity), 4) + " m/s");
+    if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(without_dust(particle.spin), 4) + " rad/s");
+    ui::fact("Radius, mass", ui::quantity(particle.radius, "m") + ", " + ui::quantity(1000 * particle.mass, "g"));
+    if (particle.material) ui::fact("Material", viewer.draft.settings.materials[*particle.material].name);
+
+    int contacts = 0;
+    double load = 0;
+    for (const Contact& contact : viewer.moment().contacts) {
+        if (contact.particle != particle.id && !(contact.pair && contact.other == particle.id)) continue;
+        ++contacts;
+        load += dot(contact.force, contact.normal);
+    }
+    if (contacts > 0) ui::fact("Load", fmt::format("{} in {}", ui::quantity(load, "N"), counted(contacts, "contact")));
+}
+
+void event_facts(const Viewer& viewer, const Event& event) {
+    ui::heading(fmt::format("{} at {:.9g} s", name_of(event.kind), event.time));
+    ui::fact("Point", words_for(without_dust(event.point), 5) + " m");
+    ui::fact("Normal", words_for(without_dust(event.normal), 4));
+    ui::fact("Speed, impulse", fmt::format("{:.4g} m/s, {:.4g} N s", event.speed, event.impulse));
+    if (!viewer.picture.working) ui::fact("With", viewer.name_of(other_of(event)));
+}
+
+void choose_other(Viewer& viewer, const Party& shown) {
+    const auto kind = shown.kind == Party::Kind::particle ? Selected::Kind::particle : Selected::Kind::collider;
+    ui::label("Against", "Or Ctrl+click a collider or another particle in the picture.");
+    if (!ImGui::BeginCombo("##against", viewer.name_of({kind, shown.id}).c_str())) return;
+    if (ImGui::Selectable("(whatever comes next)", viewer.against == Party{})) viewer.against = {};
+    for (ColliderId id = 0; id < viewer.draft.colliders.size(); ++id) {
+        if (std::holds_alternative<shape::Group>(viewer.draft.colliders[id].shape)) continue;
+        const Party collider{Party::Kind::collider, id};
+        if (ImGui::Selectable(viewer.name_of({Selected::Kind::collider, id}).c_str(), viewer.against == collider)) {
+            viewer.against = collider;
+        }
+    }
+    ImGui::EndCombo();
+}
+
+void show_working(Viewer& viewer, const Working& working) {
+    if (working.other != Party{}) choose_other(viewer, working.other);
+    ui::paragraph(working.verdict, working.touch ? ink::good : ink::text);
+    for (const auto& [title, lines] : working.sections) {
+        ImGui::Spacing();
+        ui::title(title);
+        for (const auto& [name, value] : lines) ui::fact(name, value);
+    }
+}
+
+}  // namespace
+
+void particle_sheet(Viewer& viewer) {
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {em(0.5F), em(0.2F)});
+    const Particle* particle = viewer.selected_particle();
+    if (particle == nullptr) {
+        ui::paragraph("It is not in the world at this time.");
+    } else {
+        state_facts(viewer, *particle);
+        if (viewer.picture.focus && involves(*viewer.picture.focus, particle->id))
+            event_facts(viewer, *viewer.picture.focus);
+        ImGui::Spacing();
+        ImGui::Separator();
+        ImGui::Spacing();
+        if (viewer.picture.working) {
+            show_working(viewer, *viewer.picture.working);
+        } else {
+            ui::paragraph("Pause to see what it hits next, and the working.");
+        }
+    }
+    ImGui::PopStyleVar();
+}
+
+}  // namespace carom::app::panel

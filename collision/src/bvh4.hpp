@@ -1,0 +1,179 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "carom/math/one_lane.hpp"
+#include "collision/src/bvh_ray.hpp"
+
+// A tree with four children to a fork and one item to a leaf. It suits a GPU, whose threads each test a node of their
+// own and pay for every load. Like the wide tree that it is made from, it only culls.
+namespace carom {
+
+/// A `Probe` as a fork wants it.
+struct alignas(8) Beam {
+    Vec3f from;
+    float radius;
+    Vec3f rate;  ///< One over its move.
+
+    [[nodiscard]] CAROM_HOST_DEVICE static Beam of(const Probe& probe) {
+        const auto per = [](float along) { return OneLane::inverse(abs(along) > 1e-20F ? along : 1e-20F); };
+        return {probe.from, probe.radius, {per(probe.move.x), per(probe.move.y), per(probe.move.z)}};
+    }
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3f move() const {
+        return {OneLane::inverse(rate.x), OneLane::inverse(rate.y), OneLane::inverse(rate.z)};
+    }
+};
+
+/// Its children's boxes, with each side rounded outward to one of 256 marks, so that three loads fetch them all.
+struct alignas(16) Fork {
+    static constexpr unsigned width = 4;
+    /// In a float this large a byte counts whole numbers, so a side needs no conversion.
+    static constexpr float first_mark = 0x1p15F;
+
+    /// Where mark 0 would be. Along an axis on which a box is endless it is no number, and so culls nothing.
+    Vec3f origin;
+    std::uint32_t first;        ///< The first child's index. The others follow.
+    std::uint32_t sides[3][2];  ///< For each axis, the low sides and the high ones, a byte a child.
+    /// Half a word for each axis, which is the upper half of the float that spaces its marks. Then a bit for each child
+    /// that there is, and one that says whether they are leaves.
+    std::uint32_t packed[2];
+
+    [[nodiscard]] constexpr float spacing(int axis) const {
+        return std::bit_cast<float>(axis == 1 ? packed[0] << 16 : packed[axis / 2] & 0xffff0000);
+    }
+    [[nodiscard]] constexpr unsigned children() const { return packed[1] & ((1U << width) - 1); }
+    [[nodiscard]] constexpr bool bears_leaves() const { return (packed[1] & 1U << width) != 0; }
+
+    /// The shares of its move, up to `limit`, at which a beam enters and leaves a child's box. If it misses, they are
+    /// in the wrong order.
+    [[nodiscard]] CAROM_HOST_DEVICE std::array<float, 2> passage(const Beam& beam, unsigned child, float limit) const {
+        float enters = 0, exits = limit;
+        for (int axis = 0; axis < 3; ++axis) {
+            const float rate = beam.rate[axis], to_origin = (origin[axis] - beam.from[axis]) * rate;
+            const auto share_at = [&](bool high, float radius) {
+                return OneLane::fuse(mark(high ? sides[axis][1] : sides[axis][0], child), spacing(axis) * rate,
+                                     OneLane::fuse(radius, abs(rate), to_origin));
+            };
+            enters = max(share_at(rate < 0, -beam.radius), enters);
+            exits = min(share_at(!(rate < 0), beam.radius), exits);
+        }
+        return {enters, exits};
+    }
+
+    /// A lower bound of the distance from a point to a child's box.
+    [[nodiscard]] CAROM_HOST_DEVICE float distance(const Vec3f& point, unsigned child) const {
+        Vec3f outside;
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto side = [&](int end) { return mark(sides[axis][end], child) * spacing(axis) + origin[axis]; };
+            // Further off, the length would overflow.
+            outside[axis] = min(max(max(side(0) - point[axis], point[axis] - side(1)), 0.0F), 1e18F);
+        }
+        return length(outside);
+    }
+
+    [[nodiscard]] CAROM_HOST_DEVICE static float mark(std::uint32_t bytes, unsigned child) {
+        constexpr auto first = std::bit_cast<std::uint32_t>(first_mark);
+#ifdef __CUDA_ARCH__
+        return std::bit_cast<float>(__byte_perm(first, bytes, 0x3240 | child << 4));
+#else
+        return std::bit_cast<float>(first | (bytes >> 8 * child & 0xff) << 8);
+#endif
+    }
+};
+
+/// The four planes of `Prisms`, or zeros, which cull nothing.
+struct alignas(16) Leaf : OneLane {
+    float planes[4][4];
+
+    [[nodiscard]] CAROM_HOST_DEVICE float along(int plane, const Vec3f& vector, float start = 0) const {
+        const float* normal = planes[plane];
+        return fuse(normal[0], vector.x, fuse(normal[1], vector.y, fuse(normal[2], vector.z, start)));
+    }
+    [[nodiscard]] CAROM_HOST_DEVICE float height(int plane, const Vec3f& point) const {
+        return along(plane, point, -planes[plane][3]);
+    }
+    [[nodiscard]] CAROM_HOST_DEVICE static float first_root(float b, float c, float discriminant) {
+        return c / (sqrt(max(discriminant, 0.0F)) - b);
+    }
+    /// A share of its move before which a beam does not touch the item.
+    [[nodiscard]] CAROM_HOST_DEVICE float earliest(const Beam& beam) const {
+        if (Probe::thin(beam.radius)) return earliest_touch<true>(*this, beam.from, beam.move(), beam.radius);
+        return earliest_touch<false>(*this, beam.from, beam.move(), beam.radius);
+    }
+};
+
+struct NarrowTree {
+    static constexpr unsigned most_levels = 32;
+
+    std::vector<Fork> forks;  ///< The root comes first.
+    std::vector<Leaf> leaves;
+    std::vector<std::uint32_t> items;  ///< Of the leaves.
+
+    /// `facets` are the wide tree's items, if those are triangles.
+    NarrowTree(const TreeView& wide, std::span<const Facet> facets, const Workers& workers);
+};
+
+/// Calls `visit(leaf)` for every leaf that can be reached through children with a finite `distance(fork, child)`, the
+/// nearer ones first.
+template <typename Distance, typename Visit>
+CAROM_HOST_DEVICE inline void descend(const NarrowView& tree, const Distance& distance, const Visit& visit) {
+    constexpr std::uint32_t leaf_flag = 1U << 31;
+    std::uint32_t stack[(Fork::width - 1) * NarrowTree::most_levels + 1];
+    stack[0] = 0;
+    for (unsigned size = 1; size > 0;) {
+        // A GPU's threads wait for each other where a loop ends, so they come to their leaves together.
+        while (size > 0 && stack[size - 1] < leaf_flag) {
+            const Fork fork = tree.forks[stack[--size]];
+            float distances[Fork::width];
+            for (unsigned child = 0; child < Fork::width; ++child)
+                distances[child] = (fork.children() >> child & 1) != 0 ? distance(fork, child) : float(infinity);
+            const unsigned first = size;
+            for (unsigned child = 0; child < Fork::width; ++child) {
+                if (distances[child] == float(infinity)) continue;
+                unsigned place = first;
+                for (unsigned other = 0; other < Fork::width; ++other) {
+                    const bool further =
+                        other < child ? distances[other] >= distances[child] : distances[other] > distances[child];
+                    place += further && distances[other] != float(infinity) ? 1 : 0;
+                }
+                stack[place] = fork.first + child + (fork.bears_leaves() ? leaf_flag : 0);
+                ++size;
+            }
+        }
+        if (size > 0) visit(stack[--size] - leaf_flag);
+    }
+}
+
+/// Calls `visit(item, share)` for every item that a cast may touch by the share `horizon`, which `visit` may lower.
+template <typename Visit>
+CAROM_HOST_DEVICE inline void walk_narrow(const TreeView& tree, const Cast& cast, const double& horizon,
+                                          const Visit& visit) {
+    const Beam beam = Beam::of(Probe::of(tree.frame, cast));
+    const auto limit = [&] { return float(min(horizon, 1.0)); };
+    descend(
+        tree.narrow,
+        [&](const Fork& fork, unsigned child) {
+            const auto [enters, exits] = fork.passage(beam, child, limit());
+            return enters <= exits ? enters : float(infinity);
+        },
+        [&](std::uint32_t leaf) {
+            const float share = Leaf(tree.narrow.leaves[leaf]).earliest(beam);
+            if (share <= limit()) visit(tree.narrow.items[leaf], share);
+        });
+}
+
+/// Calls `measure(item)` for every item whose box is within `reach` of a point. `measure` may lower `reach`.
+template <typename Measure>
+CAROM_HOST_DEVICE inline void search_narrow(const TreeView& tree, const Vec3d& point, const double& reach,
+                                            const Measure& measure) {
+    const Vec3f from = cast<float>(tree.frame.to_tree(point));
+    const auto distance = [&](const Fork& fork, unsigned child) {
+        const float limit = float(max(reach, 0.0) * tree.frame.scale) + TreeFrame::margin * (1 + max_norm(from));
+        const float found = fork.distance(from, child);
+        return found <= limit ? found : float(infinity);
+    };
+    descend(tree.narrow, distance, [&](std::uint32_t leaf) { measure(tree.narrow.items[leaf]); });
+}
+
+}  // namespace carom

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <vector>
+
+#include "carom/collision/mesh.hpp"
+#include "carom/collision/primitives.hpp"
+#include "carom/math/transform.hpp"
+#include "collision/src/distance_field.hpp"
+
+// A body is all the geometry that moves as one rigid piece, whichever colliders it comes from.
+namespace carom {
+
+/// What a primitive belongs to.
+struct Tag {
+    std::uint32_t collider = 0;
+    std::int32_t feature = -1;  ///< A triangle's index in the mesh that was added, even if that is part of another.
+
+    auto operator<=>(const Tag&) const = default;
+};
+
+template <typename Primitive>
+struct Tagged {
+    Primitive shape;
+    Tag tag;
+};
+
+/// A primitive that has a box, and is not a triangle.
+struct Solid {
+    enum class Kind : std::uint8_t { capsule, strip, polytope };
+
+    Kind kind = Kind::capsule;
+    Tag tag;
+    Capsule capsule{};
+    Strip strip{};
+    std::uint32_t first_plane = 0, plane_count = 0, first_edge = 0, edge_count = 0;
+};
+
+struct BodyView {
+    std::span<const Tagged<Plane>> planes;
+    std::span<const Tagged<Bowl>> bowls;
+    std::span<const Solid> solids;
+    std::span<const Plane> solid_planes;
+    std::span<const Edge> solid_edges;
+    std::span<const Facet> facets;
+    std::span<const Tag> facet_tags;
+    TreeView solid_tree, facet_tree;
+    ClearanceView clearance;  ///< Of the solids and facets.
+
+    /// Calls `visit(primitive, tag)`.
+    template <typename Visit>
+    constexpr void visit_solid(std::uint32_t index, const Visit& visit) const {
+        const Solid& solid = solids[index];
+        if (solid.kind == Solid::Kind::capsule) return visit(solid.capsule, solid.tag);
+        if (solid.kind == Solid::Kind::strip) return visit(solid.strip, solid.tag);
+        visit(Polytope{solid_planes.subspan(solid.first_plane, solid.plane_count),
+                       solid_edges.subspan(solid.first_edge, solid.edge_count)},
+              solid.tag);
+    }
+
+    /// Calls `visit(primitive, tag)` for those that no box holds.
+    template <typename Visit>
+    constexpr void visit_endless(const Visit& visit) const {
+        for (const auto& [plane, tag] : planes) visit(plane, tag);
+        for (const auto& [bowl, tag] : bowls) visit(bowl, tag);
+    }
+};
+
+/// Takes primitives, and then arranges them for searching.
+class Body {
+public:
+    void add(const Plane& plane, std::uint32_t collider);
+    void add(const Bowl& bowl, std::uint32_t collider);
+    void add(const Capsule& capsule, std::uint32_t collider);
+    void add(const Strip& strip, std::uint32_t collider);
+    /// The solid behind all the planes.
+    void add(std::span<const Plane> planes, std::uint32_t collider);
+    /// `vertices` take the place of the mesh's own. If it is not `numbered`, its triangles are no features.
+    void add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint32_t collider, bool numbered);
+
+    /// Makes room for this many triangles in all.
+    void reserve(std::size_t triangles);
+    /// Call once, after the last `add`.
+    void build_trees(const Workers& workers);
+
+    /// See `Clearance` for the first two.
+    [[nodiscard]] Clearance measure_clearance(double cell, double most_cells, const Workers& workers) const;
+    /// Without a grid of clearances.
+    [[nodiscard]] BodyView view() const;
+    /// The largest finite coordinate, which sets the size of rounding errors.
+    [[nodiscard]] double reach() const { return reach_; }
+
+private:
+    void add_solid(const Solid& solid, const Bounds& bounds);
+    void note(const Vec3d& point);
+
+    std::vector<Tagged<Plane>> planes_;
+    std::vector<Tagged<Bowl>> bowls_;
+    std::vector<Solid> solids_;
+    std::vector<Bounds> solid_bounds_;
+    std::vector<Plane> solid_planes_;
+    std::vector<Edge> solid_edges_;
+    PagedVector<Facet> facets_;
+    std::vector<Tag> facet_tags_;
+    Tree solid_tree_, facet_tree_;
+    double reach_ = 0;
+};
+
+}  // namespace carom

@@ -1,0 +1,225 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "carom/math/vec3.hpp"
+#include "carom/parallel/simd.hpp"
+#include "carom/parallel/workers.hpp"
+#include "parallel/src/buffer.hpp"
+
+// Finds the spheres that overlap a given one, among many of any mix of sizes.
+//
+// Spheres of like size share a level, whose cells are as wide as its largest. Cells repeat through space, so that a
+// sparse cloud or a far outlier needs no more of them than a dense heap. A sphere's rank is its place when all are
+// sorted by level, cell and id. It is a pure function of the spheres, whatever order they came in.
+namespace carom {
+
+struct Orb {
+    Vec3d centre;
+    double radius = 0;
+    bool passive = false;  ///< Passive spheres are of no interest to each other.
+};
+
+/// A sphere in a grid's own axes and in float, grown to cover the rounding.
+struct GridOrb {
+    Vec3f centre;
+    float radius;
+};
+
+struct GridLevel {
+    std::uint32_t first = 0, end = 0;  ///< Its ranks.
+    bool passive = false;
+    float allowance = 0;  ///< No sphere of this level may be larger.
+    std::array<std::int32_t, 3> counts{};
+    Vec3f per_cell;
+    std::size_t first_cell = 0;
+
+    /// Along one axis, before it is wrapped into the level's cells.
+    [[nodiscard]] constexpr std::int64_t cell_at(float coordinate, int axis) const {
+        const float scaled = clamp(coordinate * per_cell[axis], -0x1p40F, 0x1p40F);
+        return std::int64_t(scaled) - std::int64_t(scaled < float(std::int64_t(scaled)));
+    }
+    [[nodiscard]] constexpr std::int32_t wrapped(std::int64_t cell, int axis) const {
+        const std::int64_t count = counts[axis];
+        return std::int32_t(cell >= 0 && cell < count ? cell : (cell % count + count) % count);
+    }
+};
+
+/// The ranks that a search may return, for each level.
+struct RankLimits {
+    static constexpr unsigned most_levels = 16;
+
+    std::array<std::uint32_t, most_levels> first{}, end{};
+};
+
+/// Spheres in columns, each readable for a group past the end.
+struct OrbColumns {
+    const float *x, *y, *z, *radius;
+};
+
+struct GridView {
+    OrbColumns orbs;
+    const std::uint32_t* starts;  ///< Each cell's first rank.
+    std::span<const GridLevel> levels;
+    Vec3f period;  ///< Infinite on an open axis.
+};
+
+struct GridQuery {
+    GridOrb orb;
+    bool passive = false;
+    std::uint32_t from_rank = 0;
+};
+
+/// Some of what a search has found: pairs of a query's index and a sphere's rank.
+struct Overlaps {
+    static constexpr unsigned capacity = 1024;
+
+    std::uint32_t queries[capacity], ranks[capacity];
+    unsigned count;
+};
+
+/// Hands over the spheres that overlap each query, level by level. Their order depends on the grid alone.
+template <Simd>
+void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const RankLimits& limits,
+               Callback<const Overlaps&> take);
+
+/// The same for a plain list, query by query.
+template <Simd>
+void scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period, std::span<const GridQuery> queries,
+               Callback<const Overlaps&> take);
+
+class Grid {
+public:
+    struct Options {
+        Vec3d periodic{};
+        float growth = 1;   ///< Each sphere may later grow to this many times the largest of its level.
+        bool by_id = true;  ///< Otherwise the ranks within a cell are left to chance.
+    };
+
+    /// Sorts `orb_of(item)` for each item that has an id.
+    template <typename OrbOf>
+    void build(std::span<const std::uint32_t> ids, const OrbOf& orb_of, const Options& options,
+               const Workers& workers) {
+        std::vector<Orb> sample;
+        for (const std::uint32_t item : sample_of(ids, workers)) sample.push_back(orb_of(item));
+        fit_frame(sample, options.periodic);
+        entries_.reset(ids.size());
+        tallies_.assign((ids.size() + chunk - 1) / chunk, {});
+        for (int attempt = 0;; ++attempt) {
+            workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
+                for (std::size_t item = first; item < end; ++item) {
+                    const Orb orb = orb_of(item);
+                    entries_[item] = {convert(orb), orb.passive ? 0 : sizes, 0};
+                }
+                tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
+            });
+            const bool widened = lay_out_levels(options.growth, std::ldexp(1.0F, -2 * attempt));
+            const std::uint64_t pairs = count_cells(workers);
+            // Wider cells suit a cloud, but not a few dense heaps.
+            if (pairs > 4 * ids.size() && widened) continue;
+            return place(options.by_id ? ids : std::span<const std::uint32_t>(), pairs, workers);
+        }
+    }
+
+    /// The item of each rank.
+    [[nodiscard]] std::span<const std::uint32_t> items() const { return items_.all(); }
+    [[nodiscard]] std::uint32_t rank_of(std::uint32_t item) const { return entries_[item].rank; }
+    void prefetch(std::uint32_t item) const { __builtin_prefetch(&entries_[item].rank); }
+    [[nodiscard]] std::span<const GridLevel> levels() const { return levels_; }
+    [[nodiscard]] const Vec3f& period() const { return period_; }
+    /// The same in the world's axes.
+    [[nodiscard]] Vec3f world_period() const {
+        Vec3f period;
+        for (int axis = 0; axis < 3; ++axis) period[axes_[axis]] = period_[axis];
+        return period;
+    }
+    /// The side of a cube that holds one sphere, if they filled their bounding box evenly.
+    [[nodiscard]] double spacing() const;
+
+    /// A sphere in float, grown to cover the rounding, but in the world's axes.
+    [[nodiscard]] GridOrb near_origin(const Orb& orb) const {
+        const Vec3f centre = cast<float>(orb.centre - origin_);
+        return {centre, float(orb.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
+    }
+    [[nodiscard]] GridOrb convert(const Orb& orb) const {
+        const auto [centre, radius] = near_origin(orb);
+        return {{centre[axes_[0]], centre[axes_[1]], centre[axes_[2]]}, radius};
+    }
+    [[nodiscard]] GridOrb orb(std::uint32_t rank) const {
+        return {{columns_[0][rank], columns_[1][rank], columns_[2][rank]}, columns_[3][rank]};
+    }
+
+    /// Grows a sphere about its centre to hold another. Returns false, and leaves it, if its level allows no such size.
+    bool grow(std::uint32_t rank, const GridOrb& other);
+
+    /// For each level, the ranks of its slices from `first` to `end` when it is cut into `slices` along the longest
+    /// axis.
+    [[nodiscard]] RankLimits limits(unsigned first = 0, unsigned end = 1, unsigned slices = 1) const;
+
+    /// False if a search from a rank is sure to find nothing within some limits, all of which lie above that rank.
+    [[nodiscard]] bool reaches(std::uint32_t rank, const RankLimits& limits) const {
+        const GridLevel& level = levels_[0];
+        const std::int64_t layer = level.cell_at(columns_[2][rank], 2);
+        if (levels_.size() > 1 || layer < 1 || layer + 2 > level.counts[2]) return true;
+        return starts_[std::size_t(layer + 2) * level.counts[1] * level.counts[0]] > limits.first[0];
+    }
+
+    /// Calls `take(overlaps)` as `scan_grid` does.
+    template <typename Take>
+    void scan_in_batches(std::span<const GridQuery> queries, const RankLimits& limits, const Take& take) const {
+        with_simd([&](auto simd) { scan_grid<simd()>(view_, queries, limits, Callback<const Overlaps&>::to(take)); });
+    }
+
+    /// Calls `visit(query, rank)` for each overlap.
+    template <typename Visit>
+    void scan(std::span<const GridQuery> queries, const RankLimits& limits, const Visit& visit) const {
+        scan_in_batches(queries, limits, [&](const Overlaps& found) {
+            for (unsigned index = 0; index < found.count; ++index) visit(found.queries[index], found.ranks[index]);
+        });
+    }
+
+private:
+    static constexpr std::size_t chunk = 2048;
+    static constexpr unsigned sizes = RankLimits::most_levels / 2;
+
+    struct Entry {
+        GridOrb orb;
+        std::uint32_t cell;  ///< At first, its kind: its size, and whether it is passive.
+        std::uint32_t rank;  ///< At first, its place in its cell.
+    };
+
+    struct Tally {
+        std::array<std::uint32_t, RankLimits::most_levels> counts{};
+        std::array<float, RankLimits::most_levels> largest{};
+    };
+
+    [[nodiscard]] Tally tally(std::span<Entry> entries) const;
+    [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
+                                                              const Workers& workers);
+    void fit_frame(std::vector<Orb>& sample, const Vec3d& periodic);
+    [[nodiscard]] float widest_cell(const Tally& all, unsigned kind) const;
+    [[nodiscard]] bool lay_out_levels(float growth, float widening);
+    /// Returns how many pairs share a cell.
+    [[nodiscard]] std::uint64_t count_cells(const Workers& workers);
+    void place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const Workers& workers);
+    void accumulate_starts(const Workers& workers);
+
+    Vec3d origin_;
+    std::array<int, 3> axes_{};  ///< The world's axes, the longest last.
+    Vec3f extent_, period_;
+    float longest_period_ = 0;
+    std::array<float, sizes + 1> size_limits_{};  ///< Below and above each size.
+    std::array<std::uint8_t, RankLimits::most_levels> level_of_kind_{};
+
+    std::vector<GridLevel> levels_;
+    std::vector<Tally> tallies_;
+    Buffer<Entry> entries_;
+    Buffer<std::uint32_t> starts_, arrivals_, items_;
+    std::array<Buffer<float>, 4> columns_;
+    GridView view_{};
+};
+
+}  // namespace carom

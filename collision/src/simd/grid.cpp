@@ -1,0 +1,231 @@
+#include "collision/src/grid.hpp"
+
+#include <algorithm>
+
+#include "parallel/src/lanes.hpp"
+
+// What is found here becomes the solver's contacts, so every instruction set must round alike: nothing is fused.
+namespace carom {
+namespace {
+
+/// Up to a group of consecutive ranks, some of which overlap a query. Listing those is left for later, so that no test
+/// waits for the one before.
+struct Catch {
+    std::uint32_t query, first, bits;
+};
+
+struct Catches {
+    static constexpr unsigned capacity = 256;
+
+    Catch items[capacity];
+    Callback<const Overlaps&> take;
+
+    [[gnu::noinline]] CAROM_SIMD_ENTRY void hand_over(unsigned count) const {
+        using Words = xsimd::batch<std::uint32_t>;
+        Overlaps found;
+        unsigned size = 0;
+        for (const Catch& caught : std::span(items, count)) {
+            for (unsigned lane = 0; lane < group_size; lane += Words::size)
+                Words(caught.query).store_unaligned(&found.queries[size + lane]);
+            size += append(&found.ranks[size], lane_numbers, caught.bits, caught.first);
+            if (size <= Overlaps::capacity - group_size && &caught != &items[count - 1]) continue;
+            found.count = size;
+            take(found);
+            size = 0;
+        }
+    }
+};
+
+template <bool periodic>
+class Scanner {
+public:
+    Scanner(const OrbColumns& orbs, const Vec3f& period, Catches& catches)
+        : orbs_(orbs), period_(cast<Floats>(period)), catches_(catches) {}
+
+    void ask(std::uint32_t query, const GridOrb& orb) {
+        query_ = query;
+        centre_ = cast<Floats>(orb.centre);
+        radius_ = orb.radius;
+        make_room();
+    }
+
+    void scan(std::uint32_t first, std::uint32_t end) {
+        for (; first < end; first += group_size) {
+            scan_group(first, std::min(end - first, group_size));
+            make_room();
+        }
+    }
+
+    /// The same without a branch, for a run that is seldom long. Only nine may follow each other.
+    void scan_short(std::uint32_t first, std::uint32_t end) {
+        const std::uint32_t size = std::max(first, end) - first;
+        if (size > group_size) [[unlikely]]
+            return scan(first, end);
+        scan_group(first, size);
+    }
+
+    void finish() { catches_.hand_over(count_); }
+
+private:
+    void scan_group(std::uint32_t first, unsigned size) {
+        unsigned bits = 0;
+        for (unsigned lane = 0; lane < group_size && (lane == 0 || lane < size); lane += Floats::size)
+            bits |= bits_of(overlaps(first + lane)) << lane;
+        bits &= (1U << size) - 1;
+        catches_.items[count_] = {query_, first, bits};
+        count_ += unsigned(bits != 0);
+    }
+
+    void make_room() {
+        if (count_ <= Catches::capacity - 9) [[likely]]
+            return;
+        catches_.hand_over(count_);
+        count_ = 0;
+    }
+
+    [[nodiscard]] xsimd::batch_bool<float> overlaps(std::size_t rank) const {
+        Vec3<Floats> apart = Vec3<Floats>{load(orbs_.x + rank), load(orbs_.y + rank), load(orbs_.z + rank)} - centre_;
+        if constexpr (periodic) {
+            apart = max(apart, -apart);
+            apart = min(apart, period_ - apart);
+        }
+        return length_squared(apart) <= square(load(orbs_.radius + rank) + radius_);
+    }
+
+    OrbColumns orbs_;
+    Vec3<Floats> period_, centre_;
+    Floats radius_;
+    Catches& catches_;
+    std::uint32_t query_ = 0;
+    unsigned count_ = 0;
+};
+
+/// The cells that a search covers along one axis. They may wrap around.
+struct CellRun {
+    std::int32_t first, count;
+
+    CellRun(const GridLevel& level, const GridOrb& orb, int axis) {
+        const float reach = orb.radius + level.allowance;
+        const std::int64_t low = level.cell_at(orb.centre[axis] - reach, axis);
+        const std::int64_t span = level.cell_at(orb.centre[axis] + reach, axis) - low + 1;
+        const bool all = span >= level.counts[axis];
+        first = all ? 0 : level.wrapped(low, axis);
+        count = all ? level.counts[axis] : std::int32_t(span);
+    }
+};
+
+/// Searches some of one level's ranks.
+template <typename Scanner>
+class LevelSearch {
+public:
+    LevelSearch(const GridView& grid, const GridLevel& level, std::uint32_t end, Scanner& scanner)
+        : level_(level), starts_(grid.starts + level.first_cell), end_(end), scanner_(scanner) {}
+
+    void run(const GridOrb& orb, std::uint32_t first) {
+        const auto [width, rows, layers] = level_.counts;
+        const Vec3f at{orb.centre.x * level_.per_cell.x, orb.centre.y * level_.per_cell.y,
+                       orb.centre.z * level_.per_cell.z};
+        const float inside = min(min(min(at.x - 1, at.y), at.z),
+                                 min(min(float(width - 1) - at.x, float(rows) - at.y), float(layers) - at.z));
+        if (inside > 0 && orb.radius <= level_.allowance && rows >= 3 && layers >= 3) [[likely]]
+            return scan_around(cast<std::int32_t>(at), first);
+        if (width * rows * layers == 1) return scanner_.scan(first, end_);
+        scan_box(orb, first);
+    }
+
+private:
+    /// The usual search, of the 27 cells around a sphere that fits the level.
+    void scan_around(const Vec3<std::int32_t>& cell, std::uint32_t first) {
+        const std::ptrdiff_t width = level_.counts[0], rows = level_.counts[1], layers = level_.counts[2];
+        const std::ptrdiff_t middle = cell.y * width + cell.x - 1, area = rows * width;
+        const std::ptrdiff_t below = middle - width + (cell.y == 0 ? area : 0);
+        const std::ptrdiff_t above = middle + width - (cell.y + 1 == rows ? area : 0);
+        const auto scan_layer = [&](std::ptrdiff_t index) {
+            const std::uint32_t* layer = starts_ + index * area;
+            if (layer[0] >= end_ || layer[area] <= first) return;
+            const auto scan_row = [&](std::ptrdiff_t row) {
+                scanner_.scan_short(std::max(layer[row], first), std::min(layer[row + 3], end_));
+            };
+            if (layer[below + 3] > first) scan_row(below);
+            scan_row(middle);
+            scan_row(above);
+        };
+        scan_layer(cell.z > 0 ? cell.z - 1 : layers - 1);
+        scan_layer(cell.z);
+        scan_layer(cell.z + 1 < layers ? cell.z + 1 : 0);
+    }
+
+    void scan_box(const GridOrb& orb, std::uint32_t first) {
+        const auto [width, rows, layers] = level_.counts;
+        const auto scan_cells = [&](const std::uint32_t* starts, std::int32_t count) {
+            scanner_.scan(std::max(starts[0], first), std::min(starts[count], end_));
+        };
+        const CellRun x(level_, orb, 0), y(level_, orb, 1), z(level_, orb, 2);
+        const std::int32_t unwrapped = x.first + x.count > width ? width - x.first : x.count;
+        for (std::int32_t k = z.first; k < z.first + z.count; ++k) {
+            const std::uint32_t* layer = starts_ + std::size_t(k < layers ? k : k - layers) * rows * width;
+            if (layer[0] >= end_ || layer[rows * width] <= first) continue;
+            for (std::int32_t j = y.first; j < y.first + y.count; ++j) {
+                const std::uint32_t* row = layer + (j < rows ? j : j - rows) * width;
+                scan_cells(row + x.first, unwrapped);
+                if (unwrapped < x.count) scan_cells(row, x.count - unwrapped);
+            }
+        }
+    }
+
+    const GridLevel level_;
+    const std::uint32_t* starts_;
+    std::uint32_t end_;
+    Scanner& scanner_;
+};
+
+/// Calls `search(scanner)`.
+template <typename Search>
+void with_scanner(const OrbColumns& orbs, const Vec3f& period, Callback<const Overlaps&> take, const Search& search) {
+    const auto run = [&](auto scanner) {
+        search(scanner);
+        scanner.finish();
+    };
+    Catches catches;
+    catches.take = take;
+    if (min(min(period.x, period.y), period.z) < float(infinity)) return run(Scanner<true>(orbs, period, catches));
+    run(Scanner<false>(orbs, period, catches));
+}
+
+}  // namespace
+
+template <Simd>
+CAROM_SIMD_ENTRY void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const RankLimits& limits,
+                                Callback<const Overlaps&> take) {
+    with_scanner(grid.orbs, grid.period, take, [&](auto& scanner) {
+        for (std::size_t index = 0; const GridLevel& level : grid.levels) {
+            const std::uint32_t least = limits.first[index], end = limits.end[index++];
+            LevelSearch search(grid, level, end, scanner);
+            for (std::uint32_t number = 0; number < queries.size(); ++number) {
+                const GridQuery& query = queries[number];
+                const std::uint32_t first = std::max(least, query.from_rank);
+                if (first >= end || (query.passive && level.passive)) continue;
+                scanner.ask(number, query.orb);
+                search.run(query.orb, first);
+            }
+        }
+    });
+}
+
+template <Simd>
+CAROM_SIMD_ENTRY void scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period,
+                                std::span<const GridQuery> queries, Callback<const Overlaps&> take) {
+    with_scanner(orbs, period, take, [&](auto& scanner) {
+        for (std::uint32_t number = 0; number < queries.size(); ++number) {
+            scanner.ask(number, queries[number].orb);
+            scanner.scan(0, count);
+        }
+    });
+}
+
+template void scan_grid<built_simd>(const GridView&, std::span<const GridQuery>, const RankLimits&,
+                                    Callback<const Overlaps&>);
+template void scan_list<built_simd>(const OrbColumns&, std::uint32_t, const Vec3f&, std::span<const GridQuery>,
+                                    Callback<const Overlaps&>);
+
+}  // namespace carom

@@ -1,0 +1,214 @@
+#include "io/src/dump_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "carom/io/input_file.hpp"
+#include "carom/math/geometry.hpp"
+#include "carom/sim/limits.hpp"
+#include "io/src/words.hpp"
+
+namespace carom {
+namespace {
+
+class DumpReader {
+public:
+    DumpReader(const std::filesystem::path& path, const Particle& defaults) : file_(path), defaults_(defaults) {}
+
+    void read() {
+        file_.begin_text();
+        bool whole = false;
+        while (next_line()) {
+            if (!spells(words_.next(), "item:")) file_.fail("expected a line that starts with 'ITEM:'");
+            const std::string item = lowered(words_.next());
+            whole = item == "atoms";
+            if (whole) {
+                read_atoms();
+            } else if (item == "box") {
+                read_box();
+            } else {
+                read_single_value(item);
+            }
+        }
+        if (!whole) file_.fail("is cut short: its last frame has no 'ITEM: ATOMS'");
+    }
+
+    std::size_t hand_over(const std::function<void(const ParticleRows&)>& take) {
+        // A parallel run writes its atoms in any order.
+        std::ranges::stable_sort(atoms_, {}, &Atom::id);
+        constexpr std::size_t batch = 8192;
+        for (std::size_t first = 0; first < atoms_.size(); first += batch) {
+            std::vector<Particle> particles;
+            std::vector<std::uint64_t> lines;
+            for (const Atom& atom : std::span(atoms_).subspan(first, std::min(batch, atoms_.size() - first))) {
+                particles.push_back(atom.particle);
+                lines.push_back(atom.line);
+            }
+            take({particles, lines, has_velocity_, has_radius_});
+        }
+        return atoms_.size();
+    }
+
+private:
+    struct Atom {
+        double id = 0;
+        std::uint64_t line = 0;
+        Particle particle;
+    };
+
+    /// Where a column's numbers go in `current_`. Null for one that is passed over.
+    struct Column {
+        double* target = nullptr;
+        double factor = 1;
+    };
+
+    bool next_line() {
+        while (const auto line = file_.next_line()) {
+            ++line_;
+            if (words_ = Words(*line); !words_.done()) return true;
+        }
+        return false;
+    }
+
+    void require_line() {
+        if (!next_line()) file_.fail("is cut short inside a frame");
+    }
+
+    double next_number() {
+        double value = 0;
+        if (words_.done()) file_.fail("the line has too few numbers");
+        if (!words_.next_number(value)) file_.fail(fmt::format("{} is not a number", in_quotes(words_.next())));
+        if (!(abs(value) <= limits::magnitude))
+            file_.fail(fmt::format("{} is past the limit of {:g}", value, limits::magnitude));
+        return value;
+    }
+
+    void read_single_value(std::string_view item) {
+        require_line();
+        if (item == "number") {
+            const auto count = parse_integer(words_.next());
+            if (!count || *count < 0 || std::uint64_t(*count) > limits::particles)
+                file_.fail(fmt::format("the number of atoms must be from 0 to {}", limits::particles));
+            count_ = std::size_t(*count);
+        } else if (item == "units") {
+            const std::string units = lowered(words_.next());
+            if (units != "si" && units != "lj")
+                file_.fail(fmt::format("the units are {}; carom needs 'si'", in_quotes(units)));
+        } else if (item != "timestep" && item != "time") {
+            file_.fail(fmt::format("a dump of atoms has no item {}", in_quotes(item)));
+        }
+    }
+
+    /// A tilted box is given by the upright box around it, and the tilts xy, xz and yz.
+    void read_box() {
+        words_.next();
+        const std::string form = lowered(words_.next());
+        if (form == "abc") file_.fail("general triclinic boxes are not read; dump with 'triclinic/general no'");
+        Vec3d high, tilt;
+        for (int axis = 0; axis < 3; ++axis) {
+            require_line();
+            origin_[axis] = next_number();
+            high[axis] = next_number();
+            if (form == "xy") tilt[axis] = next_number();
+        }
+        const auto [xy, xz, yz] = tilt;
+        origin_ -= Vec3d{std::min({0.0, xy, xz, xy + xz}), min(0.0, yz), 0};
+        const Vec3d size = high - Vec3d{std::max({0.0, xy, xz, xy + xz}), max(0.0, yz), 0} - origin_;
+        edges_ = {Vec3d{size.x, 0, 0}, Vec3d{xy, size.y, 0}, Vec3d{xz, yz, size.z}};
+    }
+
+    /// Returns whether the positions are shares of the box.
+    bool read_columns() {
+        std::vector<std::string> names;
+        while (!words_.done()) names.push_back(lowered(words_.next()));
+        columns_.assign(names.size(), {});
+        const auto bind = [&](const std::string& name, double& target, double factor = 1) {
+            const auto found = std::ranges::find(names, name);
+            if (found != names.end()) columns_[std::size_t(found - names.begin())] = {&target, factor};
+            return found != names.end();
+        };
+        const auto bind_vector = [&](std::string_view before, std::string_view after, Vec3d& target) {
+            int found = 0;
+            for (int axis = 0; axis < 3; ++axis)
+                found += int(bind(fmt::format("{}{}{}", before, "xyz"[axis], after), target[axis]));
+            return found;
+        };
+
+        Particle& particle = current_.particle;
+        bind("id", current_.id);
+        by_density_ = !bind("mass", particle.mass) && bind("density", density_);
+        bind_vector("omega", "", particle.spin);
+        has_velocity_ = bind_vector("v", "", particle.velocity) > 0;
+        has_radius_ = bind("radius", particle.radius) || bind("diameter", particle.radius, 0.5);
+        if (by_density_ && !has_radius_ && defaults_.radius == 0)
+            file_.fail("the column density needs a column radius or diameter, or one 'radius' in the scene");
+        for (const std::string_view form : {"", "u", "s", "su"}) {
+            const int found = bind_vector("", form, particle.position);
+            if (found == 3) return form.starts_with('s');
+            if (found > 0) break;
+        }
+        file_.fail("the atoms need the columns x y z, or xu yu zu, or xs ys zs");
+    }
+
+    void read_atoms() {
+        if (!count_) file_.fail("'ITEM: NUMBER OF ATOMS' must come before the atoms");
+        const bool scaled = read_columns();
+        if (scaled && edges_[0] == Vec3d{}) file_.fail("scaled positions need 'ITEM: BOX BOUNDS' before them");
+        atoms_.clear();
+        while (atoms_.size() < *count_) {
+            require_line();
+            current_ = {0, line_, defaults_};
+            for (const auto& [target, factor] : columns_) {
+                if (target != nullptr) {
+                    *target = next_number() * factor;
+                } else if (words_.next().empty()) {
+                    file_.fail("the line has too few values");
+                }
+            }
+            if (!words_.done()) file_.fail("the line has more values than there are columns");
+
+            Particle& particle = current_.particle;
+            const auto [x, y, z] = particle.position;
+            if (scaled) particle.position = origin_ + edges_[0] * x + edges_[1] * y + edges_[2] * z;
+            if (by_density_) particle.mass = density_ * ball_volume(particle.radius);
+            atoms_.push_back(current_);
+        }
+        count_.reset();
+    }
+
+    InputFile file_;
+    Particle defaults_;
+    Words words_;
+    std::uint64_t line_ = 0;
+
+    // Of the latest frame.
+    std::optional<std::size_t> count_;
+    Vec3d origin_;
+    std::array<Vec3d, 3> edges_{};
+    std::vector<Column> columns_;
+    bool has_velocity_ = false, has_radius_ = false, by_density_ = false;
+    Atom current_;
+    double density_ = 0;
+    std::vector<Atom> atoms_;
+};
+
+}  // namespace
+
+bool is_dump(const std::filesystem::path& path) {
+    std::error_code error;
+    if (!std::filesystem::is_regular_file(path, error)) return false;
+    InputFile file(path);
+    file.begin_text();
+    return spells(Words(file.peek(256)).next(), "item:");
+}
+
+std::size_t read_dump(const std::filesystem::path& path, const Particle& defaults,
+                      const std::function<void(const ParticleRows&)>& take) {
+    DumpReader reader(path, defaults);
+    reader.read();
+    return reader.hand_over(take);
+}
+
+}  // namespace carom

@@ -1,0 +1,170 @@
+#include "python/src/session.hpp"
+
+#include <utility>
+
+#include "carom/io/scene_reader.hpp"
+
+namespace carom::python {
+namespace {
+
+/// Python wrote the text from the arguments of a call, so a line of it would mean nothing to the user.
+template <typename Read>
+auto read_arguments(const std::string& text, const Read& read) {
+    const std::string name = "<arguments>";
+    try {
+        return read(parse_toml(text, name));
+    } catch (const InputError& error) {
+        if (error.place().file != name) throw;
+        throw Error(error.cause());
+    }
+}
+
+}  // namespace
+
+Session::Session(Run run)
+    : run_(std::move(run)), file_{run_.scene().file.string()}, roll_(run_), logbook_(run_.scene(), run_.world()) {
+    keep_events_if_wanted();
+}
+
+/// With one mutex, a thread that steps in a loop would take it back before one that waits has woken, for ever.
+std::unique_lock<std::mutex> Session::wait_for_turn() const {
+    const std::scoped_lock waiting(next_in_line_);
+    return std::unique_lock(mutex_);
+}
+
+std::unique_ptr<Session> Session::copy() const {
+    return alone([&] {
+        auto twin = std::make_unique<Session>(run_);
+        twin->logbook_ = logbook_;
+        return twin;
+    });
+}
+
+std::vector<double> Session::measurements() const {
+    return alone([&] { return logbook_.cells(run_.world()); });
+}
+
+std::vector<std::pair<std::string, double>> Session::overall() const {
+    return alone([&] { return logbook_.overall(run_.world()); });
+}
+
+void Session::advance(std::uint64_t count, std::uint64_t last_step) {
+    while ((count = advance_briefly(count, last_step)) > 0) {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+}
+
+/// Returns how many steps are still due. It comes back several times a second.
+std::uint64_t Session::advance_briefly(std::uint64_t count, std::uint64_t last_step) {
+    return alone([&] {
+        const std::uint64_t first = run_.world().steps();
+        const std::uint64_t goal = first + std::min(count, last_step - std::min(last_step, first));
+        try {
+            if (goal > first && !run_.stopped()) blame(file_, [&] { take_steps(goal); });
+        } catch (const std::exception& error) {
+            fault_ = error.what();
+            throw;
+        }
+        return run_.stopped() ? 0 : goal - run_.world().steps();
+    });
+}
+
+void Session::take_steps(std::uint64_t last_step) {
+    if (recorder_) {
+        run_.advance();
+        recorder_->add_step(run_);
+    } else {
+        pace_.advance(run_, std::min(last_step, logbook_.next_step()));
+    }
+    logbook_.observe(run_.world());
+    if (!filter_) return;
+    for (const Event& event : run_.events()) {
+        if (filter_->matches(event, run_.groups())) events_.emplace_back(event);
+    }
+}
+
+void Session::keep_events(const std::string& filter) {
+    alone([&] {
+        filter_ = read_arguments(filter, [&](TomlTable root) {
+            TomlTable table = root.require("events").table();
+            const EventFilter chosen = read_event_filter(table, roll_.names(run_.world()));
+            table.finish();
+            return chosen;
+        });
+        keep_events_if_wanted();
+    });
+}
+
+void Session::keep_events_if_wanted() { run_.set_execution(run_.execution().keeping_events(filter_ || recorder_)); }
+
+std::vector<EventRecord> Session::take_events() {
+    // Even after a fault, so that the error raised is the step's own.
+    const nb::gil_scoped_release released;
+    const auto turn = wait_for_turn();
+    return std::exchange(events_, {});
+}
+
+void Session::keep_share(Share share) {
+    alone([&] { run_.keep_share(share); });
+}
+
+IdRange Session::group(const std::string& name) {
+    return alone([&] { return run_.groups()[roll_.names(run_.world()).groups.id(name)]; });
+}
+
+Action Session::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+    const World& world = run_.world();
+    Scene outline{.settings = world.settings()};
+    outline.look.z_up = run_.scene().look.z_up;
+    return read_arguments(text, [&](TomlTable root) {
+        return SceneReader(outline, roll_.names(world)).read_change(std::move(root), world.colliders(), mesh);
+    });
+}
+
+void Session::apply_and_record(const Action& action) {
+    run_.apply(action);
+    if (recorder_) recorder_->add_action(action);
+}
+
+void Session::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+    alone([&] { apply_and_record(read_change(text, mesh)); });
+}
+
+void Session::apply(std::span<const Action> actions) {
+    alone([&] {
+        for (const Action& action : actions) apply_and_record(action);
+    });
+}
+
+ParticleId Session::add_particles(const std::string& text, std::vector<Particle> particles) {
+    return alone([&] {
+        Action action = read_change(text);
+        auto& list = std::get<std::vector<Particle>>(std::get<action::AddParticles>(action).particles);
+        for (Particle& particle : particles) {
+            particle.material = list.at(0).material;
+            particle.mask = list.at(0).mask;
+        }
+        list = std::move(particles);
+        const ParticleId first = run_.world().next_id();
+        apply_and_record(action);
+        return first;
+    });
+}
+
+void Session::start_recording(const std::filesystem::path& file, const RecordingOptions& options) {
+    alone([&] {
+        if (recorder_) throw Error("this run is being recorded already");
+        run_.set_execution(run_.execution().keeping_events(true));
+        recorder_.emplace(file, run_, options);
+    });
+}
+
+void Session::finish_recording() {
+    const nb::gil_scoped_release released;
+    const auto turn = wait_for_turn();
+    std::optional<Recorder> recorder = std::exchange(recorder_, {});
+    if (recorder && !fault_) recorder->finish(run_);
+    keep_events_if_wanted();
+}
+
+}  // namespace carom::python

@@ -1,0 +1,221 @@
+#include "carom/render/bodies.hpp"
+
+#include <algorithm>
+
+#include "carom/math/geometry.hpp"
+#include "carom/render/camera.hpp"
+#include "render/src/tessellate.hpp"
+
+namespace carom::render {
+namespace {
+
+constexpr double glass_opacity = 0.09, marker_opacity = 0.16;
+
+Bounds moved_box(const Transformd& transform, const Bounds& box) {
+    Bounds moved;
+    if (box.empty()) return moved;
+    for (const Vec3d& corner : corners(box)) moved.include(apply(transform, corner));
+    return moved;
+}
+
+std::optional<Vec3d> plane_normal(const Moment& moment, ColliderId id) {
+    const auto* plane = std::get_if<shape::Plane>(&moment.scenery->colliders[id].shape);
+    if (plane == nullptr) return std::nullopt;
+    return rotate(moment.poses[id].rotation, normalized(plane->normal));
+}
+
+/// A place where an emitter's particles appear, in its own frame. A mesh's origin may be anywhere.
+Vec3d birthplace(const Emitter& emitter) {
+    const auto* surface = std::get_if<source::Surface>(&emitter.source);
+    if (surface == nullptr) return {};
+    const std::vector<Vec3d>& vertices = surface->mesh->vertices;
+    for (const auto& [first, second, third] : surface->mesh->triangles) {
+        const Vec3d &a = vertices[first], &b = vertices[second], &c = vertices[third];
+        const double area = triangle_area(a, b, c);
+        if (area > 0) return (a + b + c) / 3.0 + triangle_normal(a, b, c) * (0.05 * sqrt(area));
+    }
+    return {};
+}
+
+/// Whether a mesh has a few of the particles or an emitter inside it.
+bool holds_particles(const Model& model, const Moment& moment, ColliderId id) {
+    const auto holds = [&](const Vec3d& point) {
+        const Vec3d local = apply(inverse(moment.poses[id]), point);
+        return model.bounds.grown(1e-3 * length(model.bounds.size())).contains(local) && surrounds(model, local);
+    };
+    for (std::size_t index = 0; index < moment.particles.size(); index += moment.particles.size() / 3 + 1) {
+        if (holds(moment.particles[index].position)) return true;
+    }
+    return std::ranges::any_of(moment.scenery->emitters, [&](const Emitter& emitter) {
+        return holds(apply(moment.pose_of(emitter), birthplace(emitter)));
+    });
+}
+
+bool is_container(const Shape& shape, const Model& model, const Moment& moment, ColliderId id) {
+    return std::visit(
+        [&]<typename Kind>(const Kind& kind) {
+            if constexpr (requires { kind.hollow; }) {
+                return kind.hollow;
+            } else if constexpr (std::is_same_v<Kind, shape::Surface>) {
+                return is_open(model) || holds_particles(model, moment, id);
+            } else {
+                return std::is_same_v<Kind, shape::Tube> || std::is_same_v<Kind, shape::Wall>;
+            }
+        },
+        shape);
+}
+
+/// Light lines on glass and dark ones on a solid. A wall's are bold, as from above they are all that shows of it.
+void add_outline(const Body& body, bool is_wall, Frame& frame) {
+    const Rgba colour =
+        body.colour.alpha < 255 ? with_opacity(body.colour.colour, is_wall ? 0.9 : 0.55) : with_opacity({}, 0.25);
+    for (const auto& [from, to] : body.model->outline) {
+        frame.strokes.push_back(
+            {frame.local(apply(body.pose, from)), frame.local(apply(body.pose, to)), is_wall ? 2 : 1.1F, colour});
+    }
+}
+
+}  // namespace
+
+Bodies::Bodies(const Moment& first, const Look& look, const Bounds& crowd)
+    : look_(look), up_(Camera{.z_up = look.z_up}.up()) {
+    // The finite shapes set the stage, and only then can the endless ones be cut to it.
+    for (ColliderId id = 0; id < first.poses.size(); ++id) {
+        built_.push_back(is_endless(first.scenery->colliders[id].shape) ? Built{} : build(first, id));
+    }
+    stage_ = find_stage(first, crowd);
+    lowest_ = dot(stage_.low, up_) - 0.05 * length(stage_.size());
+}
+
+Bounds Bodies::find_stage(const Moment& first, Bounds crowd) const {
+    for (const Emitter& emitter : first.scenery->emitters)
+        crowd.include(moved_box(first.pose_of(emitter), extent_of(emitter)));
+    Bounds stage = crowd;
+    if (!crowd.empty()) stage = periodic_cell(first.scenery->settings.periodic, crowd);
+
+    for (ColliderId id = 0; id < built_.size(); ++id) {
+        const Transformd& pose = first.poses[id];
+        if (paint_of(look_.colliders, id).opacity == 0) continue;
+        if (built_[id].model) {
+            stage.include(moved_box(pose * Transformd{.scale = built_[id].scale}, built_[id].model->bounds));
+        } else if (const auto* wall = std::get_if<shape::Wall>(&first.scenery->colliders[id].shape)) {
+            for (const auto& [x, z] : {wall->from, wall->to}) stage.include(apply(pose, {x, 0, z}));
+        }
+    }
+    if (stage.empty()) stage = Bounds{{}, {}};
+
+    const Vec3d middle = stage.centre();
+    for (ColliderId id = 0; id < built_.size(); ++id) {
+        if (const auto normal = plane_normal(first, id)) {
+            stage.include(middle - *normal * dot(*normal, middle - first.poses[id].position));
+        }
+    }
+
+    // A ball that falls straight down still needs some room about it.
+    const double widest = max_norm(stage.size());
+    const Vec3d room = splat(widest > 0 ? 0.04 * widest : 1);
+    stage.include({stage.centre() - room, stage.centre() + room});
+    return stage;
+}
+
+Bodies::Built Bodies::build(const Moment& moment, ColliderId id) const {
+    Built built{.shape = moment.scenery->colliders[id].shape};
+    built.endless = is_endless(built.shape);
+
+    // Scenes repeat a few shapes many times over, and all spheres are alike.
+    const auto* sphere = std::get_if<shape::Sphere>(&built.shape);
+    built.scale = sphere != nullptr ? sphere->radius : 1;
+    const auto alike = [&](const Built& other) {
+        if (sphere != nullptr) return std::holds_alternative<shape::Sphere>(other.shape);
+        return other.model && !other.endless && other.shape == built.shape;
+    };
+    const auto recent = std::span(built_).last(std::min<std::size_t>(built_.size(), 64));
+    if (const auto twin = std::ranges::find_if(recent, alike); twin != recent.end()) {
+        built.model = twin->model;
+    } else {
+        const Bounds stage = moved_box(inverse(moment.poses[id]), stage_.grown(1e-3 * length(stage_.size())));
+        built.model = std::make_shared<Model>(tessellate(sphere != nullptr ? shape::Sphere{} : built.shape, stage));
+    }
+
+    // A plane is a wall or a lid unless things can lie on it.
+    const std::optional<Vec3d> normal = plane_normal(moment, id);
+    built.container = normal ? dot(*normal, up_) < 0.3 : is_container(built.shape, *built.model, moment, id);
+    return built;
+}
+
+void Bodies::place(const Moment& moment, const Style& style, Frame& frame) {
+    const std::vector<Collider>& colliders = moment.scenery->colliders;
+    built_.resize(colliders.size());
+    frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground_on(style.background), 0.55)};
+
+    for (ColliderId id = 0; id < colliders.size(); ++id) {
+        Built& built = built_[id];
+        if (!built.model || built.shape != colliders[id].shape) built = build(moment, id);
+        const Rgba colour = colour_of(moment, id, style);
+        if (!moment.enabled[id] || colour.alpha == 0) continue;
+
+        if (!frame.ground.collider && is_floor(moment, id)) {
+            frame.ground = {.height = dot(moment.poses[id].position, up_),
+                            .colour = {paint_of(look_.colliders, id).colour.value_or(frame.ground.colour.colour)},
+                            .collider = id};
+        } else if (!built.model->corners.empty()) {
+            frame.bodies.push_back({id, built.model, moment.poses[id] * Transformd{.scale = built.scale}, colour});
+            add_outline(frame.bodies.back(), std::holds_alternative<shape::Wall>(built.shape), frame);
+        }
+    }
+}
+
+bool Bodies::is_floor(const Moment& moment, ColliderId id) const {
+    const std::optional<Vec3d> normal = plane_normal(moment, id);
+    return normal && dot(*normal, up_) > 1 - 1e-12 && moment.scenery->colliders[id].response != Response::sense;
+}
+
+Rgba Bodies::colour_of(const Moment& moment, ColliderId id, const Style& style) const {
+    const Collider& collider = moment.scenery->colliders[id];
+    Colour colour = built_[id].container ? palette::glass_on(style.background) : palette::solid;
+    double opacity = built_[id].container ? glass_opacity : 1;
+    if (collider.response != Response::bounce) {
+        colour = collider.response == Response::sense ? palette::sensor : palette::absorber;
+        opacity = marker_opacity;
+    }
+
+    const Paint own = paint_of(look_.colliders, id);
+    const Paint material = collider.material ? paint_of(look_.materials, *collider.material) : Paint{};
+    opacity = own.opacity.value_or(material.opacity.value_or(opacity));
+    if (style.see_through == SeeThrough::all) opacity = min(opacity, marker_opacity);
+    if (style.see_through == SeeThrough::none && opacity > 0) opacity = 1;
+    return with_opacity(own.colour.value_or(material.colour.value_or(colour)), opacity);
+}
+
+Bounds bounds_of(const Body& body) { return moved_box(body.pose, body.model->bounds); }
+
+Bounds periodic_cell(const Vec3d& periodic, Bounds open) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (periodic[axis] > 0) open.low[axis] = 0, open.high[axis] = periodic[axis];
+    }
+    return open;
+}
+
+Bounds crowd_of(std::span<const Particle> particles) {
+    Bounds all;
+    for (const Particle& particle : particles) {
+        all.include(Bounds{particle.position, particle.position}.grown(particle.radius));
+    }
+    if (particles.size() < 100) return all;
+
+    // Past the box that leaves out one in fifty on each side, allow half its size again.
+    Bounds most;
+    for (int axis = 0; axis < 3; ++axis) {
+        std::vector<double> sample;
+        for (std::size_t index = 0; index < particles.size(); index += particles.size() / 4096 + 1) {
+            sample.push_back(particles[index].position[axis]);
+        }
+        std::ranges::sort(sample);
+        most.low[axis] = sample[sample.size() / 50];
+        most.high[axis] = sample[sample.size() - 1 - sample.size() / 50];
+    }
+    most = most.grown(0.5 * max_norm(most.size()));
+    return {max(all.low, most.low), min(all.high, most.high)};
+}
+
+}  // namespace carom::render

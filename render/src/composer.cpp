@@ -1,0 +1,108 @@
+#include "carom/render/composer.hpp"
+
+#include <algorithm>
+
+#include "render/src/marks.hpp"
+#include "render/src/painting.hpp"
+
+namespace carom::render {
+namespace {
+
+constexpr float turn_unit = 32767;
+
+double usual_speed(const Moment& first, const Bounds& stage) {
+    const Vec3d& gravity = first.scenery->settings.gravity;
+    // That of a fall through a quarter of the stage.
+    double speed = sqrt(abs(dot(gravity, stage.size())) / 2);
+    for (const Emitter& emitter : first.scenery->emitters) speed = max(speed, emitter.speed);
+    return speed;
+}
+
+std::array<std::int16_t, 4> turned(const std::array<std::int16_t, 4>& turn, const Vec3d& rotation) {
+    const Quatd before{double(turn[0]), double(turn[1]), double(turn[2]), double(turn[3])};
+    const Quatd after = normalized(from_rotation_vector(rotation) * before) * turn_unit;
+    const auto packed = [](double part) { return std::int16_t(std::lrint(part)); };
+    return {packed(after.x), packed(after.y), packed(after.z), packed(after.w)};
+}
+
+}  // namespace
+
+Composer::Composer(const Moment& first, const Scene& scene, const Bounds& crowd)
+    : bodies_(first, scene.look, crowd),
+      colouring_(scene, usual_speed(first, bodies_.stage())),
+      last_time_(first.time) {}
+
+std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style& style, const Vec3d& origin,
+                                               std::span<const Particle> ghosts) {
+    const auto frame = std::make_shared<Frame>(Frame{.origin = origin});
+    const auto add_ball = [&](const Particle& particle, Rgba colour) {
+        frame->balls.push_back({.centre = frame->local(particle.position),
+                                .radius = float(particle.radius),
+                                .colour = colour,
+                                .id = particle.id});
+    };
+    frame->balls.reserve(moment.particles.size() + ghosts.size());
+    for (const Particle& particle : moment.particles) add_ball(particle, {});
+    turn_balls(moment, frame->balls);
+    frame->legend = colouring_.paint(moment, style.colour_by, frame->balls);
+
+    bodies_.place(moment, style, *frame);
+    paint_maps(moment, style, *frame);
+    mark_fixtures(moment, stage(), style.background, *frame);
+    mark_trails(moment, *frame);
+    if (style.impacts) mark_impacts(moment, stage(), *frame);
+    if (style.forces) {
+        frame->legend = {.title = "Contact force (N)", .high = mark_forces(moment, *frame)};
+        for (Ball& ball : frame->balls) ball.colour = {palette::muted};
+    }
+
+    for (const Particle& ghost : ghosts) {
+        // Two balls in one place would only flicker.
+        const Particle* twin = find_particle(moment.particles, ghost.id);
+        if (twin != nullptr && length(twin->position - ghost.position) <= 1e-3 * ghost.radius) continue;
+        add_ball(ghost, with_opacity(palette::ghost, 0.5));
+    }
+
+    last_time_ = moment.time;
+    last_frame_ = frame;
+    return frame;
+}
+
+// A ball's attitude is no part of its state, so each is turned on from where the last frame left it.
+void Composer::turn_balls(const Moment& moment, std::span<Ball> balls) const {
+    auto last = last_frame_->balls.begin();
+    const auto end = last_frame_->balls.end();
+    for (std::size_t index = 0; index < balls.size(); ++index) {
+        Ball& ball = balls[index];
+        while (last != end && last->id < ball.id) ++last;
+        if (last != end && last->id == ball.id) ball.turn = last->turn;
+        const Vec3d rotation = moment.particles[index].spin * (moment.time - last_time_);
+        if (rotation != Vec3d{}) ball.turn = turned(ball.turn, rotation);
+    }
+}
+
+Style style_for(const Look& look, const Moment& first) {
+    const auto coloured = [](const Paint& paint) { return paint.colour.has_value(); };
+    const bool few = first.particles.size() <= 16 && first.scenery->emitters.empty();
+    return {.colour_by = look.colour_by.value_or(std::ranges::any_of(look.groups, coloured) ? ColourBy::material
+                                                                                            : ColourBy::speed),
+            .map = look.map.value_or(Style{}.map),
+            .background = look.background.value_or(palette::background),
+            .trails = look.trails.value_or(few ? 360 * first.scenery->settings.dt : 0)};
+}
+
+Camera camera_for(const Look& look, const Bounds& stage, Size size) {
+    if (look.camera) return Camera::from(*look.camera, look.z_up);
+
+    // A flat scene is best seen from nearly face on.
+    Camera camera{.z_up = look.z_up};
+    const Vec3d extent = stage.size();
+    const double height = dot(extent, camera.up()), depth = look.z_up ? extent.y : extent.z;
+    if (height < 0.2 * min(extent.x, depth)) camera.pitch = 42;
+    if (depth < 0.25 * min(extent.x, height)) camera.yaw = 15, camera.pitch = 12;
+    if (extent.x < 0.25 * min(depth, height)) camera.yaw = 75, camera.pitch = 12;
+    camera.frame(stage, size);
+    return camera;
+}
+
+}  // namespace carom::render

@@ -1,0 +1,51 @@
+#include "render/src/painting.hpp"
+
+#include <algorithm>
+
+#include "carom/render/colouring.hpp"
+
+namespace carom::render {
+namespace {
+
+constexpr std::array<const char*, map_quantity_names.size()> map_titles{
+    "Hits", "Impulse (N s)", "Pressure (Pa)", "Mass (kg)", "Impact wear (m)", "Sliding wear (m)"};
+
+/// What all but a hundredth of the marked area stays under. One hit on a sliver would leave all the rest one colour.
+double top_of_maps(std::span<const SurfaceMap> maps, std::size_t quantity) {
+    std::vector<std::pair<double, double>> marked;
+    double area = 0;
+    for (const SurfaceMap& map : maps) {
+        const std::vector<double>& values = map.values[quantity];
+        const std::size_t stride = (values.size() - std::size_t(std::ranges::count(values, 0.0))) / 16384 + 1;
+        for (std::size_t index = 0, seen = 0; index < values.size(); ++index) {
+            if (values[index] == 0 || seen++ % stride != 0) continue;
+            area += marked.emplace_back(abs(values[index]), map.areas[index] * double(stride)).second;
+        }
+    }
+    std::ranges::sort(marked, std::greater());
+    double above = 0;
+    for (const auto& [value, piece] : marked) {
+        above += piece;
+        if (above >= 0.01 * area) return value;
+    }
+    return 0;
+}
+
+}  // namespace
+
+void paint_maps(const Moment& moment, const Style& style, Frame& frame) {
+    if (!style.maps || moment.maps.empty()) return;
+    const auto quantity = std::size_t(style.map);
+    const double top = round_up(top_of_maps(moment.maps, quantity));
+    frame.map_legend = {.title = map_titles[quantity], .high = top};
+    for (Body& body : frame.bodies) {
+        const auto map = std::ranges::lower_bound(moment.maps, body.id, {}, &SurfaceMap::collider);
+        if (map == moment.maps.end() || map->collider != body.id) continue;
+        body.first_paint = std::uint32_t(frame.paints.size());
+        body.colour = with_opacity(body.colour.colour, style.see_through == SeeThrough::all ? 0.5 : 1);
+        for (const double value : map->values[quantity])
+            frame.paints.push_back({value == 0 ? palette::unmarked : ramp(top > 0 ? abs(value) / top : 1)});
+    }
+}
+
+}  // namespace carom::render

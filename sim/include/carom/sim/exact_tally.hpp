@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "carom/sim/exact_sum.hpp"
+#include "carom/sim/tally.hpp"
+
+namespace carom {
+
+/// The places of the fields of a `Tally` in an `ExactTally`. Recordings hold them.
+namespace entry {
+inline constexpr std::size_t arrivals = 0, count = 1, age = 2, age_squared = 3, mass = 4, impulse = 5, moment = 8,
+                             push = 11, cutting = 12, sliding = 13, size = 14;
+}
+
+/// A `Tally` before it is rounded. Subtracting two rounded ones would lose whatever is small beside what came earlier.
+struct ExactTally {
+    std::array<Fixed, entry::size> sums{};
+
+    [[nodiscard]] Fixed& operator[](std::size_t place) { return sums[place]; }
+    [[nodiscard]] const Fixed& operator[](std::size_t place) const { return sums[place]; }
+    ExactTally& operator+=(const ExactTally& other);
+
+    [[nodiscard]] Tally rounded() const;
+    [[nodiscard]] Tally since(const ExactTally& earlier) const;
+    bool operator==(const ExactTally&) const = default;
+};
+
+}  // namespace carom

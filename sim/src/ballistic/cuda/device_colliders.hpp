@@ -1,0 +1,68 @@
+#pragma once
+
+#include <utility>
+
+#include "sim/src/ballistic/cuda/executor.hpp"
+#include "sim/src/colliders/collision_world.hpp"
+
+// The colliders on a device. Geometry is sent once. What changes with time goes with each launch, in one piece.
+namespace carom::engine::cuda {
+
+/// Arrays that are laid out on the host as they will lie on a device, and sent together.
+class Parcel {
+public:
+    /// `pack(parcel)` adds the arrays. It is called again if their place turns out to be too small.
+    template <typename Pack>
+    void send(Executor& executor, const Pack& pack) {
+        pack(*this);
+        if (bytes_.size() > memory_.capacity()) {
+            const std::size_t size = bytes_.size();
+            bytes_.clear();
+            memory_.reserve(executor, size);
+            pack(*this);
+        }
+        const std::vector<std::byte> sent = std::exchange(bytes_, {});
+        executor.copy(memory_.data(), sent.data(), sent.size());
+    }
+
+    /// Returns where the items will be.
+    template <typename Item>
+    [[nodiscard]] std::span<const Item> add(std::span<const Item> items) {
+        static_assert(std::is_trivially_copyable_v<Item>);
+        if (items.empty()) return {};
+        const std::size_t start = (bytes_.size() + alignment - 1) / alignment * alignment;
+        bytes_.resize(start);
+        bytes_.insert(bytes_.end(), std::as_bytes(items).begin(), std::as_bytes(items).end());
+        if (bytes_.size() > memory_.capacity()) return {};
+        return {reinterpret_cast<const Item*>(memory_.data() + start), items.size()};
+    }
+
+private:
+    static constexpr std::size_t alignment = 64;
+
+    std::vector<std::byte> bytes_;
+    Array<std::byte> memory_;
+};
+
+class Mirror {
+public:
+    /// Sends the bodies and the grids of clearances that the device lacks, and frees those that have gone.
+    void update(Executor& executor, const Scenery& scenery, const Workers& workers);
+
+    /// Sends the stages, which are of the scenery of the last `update`, and fills in what a job knows of them.
+    void send(Executor& executor, std::span<const StageStore> steps, FlightJob& job);
+
+private:
+    /// Holding the originals keeps their addresses from being taken by others.
+    struct Copy {
+        std::shared_ptr<const Body> body;
+        std::shared_ptr<const Clearance> clearance;
+        Parcel geometry, cells;
+        BodyView view;
+    };
+
+    std::vector<Copy> copies_;  ///< In the scenery's order: the fixed body, and then each prop's.
+    Parcel stages_;
+};
+
+}  // namespace carom::engine::cuda

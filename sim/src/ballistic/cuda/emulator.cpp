@@ -1,0 +1,57 @@
+#include "sim/src/ballistic/cuda/emulator.hpp"
+
+#include <cstring>
+
+#include "sim/src/ballistic/cuda/kernel.hpp"
+
+namespace carom::engine::cuda {
+namespace {
+
+struct LoneThread {
+    static constexpr unsigned size = 1, lane = 0;
+
+    [[nodiscard]] static std::uint32_t ballot(bool condition) { return condition ? 1 : 0; }
+    [[nodiscard]] static std::uint32_t sum(std::uint32_t value) { return value; }
+    static void gather() {}
+};
+
+}  // namespace
+
+std::shared_ptr<std::byte> Emulator::allocate(std::size_t bytes) {
+    constexpr std::align_val_t alignment{64};
+    auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
+    std::memset(memory, 0xff, bytes);  // A GPU's fresh memory is not zero either.
+    return {memory, [](std::byte* freed) { ::operator delete(freed, alignment); }};
+}
+
+void Emulator::copy(void* to, const void* from, std::size_t bytes) {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+void Emulator::clear(void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
+
+void Emulator::launch(const FlightJob& job, const Workers& workers) {
+    workers.for_each(std::min<std::size_t>(workers.count(), job.particles.size / 64 + 1), [&](std::size_t thread) {
+        Squad<LoneThread> squad;
+        Find finds[Squad<LoneThread>::most_finds];
+        fly(job, LoneThread{}, squad, finds, std::uint32_t(thread));
+    });
+}
+
+void Emulator::launch(const MoveJob& job, std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) job(index);
+}
+
+void Emulator::launch(const CollectJob& job, std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) job(index);
+}
+
+std::size_t Emulator::select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end, std::uint32_t* slots) {
+    std::size_t count = 0;
+    for (std::uint32_t slot = first; slot < end; ++slot) {
+        if (filter(slot)) slots[count++] = slot;
+    }
+    return count;
+}
+
+}  // namespace carom::engine::cuda

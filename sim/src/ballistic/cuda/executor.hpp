@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/src/ballistic/cuda/jobs.hpp"
+
+namespace carom::engine::cuda {
+
+/// Memory and launches: all that a GPU does in its own way. Calls take effect in order, and throw `Error` if they fail.
+class Executor {
+public:
+    virtual ~Executor() = default;
+
+    /// Aligned for any type.
+    [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
+    /// To, from or within the device. The host's side is free for other use once this returns.
+    virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+    virtual void clear(void* memory, std::size_t bytes) = 0;
+
+    virtual void launch(const FlightJob& job, const Workers& workers) = 0;
+    virtual void launch(const MoveJob& job, std::size_t count) = 0;
+    virtual void launch(const CollectJob& job, std::size_t count) = 0;
+    /// Lists the slots from `first` to `end` that pass the filter, and returns how many they are.
+    [[nodiscard]] virtual std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end,
+                                             std::uint32_t* slots) = 0;
+
+    template <typename Item>
+    [[nodiscard]] Item read(const Item* item) {
+        Item value;
+        copy(&value, item, sizeof value);
+        return value;
+    }
+};
+
+/// Throws `Error`, with the reason, if this build or this machine has no GPU to offer.
+[[nodiscard]] std::unique_ptr<Executor> open_gpu();
+
+/// Room for items on a device.
+template <typename Item>
+class Array {
+public:
+    [[nodiscard]] Item* data() const { return reinterpret_cast<Item*>(memory_.get()); }
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+
+    /// If it has to grow, its contents are lost.
+    Item* reserve(Executor& executor, std::size_t count) {
+        if (count > capacity_) {
+            const std::size_t roomy = capacity_ > 0 ? count + count / 4 : count;
+            *this = {};
+            memory_ = executor.allocate(roomy * sizeof(Item));
+            capacity_ = roomy;
+        }
+        return data();
+    }
+
+    /// Appends the first `count` to a vector of the host's.
+    void append_to(Executor& executor, std::vector<Item>& items, std::size_t count) const {
+        if (count == 0) return;
+        items.resize(items.size() + count);
+        executor.copy(&items[items.size() - count], data(), count * sizeof(Item));
+    }
+
+private:
+    std::shared_ptr<std::byte> memory_;
+    std::size_t capacity_ = 0;
+};
+
+}  // namespace carom::engine::cuda

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "sim/src/ballistic/cuda/atomics.hpp"
+#include "sim/src/colliders/broad_phase.hpp"
+#include "sim/src/contact/stage_ends.hpp"
+#include "sim/src/measure/load_terms.hpp"
+
+// All that a launch is told, as plain data. Every pointer leads into the device's memory.
+namespace carom::engine::cuda {
+
+/// What the threads of one launch count together.
+struct Counters {
+    Totals totals;
+    std::uint64_t taken = 0;  ///< Slots that have been handed out.
+    std::uint64_t events = 0, dozes = 0;
+    std::uint64_t sleepers = 0;  ///< Particles that end the launch asleep.
+    std::uint64_t runaways = 0;  ///< Particles that made too many contacts in a step.
+    ParticleId runaway = 0;      ///< One of those.
+};
+
+/// The gauges' sums since they were last collected: several copies of each account, so that threads seldom add to the
+/// same one, and then the maps.
+struct LedgerView {
+    const Page* pages = nullptr;  ///< By collider.
+    Fixed* sums = nullptr;
+    std::uint32_t copies = 1;
+    std::size_t maps = 0;  ///< Where they start in `sums`.
+};
+
+/// Takes particles that ignore each other through several steps.
+struct FlightJob {
+    ParticlesView particles;
+    std::span<const Stage> stages;
+    std::span<const Watch> watches;  ///< One a step, one for all, or none if there is nothing to watch.
+    Cull cull;
+
+    // What all the steps share. A GPU reads these for free, as it does not the stages.
+    Stage stage;  ///< The first. Its times, reach and props are its own.
+    BodyView fixed;
+    Screen<OneLane> screen;
+    Fall fall;
+    Vec3d lead;  ///< Of a chord over the velocity, if there is no drag.
+
+    Counters* counters = nullptr;
+    Tray<Event> events;  ///< With no capacity, events are only counted.
+    Tray<Doze> dozes;
+    LedgerView ledger;
+};
+
+/// For each index: moves a particle into the slot of one that is gone.
+struct MoveJob {
+    ParticlesView particles;
+    const std::uint32_t *from = nullptr, *to = nullptr;
+
+    CAROM_HOST_DEVICE void operator()(std::size_t index) const {
+        ParticlesView::each([&](auto* column) { column[to[index]] = column[from[index]]; }, particles);
+    }
+};
+
+/// For each index: hands one of the ledger's sums in, unless it is zero or the tray is full, and clears it.
+struct CollectJob {
+    struct Entry {
+        std::size_t place;
+        Fixed amount;
+    };
+
+    Fixed* sums = nullptr;
+    Tray<Entry> entries;
+
+    CAROM_HOST_DEVICE void operator()(std::size_t index) const {
+        if (!sums[index].is_zero() && entries.offer({index, sums[index]})) sums[index] = {};
+    }
+};
+
+/// Picks the slots whose particles are gone, or those whose are not.
+struct SlotFilter {
+    const std::uint8_t* status = nullptr;
+    bool gone = false;
+
+    [[nodiscard]] constexpr bool operator()(std::uint32_t slot) const { return (status[slot] == status::gone) == gone; }
+};
+
+}  // namespace carom::engine::cuda

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "carom/sim/collider.hpp"
+#include "collision/src/compound.hpp"
+
+namespace carom::engine {
+
+/// A collider's shape, placed in the frame of the body that holds it.
+struct Part {
+    ColliderId collider = 0;
+    Shape shape;
+    Transformd transform;
+
+    bool operator==(const Part&) const = default;
+};
+
+[[nodiscard]] std::size_t triangle_count(const Shape& shape);
+
+/// Turns shapes into primitives. A sensor has no solid side, so it is built solid even if it is hollow.
+[[nodiscard]] Body assemble(std::span<const Part> parts, bool senses, const Workers& workers);
+
+}  // namespace carom::engine

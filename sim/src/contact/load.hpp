@@ -1,0 +1,59 @@
+#pragma once
+
+#include "collision/src/compound.hpp"
+
+// What a flight reports to the gauges of a collider. It goes through the same log as the events.
+namespace carom::engine {
+
+struct Load {
+    enum class Kind : std::uint8_t {
+        bounce,
+        absorb,
+        forward,  ///< A crossing along the sensor's normal.
+        backward,
+        lasting,  ///< Of a lasting contact, over some time.
+        doze,     ///< No load: the particle has fallen asleep, and its flights will report its weight no more.
+    };
+
+    Kind kind = Kind::bounce;
+    std::uint32_t slot = 0;  ///< This and `time` are given only for an arrival or a doze.
+    Tag tag{};
+    double time = 0;
+    Vec3d point{};
+    Vec3d impulse{};  ///< On the collider.
+    double push = 0;  ///< The normal impulse.
+    double wear = 0;  ///< `TriangleTally::sliding` for a lasting contact, and otherwise `TriangleTally::cutting`.
+    Vec3d couple{};   ///< The angular impulse of rolling friction, on the collider.
+};
+
+/// The volume that a grain cuts from a ductile wall, times the wall's flow stress: Finnie (Wear 3, 1960), with
+/// K = psi = 2. In a shallow impact the grain leaves while it still cuts; in a steep one it stops first.
+template <typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline Real cutting_work(Real mass, const Vec3<Real>& velocity,
+                                                         const Vec3<Real>& normal) {
+    const Real approach = max(-dot(velocity, normal), Real(0.0));
+    const Real along_squared = max(length_squared(velocity) - square(approach), Real(0.0));
+    const auto shallow = square(approach) * 9.0 <= along_squared;
+    return mass * 0.25 *
+           select(shallow, approach * (sqrt(along_squared) * 2.0 - approach * 3.0), along_squared * (1.0 / 3));
+}
+
+/// What a particle does to a surface, if it comes and goes with these velocities relative to that.
+template <typename Real>
+struct Blow {
+    Vec3<Real> impulse;
+    Real push, cutting;
+
+    CAROM_HOST_DEVICE Blow(Real mass, const Vec3<Real>& normal, const Vec3<Real>& incoming, const Vec3<Real>& outgoing)
+        : impulse((incoming - outgoing) * mass),
+          push(-dot(impulse, normal)),
+          cutting(cutting_work(mass, incoming, normal)) {}
+};
+
+[[nodiscard]] CAROM_HOST_DEVICE inline Load strike_load(const Tag& tag, const Vec3d& point, const Vec3d& normal,
+                                                        double mass, const Vec3d& incoming, const Vec3d& outgoing) {
+    const Blow<double> blow(mass, normal, incoming, outgoing);
+    return {.tag = tag, .point = point, .impulse = blow.impulse, .push = blow.push, .wear = blow.cutting};
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,155 @@
+#pragma once
+
+#include "sim/src/contact/collider_impact.hpp"
+#include "sim/src/particles/particles.hpp"
+
+// How a stored particle becomes a flight at the start of a stage, and is stored again at its end.
+namespace carom::engine {
+
+/// Passes a particle's events on. A flight reports every loaded contact as `rest`; only the first with a collider is.
+template <typename Sink>
+struct ParticleLog {
+    Sink& sink;
+    Supports& supports;
+
+    constexpr void operator()(const Event& event) const {
+        if (event.kind != EventKind::rest || supports.add(event.other)) sink.add(event);
+    }
+    constexpr void operator()(const Load& load) const { sink.add(load); }
+};
+
+/// Logs the end of each lasting contact whose collider is no longer among the `near` ones.
+template <typename Sink>
+CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& position,
+                                              const NearSet& near, Supports& supports, Sink& sink) {
+    if (supports.empty()) return;
+    const Margins margins(stage, ball, position);
+    const double range = margins.radius + margins.linger(stage);
+    Supports lasting;
+    for (const ColliderId collider : supports.colliders) {
+        if (collider == no_index) break;
+        bool stays = false;
+        for (const TaggedNearest& surface : near)
+            stays |= surface.tag.collider == collider && surface.distance <= range;
+        if (stays) {
+            lasting.add(collider);
+            continue;
+        }
+        const TaggedNearest parted =
+            nearest_surface(stage, position, 0, infinity, [&](ColliderId other) {
+                return other == collider;
+            }).value_or(TaggedNearest{{ball.radius, {0, 1, 0}}, {collider}});  // It has lost its shape.
+        sink.add(collider_event(stage, EventKind::leave, ball, 0, parted.tag, parted.foot(position), parted.normal));
+    }
+    supports = lasting;
+}
+
+/// Whether a particle that nothing else touches stays on a surface, or falls back onto it within the stage.
+[[nodiscard]] CAROM_HOST_DEVICE inline bool keeps_to(const Stage& stage, const Flight& flight, const Margins& margins,
+                                                     const TaggedNearest& near) {
+    const Vec3d surface =
+        stage.surface_velocity(stage.surfaces[near.tag.collider], near.foot(flight.position), near.normal, 0);
+    const Vec3d move = (stage.fall(stage.duration).chord(flight.velocity) - surface) * stage.duration;
+    const double curve = near.curvature * length_squared(reject(reject(move, near.normal), near.axis)) / 2;
+    // Over a convex surface the chords are tangents, so it hops. It has left only when gravity cannot follow the curve.
+    if (curve > 0 && 2 * curve < -dot(stage.gravity, near.normal) * square(stage.duration)) return true;
+    return near.distance + min(dot(move, near.normal) + curve, 0.0) <= margins.radius + margins.touch;
+}
+
+/// Whether a collider moves near a sleeping particle.
+[[nodiscard]] CAROM_HOST_DEVICE inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
+    bool found = false;
+    const Margins margins(stage, ball, position);
+    visit_props(stage, {position, {}, margins.radius + margins.touch}, [&](const Prop& prop) { found |= prop.moves; });
+    return found;
+}
+
+template <typename Sink>
+[[gnu::noinline]] CAROM_HOST_DEVICE void depart_held(const Stage& stage, const Ball& ball, Flight& flight, bool alone,
+                                                     Supports& supports, Sink& sink) {
+    const Margins margins(stage, ball, flight.position);
+    const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
+    const NearSet near = near_surfaces(stage, flight.position, 0, range, margins.slack, ball.mask);
+    NearSet lasting;
+    for (const TaggedNearest& surface : near) {
+        if (!alone || keeps_to(stage, flight, margins, surface)) lasting.insert(surface);
+    }
+    review_supports(stage, ball, flight.position, lasting, supports, sink);
+    if (near.count == 0) return launch(stage, flight);
+    ParticleLog<Sink> log{sink, supports};
+    Support(stage, ball, flight, near).carry(log);
+}
+
+/// A stored particle at the start of a stage, with no chord yet.
+[[nodiscard]] CAROM_HOST_DEVICE inline Flight standing(const Stage& stage, const ParticlesView& particles,
+                                                       std::size_t slot) {
+    return {.position = particles.position_at(slot),
+            .chord = {},
+            .until = stage.duration,
+            .velocity = particles.velocity_at(slot),
+            .acceleration = {},
+            .spin = particles.spin_at(slot),
+            .spin_rate = {}};
+}
+
+/// The first chord of a particle that no other carries.
+template <typename Sink>
+[[nodiscard]] CAROM_HOST_DEVICE inline Flight depart(const Stage& stage, const ParticlesView& particles,
+                                                     std::size_t slot, const Ball& ball, Sink& sink) {
+    const std::uint8_t status = particles.status[slot];
+    Flight flight = standing(stage, particles, slot);
+    if ((status & (status::held | status::asleep)) == 0) {
+        launch(stage, flight);
+    } else if ((status & status::asleep) != 0 && !disturbed(stage, ball, flight.position)) {
+        flight.gait = Gait::asleep;
+        flight.guard = 0;
+    } else {
+        depart_held(stage, ball, flight, (status & (status::bedded | status::joining)) == 0, particles.supports[slot],
+                    sink);
+    }
+    ParticleLog<Sink> log{sink, particles.supports[slot]};
+    wrap(stage, ball, flight, log);
+    return flight;
+}
+
+CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t slot, const Flight& flight) {
+    ParticlesView::put(particles.position, slot, flight.position);
+    ParticlesView::put(particles.velocity, slot, flight.velocity);
+    ParticlesView::put(particles.spin, slot, flight.spin);
+    const bool held = flight.gait == Gait::held || !particles.supports[slot].empty();
+    const int footing = flight.gait == Gait::asleep ? status::asleep : held ? status::held : 0;
+    const int company = flight.gait == Gait::bedded ? status::bedded : flight.joins ? status::joining : 0;
+    particles.status[slot] = flight.gait == Gait::gone ? status::gone : std::uint8_t(footing | company);
+}
+
+/// Whether a quicker path may take a flight on. Such a path knows nothing of supports or jams, and takes the
+/// acceleration to be a launch's.
+[[nodiscard]] CAROM_HOST_DEVICE inline bool is_plain(const Stage& stage, const Flight& flight,
+                                                     const Supports& supports) {
+    return flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 && supports.empty() &&
+           (stage.drag == 0 || flight.acceleration == stage.fall_from(flight.time).acceleration(flight.velocity));
+}
+
+/// What removes particles at the end of a step.
+struct Cull {
+    Bounds bounds{splat(-infinity), splat(infinity)};
+    bool bounded = false;
+    bool expires = false;  ///< Whether any particle has a lifetime.
+
+    [[nodiscard]] constexpr bool empty() const { return !bounded && !expires; }
+    [[nodiscard]] constexpr bool excludes(const Vec3d& position) const { return bounded && !bounds.contains(position); }
+    [[nodiscard]] constexpr bool ends(const ParticlesView& particles, std::size_t slot, double time) const {
+        return expires && particles.expiry[slot] <= time;
+    }
+
+    /// Removes a particle that is out of bounds or of time, and counts it.
+    constexpr void apply(const ParticlesView& particles, std::size_t slot, double time, Totals& totals) const {
+        if (particles.status[slot] == status::gone) return;
+        const bool escaped = excludes(particles.position_at(slot));
+        if (!escaped && !ends(particles, slot, time)) return;
+        ++(escaped ? totals.escaped : totals.expired);
+        particles.status[slot] = status::gone;
+    }
+};
+
+}  // namespace carom::engine

@@ -1,0 +1,110 @@
+#include "sim/src/measure/event_buffer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "carom/sim/error.hpp"
+#include "carom/sim/limits.hpp"
+
+namespace carom::engine {
+namespace {
+
+/// An event's place in the order. Two that tie in all of it would be one particle's, from one journal.
+struct EventKey {
+    double time;
+    const Event* event;
+
+    bool operator<(const EventKey& other) const {
+        if (time != other.time) return time < other.time;
+        const auto rest = [](const Event* at) { return std::tuple(at->particle, at->pair, at->other, at->kind); };
+        if (rest(event) != rest(other.event)) return rest(event) < rest(other.event);
+        // Sensors report in the order of a search, which must not show.
+        if (event->kind == EventKind::cross && event->feature != other.event->feature) {
+            return event->feature < other.event->feature;
+        }
+        return event < other.event;
+    }
+};
+
+}  // namespace
+
+void Journal::keep(const Event& event) {
+    check_event_count(events.size());
+    events.push_back(event);
+}
+
+void Journals::open(const Workers& workers, bool keep_events) {
+    journals_.resize(workers.count());
+    for (Journal& journal : journals_) {
+        journal.keeps = keep_events;
+        journal.totals = {};
+        journal.events.clear();
+    }
+}
+
+bool Journals::publish(Totals& totals, std::vector<Event>& events, const Workers& workers) {
+    append_in_order(events, workers);
+    std::uint64_t removed = 0;
+    for (Journal& journal : journals_) {
+        const Totals& own = journal.totals;
+        for (std::size_t kind = 0; kind < own.events.size(); ++kind) totals.events[kind] += own.events[kind];
+        totals.escaped += own.escaped;
+        totals.expired += own.expired;
+        removed += own.removed();
+        journal.totals = {};
+        journal.events.clear();
+    }
+    return removed > 0;
+}
+
+/// Deals the events into buckets of equal time, which are then sorted side by side.
+void Journals::append_in_order(std::vector<Event>& events, const Workers& workers) {
+    std::size_t count = 0;
+    double earliest = infinity, latest = -infinity;
+    for (const Journal& journal : journals_) {
+        count += journal.events.size();
+        for (const Event& event : journal.events)
+            earliest = min(earliest, event.time), latest = max(latest, event.time);
+    }
+    if (count == 0) return;
+    check_event_count(events.size() + count);
+
+    const std::size_t buckets = count / 8 + 1;
+    const double span = max(latest - earliest, std::numeric_limits<double>::min());
+    const auto bucket_of = [&](const Event& event) {
+        return std::size_t((event.time - earliest) / span * double(buckets - 1));
+    };
+    std::vector<std::uint32_t> ends(buckets + 1);
+    for (const Journal& journal : journals_) {
+        for (const Event& event : journal.events) ++ends[bucket_of(event) + 1];
+    }
+    for (std::size_t bucket = 0; bucket < buckets; ++bucket) ends[bucket + 1] += ends[bucket];
+    std::vector<EventKey> keys(count);
+    for (const Journal& journal : journals_) {
+        for (const Event& event : journal.events) keys[ends[bucket_of(event)]++] = {event.time, &event};
+    }
+
+    const std::size_t before = events.size();
+    events.resize(before + count);
+    workers.for_ranges(buckets, 256, [&](std::size_t first, std::size_t end) {
+        for (std::size_t bucket = first; bucket < end; ++bucket) {
+            const std::size_t start = bucket > 0 ? ends[bucket - 1] : 0;
+            std::sort(keys.begin() + std::ptrdiff_t(start), keys.begin() + ends[bucket]);
+            for (std::size_t place = start; place < ends[bucket]; ++place) events[before + place] = *keys[place].event;
+        }
+    });
+}
+
+void check_event_count(std::size_t count) {
+    if (count <= limits::events_per_step) return;
+    throw Error(fmt::format("a step has more than {} events to keep; use a shorter step", limits::events_per_step));
+}
+
+void refuse_contacts(ParticleId particle) {
+    throw Error(fmt::format("particle {} makes more than {} contacts in one step; use a shorter step or a lower speed",
+                            particle, limits::events_per_step));
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "carom/sim/exact_tally.hpp"
+#include "sim/src/contact/load.hpp"
+#include "sim/src/measure/tally_location.hpp"
+#include "sim/src/particles/particles.hpp"
+
+// What each load adds to the accounts. `add(place, amount)` does the adding, wherever the sums are kept.
+namespace carom::engine {
+
+/// The places of a triangle's sums. Recordings hold them.
+namespace triangle_entry {
+inline constexpr std::uint32_t push = 0, cutting = 1, sliding = 2, mass = 3, hits = 4, size = 5;
+}
+
+/// A particle that fell asleep in the stage that began at `time`.
+struct Doze {
+    ParticleId particle = 0;
+    double time = 0;
+};
+
+/// What one load adds to a triangle.
+struct Slip {
+    double push, amount;
+    std::uint32_t place;  ///< Of `amount`.
+    std::uint32_t triangle = 0;
+
+    [[nodiscard]] constexpr bool is_hit() const { return place == triangle_entry::cutting; }
+};
+
+template <typename Add>
+CAROM_HOST_DEVICE void enter_impulse(const Load& load, const Add& add) {
+    const Vec3d moment = cross(load.point, load.impulse) + load.couple;
+    for (int axis = 0; axis < 3; ++axis) {
+        add(entry::impulse + axis, load.impulse[axis]);
+        add(entry::moment + axis, moment[axis]);
+    }
+    add(entry::push, load.push);
+}
+
+/// If the collider has a map, `take(slip)` gets the triangle's part.
+template <typename Add, typename Take>
+CAROM_HOST_DEVICE void enter_load(const Load& load, const Page& page, const ParticlesView& particles, const Add& add,
+                                  const Take& take) {
+    const bool lasting = load.kind == Load::Kind::lasting;
+    if (!lasting && load.kind != Load::Kind::bounce) {
+        const double sign = load.kind == Load::Kind::backward ? -1 : 1;
+        const double mass = sign * particles.mass[load.slot], age = load.time - particles.born[load.slot];
+        add(entry::arrivals, 1);
+        add(entry::count, sign);
+        add(entry::mass, mass);
+        add(entry::age, age);
+        add(entry::age_squared, square(age));
+        if (page.has_map()) take(Slip{0, mass, triangle_entry::mass});
+    }
+    if (page.gauges.load) enter_impulse(load, add);
+    if (!page.has_map()) return;
+    add(lasting ? entry::sliding : entry::cutting, load.wear);
+    take(Slip{load.push, load.wear, std::uint32_t(lasting ? triangle_entry::sliding : triangle_entry::cutting)});
+}
+
+}  // namespace carom::engine

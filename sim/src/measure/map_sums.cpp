@@ -1,0 +1,122 @@
+#include "sim/src/measure/map_sums.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace carom::engine {
+namespace {
+
+constexpr std::uint16_t most_hits = 0xffff;
+
+}  // namespace
+
+MapSums::MapSums(std::size_t triangles) : hits_(triangles) {
+    for (auto& column : pairs_) column.resize(triangles);
+}
+
+DoubleSum<double> MapSums::get(std::uint32_t triangle, std::uint32_t place) const {
+    if (place == triangle_entry::hits) return {double(hits_[triangle])};
+    const auto& [high, low] = pairs_[place / 2][triangle];
+    return {high[place % 2], low[place % 2]};
+}
+
+bool MapSums::set(std::uint32_t triangle, std::uint32_t place, const DoubleSum<double>& sum) {
+    if (place == triangle_entry::hits) {
+        if (sum.high < 0 || sum.high > most_hits) return false;
+        hits_[triangle] = std::uint16_t(sum.high);
+    } else {
+        DoubleSum<TwoDoubles>& pair = pairs_[place / 2][triangle];
+        pair.high[place % 2] = sum.high, pair.low[place % 2] = sum.low;
+    }
+    return true;
+}
+
+void MapSums::add(std::uint32_t triangle, std::uint32_t place, double amount) {
+    if (amount == 0) return;
+    const DoubleSum<double> before = get(triangle, place);
+    if (DoubleSum<double> sum = before; sum.take(amount) && set(triangle, place, sum)) return;
+    Fixed& spilt = spilt_[triangle * triangle_entry::size + place];
+    for (const double term : {before.high, before.low, amount}) spilt.add(term);
+    static_cast<void>(set(triangle, place, {}));
+}
+
+void MapSums::add(std::uint32_t triangle, std::uint32_t place, const Fixed& amount) {
+    amount.visit_terms([&](double term) { add(triangle, place, term); });
+}
+
+void MapSums::add(std::span<const Slip> slips) {
+    DoubleSum<TwoDoubles>* const blows = pairs_[0].data();
+    std::uint16_t* const hits = hits_.data();
+    const auto fetch = [&](const Slip& slip) {
+        __builtin_prefetch(blows + slip.triangle, 1);
+        __builtin_prefetch(hits + slip.triangle, 1);
+    };
+    constexpr std::size_t ahead = 24;
+    for (const Slip& slip : slips.first(std::min(ahead, slips.size()))) fetch(slip);
+    for (std::size_t index = 0; index < slips.size(); ++index) {
+        if (index + ahead < slips.size()) fetch(slips[index + ahead]);
+        const Slip& slip = slips[index];
+        if (slip.is_hit() && hits[slip.triangle] < most_hits &&
+            blows[slip.triangle].take(TwoDoubles{slip.push, slip.amount})) [[likely]] {
+            ++hits[slip.triangle];
+            continue;
+        }
+        if (slip.is_hit()) add(slip.triangle, triangle_entry::hits, 1);
+        add(slip.triangle, triangle_entry::push, slip.push);
+        add(slip.triangle, slip.place, slip.amount);
+    }
+}
+
+void MapSums::take_from(MapSums& other) {
+    for (std::uint32_t column = 0; column < pairs_.size(); ++column) {
+        for (std::uint32_t triangle = 0; triangle < size(); ++triangle) {
+            const auto [high, low] = std::exchange(other.pairs_[column][triangle], {});
+            for (const TwoDoubles terms : {high, low}) {
+                if (!any(terms != TwoDoubles{}) || pairs_[column][triangle].take(terms)) continue;
+                add(triangle, 2 * column, terms[0]);
+                add(triangle, 2 * column + 1, terms[1]);
+            }
+        }
+    }
+    for (std::uint32_t triangle = 0; triangle < size(); ++triangle)
+        add(triangle, triangle_entry::hits, double(std::exchange(other.hits_[triangle], 0)));
+    for (const auto& [key, sum] : std::exchange(other.spilt_, {})) spilt_[key] += sum;
+}
+
+std::optional<Fixed> MapSums::spilt_sum(std::uint32_t triangle, std::uint32_t place) const {
+    const auto found = spilt_.find(triangle * triangle_entry::size + place);
+    if (found == spilt_.end()) return std::nullopt;
+    Fixed sum = found->second;
+    sum.add(get(triangle, place).high);
+    sum.add(get(triangle, place).low);
+    return sum;
+}
+
+TriangleTally MapSums::tally(std::uint32_t triangle) const {
+    const auto at = [&](std::uint32_t place) {
+        const std::optional<Fixed> sum = spilt_sum(triangle, place);
+        return sum ? sum->value() : get(triangle, place).high + get(triangle, place).low;
+    };
+    // Taking back the rest of a chord that was cut short may leave a sum a rounding error below zero.
+    return {at(triangle_entry::hits), max(at(triangle_entry::push), 0.0), at(triangle_entry::mass),
+            at(triangle_entry::cutting), max(at(triangle_entry::sliding), 0.0)};
+}
+
+void MapSums::append_terms(std::uint32_t triangle, std::uint32_t first_place, std::vector<Account::Term>& terms) const {
+    const auto append = [&](std::uint32_t place, double term) {
+        if (term != 0) terms.push_back({first_place + place, term});
+    };
+    for (std::uint32_t place = 0; place < triangle_entry::size; ++place) {
+        if (const std::optional<Fixed> sum = spilt_sum(triangle, place)) {
+            sum->visit_terms([&](double term) { append(place, term); });
+            continue;
+        }
+        // Added to a sum of one term, the second always fits, and leaves the nearest double and the rest.
+        DoubleSum<double> tidy{get(triangle, place).high};
+        static_cast<void>(tidy.take(get(triangle, place).low));
+        append(place, tidy.high);
+        append(place, tidy.low);
+    }
+}
+
+}  // namespace carom::engine

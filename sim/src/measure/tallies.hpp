@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/src/measure/map_sums.hpp"
+#include "sim/src/measure/sparse_sums.hpp"
+#include "sim/src/measure/tally_layout.hpp"
+
+namespace carom::engine {
+
+/// The accounts of a world's gauged colliders.
+class Books {
+public:
+    Books() = default;
+    /// Throws `Error` if the accounts are damaged.
+    Books(const Accounts& accounts, std::span<const Collider> colliders);
+
+    /// Opens an account for each collider that has come to be gauged, and closes those that no longer are.
+    void suit(std::span<const Collider> colliders);
+
+    [[nodiscard]] bool empty() const { return layout_->holders.empty(); }
+    [[nodiscard]] Accounts accounts() const;
+    /// Null if all the collider's sums are zero for want of an entry.
+    [[nodiscard]] const ExactTally* find(ColliderId id) const;
+    /// Those that `find` finds. Both lists are in rising order.
+    [[nodiscard]] std::vector<ColliderId> entered_among(std::span<const ColliderId> ids) const;
+    /// In the order of the collider's own triangles.
+    [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
+
+    /// The same object for as long as nothing in it changes.
+    [[nodiscard]] const std::shared_ptr<const Layout>& layout() const { return layout_; }
+    [[nodiscard]] ExactTally& sums(std::uint32_t account) { return sheets_[account]; }
+    [[nodiscard]] MapSums& map() { return map_; }
+
+private:
+    void enter(const Account& account);
+
+    std::shared_ptr<const Layout> layout_ = std::make_shared<Layout>();
+    Sheets<ExactTally> sheets_;
+    MapSums map_;
+};
+
+}  // namespace carom::engine

@@ -1,0 +1,125 @@
+#include "sim/src/particles/particles.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "parallel/src/reordering.hpp"
+
+namespace carom::engine {
+
+ParticlesView Particles::view() const {
+    recall();
+    return unlent();
+}
+
+ParticlesView Particles::peek() const {
+    fetch();
+    return unlent();
+}
+
+ParticlesView Particles::unlent() const {
+    ParticlesView view{};
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): like a span, one view serves readers and writers.
+    auto& columns = const_cast<Columns<Vector>&>(columns_);
+    ParticlesView::each([](auto*& pointer, auto& column) { pointer = column.data(); }, view, columns);
+    view.size = size_;
+    return view;
+}
+
+void Particles::lend(const Borrower& borrower) {
+    loan_.borrower = &borrower;
+    loan_.size = size_;
+}
+
+void Particles::changed_away(std::size_t size) {
+    std::ranges::fill(std::span(columns_.status).subspan(size, size_ - size), status::gone);
+    loan_.size = size_ = size;
+    loan_.newer = true;
+}
+
+void Particles::fetch() const {
+    if (!loan_.newer) return;
+    const std::scoped_lock lock(loan_.fetching);
+    if (!loan_.newer) return;
+    ParticlesView home = unlent();
+    home.size = loan_.size;
+    loan_.borrower->fetch(home);
+    loan_.newer = false;
+}
+
+void Particles::recall() const {
+    fetch();
+    if (loan_.size > 0) loan_.size = 0;
+}
+
+void Particles::reserve(std::size_t count) {
+    const std::size_t before = columns_.id.size(), size = (size_ + count + group_size - 1) / group_size * group_size;
+    if (size <= before) return;
+    const auto grow = [&](auto& column) {
+        // Memory that is never touched costs nothing, and moving to new memory costs more than filling it.
+        if (size > column.capacity()) column.reserve(std::min(8 * size, size + (1 << 22)));
+        column.resize(size);
+    };
+    Columns<Vector>::each(grow, columns_);
+    std::fill(columns_.status.begin() + std::ptrdiff_t(before), columns_.status.end(), status::gone);
+}
+
+void Particles::append(const Particle& particle) {
+    columns_.supports[size_] = {};
+    columns_.bonds[size_] = {};
+    set(size_++, particle);
+}
+
+void Particles::set(std::size_t slot, const Particle& particle) {
+    if (slot < lent()) recall();
+    for (int axis = 0; axis < 3; ++axis) {
+        columns_.position[axis][slot] = particle.position[axis];
+        columns_.velocity[axis][slot] = particle.velocity[axis];
+        columns_.spin[axis][slot] = particle.spin[axis];
+    }
+    columns_.radius[slot] = particle.radius;
+    columns_.mass[slot] = particle.mass;
+    columns_.expiry[slot] = particle.expiry;
+    columns_.born[slot] = particle.born;
+    columns_.id[slot] = particle.id;
+    columns_.mask[slot] = particle.mask;
+    columns_.material[slot] = law_index(particle.material);
+    columns_.status[slot] = status::fresh;
+}
+
+void Particles::close_gaps() {
+    recall();
+    Vector<std::uint8_t>& statuses = columns_.status;
+    for (std::size_t slot = 0; slot < size_; ++slot) {
+        while (slot < size_ && statuses[slot] == status::gone) {
+            --size_;
+            Columns<Vector>::each([&](auto& column) { column[slot] = column[size_]; }, columns_);
+            statuses[size_] = status::gone;
+        }
+    }
+}
+
+void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
+    recall();
+    Reordering reordering(order, workers);
+    Columns<Vector>::each([&](auto& column) { reordering.apply(column); }, columns_);
+}
+
+std::vector<std::uint32_t> Particles::slots_by_id() const {
+    const std::span ids(peek().id, size_);
+    std::vector<std::uint32_t> slots(size_);
+    std::iota(slots.begin(), slots.end(), 0);
+    if (std::ranges::is_sorted(ids)) return slots;
+
+    const auto [lowest, highest] = std::ranges::minmax(ids);
+    if (highest - lowest > 4 * size_) {
+        std::ranges::sort(slots, {}, [&](std::uint32_t slot) { return ids[slot]; });
+        return slots;
+    }
+    slots.assign(highest - lowest + 1, no_index);
+    for (std::uint32_t slot = 0; slot < size_; ++slot) slots[ids[slot] - lowest] = slot;
+    std::erase(slots, no_index);
+    return slots;
+}
+
+}  // namespace carom::engine

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "carom/parallel/workers.hpp"
+#include "carom/sim/particle.hpp"
+#include "parallel/src/pages.hpp"
+#include "sim/src/contact/particle_state.hpp"
+
+namespace carom::engine {
+
+/// What a particle's next step must look into. With none of these set, it is in plain flight.
+namespace status {
+inline constexpr std::uint8_t held = 1;     ///< It may touch a collider.
+inline constexpr std::uint8_t asleep = 2;   ///< See `Gait::asleep`.
+inline constexpr std::uint8_t bedded = 4;   ///< It carried load against another particle.
+inline constexpr std::uint8_t joining = 8;  ///< It may touch another particle.
+inline constexpr std::uint8_t gone = 16;
+inline constexpr std::uint8_t fresh = held | joining;
+
+/// After a change of the colliders, any particle may touch one, or no longer.
+[[nodiscard]] constexpr std::uint8_t woken(std::uint8_t flags) { return (flags & ~asleep) | held; }
+}  // namespace status
+
+/// The colliders with which a particle has a lasting contact that has been logged. Unused places come last.
+struct Supports {
+    std::array<ColliderId, 4> colliders{no_index, no_index, no_index, no_index};
+
+    [[nodiscard]] constexpr bool empty() const { return colliders[0] == no_index; }
+
+    /// Returns whether the collider is new, and found a place.
+    constexpr bool add(ColliderId collider) {
+        for (ColliderId& place : colliders) {
+            if (place == collider) return false;
+            if (place != no_index) continue;
+            place = collider;
+            return true;
+        }
+        return false;
+    }
+};
+
+/// A particle's run of the bed's bonds.
+struct BondRange {
+    std::uint32_t first = 0, count = 0;
+};
+
+/// One array a property, so that vector code reads whole registers. `Column` is a vector or a pointer.
+template <template <typename> class Column>
+struct Columns {
+    std::array<Column<double>, 3> position, velocity, spin;
+    Column<double> radius, mass, expiry, born;
+    Column<ParticleId> id;
+    Column<Mask> mask;
+    Column<LawIndex> material;
+    Column<std::uint8_t> status;
+    Column<Supports> supports;
+    Column<BondRange> bonds;
+
+    /// Calls `visit` with each column of each of `all`, side by side.
+    template <typename Visit, typename... All>
+    static constexpr void each(const Visit& visit, All&... all) {
+        for (int axis = 0; axis < 3; ++axis) {
+            visit(all.position[axis]...);
+            visit(all.velocity[axis]...);
+            visit(all.spin[axis]...);
+        }
+        visit(all.radius...);
+        visit(all.mass...);
+        visit(all.expiry...);
+        visit(all.born...);
+        visit(all.id...);
+        visit(all.mask...);
+        visit(all.material...);
+        visit(all.status...);
+        visit(all.supports...);
+        visit(all.bonds...);
+    }
+};
+
+template <typename Item>
+using Pointer = Item*;
+
+/// The particles as the step sees them, by slot.
+struct ParticlesView : Columns<Pointer> {
+    std::size_t size = 0;
+
+    [[nodiscard]] static constexpr Vec3d get(const std::array<double*, 3>& column, std::size_t slot) {
+        return {column[0][slot], column[1][slot], column[2][slot]};
+    }
+    static constexpr void put(const std::array<double*, 3>& column, std::size_t slot, const Vec3d& value) {
+        for (int axis = 0; axis < 3; ++axis) column[axis][slot] = value[axis];
+    }
+
+    [[nodiscard]] constexpr Vec3d position_at(std::size_t slot) const { return get(position, slot); }
+    [[nodiscard]] constexpr Vec3d velocity_at(std::size_t slot) const { return get(velocity, slot); }
+    [[nodiscard]] constexpr Vec3d spin_at(std::size_t slot) const { return get(spin, slot); }
+    [[nodiscard]] constexpr Ball ball_at(std::size_t slot) const {
+        return {radius[slot], mass[slot], id[slot], mask[slot], material[slot], std::uint32_t(slot)};
+    }
+    [[nodiscard]] constexpr Particle particle_at(std::size_t slot) const {
+        return {position_at(slot),           velocity_at(slot), spin_at(slot), radius[slot], mass[slot],
+                material_of(material[slot]), mask[slot],        expiry[slot],  id[slot],     born[slot]};
+    }
+};
+
+/// A device that holds particles between steps.
+class Borrower {
+public:
+    /// Copies the first `home.size` particles back.
+    virtual void fetch(const ParticlesView& home) const = 0;
+
+protected:
+    ~Borrower() = default;
+};
+
+/// Owns the particles. Their order in memory follows their place in space, and no result depends on it.
+class Particles {
+public:
+    [[nodiscard]] std::size_t size() const { return size_; }
+    /// Valid until the size or the order changes. Each column can be read up to a whole group past the end.
+    [[nodiscard]] ParticlesView view() const;
+    /// The same, only to read. That leaves a borrower's copy good.
+    [[nodiscard]] ParticlesView peek() const;
+
+    /// Makes room for this many more.
+    void reserve(std::size_t count);
+    /// The particle must have its mass and id, and room must have been made.
+    void append(const Particle& particle);
+    /// Overwrites all but the lasting contacts, and marks it as fresh.
+    void set(std::size_t slot, const Particle& particle);
+    /// Fills the slots of those that are gone from the end.
+    void close_gaps();
+    /// Moves the particle in slot `order[k]` to slot k.
+    void reorder(std::span<const std::uint32_t> order, const Workers& workers);
+    /// The slots, in the order of their ids.
+    [[nodiscard]] std::vector<std::uint32_t> slots_by_id() const;
+
+    // A loan. Particles come back by themselves when they are looked at, but not for `size` or `append`.
+
+    /// How many of the first slots the borrower has a good copy of.
+    [[nodiscard]] std::size_t lent() const { return loan_.size; }
+    /// Good only from slot `lent()` on.
+    [[nodiscard]] ParticlesView unlent() const;
+    /// The borrower now has a good copy of all. It must outlive the loan.
+    void lend(const Borrower& borrower);
+    /// The borrower has changed its copy, and left `size` particles.
+    void changed_away(std::size_t size);
+    /// Ends the loan.
+    void recall() const;
+
+private:
+    /// A copy has no borrower, so `peek` before making one.
+    struct Loan {
+        Loan() = default;
+        Loan(const Loan& /*other*/) {}
+        Loan& operator=(const Loan&) = delete;
+        ~Loan() = default;
+
+        const Borrower* borrower = nullptr;
+        std::atomic<std::size_t> size = 0;
+        std::atomic<bool> newer = false;  ///< Whether the borrower's copy is.
+        std::mutex fetching;
+    };
+
+    void fetch() const;
+
+    template <typename Item>
+    using Vector = PagedVector<Item>;
+
+    Columns<Vector> columns_;
+    std::size_t size_ = 0;
+    mutable Loan loan_;
+};
+
+}  // namespace carom::engine

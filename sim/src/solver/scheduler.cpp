@@ -1,0 +1,170 @@
+#include "sim/src/solver/scheduler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <chrono>
+#include <thread>
+
+namespace carom::engine {
+
+Rota::Rota(std::span<const std::span<const std::uint32_t>> touched) {
+    // Tiles fall into bands, each of which reaches only into the next. Even bands go before odd ones, so what a tile
+    // waits for is never far off. Within each, tiles go by colours that share no body. Any order is right, so those
+    // that find no free colour can share a last one.
+    std::vector<std::array<std::uint64_t, 2>> colours_at(touched.size());
+    std::vector<std::pair<int, std::uint32_t>> order;
+    std::size_t turns = 0;
+    for (std::uint32_t tile = 0, band_end = 0, reach = 0; tile < touched.size(); ++tile) {
+        if (tile == band_end) ++bands_, band_end = std::max(reach, tile) + 1;
+        const std::size_t odd = bands_ % 2;
+        std::uint64_t taken = 0;
+        for (const std::uint32_t other : touched[tile]) {
+            taken |= colours_at[other][odd];
+            // A few reach much further: to a large ball, or across a periodic face.
+            if (other - tile <= touched.size() / 8) reach = std::max(reach, other);
+        }
+        for (const std::uint32_t other : touched[tile]) colours_at[other][odd] |= ~taken & (taken + 1);
+        order.emplace_back(128 * odd + std::countr_one(taken), tile);
+        turns += touched[tile].size();
+    }
+    std::ranges::sort(order);
+
+    std::vector<std::uint32_t> counts(touched.size());
+    turns_.reserve(turns);
+    for (const auto& [colour, tile] : order) {
+        for (const std::uint32_t other : touched[tile]) turns_.push_back({other, counts[other]++, 0});
+        duties_.push_back({tile, std::span(turns_).last(touched[tile].size())});
+    }
+    for (Turn& turn : turns_) turn.each_pass = counts[turn.tile];
+}
+
+/// Gives each thread a queue of neighbouring tiles for `depth` passes. With more than one, it crosses them as a wave,
+/// in which each pass follows the one before as closely as the turns allow, so that the tiles are still in cache.
+std::vector<Rota::Plan> Rota::plan(std::size_t queues, unsigned depth) const {
+    const auto first_of = [&](std::size_t queue) { return (queue * duties_.size() + queues - 1) / queues; };
+    std::vector<Plan> plans(queues);
+    std::vector<std::uint32_t> reached(duties_.size());
+    for (std::uint32_t pass = 0; pass < depth; ++pass) {
+        for (std::uint32_t duty = 0; duty < duties_.size(); ++duty) {
+            const std::size_t tile = duties_[duty].tile, queue = tile * queues / duties_.size();
+            // Neighbouring waves run opposite ways, so that both are at their border at the same time.
+            auto position = std::uint32_t(depth == 1       ? 0
+                                          : queue % 2 == 0 ? tile - first_of(queue)
+                                                           : first_of(queue + 1) - 1 - tile);
+            for (const Turn& turn : duties_[duty].turns) position = std::max(position, reached[turn.tile]);
+            for (const Turn& turn : duties_[duty].turns) reached[turn.tile] = position;
+            plans[queue].push_back({position, pass, duty});
+        }
+    }
+    return plans;
+}
+
+/// What the threads share while they work through their plans.
+class Rota::Shift {
+public:
+    Shift(const Rota& rota, std::vector<Plan> plans, unsigned passes, unsigned depth, Perform perform)
+        : duties_(rota.duties_),
+          plans_(std::move(plans)),
+          passes_(passes),
+          depth_(depth),
+          perform_(perform),
+          progress_(duties_.size()),
+          manned_(plans_.size()) {}
+
+    /// Returns when every duty has been taken, but for those in the plans of other threads that have come.
+    void work(std::size_t own) {
+        manned_[own] = true;
+        std::vector<Cursor> cursors(plans_.size());
+        auto idle_since = std::chrono::steady_clock::time_point::max();
+        for (unsigned tries = 1;; ++tries) {
+            if (take_next(own, cursors[own])) {
+                tries = 0;
+            } else if (tries == 16) {
+                idle_since = std::chrono::steady_clock::now();
+            } else if (tries % 16 == 0) {
+                // Another's tile is dear to fetch from its cache, so that is only for when its thread does not run.
+                const bool overdue = std::chrono::steady_clock::now() - idle_since > std::chrono::microseconds(200);
+                bool unfinished = false;
+                for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
+                    if (overdue || !manned_[plan])
+                        while (take_next(plan, cursors[plan])) {
+                        }
+                    unfinished |= (plan == own || overdue || !manned_[plan]) && cursors[plan].first_pass < passes_;
+                }
+                if (!unfinished || failed_) return;
+                if (overdue) std::this_thread::yield();
+            }
+        }
+    }
+
+private:
+    /// A place in a plan, which is gone through once for every `depth_` passes.
+    struct Cursor {
+        std::uint32_t entry = 0, first_pass = 0;
+    };
+
+    struct alignas(128) Progress {
+        std::atomic<std::uint32_t> turns = 0;               ///< Taken at this tile's bodies.
+        alignas(64) std::atomic<std::uint32_t> passes = 0;  ///< Begun by this tile.
+    };
+
+    /// Performs one of a plan's next few duties, if one is ready, and moves `first` past those that have been taken.
+    bool take_next(std::size_t index, Cursor& first) {
+        const Plan& plan = plans_[index];
+        bool waits = false;
+        Cursor at = first;
+        for (unsigned looked = 0; looked < 24 && at.first_pass < passes_; looked += unsigned(waits)) {
+            const Duty& duty = duties_[plan[at.entry].duty];
+            const std::uint32_t pass = at.first_pass + plan[at.entry].pass;
+            const bool open = progress_[duty.tile].passes.load(std::memory_order_relaxed) <= pass;
+            if (open && try_duty(duty, pass)) return true;
+            at = at.entry + 1 < plan.size() ? Cursor{at.entry + 1, at.first_pass} : Cursor{0, at.first_pass + depth_};
+            waits |= open;
+            if (!waits) first = at;
+        }
+        return false;
+    }
+
+    bool try_duty(const Duty& duty, std::uint32_t pass) {
+        const auto number = [&](const Turn& turn) { return pass * turn.each_pass + turn.number; };
+        for (const Turn& turn : duty.turns) {
+            if (progress_[turn.tile].turns.load(std::memory_order_acquire) != number(turn)) return false;
+        }
+        std::uint32_t expected = pass;
+        if (!progress_[duty.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
+        try {
+            perform_(duty, pass);
+        } catch (...) {
+            failed_ = true;  // Or the others would wait for its turns for ever.
+            throw;
+        }
+        for (const Turn& turn : duty.turns)
+            progress_[turn.tile].turns.store(number(turn) + 1, std::memory_order_release);
+        return true;
+    }
+
+    std::span<const Duty> duties_;
+    std::vector<Plan> plans_;
+    unsigned passes_, depth_;
+    Perform perform_;
+    std::vector<Progress> progress_;
+    std::vector<std::atomic<bool>> manned_;
+    std::atomic<bool> failed_ = false;
+};
+
+void Rota::run(unsigned passes, Perform perform, const Workers& workers) const {
+    if (duties_.empty()) return;
+    // With one tile each, threads would mostly pass bodies to and fro.
+    const std::size_t queues = std::clamp<std::size_t>(duties_.size() / 2, 1, workers.count());
+    // A wave pays for a bed that has outgrown the cache, and needs room to run.
+    unsigned depth = duties_.size() < 256 ? 1 : unsigned(std::clamp<std::size_t>(bands_ / queues / 6, 1, 6));
+    while (passes % depth != 0) --depth;
+    std::vector plans = plan(queues, depth);
+    if (depth > 1) workers.for_each(queues, [&](std::size_t queue) { std::ranges::sort(plans[queue]); });
+    Shift shift(*this, std::move(plans), passes, depth, perform);
+    workers.for_each(queues, [&](std::size_t queue) { shift.work(queue); });
+}
+
+}  // namespace carom::engine

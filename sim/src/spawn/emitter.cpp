@@ -1,0 +1,312 @@
+#include "carom/sim/emitter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "carom/math/geometry.hpp"
+#include "carom/sim/gas.hpp"
+#include "carom/sim/hierarchy.hpp"
+#include "carom/sim/limits.hpp"
+#include "carom/sim/random.hpp"
+#include "sim/src/colliders/stage.hpp"
+#include "sim/src/spawn/free_space.hpp"
+
+namespace carom {
+namespace {
+
+using placing::Crowd;
+using placing::Room;
+
+/// A point of a source and the direction that it emits in, in the emitter's frame.
+struct Outlet {
+    Vec3d position, direction;
+};
+
+/// Where a new particle goes if nothing is in the way.
+struct Trajectory {
+    Vec3d velocity, gravity;
+    double drag;
+
+    [[nodiscard]] engine::Fall fall(double time) const { return engine::Fall::over(time, gravity, drag); }
+    [[nodiscard]] Vec3d path(double time) const { return fall(time).chord(velocity) * time; }
+    [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
+};
+
+/// How far a particle has come, and what velocity it has gained, by the time that it is added.
+struct HeadStart {
+    Vec3d path, gain;
+    double age;
+};
+
+/// One emitter during one step.
+class Nozzle {
+public:
+    Nozzle(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy, World& world)
+        : emitter_(emitter),
+          tables_(tables),
+          id_(id),
+          world_(world),
+          dt_(world.settings().dt),
+          frame_(frame_at(hierarchy, world.time())),
+          next_frame_(frame_at(hierarchy, world.time() + dt_)) {}
+
+    /// Moves what comes due in this step to the queue, and returns how many particles the rate added.
+    std::uint64_t accrue(EmitterState& state) const {
+        const double from = world_.time(), to = from + dt_;
+        if (!state.burst_done && emitter_.start < to - dt_ * rounding) {
+            state.waiting += emitter_.burst;
+            state.burst_done = true;
+        }
+
+        const std::uint64_t before = state.waiting;
+        const double running = max(dt_ - max(emitter_.start - from, 0.0) - max(to - emitter_.stop, 0.0), 0.0);
+        state.owed += (emitter_.rate + emitter_.mass_rate) * running;
+        const auto take = [&](double cost, double most) {
+            const double count = clamp(std::floor(state.owed / cost + rounding), 0.0, most);
+            state.owed -= count * cost;
+            state.waiting += std::uint64_t(count);
+            return count > 0;
+        };
+
+        // Each particle is paid for by its own mass. In a long queue the mean serves as well, at no cost for each.
+        constexpr std::uint64_t long_queue = 100'000;
+        while (emitter_.mass_rate > 0 && state.waiting < long_queue) {
+            if (!take(mass_of(ball_volume(radius_of(state.emitted + state.waiting))), 1)) return state.waiting - before;
+        }
+        take(emitter_.mass_rate > 0 ? mass_of(tables_.sizes.mean_volume()) : 1, limits::particles);
+        return state.waiting - before;
+    }
+
+    /// Adds particles from the queue, in order, until it is empty or there is no room. `fresh` is what `accrue` gave.
+    void discharge(EmitterState& state, std::uint64_t fresh, const Workers& workers) {
+        const Bounds region = reach();
+        const Room room(world_, region, emitter_.particle.mask, tables_.sizes.largest());
+        Crowd newborn(region, world_.settings().periodic, tables_.sizes.largest());
+        std::vector<Particle> batch;
+        std::vector<std::optional<Particle>> hopefuls;
+
+        // Each success earns more attempts, so the work is in proportion to what comes out.
+        constexpr int earned = 64, most_saved = 1024;
+        int attempts = earned;
+        std::uint64_t serial = world_.steps() << 32;
+        for (std::uint64_t streak = 0; state.waiting > 0 && attempts > 0;) {
+            // An attempt depends on how many before it succeeded, so a failure voids those made ahead of their turn.
+            hopefuls.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
+            launch_all(room, state, fresh, serial, hopefuls, workers);
+            for (const std::optional<Particle>& particle : hopefuls) {
+                ++serial;
+                if (!particle || newborn.overlaps({particle->position, particle->radius})) {
+                    --attempts;
+                    streak = 0;
+                    break;
+                }
+                attempts = std::min(attempts + earned, most_saved);
+                ++streak;
+                ++state.emitted;
+                --state.waiting;
+                if (room.exclusive()) newborn.add({particle->position, particle->radius});
+                batch.push_back(*particle);
+            }
+            if (batch.size() < batch_size) continue;
+            world_.add_particles(batch);
+            batch.clear();
+        }
+        if (!batch.empty()) world_.add_particles(batch);
+    }
+
+private:
+    /// A sum of steps that falls short of a whole particle by this share is taken to have reached it.
+    static constexpr double rounding = 1e-6;
+    /// Particles for one thread at a time, and for all.
+    static constexpr std::uint64_t grain = 128, batch_size = 4096;
+
+    [[nodiscard]] Transformd frame_at(const Hierarchy& hierarchy, double time) const {
+        return emitter_.parent ? hierarchy.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
+    }
+
+    /// A particle's size is fixed by its place in the queue, so that waiting for room does not favour small ones.
+    [[nodiscard]] double radius_of(std::uint64_t serial) const {
+        return tables_.sizes.radius(Random(world_.settings().seed, Stream::emitter_size, id_, serial).uniform());
+    }
+
+    [[nodiscard]] double mass_of(double volume) const {
+        if (emitter_.particle.mass > 0) return emitter_.particle.mass;
+        return volume > 0 ? volume * world_.settings().materials[emitter_.particle.material.value_or(0)].density : 1;
+    }
+
+    /// Holds every particle that this step can add.
+    [[nodiscard]] Bounds reach() const {
+        const Vec3d half = tables_.extent.size() * (frame_.scale / 2), centre = apply(frame_, tables_.extent.centre());
+        Vec3d turned{};
+        for (int axis = 0; axis < 3; ++axis) {
+            const Vec3d edge = axes(frame_.rotation)[std::size_t(axis)] * half[axis];
+            turned += max(edge, -edge);
+        }
+        const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
+                             length(emitter_.particle.velocity) + length(world_.settings().gravity) * dt_;
+        const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
+        return Bounds{centre - turned, centre + turned}.grown(margin);
+    }
+
+    [[nodiscard]] double gas_speed() const {
+        const Material& gas = world_.settings().materials[emitter_.particle.material.value_or(0)];
+        return thermal_speed(emitter_.temperature, gas.molar_mass);
+    }
+
+    [[nodiscard]] bool streams() const { return emitter_.rate > 0 || emitter_.mass_rate > 0; }
+
+    /// Enough to lift a point clear of the surface that it is born on.
+    [[nodiscard]] double skin(const Vec3d& position) const {
+        const double size = max(max_norm(tables_.extent.low), max_norm(tables_.extent.high)) * frame_.scale;
+        return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * tables_.sizes.largest();
+    }
+
+    /// The share of a step that the next particle has already flown for, which spaces a stream evenly.
+    [[nodiscard]] double age_share(std::uint64_t waiting, double owed, std::uint64_t fresh, Random& random) const {
+        if (!streams()) return 0;
+        if (waiting > fresh) return random.uniform();
+        const auto behind = double(waiting - 1);
+        if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(fresh);
+        return clamp((behind + owed) / (emitter_.rate * dt_), 0.0, 1.0);
+    }
+
+    [[nodiscard]] Outlet draw_outlet(Random& random) const {
+        const Vec3d direction = normalized(emitter_.direction);
+        if (const auto* disc = std::get_if<source::Disc>(&emitter_.source)) {
+            return {random.in_disc(direction) * disc->radius, direction};
+        }
+        const auto* surface = std::get_if<source::Surface>(&emitter_.source);
+        if (surface == nullptr) return {random.in_box(tables_.extent), direction};
+
+        const std::vector<double>& areas = *tables_.areas;
+        const auto chosen = std::ranges::lower_bound(areas, (1 - random.uniform()) * areas.back()) - areas.begin();
+        const auto [first, second, third] = surface->mesh->triangles[std::size_t(chosen)];
+        const auto& vertices = surface->mesh->vertices;
+        const Vec3d &a = vertices[first], &b = vertices[second], &c = vertices[third];
+        const Vec3d across = lerp(b, c, random.uniform());
+        return {lerp(a, across, sqrt(random.uniform())), triangle_normal(a, b, c)};
+    }
+
+    [[nodiscard]] Vec3d draw_heading(const Vec3d& axis, Random& random) const {
+        if (emitter_.spread == Spread::cone) return random.cone_direction(axis, portable::cos(emitter_.cone));
+        return emitter_.spread == Spread::cosine ? random.cosine_direction(axis) : axis;
+    }
+
+    /// For a ball that lies on a floor and moves along it. It keeps its heading, and so follows a groove too.
+    [[nodiscard]] std::optional<Trajectory> slide(const Room& room, const Crowd::Ball& ball,
+                                                  const Trajectory& open) const {
+        const double fall_speed = length(open.gravity) * dt_;
+        const std::optional<Touch> floor = room.nearest_collider(ball.position, ball.radius + fall_speed * dt_ / 2);
+        if (!floor || dot(floor->normal, open.gravity) >= 0) return std::nullopt;
+        const Vec3d along = reject(open.velocity, floor->normal);
+        if (abs(dot(open.velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
+        return Trajectory{along, along * (dot(along, open.gravity) / length_squared(along)), open.drag};
+    }
+
+    /// It stops short of the first thing in the way, so that no impact or crossing is skipped.
+    [[nodiscard]] HeadStart head_start(const Room& room, const Crowd::Ball& ball, const Vec3d& velocity, double age,
+                                       Random& random) const {
+        Trajectory trajectory{velocity, world_.settings().gravity, world_.settings().drag};
+        Vec3d path = trajectory.path(age);
+        double free = path == Vec3d{} ? 1 : room.free_share(ball, path);
+
+        // A floor that a ball lies on would stop every head start, and so let out only one ball a step.
+        const Crowd::Ball core{ball.position, placing::least_clearance(ball)};
+        if (const auto sliding = free < 1 && core.radius > 0 ? slide(room, ball, trajectory) : std::nullopt) {
+            trajectory = *sliding;
+            path = trajectory.path(age);
+            free = room.free_share(core, path);
+        }
+        const double flown = free < 1 ? free * random.uniform() : 1;
+        return {path * flown, trajectory.gain(age * flown), age * flown};
+    }
+
+    /// One attempt at a particle. None if it would overlap something in the room.
+    [[nodiscard]] std::optional<Particle> launch(const Room& room, double radius, double age_share,
+                                                 Random& random) const {
+        const Outlet outlet = draw_outlet(random);
+        const Vec3d axis = rotate(frame_.rotation, outlet.direction), origin = apply(frame_, outlet.position);
+        Crowd::Ball ball{origin, radius};
+        if (tables_.areas) ball.position += axis * (radius + skin(origin));
+        if (!room.clear_of_colliders(ball)) return std::nullopt;
+
+        const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
+        const Vec3d velocity = draw_heading(axis, random) * speed + emitter_.particle.velocity;
+        const auto [path, gain, age] = head_start(room, ball, velocity, age_share * dt_, random);
+        ball.position += path;
+        if (!room.holds(ball)) return std::nullopt;
+
+        Particle particle = emitter_.particle;
+        particle.position = room.wrapped(ball.position);
+        particle.velocity = velocity + gain + (apply(next_frame_, outlet.position) - origin) / dt_;
+        particle.radius = radius;
+        particle.born = world_.time() - age;
+        particle.expiry = particle.born + emitter_.lifetime;
+        return particle;
+    }
+
+    /// Makes the attempts from number `serial` on, each as it would be if all those before it succeeded.
+    void launch_all(const Room& room, const EmitterState& state, std::uint64_t fresh, std::uint64_t serial,
+                    std::span<std::optional<Particle>> particles, const Workers& workers) const {
+        workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
+            for (std::size_t ahead = first; ahead < end; ++ahead) {
+                Random random(world_.settings().seed, Stream::emitter_place, id_, serial + ahead);
+                const double age = age_share(state.waiting - ahead, state.owed, fresh, random);
+                particles[ahead] = launch(room, radius_of(state.emitted + ahead), age, random);
+            }
+        });
+    }
+
+    const Emitter& emitter_;
+    const EmitterTables& tables_;
+    EmitterId id_;
+    World& world_;
+    double dt_;
+    Transformd frame_, next_frame_;
+};
+
+}  // namespace
+
+Bounds extent_of(const Emitter& emitter) {
+    if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) {
+        const auto [x, y, z] = normalized(emitter.direction);
+        const Vec3d half = Vec3d{length(Vec3d{0, y, z}), length(Vec3d{x, 0, z}), length(Vec3d{x, y, 0})} * disc->radius;
+        return {-half, half};
+    }
+    if (const auto* box = std::get_if<source::Box>(&emitter.source)) return {-box->size / 2, box->size / 2};
+    const auto* surface = std::get_if<source::Surface>(&emitter.source);
+    if (surface == nullptr) return {{}, {}};
+    Bounds extent;
+    for (const Vec3d& vertex : surface->mesh->vertices) extent.include(vertex);
+    return extent;
+}
+
+EmitterTables::EmitterTables(const Emitter& emitter) : sizes(emitter.sizes), extent(extent_of(emitter)) {
+    const auto* surface = std::get_if<source::Surface>(&emitter.source);
+    if (surface == nullptr) return;
+    const auto& vertices = surface->mesh->vertices;
+    std::vector<double> totals;
+    totals.reserve(surface->mesh->triangles.size());
+    double total = 0;
+    for (const auto [a, b, c] : surface->mesh->triangles)
+        totals.push_back(total += triangle_area(vertices[a], vertices[b], vertices[c]));
+    areas = std::make_shared<const std::vector<double>>(std::move(totals));
+}
+
+bool may_emit(const Emitter& emitter, const EmitterState& state, double from, double to) {
+    if (!emitter.enabled) return false;
+    const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && from < emitter.stop;
+    const bool bursts = emitter.burst > 0 && !state.burst_done;
+    return state.waiting > 0 || (emitter.start < to && (flows || bursts));
+}
+
+void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
+          const Hierarchy& hierarchy, World& world, const Workers& workers) {
+    if (!may_emit(emitter, state, world.time(), double(world.steps() + 1) * world.settings().dt)) return;
+    if (emitter.parent && !hierarchy.enabled(*emitter.parent)) return;
+    Nozzle nozzle(emitter, tables, id, hierarchy, world);
+    const std::uint64_t fresh = nozzle.accrue(state);
+    if (state.waiting > 0) nozzle.discharge(state, fresh, workers);
+}
+
+}  // namespace carom

@@ -1,0 +1,177 @@
+#include "sim/src/spawn/fill_domain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace carom::placing {
+namespace {
+
+/// A ball keeps this much further from a wall than it has to, as a share of its radius, so that rounding cannot
+/// leave it overlapping.
+constexpr double wall_gap = 1e-6;
+
+/// Whether a ray crosses the surfaces of a world, which are no more than `span` away, an odd number of times.
+bool crosses_oddly(const World& world, Vec3d from, const Vec3d& heading, double span) {
+    const Vec3d to = from + heading * (2 * span);
+    const double stride = 1e-9 * (span + max_norm(from));  // Well past the width of a swept point.
+    bool odd = false;
+    while (const auto touch = world.sweep(from, to)) {
+        from += heading * (touch->distance + stride);
+        odd = !odd;
+    }
+    return odd;
+}
+
+/// A collider's triangles in its own frame. Regions take theirs away to children in the same frame, so a mesh that is
+/// not closed gets those back.
+Mesh shell_mesh(std::span<const Collider> colliders, ColliderId id) {
+    Mesh whole;
+    const auto append = [&](const shape::Surface& part) {
+        const auto first = std::uint32_t(whole.vertices.size());
+        const Vec3d& stretch = part.stretch;
+        for (const auto& [x, y, z] : part.mesh->vertices)
+            whole.vertices.push_back({x * stretch.x, y * stretch.y, z * stretch.z});
+        for (const auto& [a, b, c] : part.mesh->triangles) whole.triangles.push_back({first + a, first + b, first + c});
+    };
+    if (const auto* tube = std::get_if<shape::Tube>(&colliders[id].shape)) return triangulate(*tube);
+    if (const auto* own = std::get_if<shape::Surface>(&colliders[id].shape)) append(*own);
+    if (!whole.triangles.empty() && measure(whole).closed()) return whole;
+
+    std::vector<shape::Surface> parts;
+    for (const Collider& child : colliders) {
+        const auto* part = std::get_if<shape::Surface>(&child.shape);
+        if (part != nullptr && child.parent == id && child.transform == Transformd{} && child.motion == Motion{})
+            parts.push_back(*part);
+    }
+    // Regions are known by their numbers, which tell them from a baffle. Those of a saved scene have none.
+    const auto is_whole_file = [](const shape::Surface& part) { return part.mesh->numbers.empty(); };
+    if (!std::ranges::all_of(parts, is_whole_file)) std::erase_if(parts, is_whole_file);
+    for (const shape::Surface& part : parts) append(part);
+    return whole;
+}
+
+Bounds widened(const Bounds& box, double radius) {
+    Bounds wide = Bounds{box.centre(), box.centre()}.grown(radius);
+    wide.include(box);
+    return wide;
+}
+
+}  // namespace
+
+Site::Site(const World& world, const Fill& request, double largest)
+    : periodic_(world.settings().periodic),
+      largest_(largest),
+      shell_(make_shell(world, request.inside)),
+      box_(shared_box(request.box)),
+      region_(widened(box_, largest)),
+      room_(world, region_, request.particle.mask, largest) {}
+
+std::optional<Site::Shell> Site::make_shell(const World& world, std::optional<ColliderId> id) {
+    if (!id) return std::nullopt;
+    if (*id >= world.colliders().size()) throw Error(fmt::format("there is no collider {} to fill", *id));
+
+    const auto mesh = std::make_shared<const Mesh>(shell_mesh(world.colliders(), *id));
+    if (mesh->triangles.empty() || !measure(*mesh).closed()) {
+        throw Error(fmt::format("'{}' has no inside to fill; that takes a closed mesh or a tube with caps",
+                                world.colliders()[*id].name));
+    }
+
+    Shell shell{World(WorldSettings{}, {.threads = 1}), {}};
+    const Transformd pose = world.pose(*id);
+    for (const Vec3d& vertex : mesh->vertices) shell.bounds.include(apply(pose, vertex));
+    shell.world.add_collider({.shape = shape::Surface{mesh}, .transform = pose});
+    return shell;
+}
+
+Bounds Site::shared_box(Bounds box) const {
+    if (shell_) {
+        const Bounds& outer = shell_->bounds;
+        box = box.empty() ? outer : Bounds{max(box.low, outer.low), min(box.high, outer.high)};
+        if (box.empty()) throw Error("the fill's box lies outside the collider that it is to be inside");
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        // A box that was typed as one period long may have come out a rounding error shorter.
+        if (periodic_[axis] == 0 || box.size()[axis] < periodic_[axis] * (1 - 1e-12)) continue;
+        box.low[axis] = 0;
+        box.high[axis] = periodic_[axis];
+    }
+    return box;
+}
+
+Bounds Site::centres(double radius) const {
+    Bounds centres = box_.grown(-radius * (1 + wall_gap));
+    centres = {min(centres.low, box_.centre()), max(centres.high, box_.centre())};
+    for (int axis = 0; axis < 3; ++axis) {
+        if (!wraps(axis)) continue;
+        centres.low[axis] = 0;
+        centres.high[axis] = periodic_[axis];
+    }
+    return centres;
+}
+
+bool Site::enclosed(const Crowd::Ball& ball) const {
+    if (!shell_) return true;
+    const Vec3d centre = room_.wrapped(ball.position);
+
+    // No mesh is likely to have a face along this heading. Asking both ways guards against a ray that grazes an edge.
+    const Vec3d heading = normalized(Vec3d{std::numbers::e, std::numbers::pi, std::numbers::sqrt2});
+    const double span = length(shell_->bounds.size());
+    return crosses_oddly(shell_->world, centre, heading, span) &&
+           !shell_->world.nearest(centre, least_clearance(ball)) &&
+           crosses_oddly(shell_->world, centre, -heading, span);
+}
+
+std::optional<Vec3d> Site::draw(double radius, Random& random) const {
+    constexpr int patience = 100'000;
+    const Bounds box = centres(radius);
+    for (int attempt = 0; attempt < patience; ++attempt) {
+        const Vec3d position = random.in_box(box);
+        if (holds({position, radius})) return position;
+    }
+    return std::nullopt;
+}
+
+std::optional<Touch> Site::nearest_wall(const Vec3d& position, double within) const {
+    const auto collider = room_.nearest_collider(position, within);
+    const auto shell = shell_ ? shell_->world.nearest(room_.wrapped(position), within) : std::nullopt;
+    return shell && (!collider || shell->distance < collider->distance) ? shell : collider;
+}
+
+Vec3d Site::keep_in_box(const Vec3d& position, double radius) const {
+    const Bounds box = centres(radius);
+    Vec3d kept = min(max(position, box.low), box.high);
+    for (int axis = 0; axis < 3; ++axis) {
+        if (wraps(axis)) kept[axis] = position[axis];
+    }
+    return kept;
+}
+
+Vec3d Site::slide(const Crowd::Ball& ball, const Vec3d& push, float& slack) const {
+    const auto& [start, radius] = ball;
+    const double travel = min(length(push), radius * 0.9);
+    if (travel == 0) return start;
+    Vec3d end = keep_in_box(start + push * (travel / length(push)), radius);
+    if (travel < slack) {
+        slack = float((slack - travel) * (1 - wall_gap));
+        return end;
+    }
+
+    // A corner can take a push from each of its three walls, and one more look to see that it is clear.
+    for (int look = 0; look < 4; ++look) {
+        const double horizon = 4 * radius;
+        const auto wall = nearest_wall(end, horizon);
+        const double gap = (wall ? wall->distance : horizon) - radius;
+        if (wall && wall->distance < least_clearance({end, radius})) {
+            end = keep_in_box(end + wall->normal * (radius * wall_gap - gap), radius);
+            continue;
+        }
+        // Two clear balls that overlap have no wall between them.
+        if (length(end - start) >= 2 * radius) break;
+        slack = float(gap * (1 - wall_gap));
+        return end;
+    }
+    return start;
+}
+
+}  // namespace carom::placing

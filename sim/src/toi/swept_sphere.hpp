@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+
+#include "collision/src/grid.hpp"
+#include "sim/src/colliders/stage.hpp"
+
+namespace carom::engine {
+
+/// All that it takes to tell whether a chord meets another, in one cache line.
+template <typename Real>
+struct TrackOf {
+    Vec3<Real> position;  ///< At `time`.
+    Vec3<Real> chord;
+    Real time, radius;
+
+    [[nodiscard]] constexpr Vec3<Real> at(Real when) const { return position + chord * (when - time); }
+
+    /// Around all of the ball's way between two times.
+    [[nodiscard]] Orb orb(double from, double to) const {
+        const double start = max(from, time), half = max(to - start, 0.0) / 2;
+        return {at(start + half), radius + length(chord) * half, radius == 0};
+    }
+};
+
+using Track = TrackOf<double>;
+
+/// When two chords bring their balls into touch, or infinity. It is worked out from the later chord's start, so it is
+/// a pure function of the two, whoever asks and whenever.
+template <typename Real>
+[[nodiscard]] inline Real touch_time(const Stage& stage, const TrackOf<Real>& a, const TrackOf<Real>& b) {
+    const Real start = max(a.time, b.time);
+    Vec3<Real> offset = a.at(start) - b.at(start);
+    if (stage.wraps()) offset = stage.nearest_image(offset);
+    return start + entry_time(offset, a.chord - b.chord, a.radius + b.radius);
+}
+
+struct SlotPair {
+    std::uint32_t a, b;
+};
+
+/// Writes the indices of the pairs whose tracks touch before `end`, and returns how many they are. With `recent`, it
+/// adds those whose `b` began no earlier than their `a`, since an earlier chord of `b` may then be met.
+/// Both arrays need room for a group more.
+template <Simd>
+unsigned screen_pairs(const Stage& stage, const Track* tracks, std::span<const SlotPair> pairs, double end, bool recent,
+                      std::uint32_t* passed);
+
+}  // namespace carom::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sim/src/measure/event_buffer.hpp"
+#include "sim/src/particles/particles.hpp"
+#include "sim/src/solver/contact_solver.hpp"
+#include "sim/src/toi/slab.hpp"
+
+namespace carom::engine {
+
+/// Flies particles that can hit each other through a stage, with every impact in true time order.
+///
+/// The stage is cut into windows of time, and each window into slabs of space that threads solve side by side and then
+/// join. Both cuts are only for speed: there is one right history, and every way of cutting finds it.
+class Traffic {
+public:
+    /// Takes each particle from its first chord, which the bed may have given it, to the end of the stage.
+    void fly(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
+             const Workers& workers);
+
+    /// The slots, sorted by where the last flight found their particles.
+    [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }
+
+private:
+    [[nodiscard]] double longest_window(const Stage& stage, std::size_t count) const;
+    [[nodiscard]] bool solve(const Window& window, const Workers& workers);
+
+    Paths paths_;
+    Grid grid_;
+    std::vector<Region> regions_;
+
+    double window_ = infinity;  ///< The length that suited the last one.
+};
+
+}  // namespace carom::engine
