@@ -5,8 +5,8 @@
 #include "app/src/command.hpp"
 #include "app/src/timeline/opening.hpp"
 #include "app/src/timeline/timeline.hpp"
+#include "carom/check/derivation.hpp"
 #include "carom/check/wording.hpp"
-#include "carom/check/working.hpp"
 #include "carom/io/names.hpp"
 
 namespace carom::app {
@@ -21,9 +21,12 @@ struct ExplainOptions {
 };
 
 /// A named table of particles stands for its first.
-Party party_named(const std::string& word, bool may_be_collider, const Timeline& timeline, const Moment& moment) {
-    const Party party = names_of(*timeline.take().scene).party(word, may_be_collider);
-    return party.kind == Party::Kind::group ? Party{Party::Kind::particle, moment.groups[party.id].first} : party;
+Participant party_named(const std::string& word, bool may_be_collider, const Timeline& timeline,
+                        const Instant& instant) {
+    const Participant participant = names_of(*timeline.session().scene).participant(word, may_be_collider);
+    return participant.kind == Participant::Kind::named_set
+               ? Participant{Participant::Kind::particle, instant.named_sets[participant.id].first}
+               : participant;
 }
 
 std::optional<Event> nth_contact(Timeline& timeline, const EventFilter& filter, double from, unsigned count) {
@@ -32,21 +35,21 @@ std::optional<Event> nth_contact(Timeline& timeline, const EventFilter& filter, 
     return found;
 }
 
-void print_working(const Working& working) {
-    for (const auto& [title, lines] : working.sections) {
+void print_working(const Derivation& derivation) {
+    for (const auto& [title, lines] : derivation.sections) {
         fmt::print("\n{}\n", title);
         for (const auto& [name, value] : lines) fmt::print("  {:<24}{}\n", name, value);
     }
-    fmt::print("\n{}\n", working.verdict);
+    fmt::print("\n{}\n", derivation.verdict);
 }
 
 int explain_contact(const ExplainOptions& options) {
-    Timeline timeline(open_take(options.input, options.overrides), options.timeline);
+    Timeline timeline(open_session(options.input, options.overrides), options.timeline);
     const double time = checked_time(timeline, options.time, "--time");
     timeline.reach(time);
-    const Moment asked = timeline.moment();
-    const Party particle = party_named(options.particle, false, timeline, asked);
-    const Party other = options.other.empty() ? Party{} : party_named(options.other, true, timeline, asked);
+    const Instant asked = timeline.instant();
+    const Participant particle = party_named(options.particle, false, timeline, asked);
+    const Participant other = options.other.empty() ? Participant{} : party_named(options.other, true, timeline, asked);
 
     std::optional<Event> event;
     if (options.contact > 0 || !options.time) {
@@ -59,19 +62,19 @@ int explain_contact(const ExplainOptions& options) {
         if (!event) fmt::print("It makes no such contact. This is its first step; --time chooses another.\n\n");
     }
 
-    timeline.want({.watched = particle.id});
+    timeline.set_extras({.watched = particle.id});
     timeline.reach(event ? event->time : time);
-    const Moment moment = timeline.moment();
-    const Working working = Examiner(9).work_out(moment, particle.id, other);
+    const Instant instant = timeline.instant();
+    const Derivation derivation = ContactExplainer(9).derive(instant, particle.id, other);
 
-    const std::vector<Collider>& colliders = moment.scenery->colliders;
-    const std::string against = working.other.kind == Party::Kind::collider
-                                    ? in_quotes(collider_label(colliders, working.other.id))
-                                    : words_for(working.other, *timeline.take().scene);
+    const std::vector<Collider>& colliders = instant.scenery->colliders;
+    const std::string against = derivation.other.kind == Participant::Kind::collider
+                                    ? in_quotes(collider_label(colliders, derivation.other.id))
+                                    : words_for(derivation.other, *timeline.session().scene);
     fmt::print("Particle {}{} at {:.9g} s, in step {}\n", particle.id,
-               working.other == Party{} ? "" : " against " + against, moment.time,
-               steps_in(moment.time, timeline.dt()));
-    print_working(working);
+               derivation.other == Participant{} ? "" : " against " + against, instant.time,
+               steps_in(instant.time, timeline.dt()));
+    print_working(derivation);
     if (event) fmt::print("Logged: {}\n", event_in_words(named(*event, colliders)));
     return status::success;
 }
@@ -82,7 +85,7 @@ Command explain_command() {
     const auto options = std::make_shared<ExplainOptions>();
     return {
         .name = "explain",
-        .summary = "Show the working of a hit or a miss, as the viewer's inspector does",
+        .summary = "Show the derivation of a hit or a miss, as the viewer's inspector does",
         .examples = {"carom explain scenes/bouncing_ball.toml",
                      "carom explain scenes/galton_board.toml --particle 12 --contact 3",
                      "carom explain run.carom --particle 7 --other floor --time 1.25"},

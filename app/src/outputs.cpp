@@ -137,8 +137,8 @@ EventFilter OutputOptions::filter(const Scene& scene) const {
     }
     if (particle.empty() && other.empty()) return chosen;
     const Names names = names_of(scene);
-    if (!particle.empty()) chosen.particle = blame({"--particle"}, [&] { return names.party(particle, false); });
-    if (!other.empty()) chosen.other = blame({"--collider"}, [&] { return names.party(other, true); });
+    if (!particle.empty()) chosen.particle = blame({"--particle"}, [&] { return names.participant(particle, false); });
+    if (!other.empty()) chosen.other = blame({"--collider"}, [&] { return names.participant(other, true); });
     return chosen;
 }
 
@@ -167,7 +167,7 @@ void Outputs::observe(const Run& run) {
     if (filter_ == EventFilter{}) return log_->write(run.events(), run.world().colliders());
     selected_.clear();
     std::ranges::copy_if(run.events(), std::back_inserter(selected_),
-                         [&](const Event& event) { return filter_.matches(event, run.groups()); });
+                         [&](const Event& event) { return filter_.matches(event, run.named_sets()); });
     log_->write(selected_, run.world().colliders());
 }
 

@@ -41,10 +41,10 @@ void ProgressBar::show(std::uint64_t step) {
     const double time = double(step) * dt_;
     if (last_step_ == endless) return fmt::print(stderr, "{}{:.4g} s simulated; Ctrl-C stops", clear_line, time);
     constexpr int width = 24;
-    const double share = double(step - first_step_) / double(last_step_ - first_step_);
+    const double fraction = double(step - first_step_) / double(last_step_ - first_step_);
     fmt::print(stderr, "{}[{:<{}}] {:3.0f}%  {:.4g} of {:.4g} s  {} left", clear_line,
-               std::string(std::size_t(share * width), '#'), width, 100 * share, time, double(last_step_) * dt_,
-               in_round_units(elapsed * (1 - share) / share));
+               std::string(std::size_t(fraction * width), '#'), width, 100 * fraction, time, double(last_step_) * dt_,
+               in_round_units(elapsed * (1 - fraction) / fraction));
 }
 
 void catch_interrupts() {

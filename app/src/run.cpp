@@ -7,9 +7,9 @@
 #include "app/src/outputs.hpp"
 #include "app/src/progress.hpp"
 #include "carom/io/toml.hpp"
-#include "carom/run/pace.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
+#include "carom/run/step_batcher.hpp"
 
 namespace carom::app {
 namespace {
@@ -90,7 +90,7 @@ Run load_run(const RunOptions& options) {
 
 void step_to_the_end(Run& run, Outputs& outputs, std::optional<Recorder>& recorder) {
     ProgressBar progress(run.world().steps(), run.last_step(), run.world().settings().dt);
-    Pace pace;
+    StepBatcher pace;
     while (!run.finished() && !interrupted()) {
         if (recorder) {
             run.advance();

@@ -11,27 +11,27 @@ namespace carom::render {
 namespace {
 
 /// A lattice of spinning balls in a box on a floor.
-Moment lattice(std::int64_t count) {
+Instant lattice(std::int64_t count) {
     const std::vector<Collider> colliders{{.shape = shape::Plane{}}, {.shape = shape::Box{splat(200.0), true}}};
-    Moment moment{.scenery = std::make_shared<Scenery>(Scenery{.colliders = colliders})};
+    Instant instant{.scenery = std::make_shared<Scenery>(Scenery{.colliders = colliders})};
     for (ParticleId id = 0; id < count; ++id) {
         const auto place = cast<double>(Vec3<ParticleId>{id % 100, id / 10000, id / 100 % 100});
-        moment.particles.push_back({.position = place, .velocity = place, .spin = {1, 2, 3}, .radius = 0.4, .id = id});
+        instant.particles.push_back({.position = place, .velocity = place, .spin = {1, 2, 3}, .radius = 0.4, .id = id});
     }
-    moment.place_colliders();
-    return moment;
+    instant.place_colliders();
+    return instant;
 }
 
-std::shared_ptr<const Frame> frame_of(const Moment& moment) {
-    return Composer(moment, {}, crowd_of(moment.particles)).compose(moment, {}, {});
+std::shared_ptr<const Frame> frame_of(const Instant& instant) {
+    return Composer(instant, {}, robust_bounds(instant.particles)).compose(instant, {}, {});
 }
 
 void compose_frame(benchmark::State& state) {
-    Moment moment = lattice(state.range());
-    Composer composer(moment, {}, crowd_of(moment.particles));
+    Instant instant = lattice(state.range());
+    Composer composer(instant, {}, robust_bounds(instant.particles));
     for ([[maybe_unused]] const auto round : state) {
-        moment.time += 1.0 / 60;
-        benchmark::DoNotOptimize(composer.compose(moment, {}, {}));
+        instant.time += 1.0 / 60;
+        benchmark::DoNotOptimize(composer.compose(instant, {}, {}));
     }
 }
 BENCHMARK(compose_frame)->Arg(1'000'000)->Unit(benchmark::kMillisecond);
@@ -64,9 +64,9 @@ void draw_frame(benchmark::State& state) {
     const HeadlessContext context;
     Renderer renderer;
     renderer.load(frame_of(lattice(state.range())));
-    const Shot shot{.camera = {.target = splat(50.0), .distance = 400}, .size = {320, 180}};
+    const DrawSettings settings{.camera = {.target = splat(50.0), .distance = 400}, .size = {320, 180}};
     for ([[maybe_unused]] const auto round : state) {
-        state.counters["draw_calls"] = renderer.draw(shot);
+        state.counters["draw_calls"] = renderer.draw(settings);
         glFinish();
     }
 }

@@ -18,7 +18,7 @@ std::vector<EventFilter> filters_of(const Expectation& expectation) {
 }
 
 void refuse_endless(const Scene& scene) {
-    const auto stops = [](const Cue& cue) { return std::holds_alternative<action::Stop>(cue.action); };
+    const auto stops = [](const ScriptEntry& entry) { return std::holds_alternative<action::Stop>(entry.action); };
     if (scene.duration == infinity && std::ranges::none_of(scene.script, stops)) {
         throw InputError(scene.world_place, "a scene that never ends cannot be tested; give it a duration");
     }
@@ -39,8 +39,8 @@ void refuse_untriable(const Expectation& expectation, const Run& run) {
     }
     for (const EventFilter& filter : filters_of(expectation)) {
         refuse_past_end("after", filter.after);
-        const Party& other = filter.other;
-        if (other.kind == Party::Kind::collider && other.id < scene.colliders.size() &&
+        const Participant& other = filter.other;
+        if (other.kind == Participant::Kind::collider && other.id < scene.colliders.size() &&
             std::holds_alternative<shape::Group>(scene.colliders[other.id].shape)) {
             throw InputError(
                 expectation.place,
@@ -49,11 +49,12 @@ void refuse_untriable(const Expectation& expectation, const Run& run) {
     }
 }
 
-/// The id of the one particle that a party stands for, if it is just one.
-std::optional<ParticleId> lone_particle(const Party& party, const Run& run) {
-    if (party.kind == Party::Kind::particle) return party.id;
-    if (party.kind != Party::Kind::group || run.groups()[party.id].count != 1) return std::nullopt;
-    return run.groups()[party.id].first;
+/// The id of the one particle that a participant stands for, if it is just one.
+std::optional<ParticleId> lone_particle(const Participant& participant, const Run& run) {
+    if (participant.kind == Participant::Kind::particle) return participant.id;
+    if (participant.kind != Participant::Kind::named_set || run.named_sets()[participant.id].count != 1)
+        return std::nullopt;
+    return run.named_sets()[participant.id].first;
 }
 
 void refuse_untried(const Expectation& expectation, const Run& run) {
@@ -63,13 +64,14 @@ void refuse_untried(const Expectation& expectation, const Run& run) {
                              fmt::format("'after' is {} s, but the script stopped the run at {:.9g} s", filter.after,
                                          run.world().time()));
         }
-        for (const Party& party : {filter.particle, filter.other}) {
-            const bool absent = (party.kind == Party::Kind::particle && party.id >= run.world().next_id()) ||
-                                (party.kind == Party::Kind::group && run.groups()[party.id].count == 0);
+        for (const Participant& participant : {filter.particle, filter.other}) {
+            const bool absent =
+                (participant.kind == Participant::Kind::particle && participant.id >= run.world().next_id()) ||
+                (participant.kind == Participant::Kind::named_set && run.named_sets()[participant.id].count == 0);
             if (!absent) continue;
-            throw InputError(expectation.place,
-                             fmt::format("{} never existed; the run had {}, with ids from 0",
-                                         words_for(party, run.scene()), counted(run.world().next_id(), "particle")));
+            throw InputError(expectation.place, fmt::format("{} never existed; the run had {}, with ids from 0",
+                                                            words_for(participant, run.scene()),
+                                                            counted(run.world().next_id(), "particle")));
         }
         const std::optional<ParticleId> lone = lone_particle(filter.particle, run);
         if (lone && lone == lone_particle(filter.other, run)) {
@@ -91,14 +93,14 @@ CheckedRun::CheckedRun(std::shared_ptr<const Scene> scene, unsigned threads)
     for (const Expectation& expectation : run_.scene().expectations) {
         refuse_untriable(expectation, run_);
         if (const auto* events = std::get_if<ExpectedEvents>(&expectation.check)) {
-            watches_.emplace_back(EventsWatch(expectation.filter, *events));
+            monitors_.emplace_back(EventsMonitor(expectation.filter, *events));
         } else if (const auto* order = std::get_if<ExpectedOrder>(&expectation.check)) {
-            watches_.emplace_back(OrderWatch(expectation.filter, *order));
+            monitors_.emplace_back(OrderMonitor(expectation.filter, *order));
         } else if (const auto* measured = std::get_if<ExpectedMeasurement>(&expectation.check)) {
-            watches_.emplace_back(MeasurementWatch(*measured, run_));
+            monitors_.emplace_back(MeasurementMonitor(*measured, run_));
         } else {
-            watches_.emplace_back(
-                StateWatch(expectation.filter.particle, std::get<ExpectedState>(expectation.check), run_));
+            monitors_.emplace_back(
+                StateMonitor(expectation.filter.particle, std::get<ExpectedState>(expectation.check), run_));
         }
     }
     observe();
@@ -107,27 +109,27 @@ CheckedRun::CheckedRun(std::shared_ptr<const Scene> scene, unsigned threads)
 bool CheckedRun::advance() {
     if (run_.finished()) return false;
     std::uint64_t until = run_.last_step();
-    for (const auto& watch : watches_) {
-        if (const auto* state = std::get_if<StateWatch>(&watch))
+    for (const auto& monitor : monitors_) {
+        if (const auto* state = std::get_if<StateMonitor>(&monitor))
             until = std::min(until, state->due_step().value_or(until));
-        if (const auto* measured = std::get_if<MeasurementWatch>(&watch))
+        if (const auto* measured = std::get_if<MeasurementMonitor>(&monitor))
             until = std::min(until, measured->due_step().value_or(until));
     }
-    pace_.advance(run_, until);
+    batcher_.advance(run_, until);
     observe();
     return true;
 }
 
 void CheckedRun::observe() {
-    for (auto& watch : watches_) std::visit([&](auto& each) { each.observe(run_); }, watch);
+    for (auto& monitor : monitors_) std::visit([&](auto& each) { each.observe(run_); }, monitor);
 }
 
 std::vector<Failure> CheckedRun::failures() const {
     std::vector<Failure> failures;
-    for (std::size_t index = 0; index < watches_.size(); ++index) {
+    for (std::size_t index = 0; index < monitors_.size(); ++index) {
         const Expectation& expectation = run_.scene().expectations[index];
         refuse_untried(expectation, run_);
-        auto failure = std::visit([&](const auto& watch) { return watch.verdict(run_); }, watches_[index]);
+        auto failure = std::visit([&](const auto& monitor) { return monitor.verdict(run_); }, monitors_[index]);
         if (!failure) continue;
         failure->place = expectation.place;
         failures.push_back(std::move(*failure));

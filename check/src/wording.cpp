@@ -33,15 +33,15 @@ std::string words_for(const Vicinity& vicinity, std::string_view unit) {
     return with_unit(fmt::format("{} +/- {:.3g}", words_for(vicinity.nominal, 10), vicinity.tolerance), unit);
 }
 
-std::string words_for(const Party& party, const Scene& scene) {
-    switch (party.kind) {
-        case Party::Kind::particle:
-            return fmt::format("particle {}", party.id);
-        case Party::Kind::group:
-            return in_quotes(scene.groups.at(party.id));
-        case Party::Kind::collider:
-            return in_quotes(collider_label(scene.colliders, party.id));
-        case Party::Kind::anything:
+std::string words_for(const Participant& participant, const Scene& scene) {
+    switch (participant.kind) {
+        case Participant::Kind::particle:
+            return fmt::format("particle {}", participant.id);
+        case Participant::Kind::named_set:
+            return in_quotes(scene.named_sets.at(participant.id));
+        case Participant::Kind::collider:
+            return in_quotes(collider_label(scene.colliders, participant.id));
+        case Participant::Kind::anything:
             break;
     }
     return "any particle";
@@ -54,8 +54,8 @@ std::string words_for(const EventFilter& filter, const Scene& scene) {
         text += fmt::format("{}{}", text.empty() ? "" : " or ", event_kind_names[kind]);
     }
     if (text.empty()) text = "event";
-    if (filter.particle != Party{}) text += " of " + words_for(filter.particle, scene);
-    if (filter.other != Party{}) text += " with " + words_for(filter.other, scene);
+    if (filter.particle != Participant{}) text += " of " + words_for(filter.particle, scene);
+    if (filter.other != Participant{}) text += " with " + words_for(filter.other, scene);
     if (filter.after > -infinity) text += fmt::format(" after {} s", filter.after);
     if (filter.before < infinity) text += fmt::format(" before {} s", filter.before);
     if (filter.min_speed > 0) text += fmt::format(" at {} m/s or more", filter.min_speed);

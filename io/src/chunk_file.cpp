@@ -33,7 +33,7 @@ std::uint64_t checksum_of(const Header& header, std::uint64_t offset) {
 }
 
 template <typename Header>
-std::string sealed(Header header, std::uint64_t offset) {
+std::string with_checksum(Header header, std::uint64_t offset) {
     header.back() = checksum_of(header, offset);
     const auto bytes = std::bit_cast<std::array<char, sizeof header>>(header);
     return {bytes.begin(), bytes.end()};
@@ -75,7 +75,7 @@ ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format, unsig
     }
     file_.reset(std::fopen(path_.c_str(), "wbe"));
     if (!file_) fail();
-    send(sealed(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
+    send(with_checksum(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
 }
 
 void ChunkWriter::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload) {
@@ -85,7 +85,7 @@ void ChunkWriter::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t 
 void ChunkWriter::write_compressed(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step,
                                    std::string_view packed) {
     const std::uint64_t checksum = XXH3_64bits(packed.data(), packed.size());
-    send(sealed(ChunkHeader{std::uint64_t(kind), first_step, last_step, packed.size(), checksum}, offset_));
+    send(with_checksum(ChunkHeader{std::uint64_t(kind), first_step, last_step, packed.size(), checksum}, offset_));
     send(packed);
 }
 

@@ -5,7 +5,7 @@
 namespace carom {
 
 ChunkQueue::ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers)
-    : file_(std::move(path), format, workers.count()), workers_(workers), desks_(workers.count()) {}
+    : file_(std::move(path), format, workers.count()), workers_(workers), thread_states_(workers.count()) {}
 
 void ChunkQueue::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload) {
     write_waiting();
@@ -22,7 +22,7 @@ void ChunkQueue::add(Waiting chunk, std::size_t items) {
     constexpr std::size_t items_each = 1 << 16, most_items = 1 << 20, most_chunks = 256;
     if (items > 2 * items_each) {
         write_waiting();
-        Encoder& encoder = desks_[0].encoder;
+        Encoder& encoder = thread_states_[0].encoder;
         encoder.clear();
         chunk.encode(encoder);
         return file_.write(chunk.kind, chunk.first_step, chunk.last_step, encoder.bytes());
@@ -39,11 +39,11 @@ void ChunkQueue::pack_waiting() {
     workers_.for_each(waiting_.size() + 1, [&](std::size_t task) {
         if (task == 0) return write_packed();
         const Waiting& chunk = waiting_[task - 1];
-        Desk& desk = desks_[workers_.current()];
-        desk.encoder.clear();
-        chunk.encode(desk.encoder);
+        ThreadState& thread_state = thread_states_[workers_.current()];
+        thread_state.encoder.clear();
+        chunk.encode(thread_state.encoder);
         packed[task - 1] = {chunk.kind, chunk.first_step, chunk.last_step,
-                            std::string(desk.compressor.compress(desk.encoder.bytes()))};
+                            std::string(thread_state.compressor.compress(thread_state.encoder.bytes()))};
     });
     packed_ = std::move(packed);
     waiting_.clear();

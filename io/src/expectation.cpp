@@ -142,7 +142,8 @@ Expectation read_expectation(TomlTable& table, const Names& names) {
                     {"kind", "other", "after", "before", "min_speed", "nth", "time", "speed", "impulse", "point",
                      "normal", "order"},
                     "is about events, but 'at' asks for a state; give each its own [[expect]]");
-        if (const auto particle = table.find("particle")) expectation.filter.particle = names.party(*particle, false);
+        if (const auto particle = table.find("particle"))
+            expectation.filter.particle = names.participant(*particle, false);
         expectation.check = read_expected_state(table, *at);
         return expectation;
     }

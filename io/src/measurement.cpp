@@ -50,61 +50,62 @@ std::vector<Quantity> quantities_of(std::span<const Measurement> measurements) {
     return quantities;
 }
 
-Families::Families(std::span<const Collider> colliders) : colliders_(colliders), children_(colliders.size()) {
+ColliderSubtrees::ColliderSubtrees(std::span<const Collider> colliders)
+    : colliders_(colliders), children_(colliders.size()) {
     for (ColliderId child = 0; child < colliders.size(); ++child) {
         const std::optional<ColliderId> parent = colliders[child].parent;
         if (parent && *parent < colliders.size()) children_[*parent].push_back(child);
     }
 }
 
-std::vector<ColliderId> Families::family_of(ColliderId root, std::span<const ColliderId> apart) const {
+std::vector<ColliderId> ColliderSubtrees::subtree_of(ColliderId root, std::span<const ColliderId> apart) const {
     if (root >= colliders_.size()) throw Error("a measurement names a collider that is not there");
-    std::vector<ColliderId> family{root};
-    for (std::size_t next = 0; next < family.size(); ++next) {
+    std::vector<ColliderId> subtree{root};
+    for (std::size_t next = 0; next < subtree.size(); ++next) {
         // The colliders may not have been checked for a loop yet.
-        for (const ColliderId child : children_[family[next]]) {
-            if (child != root && !std::ranges::binary_search(apart, child)) family.push_back(child);
+        for (const ColliderId child : children_[subtree[next]]) {
+            if (child != root && !std::ranges::binary_search(apart, child)) subtree.push_back(child);
         }
     }
-    return family;
+    return subtree;
 }
 
-std::vector<ColliderId> Families::members_of(const Measurement& measurement) const {
+std::vector<ColliderId> ColliderSubtrees::members_of(const Measurement& measurement) const {
     if (measurement.kind == Measurement::Kind::region) return {};
     const ColliderId root = measurement.collider.value_or(ColliderId(colliders_.size()));
-    std::vector<ColliderId> members = family_of(root, {});
+    std::vector<ColliderId> members = subtree_of(root, {});
     std::erase_if(members, [&](ColliderId id) {
         const Collider& member = colliders_[id];
         if (measurement.kind == Measurement::Kind::map) return !has_triangles(member.shape);
         // A sensor that rides a machine is no part of its surface.
-        const bool passenger = member.response == Response::sense && colliders_[root].response != Response::sense;
+        const bool attached_sensor = member.response == Response::sense && colliders_[root].response != Response::sense;
         return std::holds_alternative<shape::Group>(member.shape) ||
-               (measurement.kind == Measurement::Kind::force && passenger);
+               (measurement.kind == Measurement::Kind::force && attached_sensor);
     });
     return members;
 }
 
-std::vector<std::vector<ColliderId>> Families::rivals_of(const Measurement& measurement) const {
+std::vector<std::vector<ColliderId>> ColliderSubtrees::subtrees_among(const Measurement& measurement) const {
     std::vector<ColliderId> roots = measurement.among;
     std::ranges::sort(roots);
     roots.erase(std::unique(roots.begin(), roots.end()), roots.end());
-    std::vector<std::vector<ColliderId>> rivals;
-    rivals.reserve(roots.size());
-    for (const ColliderId root : roots) rivals.push_back(family_of(root, roots));
-    return rivals;
+    std::vector<std::vector<ColliderId>> among;
+    among.reserve(roots.size());
+    for (const ColliderId root : roots) among.push_back(subtree_of(root, roots));
+    return among;
 }
 
 void fit_gauges(std::span<const Measurement> measurements, std::span<Collider> colliders) {
-    const Families families(colliders);
+    const ColliderSubtrees subtrees(colliders);
     for (const Measurement& measurement : measurements) {
-        for (const ColliderId id : families.members_of(measurement)) {
+        for (const ColliderId id : subtrees.members_of(measurement)) {
             Gauges& gauges = colliders[id].gauges;
             gauges.flow |= measurement.kind == Measurement::Kind::flow;
             gauges.load |= measurement.kind == Measurement::Kind::force;
             gauges.map |= measurement.kind == Measurement::Kind::map;
         }
-        for (const std::vector<ColliderId>& rival : families.rivals_of(measurement)) {
-            for (const ColliderId id : rival) colliders[id].gauges.flow = true;
+        for (const std::vector<ColliderId>& subtree_among : subtrees.subtrees_among(measurement)) {
+            for (const ColliderId id : subtree_among) colliders[id].gauges.flow = true;
         }
     }
 }

@@ -39,9 +39,9 @@ void MeshBuilder::check_size(std::uint64_t vertices, std::uint64_t triangles) co
 void MeshBuilder::reserve(std::uint64_t vertices, std::uint64_t triangles) {
     check_size(vertices, triangles);
     // A damaged header may claim more items than the file has bytes.
-    const std::uint64_t believable = file_->size().value_or(0);
-    mesh_.vertices.reserve(std::min(vertices, believable));
-    mesh_.triangles.reserve(std::min(triangles, believable));
+    const std::uint64_t file_size_limit = file_->size().value_or(0);
+    mesh_.vertices.reserve(std::min(vertices, file_size_limit));
+    mesh_.triangles.reserve(std::min(triangles, file_size_limit));
 }
 
 std::uint32_t MeshBuilder::add_vertex(const Vec3d& position) {

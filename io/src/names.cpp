@@ -43,26 +43,26 @@ std::uint32_t NameList::id(const TomlValue& name) const {
     return blame(name.place(), [&] { return id(name.text()); });
 }
 
-Party Names::party(std::string_view word, bool may_be_collider) const {
+Participant Names::participant(std::string_view word, bool may_be_collider) const {
     if (is_all_digits(word)) {
         ParticleId id = 0;
         if (std::from_chars(word.begin(), word.end(), id).ec != std::errc())
             throw Error("no particle has the id " + in_quotes(word));
-        return {Party::Kind::particle, id};
+        return {Participant::Kind::particle, id};
     }
-    if (!may_be_collider) return {Party::Kind::group, groups.id(word)};
-    if (const auto collider = colliders.find(word)) return {Party::Kind::collider, *collider};
-    if (const auto group = groups.find(word)) return {Party::Kind::group, *group};
+    if (!may_be_collider) return {Participant::Kind::named_set, named_sets.id(word)};
+    if (const auto collider = colliders.find(word)) return {Participant::Kind::collider, *collider};
+    if (const auto named_set = named_sets.find(word)) return {Participant::Kind::named_set, *named_set};
 
     std::vector<std::string_view> known = colliders.all();
-    for (const std::string_view name : groups.all()) known.push_back(name);
+    for (const std::string_view name : named_sets.all()) known.push_back(name);
     throw Error("no collider or particle is named " + in_quotes(word) + suggestion(word, known));
 }
 
-Party Names::party(const TomlValue& value, bool may_be_collider) const {
+Participant Names::participant(const TomlValue& value, bool may_be_collider) const {
     if (value.is_number())
-        return {Party::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
-    return blame(value.place(), [&] { return party(value.text(), may_be_collider); });
+        return {Participant::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
+    return blame(value.place(), [&] { return participant(value.text(), may_be_collider); });
 }
 
 Names names_of(const Scene& scene) {
@@ -70,7 +70,7 @@ Names names_of(const Scene& scene) {
     add_names(names.materials, scene.settings.materials);
     add_names(names.colliders, scene.colliders);
     add_names(names.emitters, scene.emitters);
-    for (std::uint32_t id = 0; id < scene.groups.size(); ++id) names.groups.add(scene.groups[id], id);
+    for (std::uint32_t id = 0; id < scene.named_sets.size(); ++id) names.named_sets.add(scene.named_sets[id], id);
     add_names(names.quantities, quantities_of(scene.measurements));
     return names;
 }
@@ -95,8 +95,8 @@ EventFilter read_event_filter(TomlTable& table, const Names& names) {
             filter.kinds |= EventFilter::bit(EventKind(kind.choice(event_kind_names)));
         if (filter.kinds == 0) kinds->fail("must not be an empty list");
     }
-    if (const auto particle = table.find("particle")) filter.particle = names.party(*particle, false);
-    if (const auto other = table.find("other")) filter.other = names.party(*other, true);
+    if (const auto particle = table.find("particle")) filter.particle = names.participant(*particle, false);
+    if (const auto other = table.find("other")) filter.other = names.participant(*other, true);
     table.read("after", filter.after, allow::not_negative);
     table.read("before", filter.before, allow::up_to_infinity);
     if (filter.before < filter.after) table.require("before").fail("must not be earlier than 'after'");

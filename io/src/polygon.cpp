@@ -80,10 +80,10 @@ public:
             ring_.push_back({polygon[i], (i + left_ - 1) % left_, (i + 1) % left_});
         for (std::uint32_t i = 0; i < left_; ++i) {
             if (turn(i) > 0) continue;
-            dents_.push_back(i);
+            reflex_corners_.push_back(i);
             extent_.include(ring_[i].point);
         }
-        arrange(dents_, &FlatPoint::u);
+        arrange(reflex_corners_, &FlatPoint::u);
     }
 
     void run() {
@@ -110,22 +110,22 @@ private:
     }
 
     /// Makes a k-d tree in place: the middle dent parts the others along `axis`, and each half is a tree on the other.
-    void arrange(std::span<std::uint32_t> dents, FlatAxis axis) const {
-        if (dents.size() < 2) return;
-        const std::size_t middle = dents.size() / 2;
-        std::ranges::nth_element(dents, dents.begin() + std::ptrdiff_t(middle), {},
+    void arrange(std::span<std::uint32_t> reflex_corners, FlatAxis axis) const {
+        if (reflex_corners.size() < 2) return;
+        const std::size_t middle = reflex_corners.size() / 2;
+        std::ranges::nth_element(reflex_corners, reflex_corners.begin() + std::ptrdiff_t(middle), {},
                                  [&](std::uint32_t dent) { return ring_[dent].point.*axis; });
-        arrange(dents.first(middle), across(axis));
-        arrange(dents.subspan(middle + 1), across(axis));
+        arrange(reflex_corners.first(middle), across(axis));
+        arrange(reflex_corners.subspan(middle + 1), across(axis));
     }
 
     /// If any corner lies in an ear, one that does not turn left does, so only those are tried.
-    [[nodiscard]] bool holds_a_dent(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> dents,
+    [[nodiscard]] bool holds_a_dent(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> reflex_corners,
                                     FlatAxis axis, const FlatBox& cell) const {
         const auto& [a, b, c] = ear;
-        if (dents.empty() || !cell.reaches(a, b, c)) return false;
-        const std::size_t middle = dents.size() / 2;
-        const Corner& dent = ring_[dents[middle]];
+        if (reflex_corners.empty() || !cell.reaches(a, b, c)) return false;
+        const std::size_t middle = reflex_corners.size() / 2;
+        const Corner& dent = ring_[reflex_corners[middle]];
         const FlatPoint p = dent.point;
         // The twin of a corner at a bridge's end touches the ear, but is no obstacle.
         const bool counts = !dent.clipped && p != a && p != b && p != c;
@@ -134,15 +134,15 @@ private:
         FlatBox below = cell, above = cell;
         below.high.*axis = above.low.*axis = p.*axis;
         const auto [low, high] = std::minmax({a.*axis, b.*axis, c.*axis});
-        return (low <= p.*axis && holds_a_dent(ear, dents.first(middle), across(axis), below)) ||
-               (high >= p.*axis && holds_a_dent(ear, dents.subspan(middle + 1), across(axis), above));
+        return (low <= p.*axis && holds_a_dent(ear, reflex_corners.first(middle), across(axis), below)) ||
+               (high >= p.*axis && holds_a_dent(ear, reflex_corners.subspan(middle + 1), across(axis), above));
     }
 
     [[nodiscard]] bool can_clip(std::uint32_t i, bool even_if_flat) const {
         const auto [a, b, c] = ear_at(i);
         if (a == b || b == c || a == c) return true;
         const double area = turn_at(a, b, c);
-        return area == 0 ? even_if_flat : area > 0 && !holds_a_dent({a, b, c}, dents_, &FlatPoint::u, extent_);
+        return area == 0 ? even_if_flat : area > 0 && !holds_a_dent({a, b, c}, reflex_corners_, &FlatPoint::u, extent_);
     }
 
     /// Takes every other corner on each lap, which gives fewer slivers than a fan.
@@ -168,9 +168,9 @@ private:
         corner.clipped = true;
         anchor_ = corner.previous;
         // Dropping clipped dents each time the ring halves keeps the large, late ears from visiting them all.
-        if (--left_ >= dents_.size() / 2) return;
-        std::erase_if(dents_, [&](std::uint32_t dent) { return ring_[dent].clipped; });
-        arrange(dents_, &FlatPoint::u);
+        if (--left_ >= reflex_corners_.size() / 2) return;
+        std::erase_if(reflex_corners_, [&](std::uint32_t dent) { return ring_[dent].clipped; });
+        arrange(reflex_corners_, &FlatPoint::u);
     }
 
     FlatPolygon polygon_;
@@ -178,8 +178,8 @@ private:
     std::uint32_t left_;
     std::uint32_t anchor_ = 0;  ///< Any corner that is left.
     std::vector<Corner> ring_;
-    std::vector<std::uint32_t> dents_;  ///< The corners that did not turn left at the start.
-    FlatBox extent_;                    ///< Of the dents.
+    std::vector<std::uint32_t> reflex_corners_;  ///< The corners that did not turn left at the start.
+    FlatBox extent_;                             ///< Of the dents.
 };
 
 }  // namespace

@@ -147,7 +147,7 @@ struct Recording::Contents {
                                                     .duration = stored.duration,
                                                     .colliders = first->colliders,
                                                     .emitters = first->emitters,
-                                                    .groups = std::move(stored.groups),
+                                                    .named_sets = std::move(stored.named_sets),
                                                     .script = std::move(stored.script),
                                                     .expectations = std::move(stored.expectations),
                                                     .look = std::move(stored.look),
@@ -262,7 +262,7 @@ StoredFrame Recording::frame(std::uint64_t step) const {
         }
     });
     frame.totals = stored.totals;
-    frame.groups = std::move(stored.groups);
+    frame.named_sets = std::move(stored.named_sets);
     frame.particles.reserve(stored.particles.size());
     ParticleId id = 0;
     for (const FrameParticle& particle : stored.particles) {

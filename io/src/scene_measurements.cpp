@@ -25,7 +25,7 @@ void check_members(const Measurement& measurement, std::span<const ColliderId> m
 
 }  // namespace
 
-void SceneReader::read_measurement(TomlTable& table, const Families& families) {
+void SceneReader::read_measurement(TomlTable& table, const ColliderSubtrees& subtrees) {
     using Kind = Measurement::Kind;
     Measurement measurement{.name = "all", .kind = Kind(table.require("kind").choice(measurement_kind_names))};
     if (measurement.kind == Kind::region) {
@@ -34,7 +34,7 @@ void SceneReader::read_measurement(TomlTable& table, const Families& families) {
         const TomlValue collider = table.require("collider");
         measurement.collider = names_.colliders.id(collider);
         measurement.name = collider.text();
-        check_members(measurement, families.members_of(measurement), scene_, collider);
+        check_members(measurement, subtrees.members_of(measurement), scene_, collider);
     }
     if (const auto among = measurement.kind == Kind::flow ? table.find("among") : std::nullopt) {
         for (const TomlValue& name : among->list()) measurement.among.push_back(names_.colliders.id(name));
@@ -61,11 +61,11 @@ void SceneReader::read_measurement(TomlTable& table, const Families& families) {
 }
 
 std::string SceneWriter::measurement_tables() const {
-    const Families families(scene_.colliders);
+    const ColliderSubtrees subtrees(scene_.colliders);
     std::string text;
     for (const Measurement& measurement : scene_.measurements) {
         // Its collider may have been taken away since.
-        if (measurement.collider && families.members_of(measurement).empty()) continue;
+        if (measurement.collider && subtrees.members_of(measurement).empty()) continue;
         TomlKeys keys;
         keys.add("name", measurement.name).add("kind", measurement_kind_names[std::size_t(measurement.kind)]);
         if (measurement.collider) keys.add("collider", colliders_.at(*measurement.collider));

@@ -73,10 +73,10 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
     table.read("lifetime", set.add.lifetime, allow::up_to_infinity);
 
     if (const auto name = table.find("name")) {
-        set.add.group = std::uint32_t(scene_.groups.size());
-        scene_.groups.push_back(read_new_name(*name));
-        names_.groups.add(scene_.groups.back(), *set.add.group);
-        scene_.look.groups.push_back(read_paint(table));
+        set.add.named_set = std::uint32_t(scene_.named_sets.size());
+        scene_.named_sets.push_back(read_new_name(*name));
+        names_.named_sets.add(scene_.named_sets.back(), *set.add.named_set);
+        scene_.look.named_sets.push_back(read_paint(table));
     } else if (read_paint(table) != Paint{}) {
         table.fail("particles need a 'name' to have a colour of their own; or give the colour to their material");
     }

@@ -22,7 +22,7 @@ void read_gas_and_wear(TomlTable& table, Material& material, bool diffuse_given)
     table.read("temperature", material.temperature, allow::not_negative);
     // A warm wall is diffuse, unless it or the default material says how much.
     if (table.find("temperature") && material.temperature > 0 && !diffuse_given) material.diffuse = 1;
-    table.read("sticking", material.sticking, allow::share);
+    table.read("sticking", material.sticking, allow::fraction);
     table.read("molar_mass", material.molar_mass, allow::positive);
     if (material.molar_mass > 1) table.require("molar_mass").fail("is in kg/mol, and at most 1: nitrogen has 0.028");
     table.read("hardness", material.hardness, allow::positive);
@@ -70,8 +70,8 @@ void SceneReader::read(TomlTable root) {
         table.finish();
     }
     read_emitters(std::move(emitters));
-    const Families families(scene_.colliders);
-    for (TomlTable& table : measurements) read_measurement(table, families);
+    const ColliderSubtrees subtrees(scene_.colliders);
+    for (TomlTable& table : measurements) read_measurement(table, subtrees);
     read_script(std::move(script));
     for (TomlTable& table : expectations) {
         scene_.expectations.push_back(read_expectation(table, names_));
@@ -150,7 +150,7 @@ void SceneReader::read_view(TomlTable table) {
 std::string SceneReader::read_new_name(const TomlValue& value) const {
     std::string name = value.text();
     if (const auto fault = fault_in_name(name)) value.fail(fmt::format("is {}, but {}", in_quotes(name), *fault));
-    if (names_.colliders.find(name) || names_.emitters.find(name) || names_.groups.find(name)) {
+    if (names_.colliders.find(name) || names_.emitters.find(name) || names_.named_sets.find(name)) {
         value.fail("must be unique, but " + in_quotes(name) + " is already taken");
     }
     return name;
@@ -182,7 +182,7 @@ Mask read_layers(TomlTable& table) {
 Paint read_paint(TomlTable& table) {
     Paint paint;
     if (const auto colour = table.find("colour")) paint.colour = read_colour(*colour);
-    table.read("opacity", paint.opacity, allow::share);
+    table.read("opacity", paint.opacity, allow::fraction);
     return paint;
 }
 

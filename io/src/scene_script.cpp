@@ -3,11 +3,13 @@
 namespace carom {
 namespace {
 
-constexpr std::array<std::string_view, 10> script_verbs{
+constexpr std::array<std::string_view, 10> action_names{
     "add_particles", "remove_particles", "kick",         "set_velocity", "switch_on",
     "switch_off",    "set_motion",       "set_material", "set_gravity",  "stop"};
 
-std::string_view read_verb(TomlTable& table) { return script_verbs[table.require("action").choice(script_verbs)]; }
+std::string_view read_action_name(TomlTable& table) {
+    return action_names[table.require("action").choice(action_names)];
+}
 
 trigger::OnEvent read_event_trigger(TomlTable table, const Names& names) {
     trigger::OnEvent trigger{read_event_filter(table, names)};
@@ -35,7 +37,7 @@ Selection read_selection(TomlTable& table, const Trigger& trigger, const Names& 
     Selection selection;
     if (const auto which = table.find_one_of(std::array<std::string_view, 2>{"particle", "of_event"})) {
         if (which->key() == "particle") {
-            selection.which = names.party(*which, false);
+            selection.which = names.participant(*which, false);
         } else {
             selection.of_event = which->flag();
             if (!std::holds_alternative<trigger::OnEvent>(trigger))
@@ -89,16 +91,16 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
     // New particles come first, so that any cue may use their names.
     scene_.script.resize(tables.size());
     for (std::size_t index = 0; index < tables.size(); ++index) {
-        if (read_verb(tables[index]) == "add_particles")
+        if (read_action_name(tables[index]) == "add_particles")
             scene_.script[index].action = read_added_particles(tables[index]);
     }
     for (std::size_t index = 0; index < tables.size(); ++index) {
         TomlTable& table = tables[index];
-        Cue& cue = scene_.script[index];
-        cue.place = table.place();
-        cue.trigger = read_trigger(table, names_);
-        table.read("delay", cue.delay, allow::not_negative);
-        if (read_verb(table) != "add_particles") cue.action = read_action(table, cue.trigger);
+        ScriptEntry& entry = scene_.script[index];
+        entry.place = table.place();
+        entry.trigger = read_trigger(table, names_);
+        table.read("delay", entry.delay, allow::not_negative);
+        if (read_action_name(table) != "add_particles") entry.action = read_action(table, entry.trigger);
         table.finish();
     }
 }
@@ -121,7 +123,7 @@ Action SceneReader::read_change(TomlTable root, std::span<const Collider> collid
         Transformd pose = colliders_[id].transform;
         read_pose(table, pose);
         change = action::MoveCollider{id, pose.position, pose.rotation};
-    } else if (read_verb(table) == "add_particles") {
+    } else if (read_action_name(table) == "add_particles") {
         if (const auto name = table.find("name")) name->fail("cannot be given to particles once a run has started");
         change = read_added_particles(table);
     } else {
@@ -132,17 +134,17 @@ Action SceneReader::read_change(TomlTable root, std::span<const Collider> collid
 }
 
 Action SceneReader::read_action(TomlTable& table, const Trigger& trigger) {
-    const std::string_view verb = read_verb(table);
-    if (verb == "remove_particles") return action::RemoveParticles{read_selection(table, trigger, names_)};
-    if (verb == "kick") return read_kick(table, read_selection(table, trigger, names_));
-    if (verb == "set_velocity") return read_set_velocity(table, read_selection(table, trigger, names_));
-    if (verb == "switch_on" || verb == "switch_off") return read_switch(table, verb == "switch_on", names_);
-    if (verb == "set_motion") {
+    const std::string_view command = read_action_name(table);
+    if (command == "remove_particles") return action::RemoveParticles{read_selection(table, trigger, names_)};
+    if (command == "kick") return read_kick(table, read_selection(table, trigger, names_));
+    if (command == "set_velocity") return read_set_velocity(table, read_selection(table, trigger, names_));
+    if (command == "switch_on" || command == "switch_off") return read_switch(table, command == "switch_on", names_);
+    if (command == "set_motion") {
         const ColliderId id = names_.colliders.id(table.require("collider"));
         return action::SetMotion{id, read_motion(table, colliders_[id].transform)};
     }
-    if (verb == "set_material") return read_set_material(table, names_);
-    if (verb == "set_gravity") return action::SetGravity{table.require("gravity").vector()};
+    if (command == "set_material") return read_set_material(table, names_);
+    if (command == "set_gravity") return action::SetGravity{table.require("gravity").vector()};
     return action::Stop{};
 }
 

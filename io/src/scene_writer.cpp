@@ -148,10 +148,10 @@ void SceneWriter::choose_names() {
     NameChooser things;
     things.keep_good(colliders_, scene_.colliders, &Collider::name);
     things.keep_good(emitters_, scene_.emitters, &Emitter::name);
-    things.keep_good(groups_, scene_.groups, std::identity());
+    things.keep_good(named_sets_, scene_.named_sets, std::identity());
     things.fill_gaps(colliders_, "collider");
     things.fill_gaps(emitters_, "emitter");
-    things.fill_gaps(groups_, "particles");
+    things.fill_gaps(named_sets_, "particles");
 
     std::vector<Material> materials = scene_.settings.materials;
     materials.at(0).name = "default";
@@ -171,7 +171,7 @@ std::string SceneWriter::text() {
         text += keys.as_table("[[particles]]");
     }
     for (EmitterId id = 0; id < scene_.emitters.size(); ++id) text += emitter_keys(id).as_table("[[emitters]]");
-    for (const Cue& cue : scene_.script) text += cue_keys(cue).as_table("[[script]]");
+    for (const ScriptEntry& entry : scene_.script) text += script_keys(entry).as_table("[[script]]");
     text += measurement_tables() + expectation_tables();
     text.pop_back();
     return text;
@@ -301,7 +301,7 @@ void SceneWriter::add_particle_values(TomlKeys& keys, const Particle& particle) 
 
 void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
     const action::AddParticles& add = set.add;
-    if (add.group) keys.add("name", groups_.at(*add.group));
+    if (add.named_set) keys.add("name", named_sets_.at(*add.named_set));
     if (const auto* request = std::get_if<Fill>(&add.particles)) {
         TomlKeys region;
         if (!request->box.empty()) region.add("min", request->box.low).add("max", request->box.high);
@@ -330,7 +330,7 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
         add_particle_values(keys.add_unless("speed", add.speed), shared);
     }
     keys.add_unless("lifetime", add.lifetime, infinity);
-    if (add.group) add_paint(keys, paint_of(scene_.look.groups, *add.group));
+    if (add.named_set) add_paint(keys, paint_of(scene_.look.named_sets, *add.named_set));
 }
 
 std::string SceneWriter::path_to(const std::filesystem::path& path) const {

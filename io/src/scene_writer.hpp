@@ -29,11 +29,11 @@ private:
     void add_particle_values(TomlKeys& keys, const Particle& particle) const;
     void add_particle_set(TomlKeys& keys, const ParticleSet& set);
 
-    [[nodiscard]] TomlKeys cue_keys(const Cue& cue);
+    [[nodiscard]] TomlKeys script_keys(const ScriptEntry& entry);
     void add_trigger(TomlKeys& keys, const Trigger& trigger) const;
     void add_action(TomlKeys& keys, const Action& action);
     void add_selection(TomlKeys& keys, const Selection& selection) const;
-    void add_party(TomlKeys& keys, std::string_view key, const Party& party) const;
+    void add_participant(TomlKeys& keys, std::string_view key, const Participant& participant) const;
     [[nodiscard]] std::string measurement_tables() const;
     [[nodiscard]] std::string expectation_tables() const;
 
@@ -45,7 +45,7 @@ private:
     const Scene& scene_;
     std::filesystem::path file_;
     // By id. All are valid and unique, even where the scene's own are not.
-    std::vector<std::string> materials_, colliders_, emitters_, groups_;
+    std::vector<std::string> materials_, colliders_, emitters_, named_sets_;
     std::map<const Mesh*, std::string> mesh_paths_;
 };
 

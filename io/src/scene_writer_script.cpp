@@ -2,10 +2,10 @@
 
 namespace carom {
 
-TomlKeys SceneWriter::cue_keys(const Cue& cue) {
+TomlKeys SceneWriter::script_keys(const ScriptEntry& entry) {
     TomlKeys keys;
-    add_trigger(keys, cue.trigger);
-    add_action(keys.add_unless("delay", cue.delay), cue.action);
+    add_trigger(keys, entry.trigger);
+    add_action(keys.add_unless("delay", entry.delay), entry.action);
     return keys;
 }
 
@@ -27,8 +27,8 @@ void SceneWriter::add_trigger(TomlKeys& keys, const Trigger& trigger) const {
         }
         TomlKeys on;
         if (filter.kinds != EventFilter::all_kinds) on.add("kind", kinds);
-        add_party(on, "particle", filter.particle);
-        add_party(on, "other", filter.other);
+        add_participant(on, "particle", filter.particle);
+        add_participant(on, "other", filter.other);
         on.add_unless("after", filter.after, -infinity)
             .add_unless("before", filter.before, infinity)
             .add_unless("min_speed", filter.min_speed);
@@ -37,43 +37,43 @@ void SceneWriter::add_trigger(TomlKeys& keys, const Trigger& trigger) const {
 }
 
 void SceneWriter::add_action(TomlKeys& keys, const Action& action) {
-    const auto verb = [&](std::string_view word) -> TomlKeys& { return keys.add("action", word); };
+    const auto command = [&](std::string_view word) -> TomlKeys& { return keys.add("action", word); };
     if (const auto* add = std::get_if<action::AddParticles>(&action)) {
-        add_particle_set(verb("add_particles"), {*add});
+        add_particle_set(command("add_particles"), {*add});
     } else if (const auto* remove = std::get_if<action::RemoveParticles>(&action)) {
-        add_selection(verb("remove_particles"), remove->selection);
+        add_selection(command("remove_particles"), remove->selection);
     } else if (const auto* kick = std::get_if<action::Kick>(&action)) {
-        add_selection(verb("kick"), kick->selection);
+        add_selection(command("kick"), kick->selection);
         keys.add("velocity", kick->velocity).add_unless("spin", kick->spin).add_unless("impulse", kick->impulse);
     } else if (const auto* set = std::get_if<action::SetParticles>(&action); set != nullptr && !set->position) {
-        add_selection(verb("set_velocity"), set->selection);
+        add_selection(command("set_velocity"), set->selection);
         keys.add("velocity", set->velocity).add("spin", set->spin);
     } else if (const auto* collider = std::get_if<action::SwitchCollider>(&action)) {
-        verb(collider->on ? "switch_on" : "switch_off").add("collider", colliders_.at(collider->id));
+        command(collider->on ? "switch_on" : "switch_off").add("collider", colliders_.at(collider->id));
     } else if (const auto* emitter = std::get_if<action::SwitchEmitter>(&action)) {
-        verb(emitter->on ? "switch_on" : "switch_off").add("emitter", emitters_.at(emitter->id));
+        command(emitter->on ? "switch_on" : "switch_off").add("emitter", emitters_.at(emitter->id));
     } else if (const auto* motion = std::get_if<action::SetMotion>(&action)) {
-        add_motion(verb("set_motion").add("collider", colliders_.at(motion->id)), motion->motion);
+        add_motion(command("set_motion").add("collider", colliders_.at(motion->id)), motion->motion);
     } else if (const auto* material = std::get_if<action::SetMaterial>(&action)) {
-        add_material_values(verb("set_material").add("material", materials_.at(material->id)), *material);
+        add_material_values(command("set_material").add("material", materials_.at(material->id)), *material);
     } else if (const auto* gravity = std::get_if<action::SetGravity>(&action)) {
-        verb("set_gravity").add("gravity", gravity->gravity);
+        command("set_gravity").add("gravity", gravity->gravity);
     } else if (std::holds_alternative<action::Stop>(action)) {
-        verb("stop");
+        command("stop");
     } else {
         throw Error("the script holds an action that a scene file cannot state; save a recording instead");
     }
 }
 
 void SceneWriter::add_selection(TomlKeys& keys, const Selection& selection) const {
-    if (!selection.of_event) add_party(keys, "particle", selection.which);
+    if (!selection.of_event) add_participant(keys, "particle", selection.which);
     keys.add_unless("of_event", selection.of_event).add("inside", selection.inside);
 }
 
-void SceneWriter::add_party(TomlKeys& keys, std::string_view key, const Party& party) const {
-    if (party.kind == Party::Kind::particle) keys.add(key, party.id);
-    if (party.kind == Party::Kind::group) keys.add(key, groups_.at(party.id));
-    if (party.kind == Party::Kind::collider) keys.add(key, colliders_.at(party.id));
+void SceneWriter::add_participant(TomlKeys& keys, std::string_view key, const Participant& participant) const {
+    if (participant.kind == Participant::Kind::particle) keys.add(key, participant.id);
+    if (participant.kind == Participant::Kind::named_set) keys.add(key, named_sets_.at(participant.id));
+    if (participant.kind == Participant::Kind::collider) keys.add(key, colliders_.at(participant.id));
 }
 
 std::string SceneWriter::expectation_tables() const {

@@ -109,10 +109,10 @@ Mesh polygon_mesh(const Polygon& polygon) {
 }
 
 struct Triangulator {
-    Bounds stage;
+    Bounds view_bounds;
 
     Mesh operator()(const shape::Group& /*group*/) const { return {}; }
-    Mesh operator()(const shape::Plane& plane) const { return faces_within({side_of(plane.normal, 0)}, stage); }
+    Mesh operator()(const shape::Plane& plane) const { return faces_within({side_of(plane.normal, 0)}, view_bounds); }
     Mesh operator()(const shape::Sphere& sphere) const { return capsule_mesh({{}, {}, sphere.radius}, 64); }
     Mesh operator()(const shape::Capsule& capsule) const { return capsule_mesh(capsule, 20); }
     Mesh operator()(const shape::Box& box) const {
@@ -120,15 +120,15 @@ struct Triangulator {
         return faces_within(sides_of(inside), inside);
     }
     Mesh operator()(const shape::Convex& convex) const {
-        return is_endless(convex) ? faces_within(sides_of(convex), stage) : whole_faces(sides_of(convex));
+        return is_endless(convex) ? faces_within(sides_of(convex), view_bounds) : whole_faces(sides_of(convex));
     }
     Mesh operator()(const shape::Triangle& triangle) const {
         return polygon_mesh({triangle.vertices.begin(), triangle.vertices.end()});
     }
     Mesh operator()(const shape::Wall& wall) const {
         const auto at = [](const std::array<double, 2>& end, double y) { return Vec3d{end[0], y, end[1]}; };
-        return polygon_mesh({at(wall.from, stage.low.y), at(wall.to, stage.low.y), at(wall.to, stage.high.y),
-                             at(wall.from, stage.high.y)});
+        return polygon_mesh({at(wall.from, view_bounds.low.y), at(wall.to, view_bounds.low.y),
+                             at(wall.to, view_bounds.high.y), at(wall.from, view_bounds.high.y)});
     }
     Mesh operator()(const shape::Tube& tube) const { return triangulate(tube); }
     Mesh operator()(const shape::Surface& surface) const {
@@ -150,6 +150,6 @@ bool is_endless(const Shape& shape) {
     return std::holds_alternative<shape::Plane>(shape) || std::holds_alternative<shape::Wall>(shape);
 }
 
-Mesh triangulate(const Shape& shape, const Bounds& stage) { return std::visit(Triangulator{stage}, shape); }
+Mesh triangulate(const Shape& shape, const Bounds& view_bounds) { return std::visit(Triangulator{view_bounds}, shape); }
 
 }  // namespace carom

@@ -39,7 +39,7 @@ def cores() -> int:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Payload:
     """Bytes that go to the cluster once, however many jobs need them."""
 
     data: bytes
@@ -49,20 +49,20 @@ class Parcel:
         return hashlib.sha256(self.data).hexdigest()
 
     @staticmethod
-    def of(file: Path) -> "Parcel":
-        return Parcel(file.read_bytes())
+    def of(file: Path) -> "Payload":
+        return Payload(file.read_bytes())
 
     @staticmethod
-    def pickled(value: object) -> "Parcel":
+    def pickled(value: object) -> "Payload":
         import cloudpickle
 
-        return Parcel(cloudpickle.dumps(value))
+        return Payload(cloudpickle.dumps(value))
 
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
     source: tuple[str, Path, list[str]]
-    files: Mapping[Path, Parcel]
+    files: Mapping[Path, Payload]
     """All that the scene reads but its own text."""
     work: Callable[[Scene, int], Result]
     """Takes the scene, and the number of threads to use."""
@@ -104,8 +104,8 @@ class Cluster:
         self._scheduler = scheduler
         self._workers = min(workers or max(cores() // (check_threads(threads) or 1), 1), jobs)
         self._threads = threads or (max(cores() // self._workers, 1) if scheduler is None else 1)
-        self._shipped: dict[str, distributed.Future] = {}
-        self._pickled = cache(Parcel.pickled)
+        self._uploaded: dict[str, distributed.Future] = {}
+        self._pickled = cache(Payload.pickled)
 
     def __enter__(self) -> "Cluster":
         with ExitStack() as stack:
@@ -116,7 +116,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._shipped.clear()
+        self._uploaded.clear()
         self._cleanup.close()
 
     def _connect(self, stack: ExitStack) -> "distributed.Client":
@@ -178,7 +178,7 @@ class Cluster:
         # job's first death of its own may be an accident.
         for index in suspects:
             for _ in range(2):
-                self._shipped.clear()
+                self._uploaded.clear()
                 outcome = self._outcome(self._submit(jobs[index]))
                 died = isinstance(outcome, distributed.KilledWorker)
                 if not died:
@@ -186,18 +186,18 @@ class Cluster:
             yield index, Error("its worker died each time, perhaps for lack of memory") if died else outcome
 
     def _submit(self, job: Job[Result]) -> "distributed.Future":
-        files = {str(file): self._ship(parcel) for file, parcel in job.files.items()}
+        files = {str(file): self._upload(payload) for file, payload in job.files.items()}
         text, name, assignments = job.source
-        common = (self._ship(self._pickled(value)) for value in (job.work, text))
+        common = (self._upload(self._pickled(value)) for value in (job.work, text))
         arguments = *common, name, assignments, files, self._threads, _core.version
         return self._client.submit(_do, *arguments, key=f"carom-{uuid4().hex}")
 
-    def _ship(self, parcel: Parcel) -> "distributed.Future":
+    def _upload(self, payload: Payload) -> "distributed.Future":
         # As a task, which the scheduler can repeat. Scattered data would be lost with the worker that holds it.
-        if parcel.digest not in self._shipped:
+        if payload.digest not in self._uploaded:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                self._shipped[parcel.digest] = self._client.submit(bytes, parcel.data, key=f"file-{uuid4().hex}")
-        return self._shipped[parcel.digest]
+                self._uploaded[payload.digest] = self._client.submit(bytes, payload.data, key=f"file-{uuid4().hex}")
+        return self._uploaded[payload.digest]
 
     @staticmethod
     def _outcome(future: "distributed.Future") -> Any:

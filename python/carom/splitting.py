@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from carom._arguments import FilePath
-from carom._cluster import Cluster, Job, Parcel, Scheduler
+from carom._cluster import Cluster, Job, Payload, Scheduler
 from carom._core import Error
 from carom.records import EVENT, Records
 from carom.run import EventChoice, Run, Summary
@@ -38,7 +38,7 @@ def split(
     if not 1 <= parts <= 65536:
         raise Error(f"'parts' must be from 1 to 65536, not {parts}")
     scene = as_scene(scene)
-    files = {file: Parcel.of(file) for file in scene._files[1:]}
+    files = {file: Payload.of(file) for file in scene._files[1:]}
     jobs = [Job(scene._source({}), files, partial(_run_part, index, parts, events)) for index in range(parts)]
     results = []
     with Cluster(scheduler, workers, threads, parts) as cluster:

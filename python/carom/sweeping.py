@@ -18,7 +18,7 @@ import numpy as np
 
 from carom import _core
 from carom._arguments import FilePath, as_toml, refuse_clash
-from carom._cluster import Cluster, Job, Parcel, Scheduler
+from carom._cluster import Cluster, Job, Payload, Scheduler
 from carom._core import Error
 from carom._journal import Journal, Row
 from carom.run import EventChoice, Run
@@ -104,17 +104,17 @@ def _cases(grid: Grid | None, seeds: Iterable[int] | None) -> list[Overrides]:
 
 def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Row]) -> list[Job[Row] | Error]:
     """A job for each case, or the reason that its scene cannot be read."""
-    parcel = cache(Parcel.of)
+    payload = cache(Payload.of)
     # Reading a scene reads its meshes. Only text can name a file, and only an empty list or table can drop one without
     # text, so cases that differ in nothing else are read once.
-    files_by_texts: dict[tuple[str, ...], dict[Path, Parcel]] = {}
+    files_by_texts: dict[tuple[str, ...], dict[Path, Payload]] = {}
     jobs: list[Job[Row] | Error] = []
     for case in cases:
         tomls = {path: as_toml(value) for path, value in case.items()}
         texts = tuple(f"{path}={toml}" for path, toml in tomls.items() if '"' in toml or toml in ("[]", "{}"))
         try:
             if texts not in files_by_texts:
-                files_by_texts[texts] = {file: parcel(file) for file in base.override(case)._files[1:]}
+                files_by_texts[texts] = {file: payload(file) for file in base.override(case)._files[1:]}
             jobs.append(Job(base._source(case), files_by_texts[texts], work))
         except Error as error:
             jobs.append(error)
@@ -157,13 +157,13 @@ def _recipe(base: Scene, measure: Measure, events: EventChoice) -> str:
     source = ""
     with suppress(OSError, TypeError):
         source = inspect.getsource(measure.func if isinstance(measure, partial) else measure)
-    engine = Parcel.of(Path(_core.__file__))
-    return _digest([engine.digest, base.text, Parcel.pickled(measure).digest, source, as_toml(events)])
+    engine = Payload.of(Path(_core.__file__))
+    return _digest([engine.digest, base.text, Payload.pickled(measure).digest, source, as_toml(events)])
 
 
 def _fingerprint(job: Job[Row], recipe: str) -> str:
     _, _, assignments = job.source
-    return _digest([recipe, assignments, [parcel.digest for parcel in job.files.values()]])
+    return _digest([recipe, assignments, [payload.digest for payload in job.files.values()]])
 
 
 def _digest(facts: list[object]) -> str:

@@ -11,7 +11,7 @@
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/scene_reader.hpp"
 #include "carom/run/replay.hpp"
-#include "python/src/session.hpp"
+#include "python/src/run_binding.hpp"
 
 namespace carom::python {
 namespace {
@@ -110,14 +110,14 @@ Bytes read_records(const Read& read) {
     return hand_over(std::move(records));
 }
 
-std::unique_ptr<Session> replay_to(const Recording& recording, std::uint64_t step, unsigned threads) {
+std::unique_ptr<RunBinding> replay_to(const Recording& recording, std::uint64_t step, unsigned threads) {
     Replay replay(recording, step, {threads, false});
     replay.seek(step);
     if (replay.divergence()) {
         throw InputError({recording.file().string()},
                          fmt::format("step {} does not replay as it was recorded", *replay.divergence()));
     }
-    return std::make_unique<Session>(replay.run());
+    return std::make_unique<RunBinding>(replay.run());
 }
 
 void bind_recording(nb::module_& module) {

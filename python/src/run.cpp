@@ -9,7 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "carom/io/names.hpp"
-#include "python/src/session.hpp"
+#include "python/src/run_binding.hpp"
 
 namespace carom::python {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 /// Makes a method of a function that reads a run.
 template <typename Read>
 auto reader(Read read) {
-    return [read](const Session& session) { return session.read(read); };
+    return [read](const RunBinding& binding) { return binding.read(read); };
 }
 
 std::vector<ParticleRecord> particle_records(const Run& run) {
@@ -50,18 +50,18 @@ std::vector<std::pair<std::string, std::uint64_t>> counts_of(const Run& run) {
     return counts;
 }
 
-std::pair<ParticleId, std::uint32_t> group_of(Session& session, const std::string& name) {
-    const IdRange ids = session.group(name);
+std::pair<ParticleId, std::uint32_t> group_of(RunBinding& binding, const std::string& name) {
+    const IdRange ids = binding.named_set(name);
     return {ids.first, ids.count};
 }
 
 /// Asks `query(world, row)` of every row on the run's threads, and heeds Ctrl-C between batches.
 template <typename Query>
-Bytes ask_all(const Session& session, std::size_t rows, const Query& query) {
+Bytes ask_all(const RunBinding& binding, std::size_t rows, const Query& query) {
     constexpr std::size_t batch = 1 << 15, grain = 256;
     std::vector<TouchRecord> records(rows);
     for (std::size_t start = 0; start < rows; start += batch) {
-        session.read([&](const Run& run) {
+        binding.read([&](const Run& run) {
             const World& world = run.world();
             world.workers().for_ranges(std::min(batch, rows - start), grain, [&](std::size_t first, std::size_t end) {
                 for (std::size_t row = start + first; row < start + end; ++row) {
@@ -75,30 +75,30 @@ Bytes ask_all(const Session& session, std::size_t rows, const Query& query) {
     return hand_over(std::move(records));
 }
 
-Bytes sweep_all(const Session& session, const Vectors& from, const Vectors& to, const Numbers& radius) {
-    return ask_all(session, from.shape(0), [&](const World& world, std::size_t row) {
+Bytes sweep_all(const RunBinding& binding, const Vectors& from, const Vectors& to, const Numbers& radius) {
+    return ask_all(binding, from.shape(0), [&](const World& world, std::size_t row) {
         return world.sweep(row_of(from, row), row_of(to, row), radius(row));
     });
 }
 
-Bytes nearest_all(const Session& session, const Vectors& points, const Numbers& within) {
-    return ask_all(session, points.shape(0), [&](const World& world, std::size_t row) {
+Bytes nearest_all(const RunBinding& binding, const Vectors& points, const Numbers& within) {
+    return ask_all(binding, points.shape(0), [&](const World& world, std::size_t row) {
         return world.nearest(row_of(points, row), within(row));
     });
 }
 
-ParticleId add_rows(Session& session, const std::string& common, const Vectors& position, const Vectors& velocity,
+ParticleId add_rows(RunBinding& binding, const std::string& common, const Vectors& position, const Vectors& velocity,
                     const Vectors& spin, const Numbers& radius, const Numbers& mass) {
     std::vector<Particle> particles(position.shape(0));
     for (std::size_t row = 0; row < particles.size(); ++row)
         particles[row] = {row_of(position, row), row_of(velocity, row), row_of(spin, row), radius(row), mass(row)};
-    return session.add_particles(common, std::move(particles));
+    return binding.add_particles(common, std::move(particles));
 }
 
-void set_rows(Session& session, const Ids& ids, const std::optional<Vectors>& position,
+void set_rows(RunBinding& binding, const Ids& ids, const std::optional<Vectors>& position,
               const std::optional<Vectors>& velocity, const std::optional<Vectors>& spin) {
     std::vector<Action> actions;
-    session.read([&](const Run& run) {
+    binding.read([&](const Run& run) {
         for (std::size_t row = 0; row < ids.shape(0); ++row) {
             const auto id = ParticleId(ids(row));
             if (id != ids(row) || !run.world().contains(id))
@@ -110,39 +110,39 @@ void set_rows(Session& session, const Ids& ids, const std::optional<Vectors>& po
                 action::SetParticles{Selection::only(id), given(position), given(velocity), given(spin)});
         }
     });
-    session.apply(actions);
+    binding.apply(actions);
 }
 
 }  // namespace
 
 void bind_run(nb::module_& module) {
     using nb::arg;
-    nb::class_<Session>(module, "Run")
+    nb::class_<RunBinding>(module, "Run")
         .def(
             "__init__",
-            [](Session* self, std::shared_ptr<const Scene> scene, unsigned threads, const std::string& device) {
+            [](RunBinding* self, std::shared_ptr<const Scene> scene, unsigned threads, const std::string& device) {
                 require_device(device_named(device));
-                new (self) Session(Run(std::move(scene), Execution{threads, false, device_named(device)}));
+                new (self) RunBinding(Run(std::move(scene), Execution{threads, false, device_named(device)}));
             },
             nb::call_guard<nb::gil_scoped_release>())
-        .def("copy", &Session::copy)
-        .def("advance", &Session::advance)
-        .def("keep_events", &Session::keep_events)
+        .def("copy", &RunBinding::copy)
+        .def("advance", &RunBinding::advance)
+        .def("keep_events", &RunBinding::keep_events)
         .def("keep_share",
-             [](Session& session, std::uint32_t index, std::uint32_t count) {
-                 session.keep_share({index, count});
+             [](RunBinding& binding, std::uint32_t index, std::uint32_t count) {
+                 binding.keep_share({index, count});
              })
-        .def("take_events", [](Session& session) { return hand_over(session.take_events()); })
-        .def("change", &Session::change, arg("text"), arg("mesh").none())
+        .def("take_events", [](RunBinding& binding) { return hand_over(binding.take_events()); })
+        .def("change", &RunBinding::change, arg("text"), arg("mesh").none())
         .def("add_particles", add_rows)
         .def("set_particles", set_rows, arg("ids"), arg("position").none(), arg("velocity").none(), arg("spin").none())
         .def(
             "start_recording",
-            [](Session& session, const std::filesystem::path& file, std::optional<double> frame_rate) {
-                session.start_recording(file, {.frame_rate = frame_rate});
+            [](RunBinding& binding, const std::filesystem::path& file, std::optional<double> frame_rate) {
+                binding.start_recording(file, {.frame_rate = frame_rate});
             },
             arg("file"), arg("frame_rate").none())
-        .def("finish_recording", &Session::finish_recording)
+        .def("finish_recording", &RunBinding::finish_recording)
         .def("steps", reader([](const Run& run) { return run.world().steps(); }))
         .def("last_step", reader([](const Run& run) { return run.last_step(); }))
         .def("dt", reader([](const Run& run) { return run.world().settings().dt; }))
@@ -152,15 +152,15 @@ void bind_run(nb::module_& module) {
         .def("colliders", reader([](const Run& run) { return collider_labels(run.world().colliders()); }))
         .def("materials", reader([](const Run& run) { return material_names(run.world().settings()); }))
         .def("group", group_of)
-        .def("particles", [](const Session& session) { return hand_over(session.read(particle_records)); })
+        .def("particles", [](const RunBinding& binding) { return hand_over(binding.read(particle_records)); })
         .def("contacts",
-             [](const Session& session) {
+             [](const RunBinding& binding) {
                  return hand_over(
-                     session.read([](const Run& run) { return as_records<ContactRecord>(run.world().contacts()); }));
+                     binding.read([](const Run& run) { return as_records<ContactRecord>(run.world().contacts()); }));
              })
-        .def("measurements", [](const Session& session) { return hand_over(session.measurements()); })
-        .def("overall", &Session::overall)
-        .def("maps", [](const Session& session) { return hand_over(session.read(triangle_records)); })
+        .def("measurements", [](const RunBinding& binding) { return hand_over(binding.measurements()); })
+        .def("overall", &RunBinding::overall)
+        .def("maps", [](const RunBinding& binding) { return hand_over(binding.read(triangle_records)); })
         .def("sweep", sweep_all)
         .def("nearest", nearest_all);
 }

@@ -36,12 +36,12 @@ Legend paint_on_ramp(std::span<Ball> balls, Legend legend, const Measure& measur
 double steadied(double top, double needed) { return round_up(needed > top || needed < top / 2.5 ? needed : top); }
 
 /// The sum of the normal forces on each particle.
-std::vector<double> loads_of(const Moment& moment) {
-    std::vector<double> loads(moment.particles.size());
-    for (const Contact& contact : moment.contacts) {
+std::vector<double> loads_of(const Instant& instant) {
+    std::vector<double> loads(instant.particles.size());
+    for (const Contact& contact : instant.contacts) {
         const auto press = [&](ParticleId id) {
-            const Particle* particle = find_particle(moment.particles, id);
-            if (particle != nullptr) loads[particle - moment.particles.data()] += dot(contact.force, contact.normal);
+            const Particle* particle = find_particle(instant.particles, id);
+            if (particle != nullptr) loads[particle - instant.particles.data()] += dot(contact.force, contact.normal);
         };
         press(contact.particle);
         if (contact.pair) press(contact.other);
@@ -49,69 +49,69 @@ std::vector<double> loads_of(const Moment& moment) {
     return loads;
 }
 
-Legend paint_sizes(const Moment& moment, std::span<Ball> balls) {
-    const auto radius = [&](std::size_t index) { return moment.particles[index].radius; };
+Legend paint_sizes(const Instant& instant, std::span<Ball> balls) {
+    const auto radius = [&](std::size_t index) { return instant.particles[index].radius; };
     Legend legend{.title = "Radius (m)"};
-    if (!moment.particles.empty()) {
-        const auto [least, most] = std::ranges::minmax(moment.particles, {}, &Particle::radius);
+    if (!instant.particles.empty()) {
+        const auto [least, most] = std::ranges::minmax(instant.particles, {}, &Particle::radius);
         legend.low = least.radius;
         legend.high = most.radius;
     }
     return paint_on_ramp(balls, legend, radius);
 }
 
-Legend paint_ids(const Moment& moment, std::span<Ball> balls) {
-    const auto id = [&](std::size_t index) { return double(moment.particles[index].id); };
+Legend paint_ids(const Instant& instant, std::span<Ball> balls) {
+    const auto id = [&](std::size_t index) { return double(instant.particles[index].id); };
     if (balls.empty()) return {.title = "Id"};
     return paint_on_ramp(balls, {.title = "Id", .low = id(0), .high = id(balls.size() - 1)}, id);
 }
 
 }  // namespace
 
-Legend Colouring::paint(const Moment& moment, ColourBy by, std::span<Ball> balls) {
+Legend Colouring::paint(const Instant& instant, ColourBy by, std::span<Ball> balls) {
     switch (by) {
         case ColourBy::speed: {
-            const auto speed = [&](std::size_t index) { return length(moment.particles[index].velocity); };
+            const auto speed = [&](std::size_t index) { return length(instant.particles[index].velocity); };
             // The speeds of a few balls come and go with each bounce, and their scale should not.
             const double least = balls.size() < 100 ? top_speed_ : usual_speed_ / 4;
             top_speed_ = steadied(top_speed_, high_end(balls.size(), speed, least));
             return paint_on_ramp(balls, {.title = "Speed (m/s)", .high = top_speed_}, speed);
         }
         case ColourBy::load: {
-            const std::vector<double> loads = loads_of(moment);
+            const std::vector<double> loads = loads_of(instant);
             const auto load = [&](std::size_t index) { return loads[index]; };
             top_load_ = steadied(top_load_, high_end(balls.size(), load));
             return paint_on_ramp(balls, {.title = "Load (N)", .high = top_load_}, load);
         }
         case ColourBy::size:
-            return paint_sizes(moment, balls);
+            return paint_sizes(instant, balls);
         case ColourBy::id:
-            return paint_ids(moment, balls);
+            return paint_ids(instant, balls);
         case ColourBy::material:
             break;
     }
-    return paint_materials(moment, balls);
+    return paint_materials(instant, balls);
 }
 
-Legend Colouring::paint_materials(const Moment& moment, std::span<Ball> balls) const {
-    const std::vector<Material>& materials = moment.scenery->settings.materials;
+Legend Colouring::paint_materials(const Instant& instant, std::span<Ball> balls) const {
+    const std::vector<Material>& materials = instant.scenery->settings.materials;
     const auto colour_of = [&](std::size_t id) { return paint_of(look_.materials, id).colour.value_or(distinct(id)); };
     std::vector<bool> own_colour(balls.size()), shown(materials.size());
 
     Legend legend;
-    for (std::size_t group = 0; group < moment.groups.size(); ++group) {
-        const std::optional<Colour> colour = paint_of(look_.groups, group).colour;
+    for (std::size_t named_set = 0; named_set < instant.named_sets.size(); ++named_set) {
+        const std::optional<Colour> colour = paint_of(look_.named_sets, named_set).colour;
         if (!colour) continue;
-        legend.swatches.push_back({group_names_[group], *colour});
-        const auto first = std::ranges::lower_bound(balls, moment.groups[group].first, {}, &Ball::id);
-        for (auto ball = first; ball != balls.end() && moment.groups[group].contains(ball->id); ++ball) {
+        legend.swatches.push_back({set_names_[named_set], *colour});
+        const auto first = std::ranges::lower_bound(balls, instant.named_sets[named_set].first, {}, &Ball::id);
+        for (auto ball = first; ball != balls.end() && instant.named_sets[named_set].contains(ball->id); ++ball) {
             ball->colour = {*colour};
             own_colour[ball - balls.begin()] = true;
         }
     }
     for (std::size_t index = 0; index < balls.size(); ++index) {
         if (own_colour[index]) continue;
-        const MaterialId material = moment.particles[index].material.value_or(0);
+        const MaterialId material = instant.particles[index].material.value_or(0);
         balls[index].colour = {colour_of(material)};
         shown[material] = true;
     }

@@ -10,10 +10,10 @@ namespace {
 
 constexpr float turn_unit = 32767;
 
-double usual_speed(const Moment& first, const Bounds& stage) {
+double usual_speed(const Instant& first, const Bounds& view_bounds) {
     const Vec3d& gravity = first.scenery->settings.gravity;
     // That of a fall through a quarter of the stage.
-    double speed = sqrt(abs(dot(gravity, stage.size())) / 2);
+    double speed = sqrt(abs(dot(gravity, view_bounds.size())) / 2);
     for (const Emitter& emitter : first.scenery->emitters) speed = max(speed, emitter.speed);
     return speed;
 }
@@ -27,12 +27,12 @@ std::array<std::int16_t, 4> turned(const std::array<std::int16_t, 4>& turn, cons
 
 }  // namespace
 
-Composer::Composer(const Moment& first, const Scene& scene, const Bounds& crowd)
-    : bodies_(first, scene.look, crowd),
-      colouring_(scene, usual_speed(first, bodies_.stage())),
+Composer::Composer(const Instant& first, const Scene& scene, const Bounds& particle_bounds)
+    : collider_models_(first, scene.look, particle_bounds),
+      colouring_(scene, usual_speed(first, collider_models_.view_bounds())),
       last_time_(first.time) {}
 
-std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style& style, const Vec3d& origin,
+std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Style& style, const Vec3d& origin,
                                                std::span<const Particle> ghosts) {
     const auto frame = std::make_shared<Frame>(Frame{.origin = origin});
     const auto add_ball = [&](const Particle& particle, Rgba colour) {
@@ -41,67 +41,67 @@ std::shared_ptr<const Frame> Composer::compose(const Moment& moment, const Style
                                 .colour = colour,
                                 .id = particle.id});
     };
-    frame->balls.reserve(moment.particles.size() + ghosts.size());
-    for (const Particle& particle : moment.particles) add_ball(particle, {});
-    turn_balls(moment, frame->balls);
-    frame->legend = colouring_.paint(moment, style.colour_by, frame->balls);
+    frame->balls.reserve(instant.particles.size() + ghosts.size());
+    for (const Particle& particle : instant.particles) add_ball(particle, {});
+    turn_balls(instant, frame->balls);
+    frame->legend = colouring_.paint(instant, style.colour_by, frame->balls);
 
-    bodies_.place(moment, style, *frame);
-    paint_maps(moment, style, *frame);
-    mark_fixtures(moment, stage(), style.background, *frame);
-    mark_trails(moment, *frame);
-    if (style.impacts) mark_impacts(moment, stage(), *frame);
+    collider_models_.place(instant, style, *frame);
+    paint_maps(instant, style, *frame);
+    mark_emitters_and_cell(instant, view_bounds(), style.background, *frame);
+    mark_trails(instant, *frame);
+    if (style.impacts) mark_impacts(instant, view_bounds(), *frame);
     if (style.forces) {
-        frame->legend = {.title = "Contact force (N)", .high = mark_forces(moment, *frame)};
+        frame->legend = {.title = "Contact force (N)", .high = mark_forces(instant, *frame)};
         for (Ball& ball : frame->balls) ball.colour = {palette::muted};
     }
 
     for (const Particle& ghost : ghosts) {
         // Two balls in one place would only flicker.
-        const Particle* twin = find_particle(moment.particles, ghost.id);
+        const Particle* twin = find_particle(instant.particles, ghost.id);
         if (twin != nullptr && length(twin->position - ghost.position) <= 1e-3 * ghost.radius) continue;
         add_ball(ghost, with_opacity(palette::ghost, 0.5));
     }
 
-    last_time_ = moment.time;
+    last_time_ = instant.time;
     last_frame_ = frame;
     return frame;
 }
 
 // A ball's attitude is no part of its state, so each is turned on from where the last frame left it.
-void Composer::turn_balls(const Moment& moment, std::span<Ball> balls) const {
+void Composer::turn_balls(const Instant& instant, std::span<Ball> balls) const {
     auto last = last_frame_->balls.begin();
     const auto end = last_frame_->balls.end();
     for (std::size_t index = 0; index < balls.size(); ++index) {
         Ball& ball = balls[index];
         while (last != end && last->id < ball.id) ++last;
         if (last != end && last->id == ball.id) ball.turn = last->turn;
-        const Vec3d rotation = moment.particles[index].spin * (moment.time - last_time_);
+        const Vec3d rotation = instant.particles[index].spin * (instant.time - last_time_);
         if (rotation != Vec3d{}) ball.turn = turned(ball.turn, rotation);
     }
 }
 
-Style style_for(const Look& look, const Moment& first) {
+Style style_for(const Look& look, const Instant& first) {
     const auto coloured = [](const Paint& paint) { return paint.colour.has_value(); };
     const bool few = first.particles.size() <= 16 && first.scenery->emitters.empty();
-    return {.colour_by = look.colour_by.value_or(std::ranges::any_of(look.groups, coloured) ? ColourBy::material
-                                                                                            : ColourBy::speed),
+    return {.colour_by = look.colour_by.value_or(std::ranges::any_of(look.named_sets, coloured) ? ColourBy::material
+                                                                                                : ColourBy::speed),
             .map = look.map.value_or(Style{}.map),
             .background = look.background.value_or(palette::background),
             .trails = look.trails.value_or(few ? 360 * first.scenery->settings.dt : 0)};
 }
 
-Camera camera_for(const Look& look, const Bounds& stage, Size size) {
+Camera camera_for(const Look& look, const Bounds& view_bounds, Size size) {
     if (look.camera) return Camera::from(*look.camera, look.z_up);
 
     // A flat scene is best seen from nearly face on.
     Camera camera{.z_up = look.z_up};
-    const Vec3d extent = stage.size();
+    const Vec3d extent = view_bounds.size();
     const double height = dot(extent, camera.up()), depth = look.z_up ? extent.y : extent.z;
     if (height < 0.2 * min(extent.x, depth)) camera.pitch = 42;
     if (depth < 0.25 * min(extent.x, height)) camera.yaw = 15, camera.pitch = 12;
     if (extent.x < 0.25 * min(depth, height)) camera.yaw = 75, camera.pitch = 12;
-    camera.frame(stage, size);
+    camera.frame(view_bounds, size);
     return camera;
 }
 

@@ -39,7 +39,7 @@ void attach_stage(GLuint program, GLenum stage, const char* source, const char* 
 
 bool load(GLADloadfunc find) { return gladLoadGL(find) >= GLAD_MAKE_VERSION(3, 3); }
 
-Array::Array(Each each, std::size_t stride, std::span<const Attribute> attributes) : each_(each), stride_(stride) {
+Array::Array(Each each, std::size_t stride, std::span<const Attribute> attributes) : each_(each), paths_(stride) {
     glBindVertexArray(layout_.name());
     glBindBuffer(GL_ARRAY_BUFFER, buffer_.name());
     for (GLuint index = 0; index < attributes.size(); ++index) {
@@ -64,7 +64,7 @@ void Array::upload(std::span<const std::byte> bytes) {
         glBufferData(GL_ARRAY_BUFFER, GLsizeiptr(capacity_), nullptr, use);
     }
     glBufferSubData(GL_ARRAY_BUFFER, 0, GLsizeiptr(bytes.size()), bytes.data());
-    count_ = bytes.size() / stride_;
+    count_ = bytes.size() / paths_;
 }
 
 int Array::draw() const {
@@ -125,8 +125,9 @@ std::array<float, 16> matrix(const Transformd& transform) {
 }
 
 std::array<float, 4> floats(Rgba colour) {
-    const auto share = [](std::uint8_t level) { return float(level) / 255; };
-    return {share(colour.colour.red), share(colour.colour.green), share(colour.colour.blue), share(colour.alpha)};
+    const auto fraction = [](std::uint8_t level) { return float(level) / 255; };
+    return {fraction(colour.colour.red), fraction(colour.colour.green), fraction(colour.colour.blue),
+            fraction(colour.alpha)};
 }
 
 }  // namespace carom::render::gl

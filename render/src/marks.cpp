@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "carom/render/bodies.hpp"
 #include "carom/render/camera.hpp"
+#include "carom/render/collider_models.hpp"
 #include "carom/render/colouring.hpp"
 
 namespace carom::render {
@@ -50,20 +50,20 @@ bool wraps(const Vec3d& from, const Vec3d& to, const Vec3d& periodic) {
 
 }  // namespace
 
-void mark_impacts(const Moment& moment, const Bounds& stage, Frame& frame) {
+void mark_impacts(const Instant& instant, const Bounds& view_bounds, Frame& frame) {
     double greatest = 0;
-    for (const Event& event : moment.recent) greatest = max(greatest, event.impulse);
-    const double lifetime = recent_steps * moment.scenery->settings.dt;
-    const double least_size = 0.006 * length(stage.size());
+    for (const Event& event : instant.recent) greatest = max(greatest, event.impulse);
+    const double lifetime = recent_steps * instant.scenery->settings.dt;
+    const double least_size = 0.006 * length(view_bounds.size());
     // In a crowd the marks step back, or they would be all there was to see.
-    const double presence = clamp(40 / double(moment.recent.size() + 1), 0.5, 1.0);
+    const double presence = clamp(40 / double(instant.recent.size() + 1), 0.5, 1.0);
 
-    for (const Event& event : moment.recent) {
+    for (const Event& event : instant.recent) {
         // An impulse is measured against the greatest in sight. The root keeps the small ones visible.
         const double strength = event.impulse > 0 ? sqrt(event.impulse / greatest) : 0.5;
-        const Particle* particle = find_particle(moment.particles, event.particle);
+        const Particle* particle = find_particle(instant.particles, event.particle);
         const double size = max(particle != nullptr ? particle->radius : 0, least_size);
-        const double opacity = (1 - (moment.time - event.time) / lifetime) * (0.4 + 0.6 * strength);
+        const double opacity = (1 - (instant.time - event.time) / lifetime) * (0.4 + 0.6 * strength);
 
         const Rgba colour = with_opacity(colour_of(event.kind), opacity * presence);
         const Pen pen{frame, colour, 0.8 + 0.8 * presence};
@@ -73,19 +73,19 @@ void mark_impacts(const Moment& moment, const Bounds& stage, Frame& frame) {
     }
 }
 
-double mark_forces(const Moment& moment, Frame& frame) {
+double mark_forces(const Instant& instant, Frame& frame) {
     double total = 0;
-    for (const Contact& contact : moment.contacts) total += length(contact.force);
+    for (const Contact& contact : instant.contacts) total += length(contact.force);
     if (total == 0) return 0;
     // Forces in a heap fall off exponentially, so few are over five times the mean.
-    const double top = round_up(5 * total / double(moment.contacts.size()));
+    const double top = round_up(5 * total / double(instant.contacts.size()));
     const auto first = std::ssize(frame.strokes);
 
-    for (const Contact& contact : moment.contacts) {
-        const double share = min(length(contact.force) / top, 1.0);
-        const Pen pen{frame, with_opacity(ramp(share), 0.25 + 2 * share), 0.8 + 3.2 * share};
+    for (const Contact& contact : instant.contacts) {
+        const double fraction = min(length(contact.force) / top, 1.0);
+        const Pen pen{frame, with_opacity(ramp(fraction), 0.25 + 2 * fraction), 0.8 + 3.2 * fraction};
         const auto reach = [&](ParticleId id, double side) {
-            const Particle* particle = find_particle(moment.particles, id);
+            const Particle* particle = find_particle(instant.particles, id);
             return contact.normal * (particle != nullptr ? side * particle->radius : 0);
         };
         pen.line(contact.point + reach(contact.particle, 1),
@@ -96,23 +96,23 @@ double mark_forces(const Moment& moment, Frame& frame) {
     return top;
 }
 
-void mark_trails(const Moment& moment, Frame& frame) {
-    for (const Trail& trail : moment.trails) {
-        const Particle* particle = find_particle(moment.particles, trail.particle);
+void mark_trails(const Instant& instant, Frame& frame) {
+    for (const Trail& trail : instant.trails) {
+        const Particle* particle = find_particle(instant.particles, trail.particle);
         const Colour colour =
-            particle != nullptr ? frame.balls[particle - moment.particles.data()].colour.colour : palette::solid;
+            particle != nullptr ? frame.balls[particle - instant.particles.data()].colour.colour : palette::solid;
         for (std::size_t end = 1; end < trail.path.size(); ++end) {
             const Waypoint &from = trail.path[end - 1], &to = trail.path[end];
-            if (wraps(from.point, to.point, moment.scenery->settings.periodic)) continue;
-            const double freshness = (to.time - trail.path.front().time) / (moment.time - trail.path.front().time);
+            if (wraps(from.point, to.point, instant.scenery->settings.periodic)) continue;
+            const double freshness = (to.time - trail.path.front().time) / (instant.time - trail.path.front().time);
             Pen{frame, with_opacity(colour, 0.08 + 0.7 * freshness), 1.6}.line(from.point, to.point);
         }
     }
 }
 
-void mark_fixtures(const Moment& moment, const Bounds& stage, Colour background, Frame& frame) {
-    for (const Emitter& emitter : moment.scenery->emitters) {
-        const Transformd pose = moment.pose_of(emitter);
+void mark_emitters_and_cell(const Instant& instant, const Bounds& view_bounds, Colour background, Frame& frame) {
+    for (const Emitter& emitter : instant.scenery->emitters) {
+        const Transformd pose = instant.pose_of(emitter);
         const Vec3d direction = rotate(pose.rotation, normalized(emitter.direction));
         const Pen pen{frame, with_opacity(palette::emitter, emitter.enabled ? 0.7 : 0.2), 1.5};
         if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) {
@@ -120,13 +120,13 @@ void mark_fixtures(const Moment& moment, const Bounds& stage, Colour background,
         } else if (const auto* box = std::get_if<source::Box>(&emitter.source)) {
             pen.box(pose, {box->size * -0.5, box->size * 0.5});
         } else if (std::holds_alternative<source::Point>(emitter.source)) {
-            pen.ring(pose.position, direction, 0.008 * length(stage.size()));
+            pen.ring(pose.position, direction, 0.008 * length(view_bounds.size()));
         }
     }
 
-    const Vec3d& periodic = moment.scenery->settings.periodic;
+    const Vec3d& periodic = instant.scenery->settings.periodic;
     if (periodic == Vec3d{}) return;
-    Pen{frame, with_opacity(palette::glass_on(background), 0.45), 1}.box({}, periodic_cell(periodic, stage));
+    Pen{frame, with_opacity(palette::glass_on(background), 0.45), 1}.box({}, periodic_cell(periodic, view_bounds));
 }
 
 }  // namespace carom::render

@@ -33,16 +33,16 @@ double top_of_maps(std::span<const SurfaceMap> maps, std::size_t quantity) {
 
 }  // namespace
 
-void paint_maps(const Moment& moment, const Style& style, Frame& frame) {
-    if (!style.maps || moment.maps.empty()) return;
+void paint_maps(const Instant& instant, const Style& style, Frame& frame) {
+    if (!style.maps || instant.maps.empty()) return;
     const auto quantity = std::size_t(style.map);
-    const double top = round_up(top_of_maps(moment.maps, quantity));
+    const double top = round_up(top_of_maps(instant.maps, quantity));
     frame.map_legend = {.title = map_titles[quantity], .high = top};
-    for (Body& body : frame.bodies) {
-        const auto map = std::ranges::lower_bound(moment.maps, body.id, {}, &SurfaceMap::collider);
-        if (map == moment.maps.end() || map->collider != body.id) continue;
-        body.first_paint = std::uint32_t(frame.paints.size());
-        body.colour = with_opacity(body.colour.colour, style.see_through == SeeThrough::all ? 0.5 : 1);
+    for (DrawnCollider& drawn : frame.colliders) {
+        const auto map = std::ranges::lower_bound(instant.maps, drawn.id, {}, &SurfaceMap::collider);
+        if (map == instant.maps.end() || map->collider != drawn.id) continue;
+        drawn.first_paint = std::uint32_t(frame.paints.size());
+        drawn.colour = with_opacity(drawn.colour.colour, style.see_through == SeeThrough::all ? 0.5 : 1);
         for (const double value : map->values[quantity])
             frame.paints.push_back({value == 0 ? palette::unmarked : ramp(top > 0 ? abs(value) / top : 1)});
     }

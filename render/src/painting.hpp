@@ -2,11 +2,11 @@
 
 #include "carom/render/frame.hpp"
 #include "carom/render/style.hpp"
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 
 namespace carom::render {
 
 /// Colours each triangle of the frame's bodies that have a surface map, and sets the legend for that.
-void paint_maps(const Moment& moment, const Style& style, Frame& frame);
+void paint_maps(const Instant& instant, const Style& style, Frame& frame);
 
 }  // namespace carom::render

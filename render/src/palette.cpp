@@ -5,8 +5,8 @@
 namespace carom::render {
 namespace {
 
-constexpr Colour blend(Colour a, Colour b, double share) {
-    const auto part = [share](int from, int to) { return std::uint8_t(from + (to - from) * share); };
+constexpr Colour blend(Colour a, Colour b, double fraction) {
+    const auto part = [fraction](int from, int to) { return std::uint8_t(from + (to - from) * fraction); };
     return {part(a.red, b.red), part(a.green, b.green), part(a.blue, b.blue)};
 }
 
@@ -23,7 +23,7 @@ constexpr auto ramp_table = [] {
 
 }  // namespace
 
-Colour ramp(double share) { return ramp_table[std::size_t(255 * clamp(share, 0.0, 1.0))]; }
+Colour ramp(double fraction) { return ramp_table[std::size_t(255 * clamp(fraction, 0.0, 1.0))]; }
 
 Colour distinct(std::size_t index) {
     constexpr std::array colours{hex(0xffa552), hex(0x54a8f7), hex(0x62d48c), hex(0xf56c7c), hex(0xb58cf5),

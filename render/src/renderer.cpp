@@ -37,11 +37,12 @@ struct ViewBlock {
     float ball_scale;
 };
 
-/// The lamp, as a camera whose picture spans -1 to 1 in its own view space. It shines from above the eye's left
+/// The light, as a camera whose picture spans -1 to 1 in its own view space. It shines from above the eye's left
 /// shoulder, so that whichever side the user turns to is lit.
-Camera lamp_for(const Shot& shot) {
-    const Camera& eye = shot.camera;
-    const double diagonal = eye.pixel_width(eye.target, shot.size) * std::hypot(shot.size.width, shot.size.height);
+Camera light_for(const DrawSettings& settings) {
+    const Camera& eye = settings.camera;
+    const double diagonal =
+        eye.pixel_width(eye.target, settings.size) * std::hypot(settings.size.width, settings.size.height);
     return {.target = eye.target,
             .distance = 0.75 * diagonal,
             .yaw = eye.yaw - 50,
@@ -51,10 +52,10 @@ Camera lamp_for(const Shot& shot) {
             .z_up = eye.z_up};
 }
 
-/// As `projection` does for the lamp.
-std::array<float, 16> shadow_matrix(const Camera& lamp, const Camera& eye) {
-    std::array<float, 16> matrix = gl::matrix(lamp.to_view() * inverse(eye.to_view()));
-    const float depth_scale = lamp.projection({})[10];
+/// As `projection` does for the light.
+std::array<float, 16> shadow_matrix(const Camera& light, const Camera& eye) {
+    std::array<float, 16> matrix = gl::matrix(light.to_view() * inverse(eye.to_view()));
+    const float depth_scale = light.projection({})[10];
     for (std::size_t column = 0; column < 4; ++column) matrix[4 * column + 2] *= depth_scale;
     return matrix;
 }
@@ -93,7 +94,7 @@ std::optional<Pick> read_pick(int x, int y) {
 }  // namespace
 
 Renderer::Pass::Pass(const char* name)
-    : ball(shaders::ball, name), body(shaders::body, name), ground(shaders::ground, name) {}
+    : ball(shaders::ball, name), collider(shaders::collider, name), ground(shaders::ground, name) {}
 
 Renderer::Renderer()
     : balls_(gl::Array::Each::square, sizeof(Ball), ball_layout),
@@ -120,28 +121,28 @@ void Renderer::load(std::shared_ptr<const Frame> frame) {
                  GL_STREAM_DRAW);
 
     std::erase_if(models_, [](const auto& entry) { return entry.first.use_count() == 1; });
-    for (const Body& body : frame_->bodies) {
+    for (const DrawnCollider& drawn : frame_->colliders) {
         const auto [entry, is_new] =
-            models_.try_emplace(body.model, gl::Array::Each::vertex, sizeof(Model::Corner), corner_layout);
-        if (is_new) entry->second.upload(std::as_bytes(std::span(body.model->corners)));
+            models_.try_emplace(drawn.model, gl::Array::Each::vertex, sizeof(Model::Corner), corner_layout);
+        if (is_new) entry->second.upload(std::as_bytes(std::span(drawn.model->corners)));
     }
 }
 
-int Renderer::draw(const Shot& shot) {
+int Renderer::draw(const DrawSettings& settings) {
     calls_ = 0;
-    size_ = shot.size;
-    if (shot.style.shadows) draw_shadows(shot);
+    size_ = settings.size;
+    if (settings.style.shadows) draw_shadows(settings);
 
-    picture_.bind(size_, GL_RGBA8, shot.style.antialias ? antialias_samples : 0);
+    picture_.bind(size_, GL_RGBA8, settings.style.antialias ? antialias_samples : 0);
     clear_depth();
-    set_view(shot, shot.camera, size_);
+    set_view(settings, settings.camera, size_);
     glBindTexture(GL_TEXTURE_2D, shadow_map_.name());
-    draw_ground(picture_pass_.ground, shot);
-    draw_bodies(picture_pass_.body, shot, shot.camera, false);
+    draw_ground(picture_pass_.ground, settings);
+    draw_colliders(picture_pass_.collider, settings, settings.camera, false);
     glEnable(GL_SAMPLE_ALPHA_TO_COVERAGE);
     draw_balls(picture_pass_.ball);
     glDisable(GL_SAMPLE_ALPHA_TO_COVERAGE);
-    draw_translucent(shot);
+    draw_translucent(settings);
 
     resolved_.bind(size_, GL_RGBA8);
     copy_picture(picture_.name(), resolved_.name(), size_, 0, 0);
@@ -152,60 +153,60 @@ void Renderer::present(GLuint framebuffer, int left, int bottom) const {
     copy_picture(resolved_.name(), framebuffer, size_, left, bottom);
 }
 
-std::optional<Pick> Renderer::pick(const Shot& shot, Pixel pixel) {
-    const int x = std::clamp(int(pixel.x), 0, shot.size.width - 1);
-    const int y = std::clamp(shot.size.height - 1 - int(pixel.y), 0, shot.size.height - 1);
-    picks_.bind(shot.size, GL_RG32UI);
+std::optional<Pick> Renderer::pick(const DrawSettings& settings, Pixel pixel) {
+    const int x = std::clamp(int(pixel.x), 0, settings.size.width - 1);
+    const int y = std::clamp(settings.size.height - 1 - int(pixel.y), 0, settings.size.height - 1);
+    picks_.bind(settings.size, GL_RG32UI);
     glEnable(GL_SCISSOR_TEST);
     glScissor(x, y, 1, 1);
     clear_depth();
-    set_view(shot, shot.camera, shot.size);
+    set_view(settings, settings.camera, settings.size);
 
-    draw_ground(pick_pass_.ground, shot);
-    draw_bodies(pick_pass_.body, shot, shot.camera, false);
+    draw_ground(pick_pass_.ground, settings);
+    draw_colliders(pick_pass_.collider, settings, settings.camera, false);
     draw_balls(pick_pass_.ball);
     std::optional<Pick> found = read_pick(x, y);
     if (!found || (found->kind == Pick::Kind::collider && found->id == frame_->ground.collider)) {
-        draw_bodies(pick_pass_.body, shot, shot.camera, true);
+        draw_colliders(pick_pass_.collider, settings, settings.camera, true);
         found = read_pick(x, y);
     }
     glDisable(GL_SCISSOR_TEST);
     return found;
 }
 
-void Renderer::set_view(const Shot& shot, const Camera& eye, Size size) {
-    const Camera lamp = lamp_for(shot);
+void Renderer::set_view(const DrawSettings& settings, const Camera& eye, Size size) {
+    const Camera light = light_for(settings);
     const Quatd turn = eye.to_view().rotation;
     const ViewBlock block{
         .projection = eye.projection(size),
         .from_frame = gl::matrix(eye.to_view() * Transformd{.position = frame_->origin}),
-        .to_shadow = shadow_matrix(lamp, eye),
-        .clip = clip_plane(shot.style.clip, eye),
-        .background = gl::floats({shot.style.background}),
-        .light = cast<float>(rotate(turn, -lamp.forward())),
-        .shadow_texel = shot.style.shadows ? float(2 * lamp.distance / eye.distance / shadow_map_width) : 0,
+        .to_shadow = shadow_matrix(light, eye),
+        .clip = clip_plane(settings.style.clip, eye),
+        .background = gl::floats({settings.style.background}),
+        .light = cast<float>(rotate(turn, -light.forward())),
+        .shadow_texel = settings.style.shadows ? float(2 * light.distance / eye.distance / shadow_map_width) : 0,
         .up = cast<float>(rotate(turn, eye.up())),
-        .dot_size = float(shot.dot_size),
+        .dot_size = float(settings.dot_size),
         .viewport = {float(size.width), float(size.height)},
         .orthographic = std::uint32_t(eye.orthographic),
-        .ball_scale = shot.style.forces ? ball_scale_among_forces : 1};
+        .ball_scale = settings.style.forces ? ball_scale_among_forces : 1};
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, view_.name());
     glBufferData(GL_UNIFORM_BUFFER, sizeof block, &block, GL_STREAM_DRAW);
 }
 
-void Renderer::draw_shadows(const Shot& shot) {
-    const Camera lamp = lamp_for(shot);
+void Renderer::draw_shadows(const DrawSettings& settings) {
+    const Camera light = light_for(settings);
     glBindTexture(GL_TEXTURE_2D, 0);
     glBindFramebuffer(GL_FRAMEBUFFER, shadows_.name());
     glViewport(0, 0, shadow_map_width, shadow_map_width);
     clear_depth();
-    set_view(shot, lamp, {shadow_map_width, shadow_map_width});
-    draw_bodies(shadow_pass_.body, shot, lamp, false);
+    set_view(settings, light, {shadow_map_width, shadow_map_width});
+    draw_colliders(shadow_pass_.collider, settings, light, false);
     draw_balls(shadow_pass_.ball);
 }
 
-void Renderer::draw_ground(const gl::Program& program, const Shot& shot) {
-    const Camera& eye = shot.camera;
+void Renderer::draw_ground(const gl::Program& program, const DrawSettings& settings) {
+    const Camera& eye = settings.camera;
     const Ground& ground = frame_->ground;
 
     // Lines are a power of ten apart. They count from one near the target, as a float could not count from the origin.
@@ -222,8 +223,8 @@ void Renderer::draw_ground(const gl::Program& program, const Shot& shot) {
     program.set("colour", ground.colour);
     program.set("id", ground.collider.value_or(0));
     program.set("solid", ground.collider.has_value());
-    program.set("selected", ground.collider && ground.collider == shot.selected);
-    program.set("grid", shot.style.grid);
+    program.set("selected", ground.collider && ground.collider == settings.selected);
+    program.set("grid", settings.style.grid);
     glBindVertexArray(no_vertices_.name());
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
     ++calls_;
@@ -234,33 +235,34 @@ void Renderer::draw_balls(const gl::Program& program) {
     calls_ += balls_.draw();
 }
 
-void Renderer::draw_bodies(const gl::Program& program, const Shot& shot, const Camera& eye, bool see_through) {
+void Renderer::draw_colliders(const gl::Program& program, const DrawSettings& settings, const Camera& eye,
+                              bool see_through) {
     const Transformd to_view = eye.to_view();
     program.use();
     program.set("see_through", see_through);
-    program.set("wireframe", shot.style.wireframe);
+    program.set("wireframe", settings.style.wireframe);
     program.set("paints", paint_unit);
     glActiveTexture(GL_TEXTURE0 + paint_unit);
     glBindTexture(GL_TEXTURE_BUFFER, paint_texture_.name());
     if (!frame_->paints.empty()) glTexBuffer(GL_TEXTURE_BUFFER, GL_RGBA8, paints_.name());
     glActiveTexture(GL_TEXTURE0);
-    for (const Body& body : frame_->bodies) {
-        if ((body.colour.alpha < 255) != see_through) continue;
-        program.set("from_model", to_view * (body.pose * Transformd{.position = body.model->bounds.centre()}));
-        program.set("colour", body.colour);
-        program.set("first_paint", body.first_paint ? int(*body.first_paint) : -1);
-        program.set("id", body.id);
-        program.set("selected", body.id == shot.selected);
-        calls_ += models_.at(body.model).draw();
+    for (const DrawnCollider& drawn : frame_->colliders) {
+        if ((drawn.colour.alpha < 255) != see_through) continue;
+        program.set("from_model", to_view * (drawn.pose * Transformd{.position = drawn.model->bounds.centre()}));
+        program.set("colour", drawn.colour);
+        program.set("first_paint", drawn.first_paint ? int(*drawn.first_paint) : -1);
+        program.set("id", drawn.id);
+        program.set("selected", drawn.id == settings.selected);
+        calls_ += models_.at(drawn.model).draw();
     }
 }
 
 // Glass is faint and nearly of one colour, so the order in which its layers are blended hardly shows.
-void Renderer::draw_translucent(const Shot& shot) {
+void Renderer::draw_translucent(const DrawSettings& settings) {
     glEnable(GL_BLEND);
     glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
     glDepthMask(GL_FALSE);
-    draw_bodies(picture_pass_.body, shot, shot.camera, true);
+    draw_colliders(picture_pass_.collider, settings, settings.camera, true);
     stroke_program_.use();
     calls_ += strokes_.draw();
     glDisable(GL_BLEND);

@@ -19,10 +19,10 @@ Model tube_model(const shape::Tube& tube) {
 
 }  // namespace
 
-Model tessellate(const Shape& shape, const Bounds& stage) {
+Model tessellate(const Shape& shape, const Bounds& view_bounds) {
     if (const auto* tube = std::get_if<shape::Tube>(&shape)) return tube_model(*tube);
     if (const auto* surface = std::get_if<shape::Surface>(&shape)) return make_model(*surface->mesh, surface->stretch);
-    Model model = make_model(triangulate(shape, stage));
+    Model model = make_model(triangulate(shape, view_bounds));
     if (std::holds_alternative<shape::Sphere>(shape) || std::holds_alternative<shape::Capsule>(shape))
         model.outline.clear();
     return model;

@@ -10,43 +10,43 @@ namespace {
 class Renumbering {
 public:
     Renumbering(const Run& run, std::span<const Particle> particles)
-        : particles_(particles), next_id_(run.world().next_id()), groups_(run.groups().size()) {}
+        : particles_(particles), next_id_(run.world().next_id()), named_sets_(run.named_sets().size()) {}
 
-    std::uint32_t keep_group(std::uint32_t old, const Scene& from, Scene& to) {
-        if (!groups_[old]) {
-            groups_[old] = std::uint32_t(to.groups.size());
-            to.groups.push_back(from.groups[old]);
-            to.look.groups.push_back(paint_of(from.look.groups, old));
+    std::uint32_t keep_named_set(std::uint32_t old, const Scene& from, Scene& to) {
+        if (!named_sets_[old]) {
+            named_sets_[old] = std::uint32_t(to.named_sets.size());
+            to.named_sets.push_back(from.named_sets[old]);
+            to.look.named_sets.push_back(paint_of(from.look.named_sets, old));
         }
-        return *groups_[old];
+        return *named_sets_[old];
     }
 
-    /// False if the party is no more.
-    [[nodiscard]] bool apply(Party& party) const {
-        if (party.kind == Party::Kind::group) {
-            if (!groups_.at(party.id)) return false;
-            party.id = groups_[party.id].value_or(0);
-        } else if (party.kind == Party::Kind::particle && party.id >= next_id_) {
-            party.id -= next_id_ - ParticleId(particles_.size());
-        } else if (party.kind == Party::Kind::particle) {
-            const auto found = std::ranges::lower_bound(particles_, party.id, {}, &Particle::id);
-            if (found == particles_.end() || found->id != party.id) return false;
-            party.id = ParticleId(found - particles_.begin());
+    /// False if the participant is no more.
+    [[nodiscard]] bool apply(Participant& participant) const {
+        if (participant.kind == Participant::Kind::named_set) {
+            if (!named_sets_.at(participant.id)) return false;
+            participant.id = named_sets_[participant.id].value_or(0);
+        } else if (participant.kind == Participant::Kind::particle && participant.id >= next_id_) {
+            participant.id -= next_id_ - ParticleId(particles_.size());
+        } else if (participant.kind == Participant::Kind::particle) {
+            const auto found = std::ranges::lower_bound(particles_, participant.id, {}, &Particle::id);
+            if (found == particles_.end() || found->id != participant.id) return false;
+            participant.id = ParticleId(found - particles_.begin());
         }
         return true;
     }
 
-    [[nodiscard]] bool apply(Cue& cue) const {
-        auto* trigger = std::get_if<trigger::OnEvent>(&cue.trigger);
+    [[nodiscard]] bool apply(ScriptEntry& entry) const {
+        auto* trigger = std::get_if<trigger::OnEvent>(&entry.trigger);
         if (trigger != nullptr && !(apply(trigger->filter.particle) && apply(trigger->filter.other))) return false;
-        Selection* selection = selection_of(cue.action);
+        Selection* selection = selection_of(entry.action);
         return selection == nullptr || apply(selection->which);
     }
 
 private:
     std::span<const Particle> particles_;
     ParticleId next_id_;
-    std::vector<std::optional<std::uint32_t>> groups_;
+    std::vector<std::optional<std::uint32_t>> named_sets_;
 };
 
 /// One table for each stretch of particles that share what a table's rows must.
@@ -54,15 +54,16 @@ std::vector<ParticleSet> as_tables(std::span<const Particle> particles, const Ru
     constexpr std::size_t most_inline = 50;
     std::vector<ParticleSet> sets;
     for (Particle particle : particles) {
-        const auto group =
-            std::ranges::find_if(run.groups(), [&](const IdRange& ids) { return ids.contains(particle.id); });
+        const auto named_set =
+            std::ranges::find_if(run.named_sets(), [&](const IdRange& ids) { return ids.contains(particle.id); });
         action::AddParticles add{.lifetime = max(std::exchange(particle.expiry, infinity) - run.world().time(), 0.0)};
-        if (group != run.groups().end()) add.group = std::uint32_t(group - run.groups().begin());
+        if (named_set != run.named_sets().end()) add.named_set = std::uint32_t(named_set - run.named_sets().begin());
 
         const auto continues = [&](const action::AddParticles& last) {
             const Particle& before = std::get<std::vector<Particle>>(last.particles).back();
-            return last.group == add.group && last.lifetime == add.lifetime && before.material == particle.material &&
-                   before.mask == particle.mask && (add.group || particles.size() > most_inline);
+            return last.named_set == add.named_set && last.lifetime == add.lifetime &&
+                   before.material == particle.material && before.mask == particle.mask &&
+                   (add.named_set || particles.size() > most_inline);
         };
         if (sets.empty() || !continues(sets.back().add)) sets.push_back({add});
         std::get<std::vector<Particle>>(sets.back().add.particles).push_back(particle);
@@ -82,11 +83,12 @@ std::vector<Emitter> emitters_from_now(const World& world) {
 }
 
 /// What is left of a cue, with its times counted from now.
-void append_rest_of(Cue cue, const CueState& state, const World& world, std::vector<Cue>& script) {
-    for (const CueState::Due& due : state.due) {
-        Cue timed{trigger::Time{double(due.step - world.steps()) * world.settings().dt}, 0, cue.action};
+void append_rest_of(ScriptEntry entry, const ScriptEntryState& state, const World& world,
+                    std::vector<ScriptEntry>& script) {
+    for (const ScriptEntryState::Due& due : state.due) {
+        ScriptEntry timed{trigger::Time{double(due.step - world.steps()) * world.settings().dt}, 0, entry.action};
         if (Selection* selection = selection_of(timed.action); selection != nullptr && selection->of_event) {
-            *selection = {.which = {Party::Kind::particle, due.particle}, .inside = selection->inside};
+            *selection = {.which = {Participant::Kind::particle, due.particle}, .inside = selection->inside};
         }
         script.push_back(std::move(timed));
     }
@@ -94,7 +96,7 @@ void append_rest_of(Cue cue, const CueState& state, const World& world, std::vec
         if constexpr (requires { trigger.filter; }) return trigger.filter.before < world.time();
         return false;
     };
-    if (state.spent || std::visit(has_closed, cue.trigger)) return;
+    if (state.finished || std::visit(has_closed, entry.trigger)) return;
     std::visit(
         [&](auto& trigger) {
             if constexpr (requires { trigger.after; }) trigger.after = max(trigger.after - world.time(), 0.0);
@@ -105,8 +107,8 @@ void append_rest_of(Cue cue, const CueState& state, const World& world, std::vec
                 if (trigger.nth != 0) trigger.nth -= state.count;
             }
         },
-        cue.trigger);
-    script.push_back(std::move(cue));
+        entry.trigger);
+    script.push_back(std::move(entry));
 }
 
 }  // namespace
@@ -124,7 +126,7 @@ Scene Run::as_scene() const {
                 .measurements = old.measurements,
                 .sample_interval = old.sample_interval,
                 .mesh_files = old.mesh_files};
-    scene.look.groups.clear();
+    scene.look.named_sets.clear();
     for (Collider& collider : scene.colliders) {
         if (collider.motion != Motion{}) collider.motion.start -= world_.time();
     }
@@ -133,24 +135,24 @@ Scene Run::as_scene() const {
     Renumbering renumbering(*this, particles);
     scene.particles = as_tables(particles, *this);
     for (ParticleSet& set : scene.particles) {
-        if (set.add.group) set.add.group = renumbering.keep_group(*set.add.group, old, scene);
+        if (set.add.named_set) set.add.named_set = renumbering.keep_named_set(*set.add.named_set, old, scene);
     }
 
-    std::vector<Cue> script;
-    for (std::size_t cue = 0; cue < old.script.size(); ++cue)
-        append_rest_of(old.script[cue], state_.cues[cue], world_, script);
-    for (Cue& cue : script) {
-        auto* add = std::get_if<action::AddParticles>(&cue.action);
-        if (add == nullptr || !add->group) continue;
+    std::vector<ScriptEntry> script;
+    for (std::size_t entry = 0; entry < old.script.size(); ++entry)
+        append_rest_of(old.script[entry], state_.entries[entry], world_, script);
+    for (ScriptEntry& entry : script) {
+        auto* add = std::get_if<action::AddParticles>(&entry.action);
+        if (add == nullptr || !add->named_set) continue;
         // A name stands on one table only.
-        const bool taken = std::ranges::count(scene.groups, old.groups[*add->group]) != 0;
-        add->group = taken ? std::nullopt : std::optional(renumbering.keep_group(*add->group, old, scene));
+        const bool taken = std::ranges::count(scene.named_sets, old.named_sets[*add->named_set]) != 0;
+        add->named_set = taken ? std::nullopt : std::optional(renumbering.keep_named_set(*add->named_set, old, scene));
     }
-    for (Cue& cue : script) {
-        if (renumbering.apply(cue)) scene.script.push_back(std::move(cue));
+    for (ScriptEntry& entry : script) {
+        if (renumbering.apply(entry)) scene.script.push_back(std::move(entry));
     }
 
-    if (world_.steps() == 0 && scene.groups == old.groups && particles.size() == world_.next_id()) {
+    if (world_.steps() == 0 && scene.named_sets == old.named_sets && particles.size() == world_.next_id()) {
         scene.text = old.text;
         scene.overrides = old.overrides;
         scene.expectations = old.expectations;

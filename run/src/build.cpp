@@ -74,28 +74,32 @@ void add_scene_particles(const Scene& scene, World& world, RunState& state, Poin
                 add_particles(batch, world, workers, {set.file.string(), lines});
             });
         });
-        if (set.add.group) state.groups.at(*set.add.group) = {first, world.next_id() - first};
+        if (set.add.named_set) state.named_sets.at(*set.add.named_set) = {first, world.next_id() - first};
     }
 }
 
-std::vector<Party> parties_in(const Cue& cue) {
-    std::vector<Party> parties;
-    if (const auto* trigger = std::get_if<trigger::OnEvent>(&cue.trigger))
-        parties = {trigger->filter.particle, trigger->filter.other};
-    if (const Selection* selection = selection_of(cue.action)) parties.push_back(selection->which);
-    return parties;
+std::vector<Participant> parties_in(const ScriptEntry& entry) {
+    std::vector<Participant> participants;
+    if (const auto* trigger = std::get_if<trigger::OnEvent>(&entry.trigger))
+        participants = {trigger->filter.particle, trigger->filter.other};
+    if (const Selection* selection = selection_of(entry.action)) participants.push_back(selection->which);
+    return participants;
 }
 
 /// Finds now what would otherwise end the run halfway, or silently do nothing.
 void check_script(const Scene& scene, const World& world) {
-    const auto adds = [](const Cue& cue) { return std::holds_alternative<action::AddParticles>(cue.action); };
+    const auto adds = [](const ScriptEntry& entry) {
+        return std::holds_alternative<action::AddParticles>(entry.action);
+    };
     const bool ids_are_final = scene.emitters.empty() && std::ranges::none_of(scene.script, adds);
-    for (const Cue& cue : scene.script) {
-        blame(cue.place, [&] {
-            if (const auto* set = std::get_if<action::SetMotion>(&cue.action)) validate(set->motion, scene.settings);
-            for (const Party& party : parties_in(cue)) {
-                if (!ids_are_final || party.kind != Party::Kind::particle || party.id < world.next_id()) continue;
-                throw Error(fmt::format("no particle has the id {}; the scene has {}, counted from 0", party.id,
+    for (const ScriptEntry& entry : scene.script) {
+        blame(entry.place, [&] {
+            if (const auto* set = std::get_if<action::SetMotion>(&entry.action)) validate(set->motion, scene.settings);
+            for (const Participant& participant : parties_in(entry)) {
+                if (!ids_are_final || participant.kind != Participant::Kind::particle ||
+                    participant.id < world.next_id())
+                    continue;
+                throw Error(fmt::format("no particle has the id {}; the scene has {}, counted from 0", participant.id,
                                         world.next_id()));
             }
         });
@@ -116,8 +120,8 @@ World build_world(const Scene& scene, RunState& state, Execution execution) {
         blame(place, [&] { world.add_emitter(emitter); });
         rule.note(emitter.particle, PointMassRule::has_balls(emitter.sizes), place);
     }
-    for (const Cue& cue : scene.script) {
-        if (const auto* add = std::get_if<action::AddParticles>(&cue.action)) rule.note(*add, cue.place);
+    for (const ScriptEntry& entry : scene.script) {
+        if (const auto* add = std::get_if<action::AddParticles>(&entry.action)) rule.note(*add, entry.place);
     }
     if (scene.settings.particle_collisions) rule.enforce();
     check_script(scene, world);

@@ -82,15 +82,15 @@ struct ActionApplier {
 
     [[nodiscard]] IdRange ids_of(const Selection& selection) const {
         if (selection.of_event) return cause ? IdRange{*cause, 1} : IdRange{};
-        if (selection.which.kind == Party::Kind::particle) return {selection.which.id, 1};
-        if (selection.which.kind == Party::Kind::group)
-            return copy_of<IdRange>(state.groups, selection.which.id, "group");
+        if (selection.which.kind == Participant::Kind::particle) return {selection.which.id, 1};
+        if (selection.which.kind == Participant::Kind::named_set)
+            return copy_of<IdRange>(state.named_sets, selection.which.id, "group");
         throw Error("a collider cannot be selected as a particle");
     }
 
     [[nodiscard]] std::vector<Particle> selected(const Selection& selection) const {
         std::vector<Particle> particles;
-        if (selection.which.kind == Party::Kind::anything && !selection.of_event) {
+        if (selection.which.kind == Participant::Kind::anything && !selection.of_event) {
             particles = selection.inside ? world.particles_in(*selection.inside) : world.particles();
         } else {
             const IdRange ids = ids_of(selection);
@@ -115,10 +115,11 @@ struct ActionApplier {
     }
 
     void operator()(const action::AddParticles& add) const {
-        if (add.group && *add.group >= state.groups.size()) throw Error("the scene has no such group of particles");
+        if (add.named_set && *add.named_set >= state.named_sets.size())
+            throw Error("the scene has no such group of particles");
         const ParticleId first = world.next_id();
         add_particles(add, world, Workers(1));
-        if (add.group) state.groups[*add.group] = {first, world.next_id() - first};
+        if (add.named_set) state.named_sets[*add.named_set] = {first, world.next_id() - first};
     }
 
     void operator()(const action::RemoveParticles& remove) const {

@@ -57,7 +57,7 @@ void append_force(std::vector<double>& values, const Reading::Sums& from, const 
     const Vec3d force = gained.impulse * ratio(1, time);
     Vec3d torque;
     for (int axis = 0; axis < 3; ++axis)
-        torque[axis] = (to.turning[axis] - from.turning[axis]).value() * ratio(1, time);
+        torque[axis] = (to.angular_impulse[axis] - from.angular_impulse[axis]).value() * ratio(1, time);
     append_values(values, {force.x, force.y, force.z, torque.x, torque.y, torque.z, ratio(gained.push, area * time)});
 }
 
@@ -81,36 +81,36 @@ Meter::Meter(const Scene& scene)
     : dt_(scene.settings.dt), interval_(sample_steps(scene)), quantities_(quantities_of(scene.measurements)) {
     if (scene.measurements.empty()) return;
     const Hierarchy hierarchy(scene.colliders);
-    const Families families(scene.colliders);
+    const ColliderSubtrees subtrees(scene.colliders);
     for (const Measurement& measurement : scene.measurements) {
-        Instrument& instrument = instruments_.emplace_back(
-            Instrument{measurement, families.members_of(measurement), families.rivals_of(measurement)});
-        std::ranges::sort(instrument.members);
-        for (std::vector<ColliderId>& family : instrument.rivals) std::ranges::sort(family);
+        ResolvedMeasurement& resolved = measurements_.emplace_back(
+            ResolvedMeasurement{measurement, subtrees.members_of(measurement), subtrees.subtrees_among(measurement)});
+        std::ranges::sort(resolved.members);
+        for (std::vector<ColliderId>& subtree : resolved.among) std::ranges::sort(subtree);
         if (measurement.kind != Measurement::Kind::force) continue;
-        for (const ColliderId id : instrument.members)
-            instrument.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_carrier(id).scale);
-        instrument.area = measurement.area.value_or(instrument.area);
+        for (const ColliderId id : resolved.members)
+            resolved.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_carrier(id).scale);
+        resolved.area = measurement.area.value_or(resolved.area);
     }
 }
 
 Reading Meter::read(const World& world, const Reading* before) const {
     Reading reading{world.steps()};
-    for (const auto& [measurement, members, rivals, area] : instruments_) {
+    for (const auto& [measurement, members, among, area] : measurements_) {
         const std::vector<ColliderId> touched = world.tallied_among(members);
-        Reading::Sums sums{.tally = world.exact_tally(touched), .whole = rivals.empty() ? double(world.next_id()) : 0};
+        Reading::Sums sums{.tally = world.exact_tally(touched), .whole = among.empty() ? double(world.next_id()) : 0};
         if (measurement.kind == Measurement::Kind::region) sums.survey = world.survey(measurement.box);
         if (measurement.kind == Measurement::Kind::map) add_wear(world, touched, sums);
-        for (const std::vector<ColliderId>& family : rivals)
-            sums.whole += abs(world.exact_tally(world.tallied_among(family)).rounded().count);
+        for (const std::vector<ColliderId>& subtree : among)
+            sums.whole += abs(world.exact_tally(world.tallied_among(subtree)).rounded().count);
         if (measurement.kind == Measurement::Kind::force) {
             sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
             const Reading::Sums last = before != nullptr ? before->measurements[reading.measurements.size()]
                                                          : Reading::Sums{.pivot = sums.pivot};
             const Tally gained = sums.tally.since(last.tally);
             const Vec3d turned = gained.moment - cross((sums.pivot + last.pivot) / 2.0, gained.impulse);
-            sums.turning = last.turning;
-            for (int axis = 0; axis < 3; ++axis) sums.turning[axis] += turned[axis];
+            sums.angular_impulse = last.angular_impulse;
+            for (int axis = 0; axis < 3; ++axis) sums.angular_impulse[axis] += turned[axis];
         }
         reading.measurements.push_back(sums);
     }
@@ -120,15 +120,15 @@ Reading Meter::read(const World& world, const Reading* before) const {
 std::vector<double> Meter::values(const Reading& from, const Reading& to) const {
     const double time = double(to.step - from.step) * dt_;
     std::vector<double> values;
-    for (std::size_t index = 0; index < instruments_.size(); ++index) {
-        const Measurement& measurement = instruments_[index].measurement;
+    for (std::size_t index = 0; index < measurements_.size(); ++index) {
+        const Measurement& measurement = measurements_[index].measurement;
         const Reading::Sums &earlier = from.measurements[index], &later = to.measurements[index];
         switch (measurement.kind) {
             case Measurement::Kind::flow:
                 append_flow(values, earlier, later, time);
                 break;
             case Measurement::Kind::force:
-                append_force(values, earlier, later, time, instruments_[index].area);
+                append_force(values, earlier, later, time, measurements_[index].area);
                 break;
             case Measurement::Kind::region:
                 append_region(values, later.survey, measurement.box);

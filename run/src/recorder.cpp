@@ -33,7 +33,7 @@ Vec3d typical_position(const World& world) {
 
 FrameChunk frame_of(const Run& run) {
     const World& world = run.world();
-    FrameChunk frame{world.totals(), {run.groups().begin(), run.groups().end()}, typical_position(world)};
+    FrameChunk frame{world.totals(), {run.named_sets().begin(), run.named_sets().end()}, typical_position(world)};
     frame.particles.resize(world.particle_count());
     world.workers().for_ranges(world.particle_count(), 512, [&](std::size_t first, std::size_t end) {
         ParticleId last_id = first > 0 ? world.particles(first - 1, 1).front().id : 0;
@@ -75,10 +75,11 @@ struct Recorder::State {
     }
 
     void write_scene(const Scene& scene) {
-        write(ChunkKind::scene, step,
-              SceneChunk{"carom " CAROM_VERSION, physics_version, scene.file.filename().string(), scene.text,
-                         scene.overrides, scene.title, scene.description, scene.duration, scene.groups, scene.script,
-                         scene.expectations, scene.look, filter, scene.measurements, scene.sample_interval});
+        write(
+            ChunkKind::scene, step,
+            SceneChunk{"carom " CAROM_VERSION, physics_version, scene.file.filename().string(), scene.text,
+                       scene.overrides, scene.title, scene.description, scene.duration, scene.named_sets, scene.script,
+                       scene.expectations, scene.look, filter, scene.measurements, scene.sample_interval});
     }
 
     void write_scenery_if_changed(const World& world) {
@@ -110,7 +111,7 @@ struct Recorder::State {
 
     void add_events(const Run& run) {
         for (const Event& event : run.events()) {
-            if (!filter.matches(event, run.groups())) continue;
+            if (!filter.matches(event, run.named_sets())) continue;
             if (events.empty()) first_event_step = step;
             events.push_back(event);
             if (events.size() == items_per_chunk) write_events();

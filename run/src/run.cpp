@@ -8,11 +8,12 @@ namespace carom {
 namespace {
 
 RunState state_at_start(const Scene& scene) {
-    return {.cues = std::vector<CueState>(scene.script.size()), .groups = std::vector<IdRange>(scene.groups.size())};
+    return {.entries = std::vector<ScriptEntryState>(scene.script.size()),
+            .named_sets = std::vector<IdRange>(scene.named_sets.size())};
 }
 
 RunState state_for(const Scene& scene, RunState state) {
-    if (state.cues.size() != scene.script.size() || state.groups.size() != scene.groups.size()) {
+    if (state.entries.size() != scene.script.size() || state.named_sets.size() != scene.named_sets.size()) {
         throw Error("the checkpoint belongs to another scene");
     }
     return state;
@@ -49,7 +50,7 @@ Run::Run(std::shared_ptr<const Scene> scene, Execution execution)
       state_(state_at_start(*scene_)),
       world_(build_world(*scene_, state_, execution)) {
     watch_triggers();
-    apply_due_cues();
+    apply_due_actions();
     world_.step(0);
 }
 
@@ -71,10 +72,10 @@ std::uint64_t Run::advance(std::uint64_t most) {
     const bool keep_events = execution_.keep_events || watches_events();
     if (keep_events != world_.execution().keep_events) world_.set_execution(execution_.keeping_events(keep_events));
 
-    const std::uint64_t count = std::max<std::uint64_t>(std::min(most, steps_to_next_cue()), 1);
+    const std::uint64_t count = std::max<std::uint64_t>(std::min(most, steps_to_next_action()), 1);
     world_.step(count);
     watch_triggers();
-    apply_due_cues();
+    apply_due_actions();
     return count;
 }
 
@@ -93,18 +94,18 @@ void Run::set_execution(Execution execution) {
     execution_ = execution;
 }
 
-std::uint64_t Run::steps_to_next_cue() const {
+std::uint64_t Run::steps_to_next_action() const {
     std::uint64_t next = endless;
-    for (const CueState& cue : state_.cues) {
-        if (!cue.spent) return 1;
-        if (!cue.due.empty()) next = std::min(next, cue.due.front().step);
+    for (const ScriptEntryState& entry : state_.entries) {
+        if (!entry.finished) return 1;
+        if (!entry.due.empty()) next = std::min(next, entry.due.front().step);
     }
     return next - std::min(next, world_.steps());
 }
 
 bool Run::watches_events() const {
-    for (std::size_t cue = 0; cue < state_.cues.size(); ++cue) {
-        if (!state_.cues[cue].spent && std::holds_alternative<trigger::OnEvent>(scene_->script[cue].trigger))
+    for (std::size_t entry = 0; entry < state_.entries.size(); ++entry) {
+        if (!state_.entries[entry].finished && std::holds_alternative<trigger::OnEvent>(scene_->script[entry].trigger))
             return true;
     }
     return false;
@@ -114,68 +115,68 @@ bool Run::particles_are_to_come() const {
     for (std::size_t id = 0; id < world_.emitters().size(); ++id) {
         if (has_more_to_give(world_.emitters()[id], world_.emitter_states()[id], world_.time())) return true;
     }
-    for (std::size_t cue = 0; cue < state_.cues.size(); ++cue) {
-        if (!state_.cues[cue].due.empty() && brings_particles(scene_->script[cue].action)) return true;
+    for (std::size_t entry = 0; entry < state_.entries.size(); ++entry) {
+        if (!state_.entries[entry].due.empty() && brings_particles(scene_->script[entry].action)) return true;
     }
     return false;
 }
 
-void Run::watch(const trigger::Time& trigger, std::size_t cue) { set_off(cue, trigger.time); }
+void Run::watch(const trigger::Time& trigger, std::size_t entry) { schedule(entry, trigger.time); }
 
-void Run::watch(const trigger::OnEvent& trigger, std::size_t cue) {
-    CueState& state = state_.cues[cue];
+void Run::watch(const trigger::OnEvent& trigger, std::size_t entry) {
+    ScriptEntryState& state = state_.entries[entry];
     for (const Event& event : world_.events()) {
-        if (!trigger.filter.matches(event, state_.groups) || ++state.count < trigger.nth) continue;
-        const bool reversed = event.pair && !(trigger.filter.particle.is_particle(event.particle, state_.groups) &&
-                                              trigger.filter.other.is_particle(event.other, state_.groups));
-        set_off(cue, event.time, reversed ? event.other : event.particle);
+        if (!trigger.filter.matches(event, state_.named_sets) || ++state.count < trigger.nth) continue;
+        const bool reversed = event.pair && !(trigger.filter.particle.is_particle(event.particle, state_.named_sets) &&
+                                              trigger.filter.other.is_particle(event.other, state_.named_sets));
+        schedule(entry, event.time, reversed ? event.other : event.particle);
         if (trigger.nth != 0) return;
     }
-    state.spent = world_.time() > trigger.filter.before;
+    state.finished = world_.time() > trigger.filter.before;
 }
 
-void Run::watch(const trigger::NoneLeft& trigger, std::size_t cue) {
+void Run::watch(const trigger::NoneLeft& trigger, std::size_t entry) {
     if (world_.steps() < steps_in(trigger.after, world_.settings().dt)) return;
-    if (world_.particle_count() == 0 && !particles_are_to_come()) set_off(cue, world_.time());
+    if (world_.particle_count() == 0 && !particles_are_to_come()) schedule(entry, world_.time());
 }
 
-void Run::watch(const trigger::AllRest& trigger, std::size_t cue) {
+void Run::watch(const trigger::AllRest& trigger, std::size_t entry) {
     const double dt = world_.settings().dt;
     if (world_.steps() < steps_in(trigger.after, dt)) return;
-    std::uint64_t& count = state_.cues[cue].count;
+    std::uint64_t& count = state_.entries[entry].count;
     count = !particles_are_to_come() && all_slower_than(trigger.speed, world_) ? count + 1 : 0;
     // A ball let go from rest is still for an instant, so even with no hold it takes a whole step.
-    if (count > std::max<std::uint64_t>(steps_in(trigger.hold, dt), 1)) set_off(cue, world_.time());
+    if (count > std::max<std::uint64_t>(steps_in(trigger.hold, dt), 1)) schedule(entry, world_.time());
 }
 
-void Run::set_off(std::size_t cue, double time, ParticleId particle) {
-    state_.cues[cue].spent = true;
-    state_.cues[cue].due.push_back({steps_in(time + scene_->script[cue].delay, world_.settings().dt), particle});
+void Run::schedule(std::size_t entry, double time, ParticleId particle) {
+    state_.entries[entry].finished = true;
+    state_.entries[entry].due.push_back({steps_in(time + scene_->script[entry].delay, world_.settings().dt), particle});
 }
 
 void Run::watch_triggers() {
     // Times and events go first, as the conditions ask whether those have left particles still to come.
     for (const bool conditions : {false, true}) {
-        for (std::size_t cue = 0; cue < state_.cues.size(); ++cue) {
-            if (state_.cues[cue].spent) continue;
-            const Trigger& trigger = scene_->script[cue].trigger;
+        for (std::size_t entry = 0; entry < state_.entries.size(); ++entry) {
+            if (state_.entries[entry].finished) continue;
+            const Trigger& trigger = scene_->script[entry].trigger;
             const bool is_condition =
                 std::holds_alternative<trigger::NoneLeft>(trigger) || std::holds_alternative<trigger::AllRest>(trigger);
-            if (is_condition == conditions) std::visit([&](const auto& kind) { watch(kind, cue); }, trigger);
+            if (is_condition == conditions) std::visit([&](const auto& kind) { watch(kind, entry); }, trigger);
         }
     }
 }
 
-void Run::apply_due_cues() {
-    for (std::size_t index = 0; index < state_.cues.size(); ++index) {
-        const Cue& cue = scene_->script[index];
-        std::vector<CueState::Due>& due = state_.cues[index].due;
+void Run::apply_due_actions() {
+    for (std::size_t index = 0; index < state_.entries.size(); ++index) {
+        const ScriptEntry& entry = scene_->script[index];
+        std::vector<ScriptEntryState::Due>& due = state_.entries[index].due;
         const auto later = std::ranges::find_if(due, [&](const auto& item) { return item.step > world_.steps(); });
         if (later == due.begin()) continue;
-        const std::vector<CueState::Due> now(due.begin(), later);
+        const std::vector<ScriptEntryState::Due> now(due.begin(), later);
         due.erase(due.begin(), later);
-        for (const CueState::Due& item : now) {
-            blame(cue.place, [&] { apply_action(cue.action, world_, state_, item.particle); });
+        for (const ScriptEntryState::Due& item : now) {
+            blame(entry.place, [&] { apply_action(entry.action, world_, state_, item.particle); });
         }
     }
 }

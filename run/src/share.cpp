@@ -5,14 +5,15 @@ namespace carom {
 namespace {
 
 /// Whether a cue does to each particle what it would do if the others were absent.
-bool treats_particles_apart(const Cue& cue) {
-    if (const auto* on = std::get_if<trigger::OnEvent>(&cue.trigger)) {
-        const Selection* selection = selection_of(cue.action);
+bool treats_particles_apart(const ScriptEntry& entry) {
+    if (const auto* on = std::get_if<trigger::OnEvent>(&entry.trigger)) {
+        const Selection* selection = selection_of(entry.action);
         return on->nth == 0 && selection != nullptr && selection->of_event;
     }
     // A share that stops when its own particles are gone misses no event.
-    if (std::holds_alternative<trigger::NoneLeft>(cue.trigger)) return std::holds_alternative<action::Stop>(cue.action);
-    return std::holds_alternative<trigger::Time>(cue.trigger);
+    if (std::holds_alternative<trigger::NoneLeft>(entry.trigger))
+        return std::holds_alternative<action::Stop>(entry.action);
+    return std::holds_alternative<trigger::Time>(entry.trigger);
 }
 
 }  // namespace
@@ -22,9 +23,10 @@ void Run::keep_share(Share share) {
         throw InputError(scene_->world_place,
                          "only particles that ignore each other can be split; set world.particle_collisions = false");
     }
-    for (const Cue& cue : scene_->script) {
-        if (treats_particles_apart(cue)) continue;
-        throw InputError(cue.place, "the run cannot be split, as through this cue one particle can affect the others");
+    for (const ScriptEntry& entry : scene_->script) {
+        if (treats_particles_apart(entry)) continue;
+        throw InputError(entry.place,
+                         "the run cannot be split, as through this action one particle can affect the others");
     }
     world_.keep_share(share);
 }

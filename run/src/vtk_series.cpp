@@ -7,7 +7,7 @@
 
 #include "carom/io/input_error.hpp"
 #include "carom/io/triangulate.hpp"
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 #include "carom/run/surface_map.hpp"
 
 namespace carom {
@@ -69,17 +69,18 @@ Bounds box_after(const Transformd& transform, const Bounds& box) {
 
 /// Around the particles, the emitters and all that is finite of the colliders.
 Bounds stage_of(const World& world, const std::vector<Particle>& particles) {
-    Bounds stage;
-    for (const Particle& particle : particles) stage.include(particle.position);
+    Bounds view_bounds;
+    for (const Particle& particle : particles) view_bounds.include(particle.position);
     for (const Emitter& emitter : world.emitters())
-        stage.include(apply(emitter.parent ? world.pose(*emitter.parent) : Transformd{}, emitter.transform.position));
+        view_bounds.include(
+            apply(emitter.parent ? world.pose(*emitter.parent) : Transformd{}, emitter.transform.position));
     for (ColliderId id = 0; id < world.colliders().size(); ++id) {
         const Shape& shape = world.colliders()[id].shape;
         const Bounds own = is_endless(shape) ? Bounds{{}, {}} : bounds_of(triangulate(shape, {}));
-        if (!own.empty()) stage.include(box_after(world.pose(id), own));
+        if (!own.empty()) view_bounds.include(box_after(world.pose(id), own));
     }
-    if (stage.empty()) stage = {{}, {}};
-    return stage.grown(max_norm(stage.size()) > 0 ? 0.1 * max_norm(stage.size()) : 1);
+    if (view_bounds.empty()) view_bounds = {{}, {}};
+    return view_bounds.grown(max_norm(view_bounds.size()) > 0 ? 0.1 * max_norm(view_bounds.size()) : 1);
 }
 
 bool is_switched_on(std::span<const Collider> colliders, std::optional<ColliderId> id) {
@@ -87,13 +88,13 @@ bool is_switched_on(std::span<const Collider> colliders, std::optional<ColliderI
     return !id;
 }
 
-PolyData collider_data(std::span<const Shape> shapes, std::span<const Transformd> poses, const Bounds& stage,
+PolyData collider_data(std::span<const Shape> shapes, std::span<const Transformd> poses, const Bounds& view_bounds,
                        std::span<const SurfaceMap> maps) {
     std::vector<Vec3d> points;
     std::vector<std::uint32_t> indices, owners, features;
     decltype(SurfaceMap::values) values;
     for (ColliderId id = 0; id < shapes.size(); ++id) {
-        const Mesh mesh = triangulate(shapes[id], box_after(inverse(poses[id]), stage));
+        const Mesh mesh = triangulate(shapes[id], box_after(inverse(poses[id]), view_bounds));
         for (std::size_t index = 0; index < mesh.triangles.size(); ++index) {
             for (const std::uint32_t corner : mesh.triangles[index])
                 indices.push_back(std::uint32_t(points.size()) + corner);
@@ -146,17 +147,17 @@ void VtkSeries::add_frame(const World& world) {
     collection_.add(world.time(), 0, "particles", write("particles", particle_data(particles)));
     collection_.add(world.time(), 1, "contacts", write("contacts", contact_data(world, particles)));
 
-    if (frames_ == 0) stage_ = stage_of(world, particles);
-    Setting setting;
+    if (frames_ == 0) view_bounds_ = stage_of(world, particles);
+    ColliderLayout layout;
     for (ColliderId id = 0; id < world.colliders().size(); ++id) {
-        setting.shapes.push_back(is_switched_on(world.colliders(), id) ? world.colliders()[id].shape : Shape{});
-        setting.poses.push_back(world.pose(id));
+        layout.shapes.push_back(is_switched_on(world.colliders(), id) ? world.colliders()[id].shape : Shape{});
+        layout.poses.push_back(world.pose(id));
     }
     const std::vector<SurfaceMap> maps = surface_maps(world);
-    if (frames_ == 0 || !maps.empty() || setting != last_setting_)
-        last_colliders_ = write("colliders", collider_data(setting.shapes, setting.poses, stage_, maps));
+    if (frames_ == 0 || !maps.empty() || layout != last_layout_)
+        last_colliders_ = write("colliders", collider_data(layout.shapes, layout.poses, view_bounds_, maps));
     collection_.add(world.time(), 2, "colliders", last_colliders_);
-    last_setting_ = std::move(setting);
+    last_layout_ = std::move(layout);
     ++frames_;
 }
 

@@ -6,8 +6,8 @@
 #include <functional>
 #include <sstream>
 
+#include "carom/check/monitors.hpp"
 #include "carom/check/scene_test.hpp"
-#include "carom/check/watch.hpp"
 #include "carom/check/wording.hpp"
 
 namespace carom {
@@ -108,9 +108,10 @@ std::pair<int, double> EventMatcher::distance(const NamedEvent& event) const {
     const auto misses = [&](ParticleId own, std::optional<ParticleId> other) {
         return int(particle_ && *particle_ != own) + int(other_ && other_ != other);
     };
-    const int parties = event.pair ? std::min(misses(event.particle, event.other), misses(event.other, event.particle))
-                                   : misses(event.particle, std::nullopt);
-    return {parties + int(kind_ && *kind_ != event.kind) + int(collider_ && *collider_ != event.collider),
+    const int participants = event.pair
+                                 ? std::min(misses(event.particle, event.other), misses(event.other, event.particle))
+                                 : misses(event.particle, std::nullopt);
+    return {participants + int(kind_ && *kind_ != event.kind) + int(collider_ && *collider_ != event.collider),
             time_ ? abs(event.time - clamp(event.time, time_->low, time_->high)) : event.time};
 }
 

@@ -45,14 +45,14 @@ TEST(Matchers, EachConditionCanHoldAndCanFail) {
 
 TEST(Matchers, APairMatchesEitherWayRound) {
     World world({.gravity = {}}, {.threads = 1});
-    const ParticleId cue = world.add_particle({.velocity = {100, 0, 0}, .radius = 0.5});
+    const ParticleId entry = world.add_particle({.velocity = {100, 0, 0}, .radius = 0.5});
     const ParticleId target = world.add_particle({.position = {3, 0, 0}, .radius = 0.5});
     const EventLog log = play(world, 0.1);
-    EXPECT_THAT(log, HasEvents(1, Impact().of(cue).with_particle(target).at(0.02, 1e-9)));
-    EXPECT_THAT(log, HasEvents(1, Impact().of(target).with_particle(cue)));
-    EXPECT_THAT(log, HasEvents(0, Impact().of(cue).with_particle(cue)));
+    EXPECT_THAT(log, HasEvents(1, Impact().of(entry).with_particle(target).at(0.02, 1e-9)));
+    EXPECT_THAT(log, HasEvents(1, Impact().of(target).with_particle(entry)));
+    EXPECT_THAT(log, HasEvents(0, Impact().of(entry).with_particle(entry)));
     EXPECT_THAT(world.particle(target).velocity, IsNear({75, 0, 0}, 1e-9));
-    EXPECT_THAT(world.particle(cue).velocity, Not(IsNear({75, 0, 0}, 1)));
+    EXPECT_THAT(world.particle(entry).velocity, Not(IsNear({75, 0, 0}, 1)));
 }
 
 TEST(Matchers, AFailureShowsTheNearestEventAndItsFault) {

@@ -38,7 +38,7 @@ TEST(SceneFile, UnitsAndNamesBecomeTheWorldsOwn) {
     EXPECT_EQ(scene.emitters[0].spread, Spread::cone);
     EXPECT_EQ(scene.emitters[0].direction, (Vec3d{0, 0, -1}));  // Up is z.
     EXPECT_EQ(scene.look.materials[1].colour, (Colour{255, 128, 0}));
-    EXPECT_THAT(scene.groups, ::testing::ElementsAre("cue", "heap", "late"));
+    EXPECT_THAT(scene.named_sets, ::testing::ElementsAre("cue", "heap", "late"));
     EXPECT_EQ(scene.mesh_files.size(), 1U);  // Two tables share it.
 }
 
@@ -210,20 +210,21 @@ TEST(SceneWriter, GivesAFileToAMeshAndNamesToThingsThatLackThem) {
 }
 
 TEST(EventFilter, APairMatchesEitherWayRoundAndIsNeverACollider) {
-    const std::array groups{IdRange{5, 2}};
-    const Party group{Party::Kind::group, 0}, three{Party::Kind::particle, 3}, wall{Party::Kind::collider, 6};
+    const std::array named_sets{IdRange{5, 2}};
+    const Participant named_set{Participant::Kind::named_set, 0}, three{Participant::Kind::particle, 3},
+        wall{Participant::Kind::collider, 6};
     const Event pair{.time = 1, .pair = true, .particle = 3, .other = 6, .speed = -2};
     const Event against_wall{.particle = 3, .other = 6};
 
-    EXPECT_TRUE((EventFilter{.particle = group, .other = three}.matches(pair, groups)));
-    EXPECT_TRUE((EventFilter{.particle = three, .other = group}.matches(pair, groups)));
-    EXPECT_FALSE((EventFilter{.particle = group, .other = group}.matches(pair, groups)));
-    EXPECT_FALSE(EventFilter{.other = wall}.matches(pair, groups));
-    EXPECT_TRUE(EventFilter{.other = wall}.matches(against_wall, groups));
-    EXPECT_FALSE(EventFilter{.other = group}.matches(against_wall, groups));
-    EXPECT_TRUE((EventFilter{.after = 1, .before = 1, .min_speed = 2}.matches(pair, groups)));
-    EXPECT_FALSE(EventFilter{.min_speed = 2.1}.matches(pair, groups));
-    EXPECT_FALSE(EventFilter{.kinds = EventFilter::bit(EventKind::rest)}.matches(pair, groups));
+    EXPECT_TRUE((EventFilter{.particle = named_set, .other = three}.matches(pair, named_sets)));
+    EXPECT_TRUE((EventFilter{.particle = three, .other = named_set}.matches(pair, named_sets)));
+    EXPECT_FALSE((EventFilter{.particle = named_set, .other = named_set}.matches(pair, named_sets)));
+    EXPECT_FALSE(EventFilter{.other = wall}.matches(pair, named_sets));
+    EXPECT_TRUE(EventFilter{.other = wall}.matches(against_wall, named_sets));
+    EXPECT_FALSE(EventFilter{.other = named_set}.matches(against_wall, named_sets));
+    EXPECT_TRUE((EventFilter{.after = 1, .before = 1, .min_speed = 2}.matches(pair, named_sets)));
+    EXPECT_FALSE(EventFilter{.min_speed = 2.1}.matches(pair, named_sets));
+    EXPECT_FALSE(EventFilter{.kinds = EventFilter::bit(EventKind::rest)}.matches(pair, named_sets));
 }
 
 }  // namespace

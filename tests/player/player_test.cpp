@@ -25,19 +25,19 @@ constexpr const char* weightless_room = R"(
 class Playing : public testing::Test {
 protected:
     /// Lets this many frames of 20 ms pass, and returns the last one's picture.
-    Picture pass(int frames = 0) {
+    PlayerState pass(int frames = 0) {
         for (int frame = 0; frame <= frames; ++frame) {
             if (frame > 0) now += 20ms;
             while (!player.work(now)) {
             }
         }
-        return player.picture();
+        return player.state();
     }
 
-    Vec3d ball() { return pass().moment->particles.at(0).position; }
+    Vec3d ball() { return pass().instant->particles.at(0).position; }
 
     void move_paddle(double x) {
-        Collider paddle = as_placed(pass().moment->scenery->colliders[1], 0.01);
+        Collider paddle = as_placed(pass().instant->scenery->colliders[1], 0.01);
         paddle.transform.position.x = x;
         document.set_collider(1, paddle, player.playing());
     }
@@ -56,11 +56,11 @@ protected:
 
 TEST_F(Playing, PlayKeepsToTheClockAtAnySpeedAndStopsAtTheEnd) {
     player.play(true);
-    EXPECT_NEAR(pass(50).moment->time, 1, 1e-9);
+    EXPECT_NEAR(pass(50).instant->time, 1, 1e-9);
     player.set_speed(0.001);
-    EXPECT_NEAR(pass(50).moment->time, 1.001, 1e-9);
+    EXPECT_NEAR(pass(50).instant->time, 1.001, 1e-9);
     player.set_speed(100);
-    EXPECT_EQ(pass(50).moment->time, 4);
+    EXPECT_EQ(pass(50).instant->time, 4);
     EXPECT_FALSE(player.playing());
 }
 
@@ -92,9 +92,9 @@ TEST_F(Playing, AColliderMovedInPlayPushesAndTheRecordingReplays) {
 TEST_F(Playing, AShotFromOutsideAContainerStartsInsideIt) {
     player.launch({.position = {0, 2, 9}, .velocity = {0, 0, -1}, .radius = 0.1});
     player.request({.particle = 1});
-    const Picture picture = pass();
-    EXPECT_NEAR(picture.moment->particles.at(1).position.z, 3.85, 0.05);
-    EXPECT_NEAR(picture.working.value().touch.value(), 7.75, 0.05);
+    const PlayerState state = pass();
+    EXPECT_NEAR(state.instant->particles.at(1).position.z, 3.85, 0.05);
+    EXPECT_NEAR(state.derivation.value().touch.value(), 7.75, 0.05);
 }
 
 TEST_F(Playing, AParticleAddedBetweenStepsHasItsWorking) {
@@ -103,12 +103,12 @@ TEST_F(Playing, AParticleAddedBetweenStepsHasItsWorking) {
     pass();
     player.launch({.position = {0, 2, 0}, .velocity = {0, 1, 0}, .radius = 0.1});
     player.request({.particle = 1});
-    EXPECT_NEAR(player.picture().working.value().touch.value(), 1 + 1.9, 1e-9);
+    EXPECT_NEAR(player.state().derivation.value().touch.value(), 1 + 1.9, 1e-9);
 }
 
 TEST_F(Playing, ASavedSceneHasTheEditsFromItsStartButNotTheScriptsDoings) {
     player.seek(3.5);
-    ASSERT_FALSE(pass().moment->enabled[1]);
+    ASSERT_FALSE(pass().instant->enabled[1]);
     move_paddle(-2);
     document.set_gravity({0, -1, 0});
     document.set_material(0, {.restitution = 0.75, .friction = 0});
@@ -145,8 +145,8 @@ TEST_F(Playing, ASavedMomentLeavesALaterEditUnsaved) {
     document.set_gravity({0, -1, 0});
     player.seek(1);
     pass();
-    document.save_moment(scratch / "moment.toml", {});
-    EXPECT_EQ(read_scene(scratch / "moment.toml").settings.gravity.y, 0);
+    document.save_present(scratch / "present.toml", {});
+    EXPECT_EQ(read_scene(scratch / "present.toml").settings.gravity.y, 0);
     EXPECT_TRUE(document.unsaved());
 }
 
@@ -170,7 +170,7 @@ TEST_F(Playing, ResetKeepsAnEditFromTheStartAndUndoTakesBackAWholeGesture) {
     EXPECT_TRUE(near(ball(), {0, -1, 0}, 1e-9));
 
     player.undo();
-    EXPECT_EQ(pass().moment->time, 2);
+    EXPECT_EQ(pass().instant->time, 2);
     EXPECT_TRUE(near(ball(), {}));
     EXPECT_FALSE(document.unsaved() || document.can_undo());
 }
@@ -197,12 +197,12 @@ TEST_F(Playing, ABrokenFileNamesItsLineAndLeavesTheLastGoodScene) {
     rewrite_file("[world]\ngravty = [0, 0, 0]\n");
     EXPECT_TRUE(player.poll());
     EXPECT_THAT(pass().fault, testing::HasSubstr("room.toml:2"));
-    EXPECT_EQ(pass().moment->particles.size(), 1);
+    EXPECT_EQ(pass().instant->particles.size(), 1);
 
     rewrite_file("[world]\n");
     EXPECT_TRUE(player.poll());
     EXPECT_EQ(pass().fault, "");
-    EXPECT_EQ(pass().moment->particles.size(), 0);
+    EXPECT_EQ(pass().instant->particles.size(), 0);
 }
 
 TEST_F(Playing, AChangedFileDoesNotReplaceUnsavedEdits) {
@@ -210,7 +210,7 @@ TEST_F(Playing, AChangedFileDoesNotReplaceUnsavedEdits) {
     rewrite_file("[world]\n");
     EXPECT_TRUE(player.poll());
     EXPECT_TRUE(pass().stale);
-    EXPECT_EQ(pass().moment->scenery->settings.gravity.y, -1);
+    EXPECT_EQ(pass().instant->scenery->settings.gravity.y, -1);
 }
 
 TEST_F(Playing, AWorkerThatIsHeldUpHoldsUpNoOne) {
@@ -223,13 +223,13 @@ TEST_F(Playing, AWorkerThatIsHeldUpHoldsUpNoOne) {
     entered.get_future().wait();
 
     // Either of these would wait for ever if it needed the worker.
-    static_cast<void>(worker.take_news());
-    const std::uint64_t orders = worker.post([](Player& held) { held.seek(1); });
+    static_cast<void>(worker.take_update());
+    const std::uint64_t tasks = worker.post([](Player& held) { held.seek(1); });
     released.set_value();
 
-    std::optional<Worker::News> news;
-    while (!news || news->orders_done < orders || news->picture.seeking) news = worker.take_news();
-    EXPECT_EQ(news->picture.moment->time, 1);
+    std::optional<Worker::Update> update;
+    while (!update || update->tasks_done < tasks || update->state.seeking) update = worker.take_update();
+    EXPECT_EQ(update->state.instant->time, 1);
 }
 
 }  // namespace

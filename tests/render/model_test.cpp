@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "carom/render/bodies.hpp"
+#include "carom/render/collider_models.hpp"
 #include "render/src/tessellate.hpp"
 
 namespace carom::render {
@@ -48,25 +48,25 @@ TEST(Model, ADuctSurroundsItsMiddleAndABoxIsNotOpen) {
 }
 
 /// A box 2 m wide, 100 m from the origin of its mesh, that emits from one side of all its walls.
-Moment far_vessel(bool inward) {
+Instant far_vessel(bool inward) {
     Mesh mesh = triangulate(shape::Box{splat(2.0)}, {});
     for (Vec3d& vertex : mesh.vertices) vertex += splat(100.0);
     Scenery scenery{.colliders = {{.shape = shape::Surface{std::make_shared<Mesh>(mesh)}}}};
     for (auto& corners : mesh.triangles) std::swap(corners[1], corners[inward ? 2 : 1]);
     scenery.emitters.push_back({.source = source::Surface{std::make_shared<Mesh>(mesh)}, .parent = 0});
-    Moment moment{.scenery = std::make_shared<Scenery>(scenery)};
-    moment.place_colliders();
-    return moment;
+    Instant instant{.scenery = std::make_shared<Scenery>(scenery)};
+    instant.place_colliders();
+    return instant;
 }
 
-TEST(Bodies, AnEmittingSurfaceCountsWhereItsParticlesAppear) {
+TEST(ColliderModels, AnEmittingSurfaceCountsWhereItsParticlesAppear) {
     for (const bool inward : {false, true}) {
-        const Moment moment = far_vessel(inward);
-        Bodies bodies(moment, {}, {});
-        EXPECT_EQ(bodies.stage(), (Bounds{splat(99.0), splat(101.0)}));
+        const Instant instant = far_vessel(inward);
+        ColliderModels colliders(instant, {}, {});
+        EXPECT_EQ(colliders.view_bounds(), (Bounds{splat(99.0), splat(101.0)}));
         Frame frame;
-        bodies.place(moment, {}, frame);
-        EXPECT_EQ(frame.bodies.at(0).colour.alpha < 255, inward);
+        colliders.place(instant, {}, frame);
+        EXPECT_EQ(frame.colliders.at(0).colour.alpha < 255, inward);
     }
 }
 
@@ -75,8 +75,8 @@ TEST(Crowd, AStrayDoesNotBlowUpTheBox) {
     particles.reserve(1001);
     for (int index = 0; index < 1000; ++index) particles.push_back({.position = splat(index / 1000.0)});
     particles.push_back({.position = {1e9, 0, 0}});
-    EXPECT_TRUE(crowd_of(particles).contains(splat(0.999)));
-    EXPECT_LT(crowd_of(particles).high.x, 2);
+    EXPECT_TRUE(robust_bounds(particles).contains(splat(0.999)));
+    EXPECT_LT(robust_bounds(particles).high.x, 2);
 }
 
 }  // namespace

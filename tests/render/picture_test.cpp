@@ -11,33 +11,36 @@ namespace {
 /// Draws moments with red particles, from 2 m along z with a field of 90 degrees: 2 m is half the narrower side.
 class Picture : public testing::Test {
 protected:
-    static void SetUpTestSuite() { studio = new Studio; }
-    static void TearDownTestSuite() { delete studio; }
+    static void SetUpTestSuite() { offscreen = new OffscreenRenderer; }
+    static void TearDownTestSuite() { delete offscreen; }
 
     Image draw(std::vector<Particle> particles, std::vector<Collider> colliders = {}) {
-        Moment moment{.scenery = std::make_shared<Scenery>(Scenery{.colliders = std::move(colliders)}),
-                      .particles = std::move(particles)};
-        for (ParticleId id = 0; Particle & particle : moment.particles) particle.id = id++;
-        moment.maps = maps;
-        moment.place_colliders();
-        Composer composer(moment, {.look = {.materials = {{.colour = Colour{255, 0, 0}}}}}, crowd_of(moment.particles));
-        moment.time = elapsed;
-        studio->renderer.load(composer.compose(moment, shot.style, shot.camera.target));
-        calls = studio->renderer.draw(shot);
-        return read_image(shot.size);
+        Instant instant{.scenery = std::make_shared<Scenery>(Scenery{.colliders = std::move(colliders)}),
+                        .particles = std::move(particles)};
+        for (ParticleId id = 0; Particle & particle : instant.particles) particle.id = id++;
+        instant.maps = maps;
+        instant.place_colliders();
+        Composer composer(instant, {.look = {.materials = {{.colour = Colour{255, 0, 0}}}}},
+                          robust_bounds(instant.particles));
+        instant.time = elapsed;
+        offscreen->renderer.load(composer.compose(instant, settings.style, settings.camera.target));
+        calls = offscreen->renderer.draw(settings);
+        return read_image(settings.size);
     }
 
-    [[nodiscard]] std::optional<Pick> pick(double x, double y) const { return studio->renderer.pick(shot, {x, y}); }
+    [[nodiscard]] std::optional<Pick> pick(double x, double y) const {
+        return offscreen->renderer.pick(settings, {x, y});
+    }
 
-    struct Studio {
+    struct OffscreenRenderer {
         HeadlessContext context;
         Renderer renderer;
     };
-    static inline Studio* studio = nullptr;
+    static inline OffscreenRenderer* offscreen = nullptr;
 
-    Shot shot{.camera = {.distance = 2, .yaw = 0, .pitch = 0, .fov = 90},
-              .style = {.colour_by = ColourBy::material, .grid = false, .shadows = false},
-              .size = {240, 120}};
+    DrawSettings settings{.camera = {.distance = 2, .yaw = 0, .pitch = 0, .fov = 90},
+                          .style = {.colour_by = ColourBy::material, .grid = false, .shadows = false},
+                          .size = {240, 120}};
     std::vector<SurfaceMap> maps;
     double elapsed = 0;
     int calls = 0;
@@ -58,7 +61,7 @@ Bounds red_patch(const Image& image) {
 
 TEST_F(Picture, ABallCoversKnownPixelsAtTwoAspectRatios) {
     for (const Size size : {Size{240, 120}, Size{120, 200}}) {
-        shot.size = size;
+        settings.size = size;
         // Sight lines graze the ball at asin(r / d) to either side of the one through its centre.
         const double bearing = std::atan2(1, 2), spread = std::asin(0.5 / std::hypot(1, 2));
         const Bounds patch = red_patch(draw({{.position = {1, 0, 0}, .radius = 0.5}}));
@@ -73,7 +76,7 @@ TEST_F(Picture, EachTriangleOfAMapHasTheColourOfItsOwnValue) {
         std::make_shared<Mesh>(Mesh{{{-1, -1, 0}, {1, -1, 0}, {1, 1, 0}, {-1, 1, 0}}, {{0, 1, 2}, {0, 2, 3}}});
     const auto shown = [&](double below, double above) {
         maps = {{.areas = {2, 2}}};
-        maps[0].values[std::size_t(shot.style.map)] = {below, above};
+        maps[0].values[std::size_t(settings.style.map)] = {below, above};
         const Image image = draw({}, {{.shape = shape::Surface{square}}});
         return std::pair(int(image.at(135, 75).green), int(image.at(105, 45).green));
     };
@@ -85,9 +88,9 @@ TEST_F(Picture, EachTriangleOfAMapHasTheColourOfItsOwnValue) {
 }
 
 TEST_F(Picture, AnOrthographicBallIsRoundWhereverItIs) {
-    shot.camera.orthographic = true;
+    settings.camera.orthographic = true;
     for (const Size size : {Size{240, 120}, Size{120, 200}}) {
-        shot.size = size;
+        settings.size = size;
         const Bounds patch = red_patch(draw({{.position = {1, 1, -7}, .radius = 0.5}}));
         EXPECT_NEAR(patch.centre().x, size.width / 2.0 + 30, 0.5);
         EXPECT_NEAR(patch.centre().y, size.height / 2.0 - 30, 0.5);
@@ -98,7 +101,7 @@ TEST_F(Picture, AnOrthographicBallIsRoundWhereverItIs) {
 
 TEST_F(Picture, ABallHasTheDepthOfItsSurface) {
     // A unit ball pokes through a face 0.8 from its centre in a disc of radius 0.6.
-    shot.camera.orthographic = true;
+    settings.camera.orthographic = true;
     const Bounds patch = red_patch(draw({{.radius = 1}}, {{.shape = shape::Box{{3, 3, 1.6}}}}));
     EXPECT_NEAR(patch.size().x, 2 * 0.6 * 30, 2);
 }
@@ -107,7 +110,7 @@ TEST_F(Picture, APointStaysVisible) { EXPECT_GE(red_patch(draw({{.position = {0,
 
 TEST_F(Picture, ASceneFarFromTheOriginLooksTheSame) {
     const auto draw_at = [&](const Vec3d& place) {
-        shot.camera = {.target = place, .distance = 0x1p-6};
+        settings.camera = {.target = place, .distance = 0x1p-6};
         return draw({{.position = place + Vec3d{0x1p-8, 0, 0}, .radius = 0x1p-10}},
                     {{.shape = shape::Box{splat(0x1p-9)}, .transform = {place}}});
     };
@@ -135,16 +138,16 @@ TEST_F(Picture, AContainerIsSeenThroughAndPickedLast) {
     EXPECT_EQ(pick(150, 60), (Pick{Pick::Kind::collider, 0}));
     EXPECT_EQ(pick(5, 5), std::nullopt);
 
-    shot.style.see_through = SeeThrough::none;
+    settings.style.see_through = SeeThrough::none;
     EXPECT_FALSE(is_red(draw({{.radius = 0.3}}, cage).at(120, 60)));
-    shot.style.clip = Clip{.axis = 2, .position = 0.5};
+    settings.style.clip = Clip{.axis = 2, .position = 0.5};
     EXPECT_TRUE(is_red(draw({{.radius = 0.3}}, cage).at(120, 60)));
 }
 
 TEST_F(Picture, ABallCastsAShadowOnTheGround) {
-    shot.camera.pitch = 60;
+    settings.camera.pitch = 60;
     const auto light = [&](bool shadows) {
-        shot.style.shadows = shadows;
+        settings.style.shadows = shadows;
         int sum = 0;
         for (const Colour pixel : draw({{.position = {0, 0.6, 0}, .radius = 0.3}}, {{.shape = shape::Plane{}}}).pixels)
             sum += pixel.blue;

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "carom/run/pace.hpp"
+#include "carom/run/step_batcher.hpp"
 #include "support/every_key.hpp"
 #include "support/near.hpp"
 #include "support/refusal.hpp"
@@ -96,7 +96,7 @@ TEST(Script, AddedParticlesTakeTheirNameAndARegionSelectsByCentre) {
         script = [{ time = 2, action = "kick", particle = "late", velocity = [0, 0, 1] },
                   { time = 1, action = "add_particles", name = "late", position = [0, 3, 0], radius = 0.1 },
                   { time = 3, action = "remove_particles", inside = { min = [-1, -1, -1], max = [1, 1, 1] } }])");
-    EXPECT_EQ(run.groups()[0], (IdRange{2, 1}));
+    EXPECT_EQ(run.named_sets()[0], (IdRange{2, 1}));
     EXPECT_EQ(run.world().particle_count(), 2U);
     EXPECT_NEAR(run.world().particle(2).position.z, 3, 1e-9);
 }
@@ -198,7 +198,7 @@ TEST(Running, CopiesCheckpointsAndLongStridesAllHaveOneFuture) {
     carom::Run paced(scene, {.keep_events = false});
 
     for (carom::Run* run : {&plain, &copy, &restored}) run->advance_to(plain.last_step());
-    for (Pace pace; !paced.finished();) pace.advance(paced, paced.last_step());
+    for (StepBatcher pace; !paced.finished();) pace.advance(paced, paced.last_step());
     for (const carom::Run* run : {&copy, &restored, &paced}) EXPECT_TRUE(run->checkpoint() == plain.checkpoint());
 }
 
@@ -208,8 +208,8 @@ TEST(Running, ASavedMomentKeepsAnOpenWindowAndDropsAClosedOne) {
                   { on = { kind = "impact", before = 0.2 }, action = "stop" }])"));
     run.advance_to(120);
     const Scratch folder;
-    write_scene(run.as_scene(), folder / "moment.toml");
-    EXPECT_EQ(read_scene(folder / "moment.toml").script.size(), 1U);
+    write_scene(run.as_scene(), folder / "present.toml");
+    EXPECT_EQ(read_scene(folder / "present.toml").script.size(), 1U);
 }
 
 TEST(Running, ASavedMomentKeepsTheParticlesThatWaitAtAnEmitter) {
@@ -217,8 +217,8 @@ TEST(Running, ASavedMomentKeepsTheParticlesThatWaitAtAnEmitter) {
     run.advance();
     ASSERT_EQ(run.world().particle_count(), 1U);
     const Scratch folder;
-    write_scene(run.as_scene(), folder / "moment.toml");
-    carom::Run again(read_scene(folder / "moment.toml"));
+    write_scene(run.as_scene(), folder / "present.toml");
+    carom::Run again(read_scene(folder / "present.toml"));
     again.advance_to(120);
     EXPECT_EQ(again.world().particle_count(), 4U);
 }
@@ -234,9 +234,9 @@ TEST(Running, ASavedMomentGoesOnAsTheRunDoes) {
                   { on = { particle = 1, nth = 3 }, action = "kick", particle = "ball", velocity = [0, 0, 1] },
                   { time = 2, action = "remove_particles", particle = 0 }])"));
     run.advance_to(10);
-    write_scene(run.as_scene(), folder / "moment.toml");
-    carom::Run saved(read_scene(folder / "moment.toml"));
-    EXPECT_EQ(saved.groups()[1], (IdRange{1, 3}));
+    write_scene(run.as_scene(), folder / "present.toml");
+    carom::Run saved(read_scene(folder / "present.toml"));
+    EXPECT_EQ(saved.named_sets()[1], (IdRange{1, 3}));
 
     run.advance_to(40);
     saved.advance_to(30);

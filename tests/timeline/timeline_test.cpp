@@ -16,25 +16,25 @@ namespace {
 constexpr TimelineOptions one_thread{.threads = 1};
 
 /// It crosses a box 2 m wide at 10 m/s, and so touches a wall at 0.09 s, 0.27 s, 0.45 s and so on.
-Take shuttle() {
-    return Take::of(parse_scene(R"(
+Session shuttle() {
+    return Session::of(parse_scene(R"(
         world = { dt = 0.025, duration = 2, gravity = [0, 0, 0] }
         materials.default = { restitution = 1, friction = 0 }
         colliders = [{ name = "box", shape = "box", size = [2, 2, 2], hollow = true }]
         particles = [{ position = [0, 0, 0], velocity = [10, 0, 0], radius = 0.1 }])"));
 }
 
-Take gas() {
-    return Take::of(parse_scene(R"(
+Session gas() {
+    return Session::of(parse_scene(R"(
         world = { duration = 2, gravity = [0, 0, 0] }
         materials.default = { restitution = 1, friction = 0 }
         colliders = [{ name = "box", shape = "box", size = [1, 1, 1], hollow = true }]
         particles = [{ fill = { min = [-0.5, -0.5, -0.5], max = [0.5, 0.5, 0.5] }, count = 20, radius = 0.08, speed = 3 }])"));
 }
 
-Moment moment_at(Timeline& timeline, double time) {
+Instant moment_at(Timeline& timeline, double time) {
     timeline.reach(time);
-    return timeline.moment();
+    return timeline.instant();
 }
 
 TEST(Timeline, AnInstantInsideAStepLiesOnTheTruePath) {
@@ -42,19 +42,19 @@ TEST(Timeline, AnInstantInsideAStepLiesOnTheTruePath) {
     EXPECT_TRUE(near(moment_at(timeline, 0.08).particles[0].position, {0.8, 0, 0}));
     EXPECT_TRUE(near(moment_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}));
     EXPECT_TRUE(near(moment_at(timeline, 0.095).particles[0].position, {0.85, 0, 0}));
-    EXPECT_TRUE(near(timeline.moment().particles[0].velocity, {-10, 0, 0}, 1e-9));
+    EXPECT_TRUE(near(timeline.instant().particles[0].velocity, {-10, 0, 0}, 1e-9));
 }
 
 TEST(Timeline, MeasurementsAndMapsFollowTheTimeBothWays) {
-    Timeline timeline(Take::of(parse_scene(R"(
+    Timeline timeline(Session::of(parse_scene(R"(
         colliders = [{ name = "can", shape = "tube", radius = 1, height = 2, caps = true }]
         particles = [{ position = [0.3, -0.9, 0.1], radius = 0.1, mass = 2 }]
         measurements = [{ kind = "force", collider = "can" }, { kind = "map", collider = "can" }])")),
                       one_thread);
-    timeline.want({.maps = true});
+    timeline.set_extras({.maps = true});
     for (const double time : {1.0, 0.5}) {
-        const Moment moment = moment_at(timeline, time);
-        EXPECT_NEAR(std::ranges::max(moment.maps.at(0).values[std::size_t(MapQuantity::impulse)]), 2 * 9.81 * time,
+        const Instant instant = moment_at(timeline, time);
+        EXPECT_NEAR(std::ranges::max(instant.maps.at(0).values[std::size_t(MapQuantity::impulse)]), 2 * 9.81 * time,
                     1e-9);
         ASSERT_EQ(timeline.measurements()->rows.size(), 11U);
         EXPECT_NEAR(timeline.measurements()->rows[5][1], -2 * 9.81, 1e-9);
@@ -70,10 +70,10 @@ TEST(Timeline, AtEveryEventItsParticlesTouch) {
     int pairs = 0;
     for (auto event = timeline.find_next({}, 0).event; event; event = timeline.find_next({}, event->time).event) {
         if (event->time > 0.5) break;
-        const Moment moment = moment_at(timeline, event->time);
-        const Vec3d centre = moment.particles[event->particle].position;
+        const Instant instant = moment_at(timeline, event->time);
+        const Vec3d centre = instant.particles[event->particle].position;
         if (event->pair) {
-            EXPECT_NEAR(length(centre - moment.particles[event->other].position), 0.16, 1e-9);
+            EXPECT_NEAR(length(centre - instant.particles[event->other].position), 0.16, 1e-9);
             ++pairs;
         } else {
             EXPECT_NEAR(max_norm(centre), 0.42, 1e-9);
@@ -84,7 +84,7 @@ TEST(Timeline, AtEveryEventItsParticlesTouch) {
 
 TEST(Timeline, ATrailBendsAtTheWall) {
     Timeline timeline(shuttle(), one_thread);
-    timeline.want({.watched = 0});
+    timeline.set_extras({.watched = 0});
     const Trail trail = moment_at(timeline, 0.2).trails.at(0);
     const Waypoint farthest = std::ranges::max(trail.path, {}, [](const Waypoint& at) { return at.point.x; });
     EXPECT_NEAR(farthest.time, 0.09, 1e-12);
@@ -92,13 +92,13 @@ TEST(Timeline, ATrailBendsAtTheWall) {
 }
 
 TEST(Timeline, ScrubbingInAnyOrderGivesTheBitsOfAPlainRunWithinItsBudget) {
-    const Take take = gas();
+    const Session session = gas();
     std::vector<std::uint64_t> hashes;
-    for (carom::Run run(take.scene, {.threads = 1}); !run.finished(); run.advance())
+    for (carom::Run run(session.scene, {.threads = 1}); !run.finished(); run.advance())
         hashes.push_back(run.world().hash());
 
     constexpr std::size_t budget = 20'000;
-    Timeline timeline(take, {.threads = 1, .memory = budget});
+    Timeline timeline(session, {.threads = 1, .memory = budget});
     std::mt19937 random(1);
     for (int seek = 0; seek < 30; ++seek) {
         const std::size_t step = random() % hashes.size();
@@ -110,7 +110,7 @@ TEST(Timeline, ScrubbingInAnyOrderGivesTheBitsOfAPlainRunWithinItsBudget) {
 
 TEST(Timeline, AChangeInThePastReplacesTheFutureAndCanBeTakenBack) {
     Timeline timeline(shuttle(), one_thread);
-    const Take untouched = timeline.take();
+    const Session untouched = timeline.session();
     timeline.reach(1);
     timeline.reach(0.05);
     timeline.apply(action::SetParticles{.velocity = Vec3d{}});
@@ -135,7 +135,7 @@ TEST(Timeline, ARecordingHasItsEventsBeforeItIsPlayedAndItsActionsAtTheirSteps) 
     const std::vector<TimedAction> halt{{12, action::SetParticles{.velocity = Vec3d{}}}};
     record(scratch / "run.carom", carom::Run(shuttle().scene), halt, 80);
 
-    Timeline timeline(Take::of(Recording(scratch / "run.carom")), one_thread);
+    Timeline timeline(Session::of(Recording(scratch / "run.carom")), one_thread);
     EXPECT_NEAR(timeline.events()->previous({}, 2).value().time, 0.27, 1e-12);
     EXPECT_EQ(timeline.history().samples().back().event_count(), 2);
     EXPECT_TRUE(near(moment_at(timeline, 1.9).particles[0].position, {-0.6, 0, 0}));
@@ -146,7 +146,7 @@ TEST(Timeline, ARecordingOfOtherPhysicsIsShownFromItsFramesAndEvents) {
     record(scratch / "run.carom", carom::Run(shuttle().scene), {}, 80);
     rewrite_as_later_physics(scratch / "run.carom", scratch / "other.carom");
 
-    Timeline timeline(Take::of(Recording(scratch / "other.carom")), one_thread);
+    Timeline timeline(Session::of(Recording(scratch / "other.carom")), one_thread);
     EXPECT_TRUE(near(moment_at(timeline, 0.3).particles[0].position, {-0.6, 0, 0}, 1e-6));
     EXPECT_TRUE(near(moment_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}, 1e-6));
     EXPECT_TRUE(near(moment_at(timeline, 9).particles[0].position, {-0.2, 0, 0}, 1e-6));  // At its end, 2 s.
@@ -167,7 +167,7 @@ TEST(History, SumsEnergyAndMomentum) {
 
 TEST(EventLog, DropsItsOldestRowsAndKeepsAFilterInStep) {
     EventLog log(10 * sizeof(EventLog::Entry));
-    EventLog::Matches odd{.filter = {.particle = {Party::Kind::particle, 1}}};
+    EventLog::Matches odd{.filter = {.particle = {Participant::Kind::particle, 1}}};
     for (std::uint32_t step = 0; step < 100; ++step) {
         log.add(step, step + 1, std::array{Event{.time = step + 0.5, .particle = step % 2}}, 1);
         if (step % 7 == 0) log.update(odd, 3);

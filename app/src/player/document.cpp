@@ -14,8 +14,8 @@ constexpr std::size_t most_undos = 200;
 
 /// Copies only what the user changed. The rest of a live object may be the script's doing, as when a gate has opened.
 template <typename Object, typename... Field>
-void copy_changes(const Object& before, const Object& after, Object& design, Field Object::*... fields) {
-    ((before.*fields != after.*fields ? void(design.*fields = after.*fields) : void()), ...);
+void copy_changes(const Object& before, const Object& after, Object& edited_scene, Field Object::*... fields) {
+    ((before.*fields != after.*fields ? void(edited_scene.*fields = after.*fields) : void()), ...);
 }
 
 std::filesystem::file_time_type stamp_of(const std::filesystem::path& file) {
@@ -39,8 +39,8 @@ Document::Document(std::filesystem::path file, std::vector<std::string> override
     : file_(std::move(file)),
       overrides_(std::move(overrides)),
       options_(options),
-      timeline_(open_take(file_, overrides_), options) {
-    if (!file_.empty() && !timeline_.take().recording) watch_files(input_files(*timeline_.take().scene));
+      timeline_(open_session(file_, overrides_), options) {
+    if (!file_.empty() && !timeline_.session().recording) watch_files(input_files(*timeline_.session().scene));
 }
 
 void Document::watch_files(const std::vector<std::filesystem::path>& files) {
@@ -53,17 +53,18 @@ bool Document::changed_on_disk() {
     return stamps_ != before;
 }
 
-std::shared_ptr<const Scene> Document::design_at(std::uint64_t step) const {
-    if (const auto later = designs_.upper_bound(step); later != designs_.begin()) return std::prev(later)->second;
-    if (!timeline_.take().recording) return timeline_.take().scene;
+std::shared_ptr<const Scene> Document::edited_scene_at(std::uint64_t step) const {
+    if (const auto later = edited_scenes_.upper_bound(step); later != edited_scenes_.begin())
+        return std::prev(later)->second;
+    if (!timeline_.session().recording) return timeline_.session().scene;
     return std::make_shared<Scene>(timeline_.rewinder().start().as_scene());
 }
 
 Scene& Document::change(const Action& action) {
     const std::uint64_t step = world().steps();
-    const auto changed = std::make_shared<Scene>(*design_at(step));
+    const auto changed = std::make_shared<Scene>(*edited_scene_at(step));
     std::optional<Version> before;
-    if (!gesture_step_) before = Version{timeline_.take(), designs_, timeline_.time(), revision_};
+    if (!gesture_step_) before = Version{timeline_.session(), edited_scenes_, timeline_.time(), revision_};
     timeline_.apply(action);
 
     if (before) undo_.push_back(std::move(*before));
@@ -71,8 +72,8 @@ Scene& Document::change(const Action& action) {
     revision_ = ++revisions_made_;
     // As on the timeline, a change drops those that came later.
     gesture_step_ = std::min(gesture_step_.value_or(step), step);
-    designs_.erase(designs_.upper_bound(*gesture_step_), designs_.end());
-    designs_[*gesture_step_] = changed;
+    edited_scenes_.erase(edited_scenes_.upper_bound(*gesture_step_), edited_scenes_.end());
+    edited_scenes_[*gesture_step_] = changed;
 
     // A recording may have added colliders and emitters since its start.
     const auto catch_up = [](auto& designed, const auto& live) {
@@ -84,7 +85,7 @@ Scene& Document::change(const Action& action) {
 }
 
 void Document::add_collider(Collider collider) {
-    collider.name = free_name(*design_at(world().steps()), collider.name);
+    collider.name = free_name(*edited_scene_at(world().steps()), collider.name);
     change(action::AddCollider{collider});
 }
 
@@ -93,9 +94,9 @@ double Document::add_mesh(const std::filesystem::path& file, const Vec3d& foot, 
     const Bounds box = bounds_of(*mesh);
     const double scale = std::pow(10, std::trunc(std::log10(size / max_norm(box.size()))));
     Vec3d base = box.centre();
-    const int up = timeline_.take().scene->look.z_up ? 2 : 1;
+    const int up = timeline_.session().scene->look.z_up ? 2 : 1;
     base[up] = box.low[up];
-    const Collider collider{.name = free_name(*design_at(world().steps()), file.stem().string()),
+    const Collider collider{.name = free_name(*edited_scene_at(world().steps()), file.stem().string()),
                             .shape = shape::Surface{mesh},
                             .transform = {.position = foot - base * scale, .scale = scale}};
     change(action::AddCollider{collider}).mesh_files.push_back({mesh, std::filesystem::absolute(file)});
@@ -132,7 +133,7 @@ void Document::remove_collider(ColliderId id) {
 }
 
 void Document::add_emitter(Emitter emitter) {
-    emitter.name = free_name(*design_at(world().steps()), emitter.name);
+    emitter.name = free_name(*edited_scene_at(world().steps()), emitter.name);
     change(action::AddEmitter{emitter});
 }
 
@@ -157,7 +158,7 @@ void Document::set_gravity(const Vec3d& gravity) { change(action::SetGravity{gra
 
 void Document::change_particles(const Action& action) {
     Scene& scene = change(action);
-    if (world().steps() != timeline_.take().first_step()) return;
+    if (world().steps() != timeline_.session().first_step()) return;
     const auto* add = std::get_if<action::AddParticles>(&action);
     if (add != nullptr && scene.script.empty()) return scene.particles.push_back({.add = *add});
 
@@ -171,26 +172,26 @@ double Document::undo() {
     if (undo_.empty()) return timeline_.time();
     Version version = std::move(undo_.back());
     undo_.pop_back();
-    if (version.take.scene == timeline_.take().scene) {
-        timeline_.rewrite(std::move(version.take));
+    if (version.session.scene == timeline_.session().scene) {
+        timeline_.rewrite(std::move(version.session));
     } else {
-        timeline_ = Timeline(std::move(version.take), options_);
+        timeline_ = Timeline(std::move(version.session), options_);
     }
-    designs_ = std::move(version.designs);
+    edited_scenes_ = std::move(version.edited_scenes);
     revision_ = version.revision;
     gesture_step_.reset();
     return version.time;
 }
 
 void Document::reset() {
-    if (designs_.empty()) return;
-    timeline_ = Timeline(Take{.scene = design()}, options_);
-    designs_.clear();
+    if (edited_scenes_.empty()) return;
+    timeline_ = Timeline(Session{.scene = edited_scene()}, options_);
+    edited_scenes_.clear();
     gesture_step_.reset();
 }
 
 void Document::save_scene(const std::filesystem::path& file, const SceneCamera& camera) {
-    Scene scene = *design();
+    Scene scene = *edited_scene();
     scene.look.camera = camera;
     write_scene(scene, file);
 
@@ -201,20 +202,20 @@ void Document::save_scene(const std::filesystem::path& file, const SceneCamera& 
     watch_files({file});
 }
 
-void Document::save_moment(const std::filesystem::path& file, const SceneCamera& camera) {
+void Document::save_present(const std::filesystem::path& file, const SceneCamera& camera) {
     Scene scene = timeline_.rewinder().run().as_scene();
     scene.look.camera = camera;
-    scene.mesh_files = design()->mesh_files;
-    write_scene(scene, file);  // Edits made after this moment are not in it, so they stay unsaved.
+    scene.mesh_files = edited_scene()->mesh_files;
+    write_scene(scene, file);  // Edits made after this instant are not in it, so they stay unsaved.
 }
 
 void Document::save_recording(const std::filesystem::path& file) {
-    const Take& take = timeline_.take();
+    const Session& session = timeline_.session();
     std::error_code missing;
-    if (take.recording && std::filesystem::equivalent(file, take.recording->file(), missing)) {
+    if (session.recording && std::filesystem::equivalent(file, session.recording->file(), missing)) {
         throw Error(fmt::format("{} is the recording that is open; save under another name", file.string()));
     }
-    record(file, timeline_.rewinder().start(), take.actions, timeline_.frontier());
+    record(file, timeline_.rewinder().start(), session.actions, timeline_.frontier());
     saved_revision_ = revision_;
 }
 

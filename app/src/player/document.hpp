@@ -55,16 +55,16 @@ public:
 
     void save_scene(const std::filesystem::path& file, const SceneCamera& camera);
     /// A scene that starts as the world stands now.
-    void save_moment(const std::filesystem::path& file, const SceneCamera& camera);
+    void save_present(const std::filesystem::path& file, const SceneCamera& camera);
     /// All steps so far, with every change at its step.
     void save_recording(const std::filesystem::path& file);
 
 private:
     /// The design after each gesture, by the step at which that began.
-    using Designs = std::map<std::uint64_t, std::shared_ptr<const Scene>>;
+    using EditedScenes = std::map<std::uint64_t, std::shared_ptr<const Scene>>;
     struct Version {
-        Take take;
-        Designs designs;
+        Session session;
+        EditedScenes edited_scenes;
         double time = 0;
         std::uint64_t revision = 0;
     };
@@ -72,8 +72,8 @@ private:
 
     /// Applies the action, and if that succeeds returns the design for the same change to be made to it.
     Scene& change(const Action& action);
-    [[nodiscard]] std::shared_ptr<const Scene> design_at(std::uint64_t step) const;
-    [[nodiscard]] std::shared_ptr<const Scene> design() const { return design_at(~std::uint64_t{0}); }
+    [[nodiscard]] std::shared_ptr<const Scene> edited_scene_at(std::uint64_t step) const;
+    [[nodiscard]] std::shared_ptr<const Scene> edited_scene() const { return edited_scene_at(~std::uint64_t{0}); }
     [[nodiscard]] const World& world() const { return timeline_.rewinder().run().world(); }
     void watch_files(const std::vector<std::filesystem::path>& files);
 
@@ -81,7 +81,7 @@ private:
     std::vector<std::string> overrides_;
     TimelineOptions options_;
     Timeline timeline_;
-    Designs designs_;
+    EditedScenes edited_scenes_;
     std::vector<Version> undo_;
     std::optional<std::uint64_t> gesture_step_;
     std::uint64_t revision_ = 0, saved_revision_ = 0, revisions_made_ = 0;

@@ -23,19 +23,21 @@ Player::Player(Document document, TimelineOptions options) : options_(options), 
 }
 
 void Player::adopt_document() {
-    const Moment first = timeline().moment();
-    const Scene& scene = *timeline().take().scene;
-    composer_.emplace(first, scene, expected_crowd(timeline(), first));
+    const Instant first = timeline().instant();
+    const Scene& scene = *timeline().session().scene;
+    composer_.emplace(first, scene, expected_particle_bounds(timeline(), first));
     scene_style_ = render::style_for(scene.look, first);
-    review();
+    check_expectations();
     stale_ = false;
     fault_.clear();
-    grip_.reset();
+    dragged_.reset();
     seek(timeline().start());
 }
 
 // A recording keeps no particle tables, so its scene cannot be run afresh.
-void Player::review() { review_.check(timeline().take().recording ? nullptr : timeline().take().scene); }
+void Player::check_expectations() {
+    checker_.check(timeline().session().recording ? nullptr : timeline().session().scene);
+}
 
 bool Player::replace_document(const std::filesystem::path& file, std::vector<std::string> overrides) {
     try {
@@ -51,7 +53,7 @@ bool Player::replace_document(const std::filesystem::path& file, std::vector<std
 void Player::open(const std::filesystem::path& file) {
     if (!replace_document(file, {})) return;
     ++openings_;
-    speedometer_ = {};
+    playback_timer_ = {};
     end_overlay();
     request_ = {.style = scene_style_};
     speed_ = speed_for(timeline());
@@ -62,18 +64,18 @@ void Player::reload() {
     const double time = timeline().time();
     if (!replace_document(document_.file(), document_.overrides())) return;
     if (!playing_) seek(min(time, timeline().end()));
-    tell("Reloaded " + document_.file().filename().string());
+    notify("Reloaded " + document_.file().filename().string());
 }
 
 void Player::overlay(const std::filesystem::path& file) {
-    Timeline other(open_take(file), options_);
-    const bool comparable = other.take().recording && timeline().take().recording;
-    difference_ = comparable ? compare_files(timeline().take().recording->file(), file).difference : std::nullopt;
+    Timeline other(open_session(file), options_);
+    const bool comparable = other.session().recording && timeline().session().recording;
+    difference_ = comparable ? compare_files(timeline().session().recording->file(), file).difference : std::nullopt;
     overlay_ = std::move(other);
     overlay_file_ = file;
     playing_ = false;
     seek(difference_ ? difference_->time : timeline().time());
-    if (comparable && !difference_) tell("The two recordings are the same.");
+    if (comparable && !difference_) notify("The two recordings are the same.");
 }
 
 void Player::end_overlay() {
@@ -83,8 +85,8 @@ void Player::end_overlay() {
 }
 
 bool Player::poll() {
-    review_.keep_up_with(timeline().frontier());
-    if (!document_.changed_on_disk()) return review_.take_news();
+    checker_.keep_up_with(timeline().frontier());
+    if (!document_.changed_on_disk()) return checker_.take_update();
     if (document_.unsaved()) {
         stale_ = true;
     } else {
@@ -97,21 +99,21 @@ void Player::request(const Request& request) { request_ = request; }
 
 void Player::play(bool playing) {
     const bool at_end = goal_.value_or(timeline().time()) >= timeline().end();
-    if (playing && at_end && timeline().take().recording && !document_.can_undo()) seek(timeline().start());
+    if (playing && at_end && timeline().session().recording && !document_.can_undo()) seek(timeline().start());
     playing_ = playing;
     clock_ = goal_.value_or(timeline().time());
     last_work_.reset();
-    hunt_.reset();
-    speedometer_.interrupt();
+    search_.reset();
+    playback_timer_.interrupt();
 }
 
 void Player::seek(double time) {
     clock_ = max(time, timeline().start());
-    if (timeline().take().recording)
+    if (timeline().session().recording)
         clock_ = min(clock_, max(timeline().end(), timeline().time_at(timeline().frontier())));
     goal_ = clock_;
-    hunt_.reset();
-    speedometer_.interrupt();
+    search_.reset();
+    playback_timer_.interrupt();
 }
 
 void Player::step(int count) {
@@ -132,24 +134,24 @@ void Player::go_to_contact(const EventFilter& filter, bool forward) {
     if (forward) {
         playing_ = false;
         goal_.reset();
-        hunt_ = Hunt{filter, now};
+        search_ = ContactSearch{filter, now};
     } else if (const std::optional<Event> event = timeline().events()->previous(filter, now)) {
         go_to(*event);
     } else {
-        tell(timeline().events()->partial() ? "No earlier contact is in memory. Scrub back to bring more in."
-                                            : "There is no earlier contact.");
+        notify(timeline().events()->partial() ? "No earlier contact is in memory. Scrub back to bring more in."
+                                              : "There is no earlier contact.");
     }
 }
 
 void Player::reset() {
     document_.reset();
-    review();
+    check_expectations();
     seek(timeline().start());
 }
 
 void Player::undo() {
     const double time = document_.undo();
-    review();
+    check_expectations();
     seek(time);
 }
 
@@ -158,16 +160,16 @@ void Player::launch(Particle particle) {
     const auto has_room = [&] {
         return !world.solid_at(particle.position) && !world.nearest(particle.position, particle.radius);
     };
-    const Vec3d stride = particle.velocity == Vec3d{}
-                             ? Vec3d{}
-                             : normalized(particle.velocity) * (length(composer_->stage().size()) / 200);
-    for (int tries = 0; tries < 2000 && stride != Vec3d{} && !has_room(); ++tries) particle.position += stride;
+    const Vec3d paths = particle.velocity == Vec3d{}
+                            ? Vec3d{}
+                            : normalized(particle.velocity) * (length(composer_->view_bounds().size()) / 200);
+    for (int tries = 0; tries < 2000 && paths != Vec3d{} && !has_room(); ++tries) particle.position += paths;
     if (!has_room()) throw Error("There is no room for a particle there.");
     document_.change_particles(action::AddParticles{std::vector{particle}});
 }
 
 void Player::drag(ParticleId id, const Vec3d& point) {
-    grip_ = Grip{id, point};
+    dragged_ = DraggedParticle{id, point};
     if (playing_) return;
     document_.change_particles(action::SetParticles{.selection = Selection::only(id), .position = point});
 }
@@ -175,22 +177,22 @@ void Player::drag(ParticleId id, const Vec3d& point) {
 // A particle that is pulled by its velocity still collides on the way, and flies on when it is let go.
 void Player::pull(double seconds) {
     const World& world = timeline().rewinder().run().world();
-    if (!world.contains(grip_->particle) || world.steps() == 0) return;
+    if (!world.contains(dragged_->particle) || world.steps() == 0) return;
     const double span = max(seconds, timeline().dt());
-    const Vec3d gap = grip_->point - world.particle(grip_->particle).position;
+    const Vec3d gap = dragged_->point - world.particle(dragged_->particle).position;
     const Vec3d velocity = gap / (3 * span) - world.settings().gravity * (span / 2);
     document_.change_particles(
-        action::SetParticles{.selection = Selection::only(grip_->particle), .velocity = velocity});
+        action::SetParticles{.selection = Selection::only(dragged_->particle), .velocity = velocity});
 }
 
 bool Player::work(Clock::time_point now) {
     const double elapsed = std::chrono::duration<double>(now - last_work_.value_or(now)).count();
     last_work_ = now;
     const Clock::time_point deadline = now + work_slice;
-    timeline().want(wants_for(request_.style, request_.particle));
+    timeline().set_extras(extras_for(request_.style, request_.particle));
     try {
-        if (hunt_) follow_hunt(deadline);
-        if (hunt_) return false;
+        if (search_) continue_search(deadline);
+        if (search_) return false;
         if (playing_ && !goal_) return follow_clock(min(elapsed, greatest_lag), deadline);
 
         // Even with nowhere to go, a new request may need the present step to be run again.
@@ -202,7 +204,7 @@ bool Player::work(Clock::time_point now) {
     } catch (const Error& error) {
         fault_ = error.what();
         playing_ = false;
-        hunt_.reset();
+        search_.reset();
     }
     goal_.reset();
     return true;
@@ -213,90 +215,90 @@ bool Player::follow_clock(double elapsed, Clock::time_point deadline) {
     const bool ends = line.time() < line.end() || !line.editable();
     const double limit = ends ? line.end() : infinity;
     clock_ = min(min(clock_ + speed_ * elapsed, limit), max(clock_, line.time() + speed_ * greatest_lag));
-    if (grip_) pull(speed_ * elapsed);
+    if (dragged_) pull(speed_ * elapsed);
 
     const bool coarse = speed_ * elapsed > line.dt() && line.history().samples().back().count > cheap_to_blend;
     const double target = max(line.time(), coarse ? line.time_at(steps_in(clock_, line.dt())) : clock_);
     const bool caught_up = line.reach(target, deadline);
     if (overlay_) overlay_->reach(min(line.time(), overlay_->end()));
-    speedometer_.watch(line, Clock::now());
+    playback_timer_.watch(line, Clock::now());
 
     // A script that stops the run moves its end.
     if (ends && line.time() >= line.end()) {
         playing_ = false;
-        if (!line.take().recording) tell("The scene has ended. Play again to run on past its end.");
+        if (!line.session().recording) notify("The scene has ended. Play again to run on past its end.");
     }
     return caught_up;
 }
 
-void Player::follow_hunt(Clock::time_point deadline) {
-    const auto [event, finished] = timeline().find_next(hunt_->filter, hunt_->from, deadline);
+void Player::continue_search(Clock::time_point deadline) {
+    const auto [event, finished] = timeline().find_next(search_->filter, search_->from, deadline);
     if (event) return go_to(*event);
     if (!finished) return;
-    tell("There is no later contact.");
-    seek(hunt_->from);
+    notify("There is no later contact.");
+    seek(search_->from);
 }
 
-Picture Player::picture() {
+PlayerState Player::state() {
     Timeline& line = timeline();
-    const auto moment = std::make_shared<const Moment>(line.moment());
-    const std::vector<Particle> ghosts = overlay_ ? overlay_->moment().particles : std::vector<Particle>{};
+    const auto instant = std::make_shared<const Instant>(line.instant());
+    const std::vector<Particle> ghosts = overlay_ ? overlay_->instant().particles : std::vector<Particle>{};
     if (focus_ && !goal_ && focus_->time != line.time()) focus_.reset();
 
-    Picture picture{.frame = composer_->compose(*moment, request_.style, request_.origin, ghosts),
-                    .moment = moment,
-                    .events = line.events(),
-                    .scene = line.take().scene,
-                    .file = document_.file(),
-                    .overlay = overlay_file_,
-                    .openings = openings_,
-                    .style = scene_style_,
-                    .stage = composer_->stage(),
-                    .start = line.start(),
-                    .end = line.end(),
-                    .frontier = line.time_at(line.frontier()),
-                    .speed = speed_,
-                    .playing = playing_,
-                    .seeking = goal_ || hunt_,
-                    .editable = line.editable(),
-                    .unsaved = document_.unsaved(),
-                    .can_undo = document_.can_undo(),
-                    .stale = stale_,
-                    .history = line.history().samples(),
-                    .measurements = timeline().measurements(),
-                    .pace = speedometer_.figures(),
-                    .failures = review_.failures(),
-                    .difference = difference_,
-                    .focus = goal_ ? std::nullopt : focus_,
-                    .fault = fault_};
-    if (request_.particle && !busy() && find_particle(moment->particles, *request_.particle) != nullptr) {
-        picture.working = examiner_.work_out(*moment, *request_.particle, request_.against);
+    PlayerState state{.frame = composer_->compose(*instant, request_.style, request_.origin, ghosts),
+                      .instant = instant,
+                      .events = line.events(),
+                      .scene = line.session().scene,
+                      .file = document_.file(),
+                      .overlay = overlay_file_,
+                      .openings = openings_,
+                      .style = scene_style_,
+                      .view_bounds = composer_->view_bounds(),
+                      .start = line.start(),
+                      .end = line.end(),
+                      .frontier = line.time_at(line.frontier()),
+                      .speed = speed_,
+                      .playing = playing_,
+                      .seeking = goal_ || search_,
+                      .editable = line.editable(),
+                      .unsaved = document_.unsaved(),
+                      .can_undo = document_.can_undo(),
+                      .stale = stale_,
+                      .history = line.history().samples(),
+                      .measurements = timeline().measurements(),
+                      .playback = playback_timer_.figures(),
+                      .failures = checker_.failures(),
+                      .difference = difference_,
+                      .focus = goal_ ? std::nullopt : focus_,
+                      .fault = fault_};
+    if (request_.particle && !busy() && find_particle(instant->particles, *request_.particle) != nullptr) {
+        state.derivation = explainer_.derive(*instant, *request_.particle, request_.against);
     }
-    return picture;
+    return state;
 }
 
-Bounds expected_crowd(const Timeline& timeline, const Moment& first) {
+Bounds expected_particle_bounds(const Timeline& timeline, const Instant& first) {
     constexpr std::size_t few = 512;
-    Bounds crowd = render::crowd_of(first.particles);
-    const bool hemmed_in = std::ranges::any_of(first.scenery->colliders, [](const Collider& collider) {
+    Bounds particle_bounds = render::robust_bounds(first.particles);
+    const bool enclosed = std::ranges::any_of(first.scenery->colliders, [](const Collider& collider) {
         return !std::holds_alternative<shape::Plane>(collider.shape) &&
                !std::holds_alternative<shape::Group>(collider.shape);
     });
-    if (hemmed_in || !timeline.editable() || first.particles.size() > few) return crowd;
+    if (enclosed || !timeline.editable() || first.particles.size() > few) return particle_bounds;
 
     Run run = timeline.rewinder().start();
     try {
         for (int look = 0; look < 90 && !run.finished() && run.world().particle_count() <= few; ++look) {
             run.advance(8);
-            crowd.include(render::crowd_of(run.world().particles()));
+            particle_bounds.include(render::robust_bounds(run.world().particles()));
         }
     } catch (const Error&) {
-        return crowd;  // The fault is reported when the run gets that far.
+        return particle_bounds;  // The fault is reported when the run gets that far.
     }
-    return crowd;
+    return particle_bounds;
 }
 
-Wants wants_for(const render::Style& style, std::optional<ParticleId> watched) {
+InstantExtras extras_for(const render::Style& style, std::optional<ParticleId> watched) {
     return {style.trails, style.forces || style.colour_by == ColourBy::load, watched, style.maps};
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "app/src/player/document.hpp"
-#include "app/src/player/review.hpp"
-#include "app/src/player/speedometer.hpp"
-#include "carom/check/working.hpp"
+#include "app/src/player/expectation_checker.hpp"
+#include "app/src/player/playback_timer.hpp"
+#include "carom/check/derivation.hpp"
 #include "carom/render/composer.hpp"
 
 namespace carom::app {
@@ -19,32 +19,32 @@ struct Request {
     render::Style style{};
     Vec3d origin{};                        ///< Near the camera's target.
     std::optional<ParticleId> particle{};  ///< The one whose trail and working are wanted.
-    Party against{};                       ///< What to work it out against; `anything` for the likeliest.
+    Participant against{};                 ///< What to work it out against; `anything` for the likeliest.
 
     bool operator==(const Request&) const = default;
 };
 
 /// All that the window shows of a player at one instant. Nothing that it points to changes, but for the log.
-struct Picture {
+struct PlayerState {
     std::shared_ptr<const render::Frame> frame{};
-    std::shared_ptr<const Moment> moment{};
+    std::shared_ptr<const Instant> instant{};
     std::shared_ptr<const EventLog> events{};
     std::shared_ptr<const Scene> scene{};
     std::filesystem::path file{}, overlay{};
     std::uint64_t openings = 0;  ///< Rises when another file is opened, but not on a reload.
     render::Style style{};       ///< The one that the scene asks for.
-    Bounds stage{};
+    Bounds view_bounds{};
 
     double start = 0, end = 0, frontier = 0, speed = 1;
     bool playing = false, seeking = false;
     bool editable = false, unsaved = false, can_undo = false, stale = false;
     std::vector<Sample> history{};
-    std::shared_ptr<const Logbook::Table> measurements{};
-    Speedometer::Figures pace{};
+    std::shared_ptr<const MeasurementHistory::Table> measurements{};
+    PlaybackTimer::Figures playback{};
     std::vector<Failure> failures{};
     std::optional<Failure> difference{};  ///< The first one from the overlaid recording.
     std::optional<Event> focus{};         ///< The contact at this very instant that the user went to.
-    std::optional<Working> working{};
+    std::optional<Derivation> derivation{};
     std::string fault{};  ///< Why the last file could not be opened, or the run cannot go on.
 };
 
@@ -76,39 +76,39 @@ public:
     void launch(Particle particle);
     /// Pulls a particle toward a point until `release`. When paused, it is put there at once.
     void drag(ParticleId id, const Vec3d& point);
-    void release() { grip_.reset(); }
+    void release() { dragged_.reset(); }
 
     [[nodiscard]] Document& document() { return document_; }
     [[nodiscard]] bool playing() const { return playing_; }
     [[nodiscard]] double speed() const { return speed_; }
     /// For the window to show for a few seconds.
-    void tell(std::string notice) { notices_.push_back(std::move(notice)); }
+    void notify(std::string notice) { notices_.push_back(std::move(notice)); }
     [[nodiscard]] std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
 
     /// Works for a few milliseconds, or one step if that is longer. Returns whether it has caught up.
     bool work(Clock::time_point now);
     /// Whether `work` has anything to do.
-    [[nodiscard]] bool busy() const { return playing_ || goal_ || hunt_; }
+    [[nodiscard]] bool busy() const { return playing_ || goal_ || search_; }
     /// Looks for news from the disk and from the review. Returns whether there was any.
     bool poll();
-    [[nodiscard]] Picture picture();
+    [[nodiscard]] PlayerState state();
 
 private:
-    struct Grip {
+    struct DraggedParticle {
         ParticleId particle = 0;
         Vec3d point{};
     };
-    struct Hunt {
+    struct ContactSearch {
         EventFilter filter{};
         double from = 0;
     };
 
     [[nodiscard]] Timeline& timeline() { return document_.timeline(); }
     void adopt_document();
-    void review();
+    void check_expectations();
     bool replace_document(const std::filesystem::path& file, std::vector<std::string> overrides);
     bool follow_clock(double elapsed, Clock::time_point deadline);
-    void follow_hunt(Clock::time_point deadline);
+    void continue_search(Clock::time_point deadline);
     void pull(double seconds);
 
     TimelineOptions options_;
@@ -118,8 +118,8 @@ private:
     std::optional<Failure> difference_;
     std::optional<render::Composer> composer_;
     render::Style scene_style_;
-    Review review_;
-    Examiner examiner_{5};
+    ExpectationChecker checker_;
+    ContactExplainer explainer_{5};
     std::uint64_t openings_ = 1;
     bool stale_ = false;
     std::string fault_;
@@ -131,19 +131,19 @@ private:
     double clock_ = 0;  ///< The time that play has come to, or would have if steps were quick enough.
     std::optional<Clock::time_point> last_work_;
     std::optional<double> goal_;
-    std::optional<Hunt> hunt_;
-    std::optional<Grip> grip_;
+    std::optional<ContactSearch> search_;
+    std::optional<DraggedParticle> dragged_;
     std::optional<Event> focus_;
-    Speedometer speedometer_;
+    PlaybackTimer playback_timer_;
 };
 
 /// The speeds on offer, as shares of real time.
 inline constexpr std::array<double, 14> speeds{1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100};
 
 /// A box round the particles. Where no finite collider hems them in, it looks a little way into their future.
-[[nodiscard]] Bounds expected_crowd(const Timeline& timeline, const Moment& first);
+[[nodiscard]] Bounds expected_particle_bounds(const Timeline& timeline, const Instant& first);
 
-[[nodiscard]] Wants wants_for(const render::Style& style, std::optional<ParticleId> watched = {});
+[[nodiscard]] InstantExtras extras_for(const render::Style& style, std::optional<ParticleId> watched = {});
 
 /// Real time, unless that would be over in a blink.
 [[nodiscard]] double speed_for(const Timeline& timeline);

@@ -17,18 +17,18 @@ Worker::Worker(std::unique_ptr<Player> player, std::function<void()> announce)
       announce_(std::move(announce)),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
-std::uint64_t Worker::post(Order order) {
+std::uint64_t Worker::post(Task task) {
     const std::scoped_lock lock(mutex_);
-    orders_.push_back(std::move(order));
+    tasks_.push_back(std::move(task));
     changed_.notify_one();
     return ++posted_;
 }
 
-std::optional<Worker::News> Worker::take_news() {
+std::optional<Worker::Update> Worker::take_update() {
     const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
-    if (news_) changed_.notify_one();
-    return std::exchange(news_, std::nullopt);
+    if (update_) changed_.notify_one();
+    return std::exchange(update_, std::nullopt);
 }
 
 void Worker::serve(const std::stop_token& stop) try {
@@ -36,7 +36,7 @@ void Worker::serve(const std::stop_token& stop) try {
     Clock::time_point polled = Clock::now(), settled = polled;
     while (!stop.stop_requested()) {
         const Clock::time_point began = Clock::now();
-        unseen |= carry_out_orders();
+        unseen |= run_tasks();
         if (began - polled >= poll_interval) {
             unseen |= player_->poll();
             polled = began;
@@ -50,8 +50,8 @@ void Worker::serve(const std::stop_token& stop) try {
 
         std::unique_lock lock(mutex_);
         const bool wanted = unseen || player_->busy();
-        changed_.wait_for(lock, stop, poll_interval, [&] { return !orders_.empty() || (wanted && !news_); });
-        changed_.wait_until(lock, stop, began + shortest_frame, [&] { return !orders_.empty(); });
+        changed_.wait_for(lock, stop, poll_interval, [&] { return !tasks_.empty() || (wanted && !update_); });
+        changed_.wait_until(lock, stop, began + shortest_frame, [&] { return !tasks_.empty(); });
         settled = Clock::now();
     }
 } catch (...) {
@@ -60,30 +60,30 @@ void Worker::serve(const std::stop_token& stop) try {
     announce_();
 }
 
-bool Worker::carry_out_orders() {
-    std::vector<Order> orders;
+bool Worker::run_tasks() {
+    std::vector<Task> tasks;
     {
         const std::scoped_lock lock(mutex_);
-        orders.swap(orders_);
+        tasks.swap(tasks_);
     }
-    for (const Order& order : orders) {
+    for (const Task& task : tasks) {
         try {
-            order(*player_);
+            task(*player_);
         } catch (const std::exception& error) {
-            player_->tell(error.what());
+            player_->notify(error.what());
         }
         ++done_;
     }
-    return !orders.empty();
+    return !tasks.empty();
 }
 
 bool Worker::publish() {
     std::unique_lock lock(mutex_);
-    if (news_) return false;
+    if (update_) return false;
     lock.unlock();
-    News news{player_->picture(), player_->take_notices(), done_};
+    Update update{player_->state(), player_->take_notices(), done_};
     lock.lock();
-    news_ = std::move(news);
+    update_ = std::move(update);
     lock.unlock();
     announce_();
     return true;

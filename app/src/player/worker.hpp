@@ -14,25 +14,25 @@ namespace carom::app {
 /// Runs a player on a thread of its own. Orders go in and pictures come out, so a slow step holds up no one.
 class Worker {
 public:
-    using Order = std::function<void(Player&)>;
+    using Task = std::function<void(Player&)>;
 
-    struct News {
-        Picture picture;
+    struct Update {
+        PlayerState state;
         std::vector<std::string> notices;
-        std::uint64_t orders_done = 0;
+        std::uint64_t tasks_done = 0;
     };
 
     /// `announce` is called on the worker's thread whenever there is news.
     Worker(std::unique_ptr<Player> player, std::function<void()> announce);
 
     /// Returns the number of orders so far. An `Error` from one becomes a notice.
-    std::uint64_t post(Order order);
+    std::uint64_t post(Task task);
     /// The next picture is not made until this one has been taken. Throws whatever ended the thread, if anything did.
-    [[nodiscard]] std::optional<News> take_news();
+    [[nodiscard]] std::optional<Update> take_update();
 
 private:
     void serve(const std::stop_token& stop);
-    bool carry_out_orders();
+    bool run_tasks();
     bool publish();
 
     std::unique_ptr<Player> player_;
@@ -40,8 +40,8 @@ private:
 
     std::mutex mutex_;
     std::condition_variable_any changed_;
-    std::vector<Order> orders_;
-    std::optional<News> news_;
+    std::vector<Task> tasks_;
+    std::optional<Update> update_;
     std::exception_ptr failure_;
     std::uint64_t posted_ = 0, done_ = 0;
 

@@ -60,9 +60,9 @@ std::vector<Event> EventLog::sample(double from, double to, std::size_t most) co
     const std::scoped_lock lock(mutex_);
     const std::uint64_t first = dropped_ + (first_after(from) - entries_.begin());
     const std::uint64_t end = dropped_ + (first_after(to) - entries_.begin());
-    const std::uint64_t stride = std::bit_ceil((end - first) / most + 1);
+    const std::uint64_t paths = std::bit_ceil((end - first) / most + 1);
     std::vector<Event> chosen;
-    for (std::uint64_t row = (first + stride - 1) / stride * stride; row < end; row += stride) {
+    for (std::uint64_t row = (first + paths - 1) / paths * paths; row < end; row += paths) {
         chosen.push_back(entries_[row - dropped_].event);
     }
     return chosen;

@@ -16,7 +16,7 @@ Scene empty_floor() {
             .look = {.camera = SceneCamera{.position = {2, 1.8, 3.5}, .target = {0, 0.4, 0}}}};
 }
 
-Scene shower_on(const std::filesystem::path& file) {
+Scene scene_for_mesh(const std::filesystem::path& file) {
     const auto mesh = std::make_shared<const Mesh>(read_mesh(file));
     const Bounds box = bounds_of(*mesh);
     const double size = max_norm(box.size());
@@ -38,18 +38,18 @@ Scene shower_on(const std::filesystem::path& file) {
 
 }  // namespace
 
-Take open_take(const std::filesystem::path& file, std::span<const std::string> overrides) {
+Session open_session(const std::filesystem::path& file, std::span<const std::string> overrides) {
     const bool is_scene = !file.empty() && !is_mesh_file(file) && !is_recording(file);
-    if (is_scene) return Take::of(read_scene(file, overrides));
+    if (is_scene) return Session::of(read_scene(file, overrides));
     if (!overrides.empty()) throw Error("--set changes a scene, and no scene was given");
-    if (file.empty()) return Take::of(empty_floor());
-    return is_mesh_file(file) ? Take::of(shower_on(file)) : Take::of(Recording(file));
+    if (file.empty()) return Session::of(empty_floor());
+    return is_mesh_file(file) ? Session::of(scene_for_mesh(file)) : Session::of(Recording(file));
 }
 
 double checked_time(const Timeline& timeline, std::optional<double> time, std::string_view option) {
     if (!time) return timeline.start();
     const double slack = 1e-6 * timeline.dt();
-    const double last = timeline.take().recording ? timeline.end() : 1e9 * timeline.dt();
+    const double last = timeline.session().recording ? timeline.end() : 1e9 * timeline.dt();
     if (*time >= timeline.start() - slack && *time <= last + slack) return clamp(*time, timeline.start(), last);
     throw Error(fmt::format("{} must be from {:g} to {:g} s, not {:g}", option, timeline.start(), last, *time));
 }
@@ -58,7 +58,7 @@ std::string free_name(const Scene& scene, std::string wanted) {
     if (fault_in_name(wanted)) wanted = "mesh";
     const Names names = names_of(scene);
     const auto taken = [&](const std::string& name) {
-        return names.colliders.find(name) || names.emitters.find(name) || names.groups.find(name);
+        return names.colliders.find(name) || names.emitters.find(name) || names.named_sets.find(name);
     };
     std::string name = wanted;
     for (int number = 2; taken(name); ++number) name = fmt::format("{}_{}", wanted, number);

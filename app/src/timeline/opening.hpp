@@ -9,7 +9,7 @@
 namespace carom::app {
 
 /// A scene or a recording. A bare mesh gets a shower of balls, and no file at all gives an empty floor.
-[[nodiscard]] Take open_take(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+[[nodiscard]] Session open_session(const std::filesystem::path& file, std::span<const std::string> overrides = {});
 
 /// A time from the command line, or else the start. Throws `Error` if the timeline has no such time.
 [[nodiscard]] double checked_time(const Timeline& timeline, std::optional<double> time, std::string_view option);

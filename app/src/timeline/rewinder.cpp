@@ -18,24 +18,24 @@ std::size_t bytes_of(const Checkpoint& checkpoint) {
            bytes(world.colliders) + bytes(world.emitters);
 }
 
-Run first_run(const Take& take, Execution execution) {
-    if (!take.recording) return Run(take.scene, execution);
-    return {take.scene, take.recording->checkpoint(take.first_step()), execution};
+Run first_run(const Session& session, Execution execution) {
+    if (!session.recording) return Run(session.scene, execution);
+    return {session.scene, session.recording->checkpoint(session.first_step()), execution};
 }
 
 }  // namespace
 
-Take Take::of(Scene scene) { return {.scene = std::make_shared<const Scene>(std::move(scene))}; }
+Session Session::of(Scene scene) { return {.scene = std::make_shared<const Scene>(std::move(scene))}; }
 
-Take Take::of(const Recording& recording) {
+Session Session::of(const Recording& recording) {
     return {.scene = recording.scene(),
             .recording = recording,
             .recorded_until = recording.last_step(),
             .actions = {recording.actions().begin(), recording.actions().end()}};
 }
 
-Rewinder::Rewinder(Take take, Execution execution, std::size_t budget_bytes)
-    : take_(std::move(take)), run_(first_run(take_, execution)), budget_(budget_bytes) {
+Rewinder::Rewinder(Session session, Execution execution, std::size_t budget_bytes)
+    : session_(std::move(session)), run_(first_run(session_, execution)), budget_(budget_bytes) {
     keep_checkpoint();
     apply_due_actions();
 }
@@ -51,10 +51,10 @@ void Rewinder::advance() {
     try {
         run_.advance();
         if (next % spacing_ == 0) {
-            if (next <= take_.recorded_until && run_.world().hash() != take_.recording->hash(next)) {
+            if (next <= session_.recorded_until && run_.world().hash() != session_.recording->hash(next)) {
                 throw Error(
                     fmt::format("{}: by step {} this run differs from the recorded one; 'carom replay' says more",
-                                take_.recording->file().string(), next));
+                                session_.recording->file().string(), next));
             }
             if (!checkpoints_.contains(next)) keep_checkpoint();
         }
@@ -66,11 +66,11 @@ void Rewinder::advance() {
 }
 
 std::uint64_t Rewinder::checkpoint_before(std::uint64_t step) const {
-    step = std::max(step, take_.first_step());
+    step = std::max(step, session_.first_step());
     const std::uint64_t own = std::prev(checkpoints_.upper_bound(step))->first;
-    if (!take_.recording) return own;
-    const std::span<const std::uint64_t> stored = take_.recording->checkpoint_steps();
-    return std::max(own, *std::prev(std::ranges::upper_bound(stored, std::min(step, take_.recorded_until))));
+    if (!session_.recording) return own;
+    const std::span<const std::uint64_t> stored = session_.recording->checkpoint_steps();
+    return std::max(own, *std::prev(std::ranges::upper_bound(stored, std::min(step, session_.recorded_until))));
 }
 
 void Rewinder::restore(std::uint64_t step) {
@@ -79,26 +79,27 @@ void Rewinder::restore(std::uint64_t step) {
     if (own != checkpoints_.end()) {
         run_.restore(own->second);
     } else {
-        run_.restore(take_.recording->checkpoint(step));
+        run_.restore(session_.recording->checkpoint(step));
     }
     apply_due_actions();
 }
 
 void Rewinder::apply(const Action& action) {
     run_.apply(action);
-    take_.actions.erase(std::ranges::upper_bound(take_.actions, step(), {}, &TimedAction::step), take_.actions.end());
-    take_.actions.push_back({step(), action});
-    take_.recorded_until = std::min(take_.recorded_until, step());
+    session_.actions.erase(std::ranges::upper_bound(session_.actions, step(), {}, &TimedAction::step),
+                           session_.actions.end());
+    session_.actions.push_back({step(), action});
+    session_.recorded_until = std::min(session_.recorded_until, step());
     forget_after(step());
 }
 
-std::uint64_t Rewinder::rewrite(Take take) {
-    const auto [ours, theirs] = std::ranges::mismatch(take_.actions, take.actions);
+std::uint64_t Rewinder::rewrite(Session session) {
+    const auto [ours, theirs] = std::ranges::mismatch(session_.actions, session.actions);
     std::uint64_t agreed = step();
-    if (ours != take_.actions.end()) agreed = std::min(agreed, ours->step);
-    if (theirs != take.actions.end()) agreed = std::min(agreed, theirs->step);
+    if (ours != session_.actions.end()) agreed = std::min(agreed, ours->step);
+    if (theirs != session.actions.end()) agreed = std::min(agreed, theirs->step);
 
-    take_ = std::move(take);
+    session_ = std::move(session);
     forget_after(agreed);
     restore(agreed);
     return agreed;
@@ -112,7 +113,7 @@ void Rewinder::keep_checkpoint() {
 void Rewinder::thin_checkpoints() {
     spacing_ *= 2;
     std::erase_if(checkpoints_, [&](const auto& entry) {
-        const bool dropped = entry.first % spacing_ != 0 && entry.first != take_.first_step();
+        const bool dropped = entry.first % spacing_ != 0 && entry.first != session_.first_step();
         if (dropped) bytes_ -= bytes_of(entry.second);
         return dropped;
     });
@@ -125,7 +126,7 @@ void Rewinder::forget_after(std::uint64_t step) {
 }
 
 void Rewinder::apply_due_actions() {
-    for (const TimedAction& due : actions_at(take_.actions, step())) run_.apply(due.action);
+    for (const TimedAction& due : actions_at(session_.actions, step())) run_.apply(due.action);
 }
 
 }  // namespace carom::app

@@ -11,14 +11,14 @@
 namespace carom::app {
 
 /// A start and all that the user did to it, which together fix every later step.
-struct Take {
+struct Session {
     std::shared_ptr<const Scene> scene{};
     std::optional<Recording> recording{};  ///< If there is one, the take starts with it.
     std::uint64_t recorded_until = 0;      ///< The last step at which the take still follows the recording.
     std::vector<TimedAction> actions{};
 
-    [[nodiscard]] static Take of(Scene scene);
-    [[nodiscard]] static Take of(const Recording& recording);
+    [[nodiscard]] static Session of(Scene scene);
+    [[nodiscard]] static Session of(const Recording& recording);
 
     [[nodiscard]] std::uint64_t first_step() const { return recording ? recording->first_step() : 0; }
 };
@@ -27,9 +27,9 @@ struct Take {
 /// they outgrow their budget every other one is dropped.
 class Rewinder {
 public:
-    Rewinder(Take take, Execution execution, std::size_t budget_bytes);
+    Rewinder(Session session, Execution execution, std::size_t budget_bytes);
 
-    [[nodiscard]] const Take& take() const { return take_; }
+    [[nodiscard]] const Session& session() const { return session_; }
     [[nodiscard]] const Run& run() const { return run_; }
     [[nodiscard]] std::uint64_t step() const { return run_.world().steps(); }
     /// The run as it was before any step or action.
@@ -45,7 +45,7 @@ public:
     /// Adds an action to the take now, and drops the later ones.
     void apply(const Action& action);
     /// Changes to another take with the same start. Returns the last step at which the two agree, and stands before it.
-    std::uint64_t rewrite(Take take);
+    std::uint64_t rewrite(Session session);
 
 private:
     void keep_checkpoint();
@@ -53,7 +53,7 @@ private:
     void forget_after(std::uint64_t step);
     void apply_due_actions();
 
-    Take take_;
+    Session session_;
     Run run_;
     std::map<std::uint64_t, Checkpoint> checkpoints_;  ///< Each is from before its step's actions.
     std::uint64_t spacing_ = 16;

@@ -12,23 +12,23 @@ constexpr std::size_t cheap_to_rerun = 512;
 
 }  // namespace
 
-Timeline::Timeline(Take take, TimelineOptions options)
-    : dt_(take.scene->settings.dt),
-      frontier_(take.recorded_until),
+Timeline::Timeline(Session session, TimelineOptions options)
+    : dt_(session.scene->settings.dt),
+      frontier_(session.recorded_until),
       log_(std::make_shared<EventLog>(options.memory / 4)),
-      logbook_(*take.scene) {
-    if (take.recording) {
-        history_.read(*take.recording);
+      measurement_history_(*session.scene) {
+    if (session.recording) {
+        history_.read(*session.recording);
         history_.forget_after(frontier_);
-        read_stored_events(*take.recording);
+        read_stored_events(*session.recording);
         log_->forget_after(frontier_);
     }
-    if (take.recording && take.recording->physics() != physics_version) {
-        stored_ = std::move(take);
+    if (session.recording && session.recording->physics() != physics_version) {
+        stored_ = std::move(session);
     } else {
-        rewinder_.emplace(std::move(take), Execution{.threads = options.threads}, options.memory / 4 * 3);
+        rewinder_.emplace(std::move(session), Execution{.threads = options.threads}, options.memory / 4 * 3);
         history_.watch(rewinder_->run().world());
-        logbook_.watch(rewinder_->run().world());
+        measurement_history_.watch(rewinder_->run().world());
     }
     reach(start());
 }
@@ -61,12 +61,12 @@ bool Timeline::reach(double time, Clock::time_point deadline) {
 
     const std::uint64_t target = steps_in(time, dt_);
     const bool inside = time < time_at(target) - 1e-9 * dt_;
-    const bool needs_stride = (inside || wants_.watched) && target > take().first_step();
-    if (rewinder_->step() != target || (needs_stride && !stride_) || trails_stale_) {
-        stand_at_or_before(needs_stride ? target - 1 : target);
+    const bool needs_paths = (inside || extras_.watched) && target > session().first_step();
+    if (rewinder_->step() != target || (needs_paths && !paths_) || trails_stale_) {
+        stand_at_or_before(needs_paths ? target - 1 : target);
     }
     while (rewinder_->step() < target) {
-        advance(needs_stride && rewinder_->step() + 1 == target);
+        advance(needs_paths && rewinder_->step() + 1 == target);
         if (rewinder_->step() < target && Clock::now() > deadline) return false;
     }
     time_ = time;
@@ -75,7 +75,7 @@ bool Timeline::reach(double time, Clock::time_point deadline) {
 
 void Timeline::reach_stored_frames(double time) {
     time_ = time;
-    if (stride_ && stride_->from <= time && time <= stride_->to) return;
+    if (paths_ && paths_->from <= time && time <= paths_->to) return;
 
     const Recording& recording = *stored_.recording;
     const std::span<const std::uint64_t> steps = recording.frame_steps();
@@ -83,20 +83,20 @@ void Timeline::reach_stored_frames(double time) {
     const auto next = std::ranges::upper_bound(steps, before.step);
     StoredFrame after = next != steps.end() ? recording.frame(*next) : before;
 
-    Stride stride{.from = time_at(before.step),
-                  .to = max(time_at(after.step), time_at(before.step + 1)),
-                  .before = std::move(before.particles),
-                  .after = std::move(after.particles),
-                  .periodic = before.scenery->settings.periodic};
-    stride.events = recording.events(std::nextafter(stride.from, infinity), stride.to);
-    log_->add(before.step, after.step, stride.events, dt_);
-    stride_ = std::make_shared<Stride>(std::move(stride));
+    StepPaths paths{.from = time_at(before.step),
+                    .to = max(time_at(after.step), time_at(before.step + 1)),
+                    .before = std::move(before.particles),
+                    .after = std::move(after.particles),
+                    .periodic = before.scenery->settings.periodic};
+    paths.events = recording.events(std::nextafter(paths.from, infinity), paths.to);
+    log_->add(before.step, after.step, paths.events, dt_);
+    paths_ = std::make_shared<StepPaths>(std::move(paths));
     scenery_ = before.scenery;
-    groups_ = after.groups;
+    named_sets_ = after.named_sets;
 }
 
 void Timeline::stand_at_or_before(std::uint64_t step) {
-    const std::uint64_t lead = reruns_cheaply() ? std::min(Trails::steps_for(wants_, dt_), step) : 0;
+    const std::uint64_t lead = reruns_cheaply() ? std::min(Trails::steps_for(extras_, dt_), step) : 0;
     const std::uint64_t nearest = rewinder_->checkpoint_before(step - lead);
     const bool worth_a_jump = nearest > rewinder_->step() + 16;
     const bool redraw_trails = std::exchange(trails_stale_, false);
@@ -104,15 +104,15 @@ void Timeline::stand_at_or_before(std::uint64_t step) {
 
     rewinder_->restore(nearest);
     time_ = time_at(rewinder_->step());
-    stride_.reset();
+    paths_.reset();
     trails_ = {};
-    trails_.extend(rewinder_->run().world(), wants_);
+    trails_.extend(rewinder_->run().world(), extras_);
 }
 
-void Timeline::advance(bool keep_stride) {
+void Timeline::advance(bool keep_paths) {
     const Run& run = rewinder_->run();
-    stride_.reset();
-    std::vector<Particle> before = keep_stride ? run.world().particles() : std::vector<Particle>{};
+    paths_.reset();
+    std::vector<Particle> before = keep_paths ? run.world().particles() : std::vector<Particle>{};
     try {
         rewinder_->advance();
     } catch (const Error&) {
@@ -128,15 +128,15 @@ void Timeline::advance(bool keep_stride) {
     if (run.stopped() && !stopped_at_) stopped_at_ = step;
     log_->add(step - 1, step, run.events(), dt_);
     history_.watch(world);
-    logbook_.watch(world);
-    trails_.extend(world, wants_);
-    if (!keep_stride) return;
-    stride_ = std::make_shared<Stride>(Stride{.from = time_at(step - 1),
-                                              .to = time_,
-                                              .before = std::move(before),
-                                              .after = world.particles(),
-                                              .events = {run.events().begin(), run.events().end()},
-                                              .periodic = world.settings().periodic});
+    measurement_history_.watch(world);
+    trails_.extend(world, extras_);
+    if (!keep_paths) return;
+    paths_ = std::make_shared<StepPaths>(StepPaths{.from = time_at(step - 1),
+                                                   .to = time_,
+                                                   .before = std::move(before),
+                                                   .after = world.particles(),
+                                                   .events = {run.events().begin(), run.events().end()},
+                                                   .periodic = world.settings().periodic});
 }
 
 Timeline::Search Timeline::find_next(const EventFilter& filter, double time, Clock::time_point deadline) {
@@ -156,35 +156,35 @@ bool Timeline::reruns_cheaply() const {
     return rewinder_ && rewinder_->run().world().particle_count() <= cheap_to_rerun;
 }
 
-void Timeline::want(const Wants& wants) {
-    const bool more_trails = wants.trails > wants_.trails || (wants.watched && wants.watched != wants_.watched);
+void Timeline::set_extras(const InstantExtras& extras) {
+    const bool more_trails = extras.trails > extras_.trails || (extras.watched && extras.watched != extras_.watched);
     if (more_trails && reruns_cheaply()) trails_stale_ = true;
-    wants_ = wants;
+    extras_ = extras;
 }
 
-Moment Timeline::moment() {
-    const bool between_states = !rewinder_ || (stride_ && time_ < stride_->to - 1e-9 * dt_);
+Instant Timeline::instant() {
+    const bool between_states = !rewinder_ || (paths_ && time_ < paths_->to - 1e-9 * dt_);
     if (rewinder_) note_scenery();
 
-    Moment moment{.time = time_, .scenery = scenery_, .groups = groups_, .stride = stride_};
-    moment.particles = between_states ? stride_->particles_at(time_) : rewinder_->run().world().particles();
-    moment.place_colliders();
-    if (rewinder_ && (wants_.contacts || wants_.watched)) moment.contacts = rewinder_->run().world().contacts();
-    if (rewinder_ && wants_.maps) moment.maps = surface_maps(rewinder_->run().world());
-    moment.recent = log_->sample(time_ - recent_steps * dt_, time_, most_marks);
-    std::erase_if(moment.recent,
+    Instant instant{.time = time_, .scenery = scenery_, .named_sets = named_sets_, .paths = paths_};
+    instant.particles = between_states ? paths_->particles_at(time_) : rewinder_->run().world().particles();
+    instant.place_colliders();
+    if (rewinder_ && (extras_.contacts || extras_.watched)) instant.contacts = rewinder_->run().world().contacts();
+    if (rewinder_ && extras_.maps) instant.maps = surface_maps(rewinder_->run().world());
+    instant.recent = log_->sample(time_ - recent_steps * dt_, time_, most_marks);
+    std::erase_if(instant.recent,
                   [](const Event& event) { return event.kind == EventKind::rest || event.kind == EventKind::leave; });
-    moment.trails = trails_.at(moment);
-    std::erase_if(moment.trails,
-                  [&](const Trail& trail) { return wants_.trails == 0 && trail.particle != wants_.watched; });
-    return moment;
+    instant.trails = trails_.at(instant);
+    std::erase_if(instant.trails,
+                  [&](const Trail& trail) { return extras_.trails == 0 && trail.particle != extras_.watched; });
+    return instant;
 }
 
 // Moments share one copy of the scenery until it changes.
 void Timeline::note_scenery() {
     const Run& run = rewinder_->run();
     const World& world = run.world();
-    groups_.assign(run.groups().begin(), run.groups().end());
+    named_sets_.assign(run.named_sets().begin(), run.named_sets().end());
     if (scenery_ && scenery_->settings == world.settings() &&
         std::ranges::equal(scenery_->colliders, world.colliders()) &&
         std::ranges::equal(scenery_->emitters, world.emitters())) {
@@ -202,12 +202,12 @@ void Timeline::apply(const Action& action) {
     forget_after(rewinder_->step());
 }
 
-void Timeline::rewrite(Take take) {
+void Timeline::rewrite(Session session) {
     require_editable();
-    forget_after(rewinder_->rewrite(std::move(take)));
-    frontier_ = std::max(frontier_, this->take().recorded_until);
+    forget_after(rewinder_->rewrite(std::move(session)));
+    frontier_ = std::max(frontier_, this->session().recorded_until);
     time_ = time_at(rewinder_->step());
-    stride_.reset();
+    paths_.reset();
     trails_ = {};
     trails_stale_ = true;
 }
@@ -217,13 +217,13 @@ void Timeline::forget_after(std::uint64_t step) {
     if (stopped_at_ > step) stopped_at_.reset();
     log_->forget_after(step);
     history_.forget_after(step);
-    logbook_.forget_after(step);
+    measurement_history_.forget_after(step);
 }
 
 double Timeline::end() const {
-    if (take().recording) return time_at(take().recording->last_step());
+    if (session().recording) return time_at(session().recording->last_step());
     if (stopped_at_) return time_at(*stopped_at_);
-    return std::isinf(take().scene->duration) ? infinity : time_at(steps_in(take().scene->duration, dt_));
+    return std::isinf(session().scene->duration) ? infinity : time_at(steps_in(session().scene->duration, dt_));
 }
 
 const Rewinder& Timeline::rewinder() const {

@@ -12,12 +12,12 @@ constexpr std::size_t most_waypoints = 8192;
 
 }  // namespace
 
-std::uint64_t Trails::steps_for(const Wants& wants, double dt) {
-    return std::uint64_t(clamp(wants.trails / dt, wants.watched ? watched_trail_steps : 0, longest_trail_steps));
+std::uint64_t Trails::steps_for(const InstantExtras& extras, double dt) {
+    return std::uint64_t(clamp(extras.trails / dt, extras.watched ? watched_trail_steps : 0, longest_trail_steps));
 }
 
-void Trails::extend(const World& world, const Wants& wants) {
-    choose(world, wants);
+void Trails::extend(const World& world, const InstantExtras& extras) {
+    choose(world, extras);
     if (paths_.empty()) return;
 
     const auto bend = [&](const Event& event, ParticleId id) {
@@ -31,7 +31,7 @@ void Trails::extend(const World& world, const Wants& wants) {
     }
 
     const double dt = world.settings().dt;
-    const double oldest = world.time() - dt * double(steps_for(wants, dt));
+    const double oldest = world.time() - dt * double(steps_for(extras, dt));
     for (auto& [id, path] : paths_) {
         if (world.contains(id)) path.points.push_back({world.time(), world.particle(id).position});
         while (!path.points.empty() && (path.points.front().time < oldest || path.points.size() > most_waypoints)) {
@@ -40,32 +40,32 @@ void Trails::extend(const World& world, const Wants& wants) {
     }
 }
 
-void Trails::choose(const World& world, const Wants& wants) {
-    const std::uint64_t stride = std::bit_ceil(world.particle_count() / most_trails + 1);
+void Trails::choose(const World& world, const InstantExtras& extras) {
+    const std::uint64_t paths = std::bit_ceil(world.particle_count() / most_trails + 1);
     std::erase_if(paths_, [&](const auto& entry) {
         const auto& [id, path] = entry;
-        return path.points.empty() || (id != wants.watched && (wants.trails == 0 || id % stride != 0));
+        return path.points.empty() || (id != extras.watched && (extras.trails == 0 || id % paths != 0));
     });
 
     const auto follow = [&](ParticleId id) {
         if (world.contains(id)) paths_.try_emplace(id, Path{.radius = world.particle(id).radius});
     };
-    if (wants.watched) follow(*wants.watched);
-    if (wants.trails == 0) {
+    if (extras.watched) follow(*extras.watched);
+    if (extras.trails == 0) {
         considered_ = 0;
         return;
     }
-    considered_ = (considered_ + stride - 1) / stride * stride;
-    for (; considered_ < world.next_id(); considered_ += stride) follow(ParticleId(considered_));
+    considered_ = (considered_ + paths - 1) / paths * paths;
+    for (; considered_ < world.next_id(); considered_ += paths) follow(ParticleId(considered_));
 }
 
-std::vector<Trail> Trails::at(const Moment& moment) const {
+std::vector<Trail> Trails::at(const Instant& instant) const {
     std::vector<Trail> trails;
     for (const auto& [id, path] : paths_) {
-        const auto end = std::ranges::lower_bound(path.points, moment.time, {}, &Waypoint::time);
+        const auto end = std::ranges::lower_bound(path.points, instant.time, {}, &Waypoint::time);
         Trail& trail = trails.emplace_back(Trail{id, {path.points.begin(), end}});
-        if (const Particle* particle = find_particle(moment.particles, id)) {
-            trail.path.push_back({moment.time, particle->position});
+        if (const Particle* particle = find_particle(instant.particles, id)) {
+            trail.path.push_back({instant.time, particle->position});
         }
     }
     return trails;

@@ -5,31 +5,31 @@
 #include <optional>
 #include <vector>
 
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 #include "carom/sim/world.hpp"
 
 namespace carom::app {
 
-/// What a moment should hold beside its particles and colliders.
-struct Wants {
+/// What an instant should hold beside its particles and colliders.
+struct InstantExtras {
     double trails = 0;  ///< Seconds of path behind the particles, or behind an even sample of many.
     bool contacts = false;
-    std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the moment has its stride.
+    std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the instant has its stride.
     bool maps = false;
 
-    bool operator==(const Wants&) const = default;
+    bool operator==(const InstantExtras&) const = default;
 };
 
 /// The recent paths of some of the particles, through the ends of steps and every contact between.
 class Trails {
 public:
     /// The steps that the longest trail covers.
-    [[nodiscard]] static std::uint64_t steps_for(const Wants& wants, double dt);
+    [[nodiscard]] static std::uint64_t steps_for(const InstantExtras& extras, double dt);
 
     /// Call it after each step.
-    void extend(const World& world, const Wants& wants);
-    /// Each is cut off at the moment, and ends at its particle.
-    [[nodiscard]] std::vector<Trail> at(const Moment& moment) const;
+    void extend(const World& world, const InstantExtras& extras);
+    /// Each is cut off at the instant, and ends at its particle.
+    [[nodiscard]] std::vector<Trail> at(const Instant& instant) const;
 
 private:
     struct Path {
@@ -37,7 +37,7 @@ private:
         std::deque<Waypoint> points{};
     };
 
-    void choose(const World& world, const Wants& wants);
+    void choose(const World& world, const InstantExtras& extras);
 
     std::map<ParticleId, Path> paths_;
     std::uint64_t considered_ = 0;  ///< Lower ids have had their chance of a trail.

@@ -16,22 +16,22 @@ Vec3d unit(int axis) {
 }
 
 /// The selected thing's place in the draft, and the frame that it is measured in.
-struct Mount {
+struct GizmoTarget {
     Transformd* transform = nullptr;
     Transformd parent{};
 
     [[nodiscard]] Transformd pose() const { return parent * *transform; }
 };
 
-std::optional<Mount> mount_of(Viewer& viewer) {
-    if (!viewer.picture.editable || viewer.tool != Tool::select) return std::nullopt;
-    const auto mount = [&](auto& thing) {
-        return Mount{&thing.transform, thing.parent ? viewer.moment().poses[*thing.parent] : Transformd{}};
+std::optional<GizmoTarget> target_of(Viewer& viewer) {
+    if (!viewer.state.editable || viewer.tool != Tool::select) return std::nullopt;
+    const auto target = [&](auto& thing) {
+        return GizmoTarget{&thing.transform, thing.parent ? viewer.instant().poses[*thing.parent] : Transformd{}};
     };
-    if (Emitter* emitter = viewer.selected_emitter()) return mount(*emitter);
+    if (Emitter* emitter = viewer.selected_emitter()) return target(*emitter);
     // Keyframes overrule the position and the rotation.
     Collider* collider = viewer.selected_collider();
-    if (collider != nullptr && collider->motion.keyframes.empty()) return mount(*collider);
+    if (collider != nullptr && collider->motion.keyframes.empty()) return target(*collider);
     return std::nullopt;
 }
 
@@ -44,10 +44,10 @@ std::vector<ImVec2> outline(const Viewer& viewer, const Vec3d& centre, Handle ha
     std::vector<ImVec2> points;
     constexpr int pieces = 12;
     for (int piece = 0; piece <= pieces; ++piece) {
-        const double share = double(piece) / pieces, angle = to_radians(14 + 62 * share);
+        const double fraction = double(piece) / pieces, angle = to_radians(14 + 62 * fraction);
         const Vec3d offset =
             handle.turns ? (unit(handle.axis + 1) * std::cos(angle) + unit(handle.axis + 2) * std::sin(angle)) * 0.7
-                         : unit(handle.axis) * (0.15 + 0.85 * share);
+                         : unit(handle.axis) * (0.15 + 0.85 * fraction);
         const std::optional<ImVec2> point = viewer.on_screen(centre + offset * reach);
         if (!point) return {};
         points.push_back(*point);
@@ -78,14 +78,14 @@ Vec3d point_on(const Viewer& viewer, const Vec3d& centre, Handle handle) {
 }  // namespace
 
 void Gizmo::draw(ImDrawList& canvas, Viewer& viewer, bool dragging) const {
-    const std::optional<Mount> mount = mount_of(viewer);
-    if (!mount) return;
-    const Vec3d centre = mount->pose().position;
+    const std::optional<GizmoTarget> target = target_of(viewer);
+    if (!target) return;
+    const Vec3d centre = target->pose().position;
     const std::optional<Handle> lit = dragging ? held_ : handle_under_pointer(viewer, centre);
     for (const Handle handle : all_handles) {
         const std::vector<ImVec2> points = outline(viewer, centre, handle);
         if (points.empty()) continue;
-        const ImU32 colour = handle == lit ? ink::text : ink::axes[handle.axis];
+        const ImU32 colour = handle == lit ? colours::text : colours::axes[handle.axis];
         if (handle.turns) {
             canvas.AddPolyline(points.data(), int(points.size()), colour, 0, em(0.17F));
         } else {
@@ -94,28 +94,28 @@ void Gizmo::draw(ImDrawList& canvas, Viewer& viewer, bool dragging) const {
     }
 }
 
-bool Gizmo::seize(Viewer& viewer) {
-    const std::optional<Mount> mount = mount_of(viewer);
-    const std::optional<Handle> handle = mount ? handle_under_pointer(viewer, mount->pose().position) : std::nullopt;
+bool Gizmo::grab(Viewer& viewer) {
+    const std::optional<GizmoTarget> target = target_of(viewer);
+    const std::optional<Handle> handle = target ? handle_under_pointer(viewer, target->pose().position) : std::nullopt;
     if (!handle) return false;
     held_ = *handle;
-    pose_ = mount->pose();
-    grip_ = point_on(viewer, pose_.position, held_);
+    pose_ = target->pose();
+    grab_point_ = point_on(viewer, pose_.position, held_);
     return true;
 }
 
 void Gizmo::drag(Viewer& viewer) const {
-    const std::optional<Mount> mount = mount_of(viewer);
+    const std::optional<GizmoTarget> target = target_of(viewer);
     const Vec3d point = point_on(viewer, pose_.position, held_);
-    if (!mount || !is_finite(point)) return;
+    if (!target || !is_finite(point)) return;
 
-    const Transformd back = inverse(mount->parent);
+    const Transformd back = inverse(target->parent);
     if (held_.turns) {
-        const Vec3d axis = unit(held_.axis), from = grip_ - pose_.position, to = point - pose_.position;
+        const Vec3d axis = unit(held_.axis), from = grab_point_ - pose_.position, to = point - pose_.position;
         const double degrees = std::round(to_degrees(std::atan2(triple(axis, from, to), dot(from, to))));
-        mount->transform->rotation = normalized(back.rotation * from_axis_degrees(axis, degrees) * pose_.rotation);
+        target->transform->rotation = normalized(back.rotation * from_axis_degrees(axis, degrees) * pose_.rotation);
     } else {
-        mount->transform->position = apply(back, pose_.position + point - grip_);
+        target->transform->position = apply(back, pose_.position + point - grab_point_);
     }
     viewer.commit_selected();
 }

@@ -9,7 +9,7 @@ class Gizmo {
 public:
     void draw(ImDrawList& canvas, Viewer& viewer, bool dragging) const;
     /// Takes hold of the handle under the pointer, if there is one.
-    [[nodiscard]] bool seize(Viewer& viewer);
+    [[nodiscard]] bool grab(Viewer& viewer);
     void drag(Viewer& viewer) const;
 
     struct Handle {
@@ -21,8 +21,8 @@ public:
 
 private:
     Handle held_;
-    Transformd pose_;  ///< In the world, when it was seized.
-    Vec3d grip_;       ///< The point of the handle's line or plane that was under the pointer then.
+    Transformd pose_;   ///< In the world, when it was seized.
+    Vec3d grab_point_;  ///< The point of the handle's line or plane that was under the pointer then.
 };
 
 }  // namespace carom::app

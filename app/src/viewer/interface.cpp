@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 #include "app/src/viewer/viewport.hpp"
 #include "app/src/viewer/window.hpp"
 
@@ -49,7 +49,7 @@ public:
     void draw(Viewer& viewer) {
         const Layout layout(viewer.preferences);
         viewer.viewport = layout.viewport;
-        obey_keys(viewer);
+        handle_shortcuts(viewer);
         panel::menu_bar(viewer);
         viewport_.update(viewer);
         if (viewer.preferences.sidebar) draw_sidebar(viewer, layout.sidebar);
@@ -136,8 +136,8 @@ private:
 /// "drum.toml* - paused at 1.25000 s - particle 7 - carom".
 std::string window_title(const Viewer& viewer) {
     std::string title = viewer.document_name();
-    const bool still = !viewer.picture.playing && !viewer.picture.seeking;
-    if (still) title += fmt::format(" - paused at {} s", ui::seconds(viewer.moment().time, viewer.dt()));
+    const bool still = !viewer.state.playing && !viewer.state.seeking;
+    if (still) title += fmt::format(" - paused at {} s", ui::seconds(viewer.instant().time, viewer.dt()));
     if (viewer.selected != Selected{}) title += " - " + viewer.name_of(viewer.selected);
     return title + " - carom";
 }
@@ -146,7 +146,7 @@ void take_files(Viewer& viewer, const std::vector<std::filesystem::path>& files)
     const bool two_recordings = files.size() == 2 && is_recording(files[0]) && is_recording(files[1]);
     if (two_recordings) {
         return viewer.unless_unsaved([&viewer, files] {
-            viewer.order([files](Player& player) {
+            viewer.post([files](Player& player) {
                 player.open(files[0]);
                 player.overlay(files[1]);
             });
@@ -163,11 +163,11 @@ void show_window(std::unique_ptr<Player> player, std::optional<ParticleId> selec
     Interface interface;
     window.begin_frame(remembered.zoom);
 
-    Picture first = player->picture();
+    PlayerState first = player->state();
     Worker worker(std::move(player), Window::wake);
     Viewer viewer(worker, std::move(first), remembered, Layout(remembered).viewport);
     if (selected) viewer.select({Selected::Kind::particle, *selected});
-    if (viewer.picture.file.empty()) viewer.dialog = Dialog::gallery;
+    if (viewer.state.file.empty()) viewer.dialog = Dialog::gallery;
 
     while (true) {
         viewer.listen();

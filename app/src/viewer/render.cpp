@@ -93,23 +93,23 @@ std::vector<double> frame_times(const Timeline& timeline, const Film& film, cons
 }
 
 /// Takes pictures with no window.
-class Studio {
+class OffscreenRenderer {
 public:
-    [[nodiscard]] render::Image photograph(const std::shared_ptr<const render::Frame>& frame, const render::Shot& shot,
-                                           bool legend) {
+    [[nodiscard]] render::Image render_image(const std::shared_ptr<const render::Frame>& frame,
+                                             const render::DrawSettings& settings, bool legend) {
         renderer_.load(frame);
-        renderer_.draw(shot);
-        if (legend) add_legend(*frame, shot);
-        return render::read_image(shot.size);
+        renderer_.draw(settings);
+        if (legend) add_legend(*frame, settings);
+        return render::read_image(settings.size);
     }
 
 private:
-    void add_legend(const render::Frame& frame, const render::Shot& shot) {
-        theme_.rescale(float(shot.dot_size), 1);
-        ImGui::GetIO().DisplaySize = {float(shot.size.width), float(shot.size.height)};
+    void add_legend(const render::Frame& frame, const render::DrawSettings& settings) {
+        theme_.rescale(float(settings.dot_size), 1);
+        ImGui::GetIO().DisplaySize = {float(settings.size.width), float(settings.size.height)};
         ImGui::NewFrame();
         draw_legends(*ImGui::GetForegroundDrawList(), {{0, 0}, ImGui::GetIO().DisplaySize}, frame,
-                     shot.style.background);
+                     settings.style.background);
         ImGui::Render();
         ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
     }
@@ -122,31 +122,31 @@ private:
 int render_film(const RenderOptions& options) {
     if (!(options.frame_rate > 0 && options.frame_rate <= 1000)) throw Error("--fps must be above 0 and at most 1000");
     const render::Size size = parse_size(options.size);
-    Timeline timeline(open_take(options.input, options.overrides), options.timeline);
-    const Look& look = timeline.take().scene->look;
-    const Moment first = timeline.moment();
-    render::Composer composer(first, *timeline.take().scene, expected_crowd(timeline, first));
+    Timeline timeline(open_session(options.input, options.overrides), options.timeline);
+    const Look& look = timeline.session().scene->look;
+    const Instant first = timeline.instant();
+    render::Composer composer(first, *timeline.session().scene, expected_particle_bounds(timeline, first));
 
-    render::Shot shot{.camera = render::camera_for(look, composer.stage(), size),
-                      .style = chosen_style(render::style_for(look, first), options),
-                      .size = size,
-                      .dot_size = max(1.0, std::min(size.width, size.height) / 720.0)};
-    shot.camera.orthographic |= options.orthographic;
-    timeline.want(wants_for(shot.style));
+    render::DrawSettings settings{.camera = render::camera_for(look, composer.view_bounds(), size),
+                                  .style = chosen_style(render::style_for(look, first), options),
+                                  .size = size,
+                                  .dot_size = max(1.0, std::min(size.width, size.height) / 720.0)};
+    settings.camera.orthographic |= options.orthographic;
+    timeline.set_extras(extras_for(settings.style));
 
     Film film(options.output, size, options.frame_rate);
     const std::vector<double> times = frame_times(timeline, film, options);
-    Studio studio;
+    OffscreenRenderer offscreen;
     catch_interrupts();
-    ProgressBar progress(timeline.take().first_step(), steps_in(times.back(), timeline.dt()), timeline.dt());
+    ProgressBar progress(timeline.session().first_step(), steps_in(times.back(), timeline.dt()), timeline.dt());
     for (const double time : times) {
         for (bool there = false; !there && !interrupted();) {
             there = timeline.reach(time, Clock::now() + std::chrono::milliseconds(100));
             progress.show(steps_in(timeline.time(), timeline.dt()));
         }
         if (interrupted()) return status::interrupted;
-        film.add(studio.photograph(composer.compose(timeline.moment(), shot.style, shot.camera.target), shot,
-                                   !options.no_legend));
+        film.add(offscreen.render_image(composer.compose(timeline.instant(), settings.style, settings.camera.target),
+                                        settings, !options.no_legend));
         if (!options.until && time >= timeline.end()) break;  // The script has stopped the run.
     }
     film.finish();

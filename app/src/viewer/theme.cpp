@@ -49,17 +49,18 @@ ImGuiStyle base_style() {
     const auto paint = [&](ImU32 colour, std::initializer_list<ImGuiCol> parts) {
         for (const ImGuiCol part : parts) style.Colors[part] = ImGui::ColorConvertU32ToFloat4(colour);
     };
-    paint(ink::text, {ImGuiCol_Text});
-    paint(ink::faint, {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive});
-    paint(ink::panel, {ImGuiCol_WindowBg, ImGuiCol_MenuBarBg, ImGuiCol_Tab, ImGuiCol_TableHeaderBg});
-    paint(ink::card | IM_COL32_A_MASK, {ImGuiCol_PopupBg, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive});
-    paint(ink::field, {ImGuiCol_FrameBg, ImGuiCol_Button});
-    paint(ink::line, {ImGuiCol_Border, ImGuiCol_Separator, ImGuiCol_TableBorderLight, ImGuiCol_TableBorderStrong});
-    paint(ink::hover, {ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered,
-                       ImGuiCol_TabHovered, ImGuiCol_TabActive, ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered});
-    paint(ink::chosen, {ImGuiCol_ButtonActive, ImGuiCol_Header, ImGuiCol_HeaderActive, ImGuiCol_SliderGrab,
-                        ImGuiCol_SliderGrabActive, ImGuiCol_TextSelectedBg, ImGuiCol_PlotHistogram});
-    paint(ink::accent, {ImGuiCol_CheckMark, ImGuiCol_NavHighlight});
+    paint(colours::text, {ImGuiCol_Text});
+    paint(colours::faint, {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive});
+    paint(colours::panel, {ImGuiCol_WindowBg, ImGuiCol_MenuBarBg, ImGuiCol_Tab, ImGuiCol_TableHeaderBg});
+    paint(colours::card | IM_COL32_A_MASK, {ImGuiCol_PopupBg, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive});
+    paint(colours::field, {ImGuiCol_FrameBg, ImGuiCol_Button});
+    paint(colours::line, {ImGuiCol_Border, ImGuiCol_Separator, ImGuiCol_TableBorderLight, ImGuiCol_TableBorderStrong});
+    paint(colours::hover,
+          {ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered, ImGuiCol_HeaderHovered,
+           ImGuiCol_TabHovered, ImGuiCol_TabActive, ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered});
+    paint(colours::chosen, {ImGuiCol_ButtonActive, ImGuiCol_Header, ImGuiCol_HeaderActive, ImGuiCol_SliderGrab,
+                            ImGuiCol_SliderGrabActive, ImGuiCol_TextSelectedBg, ImGuiCol_PlotHistogram});
+    paint(colours::accent, {ImGuiCol_CheckMark, ImGuiCol_NavHighlight});
     paint(IM_COL32(255, 255, 255, 6), {ImGuiCol_TableRowBgAlt});
     paint(IM_COL32(5, 7, 10, 150), {ImGuiCol_ModalWindowDimBg});
     paint(0, {ImGuiCol_ScrollbarBg});

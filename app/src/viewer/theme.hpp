@@ -27,28 +27,28 @@ private:
 [[nodiscard]] float dot_size();
 [[nodiscard]] ImFont* bold_font();
 
-[[nodiscard]] constexpr ImU32 ink_of(Colour colour, int alpha = 255) {
+[[nodiscard]] constexpr ImU32 to_imgui(Colour colour, int alpha = 255) {
     return IM_COL32(colour.red, colour.green, colour.blue, alpha);
 }
 
-namespace ink {
+namespace colours {
 
-inline constexpr ImU32 text = ink_of(render::hex(0xe3e8f0));
-inline constexpr ImU32 faint = ink_of(render::hex(0x8f9bae));
-inline constexpr ImU32 panel = ink_of(render::hex(0x14181f));
-inline constexpr ImU32 card = ink_of(render::hex(0x171c24), 242);
-inline constexpr ImU32 field = ink_of(render::hex(0x252c38));
-inline constexpr ImU32 line = ink_of(render::hex(0x2c3442));
-inline constexpr ImU32 hover = ink_of(render::hex(0x343e4f));
-inline constexpr ImU32 chosen = ink_of(render::hex(0x2f5596));
-inline constexpr ImU32 accent = ink_of(render::hex(0x6aa6ff));
-inline constexpr ImU32 selection = ink_of(render::hex(0xffd14d));
-inline constexpr ImU32 good = ink_of(render::palette::impact);
-inline constexpr ImU32 bad = ink_of(render::hex(0xff7585));
-inline constexpr ImU32 axes[3] = {ink_of(render::hex(0xf56c7c)), ink_of(render::hex(0x62d48c)),
-                                  ink_of(render::hex(0x54a8f7))};
+inline constexpr ImU32 text = to_imgui(render::hex(0xe3e8f0));
+inline constexpr ImU32 faint = to_imgui(render::hex(0x8f9bae));
+inline constexpr ImU32 panel = to_imgui(render::hex(0x14181f));
+inline constexpr ImU32 card = to_imgui(render::hex(0x171c24), 242);
+inline constexpr ImU32 field = to_imgui(render::hex(0x252c38));
+inline constexpr ImU32 line = to_imgui(render::hex(0x2c3442));
+inline constexpr ImU32 hover = to_imgui(render::hex(0x343e4f));
+inline constexpr ImU32 chosen = to_imgui(render::hex(0x2f5596));
+inline constexpr ImU32 accent = to_imgui(render::hex(0x6aa6ff));
+inline constexpr ImU32 selection = to_imgui(render::hex(0xffd14d));
+inline constexpr ImU32 good = to_imgui(render::palette::impact);
+inline constexpr ImU32 bad = to_imgui(render::hex(0xff7585));
+inline constexpr ImU32 axes[3] = {to_imgui(render::hex(0xf56c7c)), to_imgui(render::hex(0x62d48c)),
+                                  to_imgui(render::hex(0x54a8f7))};
 
-}  // namespace ink
+}  // namespace colours
 
 // Glyphs of Font Awesome 4.
 namespace icon {

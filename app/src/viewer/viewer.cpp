@@ -11,39 +11,39 @@ namespace carom::app {
 
 using Kind = Selected::Kind;
 
-Viewer::Viewer(Worker& simulation, Picture first, Preferences remembered, const ImRect& area)
-    : picture(std::move(first)),
-      draft(*picture.moment->scenery),
+Viewer::Viewer(Worker& simulation, PlayerState first, Preferences remembered, const ImRect& area)
+    : state(std::move(first)),
+      draft(*state.instant->scenery),
       preferences(std::move(remembered)),
       viewport(area),
       worker_(simulation) {
     adopt_scene();
-    if (picture.difference) select_particle_of(*picture.difference);
+    if (state.difference) select_particle_of(*state.difference);
 }
 
 void Viewer::listen() {
-    if (std::optional<Worker::News> news = worker_.take_news()) {
-        const bool opened = news->picture.openings != picture.openings;
+    if (std::optional<Worker::Update> update = worker_.take_update()) {
+        const bool opened = update->state.openings != state.openings;
         if (opened) remember_camera();
-        const Picture before = std::exchange(picture, std::move(news->picture));
-        orders_done_ = news->orders_done;
+        const PlayerState before = std::exchange(state, std::move(update->state));
+        tasks_done_ = update->tasks_done;
         waiting_since_ = Clock::now();
-        for (std::string& notice : news->notices) tell(std::move(notice));
+        for (std::string& notice : update->notices) notify(std::move(notice));
 
         if (opened) adopt_scene();
-        if (!opened && picture.style != before.style) style = picture.style;
-        if (!opened && picture.scene->look.camera != before.scene->look.camera) reset_camera();
-        if (picture.difference && picture.overlay != before.overlay) select_particle_of(*picture.difference);
-        if (picture.focus && picture.focus != before.focus) point_at(*picture.focus);
+        if (!opened && state.style != before.style) style = state.style;
+        if (!opened && state.scene->look.camera != before.scene->look.camera) reset_camera();
+        if (state.difference && state.overlay != before.overlay) select_particle_of(*state.difference);
+        if (state.focus && state.focus != before.focus) point_at(*state.focus);
     }
 
     settle_postponed();
 
-    const Scenery& scenery = *moment().scenery;
+    const Scenery& scenery = *instant().scenery;
     const bool resized =
         draft.colliders.size() != scenery.colliders.size() || draft.emitters.size() != scenery.emitters.size();
-    if (drafted_ != moment().scenery && (resized || !(waiting() || ImGui::IsAnyItemActive()))) {
-        drafted_ = moment().scenery;
+    if (drafted_ != instant().scenery && (resized || !(waiting() || ImGui::IsAnyItemActive()))) {
+        drafted_ = instant().scenery;
         draft = scenery;
         for (Collider& collider : draft.colliders) collider = as_placed(std::move(collider), dt());
     }
@@ -52,23 +52,23 @@ void Viewer::listen() {
         select({});
     }
     if (following && selected_particle() != nullptr) camera.target = selected_particle()->position;
-    if (following && selected_collider() != nullptr) camera.target = moment().poses[selected.id].position;
+    if (following && selected_collider() != nullptr) camera.target = instant().poses[selected.id].position;
 }
 
 void Viewer::adopt_scene() {
-    style = picture.style;
+    style = state.style;
     request_ = {};
     select({});
     following = false;
     reset_camera();
-    camera = preferences.camera_for(picture.file, given_camera()).value_or(camera);
+    camera = preferences.camera_for(state.file, given_camera()).value_or(camera);
 
-    const double extent = length(picture.stage.size());
+    const double extent = length(state.view_bounds.size());
     bullet = {.radius = render::round_up(0.012 * extent)};
-    if (!moment().particles.empty() && moment().particles.front().radius > bullet.radius / 3) {
-        bullet.radius = moment().particles.front().radius;
+    if (!instant().particles.empty() && instant().particles.front().radius > bullet.radius / 3) {
+        bullet.radius = instant().particles.front().radius;
     }
-    const double fall = length(moment().scenery->settings.gravity) * extent;
+    const double fall = length(instant().scenery->settings.gravity) * extent;
     bullet_speed = render::round_up(fall > 0 ? 2 * sqrt(fall) : extent / (120 * dt()));
 }
 
@@ -78,21 +78,21 @@ void Viewer::send_request() {
     if (length(camera.target - request.origin) > 100 * camera.distance) request.origin = camera.target;
     if (request == request_) return;
     request_ = request;
-    order([request](Player& player) { player.request(request); });
+    post([request](Player& player) { player.request(request); });
 }
 
-void Viewer::order(Worker::Order what) {
+void Viewer::post(Worker::Task what) {
     if (!waiting()) waiting_since_ = Clock::now();
-    orders_posted_ = worker_.post(std::move(what));
+    tasks_posted_ = worker_.post(std::move(what));
 }
 
 bool Viewer::kept_waiting() const {
     return waiting() && Clock::now() - waiting_since_ > std::chrono::milliseconds(400);
 }
 
-void Viewer::edit(Worker::Order change) {
+void Viewer::edit(Worker::Task change) {
     const double pressed = ImGui::IsMouseDown(0) ? ImGui::GetIO().MouseClickedTime[0] : ImGui::GetTime();
-    order([fresh = std::exchange(gesture_, pressed) != pressed, change = std::move(change)](Player& player) {
+    post([fresh = std::exchange(gesture_, pressed) != pressed, change = std::move(change)](Player& player) {
         if (fresh) player.document().begin_gesture();
         change(player);
     });
@@ -114,12 +114,12 @@ void Viewer::point_at(const Event& event) {
 
 void Viewer::go_to(const Event& event) {
     select({Kind::particle, event.particle});
-    order([event](Player& player) { player.go_to(event); });
+    post([event](Player& player) { player.go_to(event); });
 }
 
 void Viewer::go_to(const Failure& failure) {
     select_particle_of(failure);
-    order([time = failure.time](Player& player) {
+    post([time = failure.time](Player& player) {
         player.play(false);
         player.seek(time);
     });
@@ -131,15 +131,15 @@ void Viewer::select_particle_of(const Failure& failure) {
 
 void Viewer::open(const std::filesystem::path& file) {
     if (!is_mesh_file(file))
-        return unless_unsaved([this, file] { order([file](Player& player) { player.open(file); }); });
+        return unless_unsaved([this, file] { post([file](Player& player) { player.open(file); }); });
 
-    const render::Ground& ground = picture.frame->ground;
+    const render::Ground& ground = state.frame->ground;
     const Vec3d foot =
         ground.collider ? reject(camera.target, camera.up()) + camera.up() * ground.height : camera.target;
-    edit([file, foot, size = length(picture.stage.size()) / 3](Player& player) {
+    edit([file, foot, size = length(state.view_bounds.size()) / 3](Player& player) {
         const double scale = player.document().add_mesh(file, foot, size);
         if (scale != 1)
-            player.tell(fmt::format("Scaled {} by {:g} to suit the scene.", file.filename().string(), scale));
+            player.notify(fmt::format("Scaled {} by {:g} to suit the scene.", file.filename().string(), scale));
     });
     select({Kind::collider, ColliderId(draft.colliders.size())});
 }
@@ -152,7 +152,7 @@ void Viewer::unless_unsaved(std::function<void()> action) {
 // Only when the worker has done all its orders is it known whether there are edits, or whether saving them worked.
 void Viewer::settle_postponed() {
     if (!postponed || waiting() || dialog != Dialog::none) return;
-    if (!picture.unsaved) return std::exchange(postponed, {})();
+    if (!state.unsaved) return std::exchange(postponed, {})();
     dialog = Dialog::unsaved;
 }
 
@@ -160,7 +160,7 @@ void Viewer::quit() {
     unless_unsaved([this] { quitting = true; });
 }
 
-void Viewer::tell(std::string text) {
+void Viewer::notify(std::string text) {
     std::erase_if(notices, [&](const Notice& notice) { return notice.text == text; });
     const auto reading_time = std::chrono::milliseconds(2500 + 40 * text.size());
     notices.push_back({std::move(text), Clock::now() + reading_time});
@@ -168,39 +168,38 @@ void Viewer::tell(std::string text) {
 }
 
 void Viewer::frame() {
-    Bounds box = picture.stage;
-    box.include(render::crowd_of(moment().particles));
+    Bounds box = state.view_bounds;
+    box.include(render::robust_bounds(instant().particles));
     if (const Particle* particle = selected_particle()) {
-        const double room = particle->radius > 0 ? 5 * particle->radius : 0.05 * length(picture.stage.size());
+        const double room = particle->radius > 0 ? 5 * particle->radius : 0.05 * length(state.view_bounds.size());
         box = Bounds{particle->position, particle->position}.grown(room);
     }
-    for (const render::Body& body : picture.frame->bodies) {
-        if (selected.as(Kind::collider) == body.id) box = render::bounds_of(body);
+    for (const render::DrawnCollider& drawn : state.frame->colliders) {
+        if (selected.as(Kind::collider) == drawn.id) box = render::bounds_of(drawn);
     }
     camera.frame(box, size());
 }
 
 void Viewer::reset_camera() {
-    camera = render::camera_for(picture.scene->look, picture.stage, size());
+    camera = render::camera_for(state.scene->look, state.view_bounds, size());
     following = false;
 }
 
-render::Camera Viewer::given_camera() const { return render::camera_for(picture.scene->look, picture.stage, {}); }
+render::Camera Viewer::given_camera() const { return render::camera_for(state.scene->look, state.view_bounds, {}); }
 
-void Viewer::remember_camera() { preferences.remember({picture.file, given_camera(), camera}); }
+void Viewer::remember_camera() { preferences.remember({state.file, given_camera(), camera}); }
 
 double Viewer::horizon() const {
-    if (picture.frontier <= picture.end && picture.start < picture.end && std::isfinite(picture.end))
-        return picture.end;
-    return render::round_up(max(picture.frontier, picture.start + 240 * dt()));
+    if (state.frontier <= state.end && state.start < state.end && std::isfinite(state.end)) return state.end;
+    return render::round_up(max(state.frontier, state.start + 240 * dt()));
 }
 
 std::string Viewer::document_name() const {
-    return (picture.file.empty() ? "untitled" : picture.file.filename().string()) + (picture.unsaved ? "*" : "");
+    return (state.file.empty() ? "untitled" : state.file.filename().string()) + (state.unsaved ? "*" : "");
 }
 
 const Particle* Viewer::selected_particle() const {
-    return selected.kind == Kind::particle ? find_particle(moment().particles, selected.id) : nullptr;
+    return selected.kind == Kind::particle ? find_particle(instant().particles, selected.id) : nullptr;
 }
 
 Collider* Viewer::selected_collider() {
@@ -224,8 +223,8 @@ void Viewer::commit_selected() {
 }
 
 EventFilter Viewer::selection_filter() const {
-    if (selected.kind == Kind::particle) return {.particle = {Party::Kind::particle, selected.id}};
-    if (selected.kind == Kind::collider) return {.other = {Party::Kind::collider, selected.id}};
+    if (selected.kind == Kind::particle) return {.particle = {Participant::Kind::particle, selected.id}};
+    if (selected.kind == Kind::collider) return {.other = {Participant::Kind::collider, selected.id}};
     return {};
 }
 

@@ -36,7 +36,7 @@ enum class Dialog : std::uint8_t {
     overlay,
     add_mesh,
     save_scene,
-    save_moment,
+    save_present,
     save_recording,
     unsaved,
     help,
@@ -47,21 +47,21 @@ struct Notice {
     Clock::time_point until;
 };
 
-/// What the panels share. They read the picture, and change the world only through `order` and `edit`.
+/// What the panels share. They read the picture, and change the world only through `post` and `edit`.
 struct Viewer {
-    Viewer(Worker& simulation, Picture first, Preferences remembered, const ImRect& area);
+    Viewer(Worker& simulation, PlayerState first, Preferences remembered, const ImRect& area);
 
     /// Takes the worker's news.
     void listen();
     /// Tells the worker if the style or the selection has changed.
     void send_request();
 
-    void order(Worker::Order what);
+    void post(Worker::Task what);
     /// All edits between one press of a button or key and the next are undone as one.
-    void edit(Worker::Order change);
+    void edit(Worker::Task change);
     /// Sends the draft of the selected collider or emitter.
     void commit_selected();
-    [[nodiscard]] bool waiting() const { return orders_done_ < orders_posted_; }
+    [[nodiscard]] bool waiting() const { return tasks_done_ < tasks_posted_; }
     /// Whether the worker has been silent for long enough that the user should be told.
     [[nodiscard]] bool kept_waiting() const;
 
@@ -73,19 +73,19 @@ struct Viewer {
     /// Asks first, if there are edits that it would lose.
     void unless_unsaved(std::function<void()> action);
     void quit();
-    void tell(std::string text);
+    void notify(std::string text);
 
     /// Frames the selection, or else the whole scene.
     void frame();
     void reset_camera();
     void remember_camera();
 
-    [[nodiscard]] const Moment& moment() const { return *picture.moment; }
-    [[nodiscard]] double dt() const { return moment().scenery->settings.dt; }
+    [[nodiscard]] const Instant& instant() const { return *state.instant; }
+    [[nodiscard]] double dt() const { return instant().scenery->settings.dt; }
     /// The time at the right end of the timeline and the plots.
     [[nodiscard]] double horizon() const;
     /// What a length changes by for each pixel that its field is dragged.
-    [[nodiscard]] double length_step() const { return length(picture.stage.size()) / 1000; }
+    [[nodiscard]] double length_step() const { return length(state.view_bounds.size()) / 1000; }
     /// With a star if there are unsaved edits.
     [[nodiscard]] std::string document_name() const;
     [[nodiscard]] const Particle* selected_particle() const;
@@ -100,7 +100,7 @@ struct Viewer {
     [[nodiscard]] std::optional<ImVec2> on_screen(const Vec3d& point) const;
     [[nodiscard]] render::Pixel pointer() const;
 
-    Picture picture;
+    PlayerState state;
     /// The scenery as fields show it. While one is being dragged, it is ahead of the picture.
     Scenery draft;
     Preferences preferences;
@@ -110,7 +110,7 @@ struct Viewer {
     render::Style style;
     bool following = false;
     Selected selected;
-    Party against;  ///< What the inspector works the selected particle out against.
+    Participant against;  ///< What the inspector works the selected particle out against.
 
     Tool tool = Tool::select;
     Particle bullet;  ///< What the shoot and drop tools make.
@@ -131,7 +131,7 @@ private:
     Worker& worker_;
     Request request_;
     std::shared_ptr<const Scenery> drafted_;
-    std::uint64_t orders_posted_ = 0, orders_done_ = 0;
+    std::uint64_t tasks_posted_ = 0, tasks_done_ = 0;
     Clock::time_point waiting_since_;
     double gesture_ = -1;
 };

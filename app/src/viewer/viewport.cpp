@@ -10,7 +10,7 @@ constexpr double zoom_per_notch = 0.85;
 
 double pixel_density() { return ImGui::GetIO().DisplayFramebufferScale.x; }
 
-render::Shot shot_of(const Viewer& viewer) {
+render::DrawSettings shot_of(const Viewer& viewer) {
     const render::Size size = viewer.size();
     return {.camera = viewer.camera,
             .style = viewer.style,
@@ -45,19 +45,19 @@ void mark_selection(ImDrawList& canvas, const Viewer& viewer) {
     const std::optional<ImVec2> centre = particle != nullptr ? viewer.on_screen(particle->position) : std::nullopt;
     if (!centre) return;
     const auto radius = float(particle->radius / viewer.camera.pixel_width(particle->position, viewer.size()));
-    canvas.AddCircle(*centre, std::min(radius, 1e4F) + em(0.3F), ink::selection, 64, em(0.12F));
+    canvas.AddCircle(*centre, std::min(radius, 1e4F) + em(0.3F), colours::selection, 64, em(0.12F));
 }
 
 /// The contact's point is on the ball and its normal goes into it, so these are drawn over everything.
 void mark_focus(ImDrawList& canvas, const Viewer& viewer) {
-    if (!viewer.picture.focus) return;
-    const Event& event = *viewer.picture.focus;
+    if (!viewer.state.focus) return;
+    const Event& event = *viewer.state.focus;
     const double reach = em(4) * viewer.camera.pixel_width(event.point, viewer.size());
     const auto foot = viewer.on_screen(event.point), head = viewer.on_screen(event.point + event.normal * reach);
     if (!foot || !head) return;
-    ui::arrow(canvas, *foot, *head, ink::good);
-    canvas.AddCircleFilled(*foot, em(0.3F), ink::panel);
-    canvas.AddCircleFilled(*foot, em(0.22F), ink::good);
+    ui::arrow(canvas, *foot, *head, colours::good);
+    canvas.AddCircleFilled(*foot, em(0.3F), colours::panel);
+    canvas.AddCircleFilled(*foot, em(0.22F), colours::good);
 }
 
 void draw_axes(ImDrawList& canvas, const Viewer& viewer) {
@@ -68,8 +68,8 @@ void draw_axes(ImDrawList& canvas, const Viewer& viewer) {
         const Vec3d seen = rotate(conjugate(viewer.camera.orientation()), direction);
         const ImVec2 way(float(seen.x), float(-seen.y));
         const std::array name{char('x' + axis), '\0'};
-        canvas.AddLine(hub, hub + way * em(1.3F), ink::axes[axis], em(0.1F));
-        canvas.AddText(ImFloor(hub + way * em(1.8F) - ImVec2(em(0.22F), em(0.55F))), ink::axes[axis], name.data());
+        canvas.AddLine(hub, hub + way * em(1.3F), colours::axes[axis], em(0.1F));
+        canvas.AddText(ImFloor(hub + way * em(1.8F) - ImVec2(em(0.22F), em(0.55F))), colours::axes[axis], name.data());
     }
 }
 
@@ -86,7 +86,7 @@ void Viewport::update(Viewer& viewer) {
     if (ImGui::IsItemActivated()) press(viewer);
     if (ImGui::IsItemActive()) drag(viewer);
     if (ImGui::IsItemDeactivated()) {
-        if (drag_ == Drag::particle) viewer.order([](Player& player) { player.release(); });
+        if (drag_ == Drag::particle) viewer.post([](Player& player) { player.release(); });
         if (!moved_) click(viewer);
         drag_ = Drag::none;
     }
@@ -99,7 +99,7 @@ void Viewport::update(Viewer& viewer) {
     mark_selection(canvas, viewer);
     mark_focus(canvas, viewer);
     gizmo_.draw(canvas, viewer, drag_ == Drag::gizmo);
-    draw_legends(canvas, viewer.viewport, *viewer.picture.frame, viewer.style.background);
+    draw_legends(canvas, viewer.viewport, *viewer.state.frame, viewer.style.background);
     draw_axes(canvas, viewer);
     ImGui::End();
 }
@@ -111,14 +111,14 @@ void Viewport::press(Viewer& viewer) {
     if (drag_ == Drag::pan || viewer.tool != Tool::select) return;
 
     const Particle* particle = viewer.selected_particle();
-    if (gizmo_.seize(viewer)) {
+    if (gizmo_.grab(viewer)) {
         drag_ = Drag::gizmo;
-    } else if (particle != nullptr && viewer.picture.editable) {
+    } else if (particle != nullptr && viewer.state.editable) {
         const std::optional<render::Pick> picked = pick(viewer);
         if (!picked || picked->kind != render::Pick::Kind::particle || picked->id != particle->id) return;
         drag_ = Drag::particle;
-        grip_ = under_pointer(viewer, particle->position);
-        grip_offset_ = particle->position - grip_;
+        grab_point_ = under_pointer(viewer, particle->position);
+        grab_offset_ = particle->position - grab_point_;
     }
 }
 
@@ -136,9 +136,8 @@ void Viewport::drag(Viewer& viewer) {
                          camera.pixel_width(camera.target, viewer.size());
     } else if (drag_ == Drag::particle) {
         viewer.following = false;
-        viewer.edit([id = viewer.selected.id, point = under_pointer(viewer, grip_) + grip_offset_](Player& player) {
-            player.drag(id, point);
-        });
+        viewer.edit([id = viewer.selected.id, point = under_pointer(viewer, grab_point_) +
+                                                      grab_offset_](Player& player) { player.drag(id, point); });
     } else if (drag_ == Drag::gizmo) {
         viewer.following = false;
         gizmo_.drag(viewer);
@@ -155,11 +154,11 @@ void Viewport::click(Viewer& viewer) {
     const bool is_particle = picked->kind == render::Pick::Kind::particle;
     const Selected chosen{is_particle ? Selected::Kind::particle : Selected::Kind::collider, picked->id};
     if (ImGui::GetIO().KeyCtrl && viewer.selected_particle() != nullptr && chosen != viewer.selected) {
-        viewer.against = {is_particle ? Party::Kind::particle : Party::Kind::collider, picked->id};
+        viewer.against = {is_particle ? Participant::Kind::particle : Participant::Kind::collider, picked->id};
     } else {
         // The ground is everywhere, so a click on it first serves to let go of something else.
         const bool lets_go =
-            !is_particle && picked->id == viewer.picture.frame->ground.collider && viewer.selected != Selected{};
+            !is_particle && picked->id == viewer.state.frame->ground.collider && viewer.selected != Selected{};
         viewer.select(lets_go ? Selected{} : chosen);
     }
 }
@@ -171,17 +170,17 @@ std::optional<render::Pick> Viewport::pick(const Viewer& viewer) {
 }
 
 void Viewport::load(const Viewer& viewer) {
-    if (loaded_ == viewer.picture.frame) return;
-    loaded_ = viewer.picture.frame;
+    if (loaded_ == viewer.state.frame) return;
+    loaded_ = viewer.state.frame;
     renderer_.load(loaded_);
     drawn_.reset();
 }
 
 void Viewport::paint(const Viewer& viewer) {
     load(viewer);
-    const render::Shot shot = shot_of(viewer);
-    if (drawn_ != shot) renderer_.draw(shot);
-    drawn_ = shot;
+    const render::DrawSettings settings = shot_of(viewer);
+    if (drawn_ != settings) renderer_.draw(settings);
+    drawn_ = settings;
     renderer_.present(0, int(viewer.viewport.Min.x * pixel_density()),
                       int((ImGui::GetIO().DisplaySize.y - viewer.viewport.Max.y) * pixel_density()));
 }

@@ -25,12 +25,12 @@ private:
 
     render::Renderer renderer_;
     std::shared_ptr<const render::Frame> loaded_;
-    std::optional<render::Shot> drawn_;
+    std::optional<render::DrawSettings> drawn_;
 
     Gizmo gizmo_;
     Drag drag_ = Drag::none;
     bool moved_ = false, second_click_ = false;
-    Vec3d grip_{}, grip_offset_{};  ///< Where a dragged particle was seized, and its centre from there.
+    Vec3d grab_point_{}, grab_offset_{};  ///< Where a dragged particle was seized, and its centre from there.
 };
 
 }  // namespace carom::app

@@ -23,14 +23,14 @@ void begin_pane(const char* name, const ImRect& area, ImGuiWindowFlags flags) {
     ImGui::Begin(name, nullptr, fixed_window | ImGuiWindowFlags_NoBringToFrontOnFocus | flags);
     ImGui::PopStyleVar(2);
     ImGui::GetWindowDrawList()->PushClipRect(area.Min, area.Max);
-    ImGui::GetWindowDrawList()->AddLine(area.Min, area.GetTR(), ink::line);
+    ImGui::GetWindowDrawList()->AddLine(area.Min, area.GetTR(), colours::line);
     ImGui::GetWindowDrawList()->PopClipRect();
 }
 
 void begin_card(const char* name, ImVec2 place, ImVec2 pivot, float width, float greatest_height) {
     ImGui::SetNextWindowPos(place, ImGuiCond_Always, pivot);
     ImGui::SetNextWindowSizeConstraints({width, 0}, {width > 0 ? width : FLT_MAX, greatest_height});
-    ImGui::PushStyleColor(ImGuiCol_WindowBg, ink::card);
+    ImGui::PushStyleColor(ImGuiCol_WindowBg, colours::card);
     ImGui::Begin(name, nullptr, fixed_window | ImGuiWindowFlags_AlwaysAutoResize);
     ImGui::PopStyleColor();
 }
@@ -108,14 +108,14 @@ bool tip_is_due() { return GImGui->HoveredId != 0 && GImGui->HoveredIdTimer < ti
 void label(std::string_view name, std::string_view help) {
     const float start = ImGui::GetCursorPosX();
     ImGui::AlignTextToFramePadding();
-    text(name, ink::faint);
+    text(name, colours::faint);
     tip(help);
     ImGui::SameLine(start + em(6));
     ImGui::SetNextItemWidth(-FLT_MIN);
 }
 
 void fact(std::string_view name, std::string_view value) {
-    text(name, ink::faint);
+    text(name, colours::faint);
     const float needed = ImGui::GetItemRectSize().x + ImGui::CalcTextSize(value.data(), value.data() + value.size()).x;
     if (needed + em(0.5F) < ImGui::GetContentRegionAvail().x) ImGui::SameLine();
     right_aligned(value);
@@ -171,15 +171,15 @@ bool choice(const char* name, int& index, std::span<const std::string_view> opti
 bool tool_button(const char* face, bool on) {
     const float height = ImGui::GetFrameHeight() + em(0.2F);
     const bool only_icon = ImGui::CalcTextSize(face, nullptr, true).x < em(1.3F);
-    ImGui::PushStyleColor(ImGuiCol_Button, on ? ink::chosen : 0);
-    ImGui::PushStyleColor(ImGuiCol_ButtonHovered, on ? ink::chosen : ink::hover);
+    ImGui::PushStyleColor(ImGuiCol_Button, on ? colours::chosen : 0);
+    ImGui::PushStyleColor(ImGuiCol_ButtonHovered, on ? colours::chosen : colours::hover);
     const bool pressed = ImGui::Button(face, {only_icon ? height + em(0.2F) : 0, height});
     ImGui::PopStyleColor(2);
     return pressed;
 }
 
 bool main_button(const char* face) {
-    ImGui::PushStyleColor(ImGuiCol_Button, ink::chosen);
+    ImGui::PushStyleColor(ImGuiCol_Button, colours::chosen);
     const bool pressed = ImGui::Button(face, {std::max(em(6), ImGui::CalcTextSize(face).x + em()), 0});
     ImGui::PopStyleColor();
     return pressed;

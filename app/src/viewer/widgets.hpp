@@ -21,10 +21,10 @@ void begin_card(const char* name, ImVec2 place, ImVec2 pivot, float width = 0, f
 [[nodiscard]] bool begin_dialog(const char* name, float width);
 void end_dialog(bool close);
 
-void text(std::string_view words, ImU32 colour = ink::text);
-void paragraph(std::string_view words, ImU32 colour = ink::faint);
-void right_aligned(std::string_view words, ImU32 colour = ink::text);
-void title(std::string_view words, ImU32 colour = ink::text);
+void text(std::string_view words, ImU32 colour = colours::text);
+void paragraph(std::string_view words, ImU32 colour = colours::faint);
+void right_aligned(std::string_view words, ImU32 colour = colours::text);
+void title(std::string_view words, ImU32 colour = colours::text);
 /// A title with a rule above it.
 void heading(std::string_view words);
 /// Explains the last item when the pointer rests on it.

@@ -43,7 +43,7 @@ float depth_of(vec3 point) {
     return 0.5 + 0.5 * projected.z / projected.w;
 }
 
-// The share of the lamp's light that reaches a point.
+// The fraction of the main light that reaches a point.
 float sunlight(vec3 point, vec3 normal) {
     if (shadow_texel == 0.0) return 1.0;
     // Lifting the point off its surface keeps the surface from shading itself.
@@ -56,14 +56,14 @@ float sunlight(vec3 point, vec3 normal) {
     return mix(lit, 1.0, border);
 }
 
-// A lamp, the sky, and a weak light from the eye. Colours come and go with a gamma of 2.
+// The main light, the sky, and a weak light from the eye. Colours come and go with a gamma of 2.
 vec3 shade(vec3 colour, vec3 point, vec3 normal, float gloss, float lit) {
     vec3 to_eye = -sight_line(point);
-    float lamp = max(dot(normal, light), 0.0) * lit;
+    float direct = max(dot(normal, light), 0.0) * lit;
     float sky = 0.5 + 0.5 * dot(normal, up);
     float facing = max(dot(normal, to_eye), 0.0);
-    vec3 diffuse = vec3(0.72, 0.68, 0.62) * lamp + vec3(0.20, 0.22, 0.26) * sky + 0.04 + 0.22 * facing * facing;
-    float highlight = gloss * lamp * pow(max(dot(normal, normalize(light + to_eye)), 0.0), 60.0);
+    vec3 diffuse = vec3(0.72, 0.68, 0.62) * direct + vec3(0.20, 0.22, 0.26) * sky + 0.04 + 0.22 * facing * facing;
+    float highlight = gloss * direct * pow(max(dot(normal, normalize(light + to_eye)), 0.0), 60.0);
     return sqrt(colour * colour * diffuse + highlight);
 }
 

@@ -8,14 +8,14 @@ namespace {
 void clip_fields(Viewer& viewer) {
     constexpr std::array<std::string_view, 4> axes{"none", "x", "y", "z"};
     std::optional<render::Clip>& clip = viewer.style.clip;
-    const Bounds& stage = viewer.picture.stage;
+    const Bounds& view_bounds = viewer.state.view_bounds;
 
     if (int axis = clip ? clip->axis + 1 : 0; ui::choice("Clip plane", axis, axes, "Cuts the scene open.")) {
         clip.reset();
-        if (axis-- > 0) clip = render::Clip{axis, stage.centre()[axis], viewer.camera.forward()[axis] > 0};
+        if (axis-- > 0) clip = render::Clip{axis, view_bounds.centre()[axis], viewer.camera.forward()[axis] > 0};
     }
     if (!clip) return;
-    ui::slider("Cut at", clip->position, stage.low[clip->axis], stage.high[clip->axis], "%.4g m");
+    ui::slider("Cut at", clip->position, view_bounds.low[clip->axis], view_bounds.high[clip->axis], "%.4g m");
     ui::toggle("Keep the other side", clip->flipped);
 }
 
@@ -33,7 +33,7 @@ void display(Viewer& viewer) {
     ui::toggle("Force chains", style.forces, "Shrinks the balls, and draws the lasting contacts between them.");
 
     ui::heading("Colliders");
-    if (std::ranges::count(viewer.picture.scene->measurements, Measurement::Kind::map, &Measurement::kind) > 0) {
+    if (std::ranges::count(viewer.state.scene->measurements, Measurement::Kind::map, &Measurement::kind) > 0) {
         ui::toggle("Surface maps", style.maps, "Paints what has happened to each triangle since the start.");
         if (style.maps) ui::choice("Paint", style.map, map_quantity_names);
     }

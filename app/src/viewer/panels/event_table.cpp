@@ -26,18 +26,18 @@ constexpr std::array<Column, 8> event_columns{{{"Time (s)", 5.5F},
                                                {"Impulse (N s)", 6}}};
 
 /// A particle's id, or the collider of that name, or else the first whose name starts so.
-EventFilter filter_for(const std::string& party, const std::vector<Collider>& colliders) {
-    if (party.empty()) return {};
+EventFilter filter_for(const std::string& participant, const std::vector<Collider>& colliders) {
+    if (participant.empty()) return {};
     ParticleId id = 0;
-    const char* end = party.data() + party.size();
-    if (std::from_chars(party.data(), end, id).ptr == end) return {.particle = {Party::Kind::particle, id}};
+    const char* end = participant.data() + participant.size();
+    if (std::from_chars(participant.data(), end, id).ptr == end) return {.particle = {Participant::Kind::particle, id}};
 
-    auto found = std::ranges::find(colliders, party, &Collider::name);
+    auto found = std::ranges::find(colliders, participant, &Collider::name);
     if (found == colliders.end()) {
-        found =
-            std::ranges::find_if(colliders, [&](const Collider& collider) { return collider.name.starts_with(party); });
+        found = std::ranges::find_if(colliders,
+                                     [&](const Collider& collider) { return collider.name.starts_with(participant); });
     }
-    return {.other = {Party::Kind::collider, ColliderId(found - colliders.begin())}};
+    return {.other = {Participant::Kind::collider, ColliderId(found - colliders.begin())}};
 }
 
 std::string to_decimals(const Vec3d& vector, int decimals) {
@@ -49,14 +49,14 @@ std::string to_decimals(const Vec3d& vector, int decimals) {
 }
 
 void event_row(Viewer& viewer, const Event& event) {
-    const ImU32 colour = event.time <= viewer.moment().time ? ink::text : ink::faint;
+    const ImU32 colour = event.time <= viewer.instant().time ? colours::text : colours::faint;
     const auto cell = [&](const std::string& words) {
         ImGui::TableNextColumn();
         ui::text(words, colour);
     };
     ImGui::TableNextColumn();
     ImGui::PushStyleColor(ImGuiCol_Text, colour);
-    if (ImGui::Selectable((ui::seconds(event.time, viewer.dt() / 10) + "###row").c_str(), viewer.picture.focus == event,
+    if (ImGui::Selectable((ui::seconds(event.time, viewer.dt() / 10) + "###row").c_str(), viewer.state.focus == event,
                           ImGuiSelectableFlags_SpanAllColumns | int(ImGuiSelectableFlags_SelectOnClick))) {
         viewer.go_to(event);
     }
@@ -76,11 +76,11 @@ void event_row(Viewer& viewer, const Event& event) {
 void EventTable::draw(Viewer& viewer) {
     draw_filter(viewer);
 
-    EventFilter filter = only_selected_ ? viewer.selection_filter() : filter_for(party_, viewer.draft.colliders);
+    EventFilter filter = only_selected_ ? viewer.selection_filter() : filter_for(participant_, viewer.draft.colliders);
     filter.kinds = kinds_;
     filter.min_speed = least_speed_;
-    if (filter != matches_.filter || log_ != viewer.picture.events) {
-        log_ = viewer.picture.events;
+    if (filter != matches_.filter || log_ != viewer.state.events) {
+        log_ = viewer.state.events;
         matches_ = {.filter = filter};
         shown_time_ = -1;
     }
@@ -91,8 +91,8 @@ void EventTable::draw(Viewer& viewer) {
 void EventTable::draw_filter(const Viewer& viewer) {
     for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind) {
         const std::uint32_t bit = EventFilter::bit(EventKind(kind));
-        ImGui::PushStyleColor(ImGuiCol_Button, (kinds_ & bit) != 0 ? ink::hover : 0);
-        ImGui::PushStyleColor(ImGuiCol_Text, (kinds_ & bit) != 0 ? ink::text : ink::faint);
+        ImGui::PushStyleColor(ImGuiCol_Button, (kinds_ & bit) != 0 ? colours::hover : 0);
+        ImGui::PushStyleColor(ImGuiCol_Text, (kinds_ & bit) != 0 ? colours::text : colours::faint);
         if (ImGui::Button(event_kind_names[kind].data())) kinds_ ^= bit;
         ImGui::PopStyleColor(2);
         ui::tip("Shows or hides events of this kind.");
@@ -102,7 +102,7 @@ void EventTable::draw_filter(const Viewer& viewer) {
     ImGui::SameLine(0, em());
     ImGui::BeginDisabled(only_selected_);
     ImGui::SetNextItemWidth(em(10));
-    ImGui::InputTextWithHint("##party", "particle id or collider", &party_);
+    ImGui::InputTextWithHint("##participant", "particle id or collider", &participant_);
     ImGui::EndDisabled();
     ImGui::SameLine();
     ImGui::Checkbox("Selection", &only_selected_);
@@ -116,16 +116,16 @@ void EventTable::draw_filter(const Viewer& viewer) {
 
     ImGui::SameLine();
     const bool partial = log_ && log_->partial();
-    ui::right_aligned(ui::count(matches_.rows.size()) + (partial ? " events in memory" : " events"), ink::faint);
+    ui::right_aligned(ui::count(matches_.rows.size()) + (partial ? " events in memory" : " events"), colours::faint);
     if (partial) ui::tip("Not all fit. Go to another time to see the events there.");
 }
 
 // Dear ImGui scrolls by a float of pixels, which cannot tell a million rows apart. So this scrolls by whole rows.
 void EventTable::scroll(const Viewer& viewer, std::int64_t visible) {
-    const double time = viewer.moment().time;
+    const double time = viewer.instant().time;
     if (time != shown_time_ || busy_) {
         const std::int64_t now = std::ranges::lower_bound(matches_.rows, log_->row_at(time)) - matches_.rows.begin();
-        if (now < top_ || now >= top_ + visible) top_ = now - (viewer.picture.playing ? visible - 1 : visible / 2);
+        if (now < top_ || now >= top_ + visible) top_ = now - (viewer.state.playing ? visible - 1 : visible / 2);
         shown_time_ = time;
     }
     if (ImGui::IsWindowHovered()) top_ -= std::lround(3 * ImGui::GetIO().MouseWheel);
@@ -154,7 +154,7 @@ void EventTable::draw_rows(Viewer& viewer) {
         ImGui::TableSetupColumn(name, ImGuiTableColumnFlags_WidthStretch, weight);
     for (const Column& column : event_columns) {
         ImGui::TableNextColumn();
-        ui::title(column.name, ink::faint);
+        ui::title(column.name, colours::faint);
     }
     for (std::int64_t row = top_; row < std::min(top_ + visible, std::ssize(matches_.rows)); ++row) {
         ImGui::PushID(int(row - top_));

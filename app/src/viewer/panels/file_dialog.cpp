@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 /// What a dialog saves, or nothing if it opens.
 std::string_view saved_extension(Dialog purpose) {
     if (purpose == Dialog::save_recording) return ".carom";
-    return purpose == Dialog::save_scene || purpose == Dialog::save_moment ? ".toml" : "";
+    return purpose == Dialog::save_scene || purpose == Dialog::save_present ? ".toml" : "";
 }
 
 bool suits(const fs::path& file, Dialog purpose) {
@@ -34,18 +34,18 @@ std::string unused_name(const fs::path& folder, const fs::path& source, std::str
 }
 
 void save_as(Viewer& viewer, Dialog purpose, const fs::path& file) {
-    viewer.order([purpose, file, camera = viewer.camera.for_scene()](Player& player) {
+    viewer.post([purpose, file, camera = viewer.camera.for_scene()](Player& player) {
         if (purpose == Dialog::save_scene) player.document().save_scene(file, camera);
-        if (purpose == Dialog::save_moment) player.document().save_moment(file, camera);
+        if (purpose == Dialog::save_present) player.document().save_present(file, camera);
         if (purpose == Dialog::save_recording) player.document().save_recording(file);
-        player.tell("Saved " + file.string());
+        player.notify("Saved " + file.string());
     });
 }
 
 }  // namespace
 
 void FileDialog::start(const Viewer& viewer) {
-    const fs::path& file = viewer.picture.file;
+    const fs::path& file = viewer.state.file;
     std::error_code unreadable;
     purpose_ = viewer.dialog;
     enter(folder_.empty() ? fs::absolute(file.has_parent_path() ? file.parent_path() : ".", unreadable) : folder_);
@@ -81,7 +81,7 @@ void FileDialog::draw(Viewer& viewer) {
     if (ImGui::Button(icon::up)) next_folder_ = folder_ / "..";
     ui::tip("The folder above");
     ImGui::SameLine();
-    ui::text(folder_.string(), ink::faint);
+    ui::text(folder_.string(), colours::faint);
     draw_entries(viewer);
 
     ImGui::SetNextItemWidth(-em(6) - ImGui::GetStyle().ItemSpacing.x);
@@ -92,12 +92,12 @@ void FileDialog::draw(Viewer& viewer) {
     ImGui::SameLine();
     if (ui::main_button(saved_extension(purpose_).empty() ? "Open" : "Save") || entered) choose(viewer, false);
 
-    if (!problem_.empty()) ui::paragraph(problem_, ink::bad);
+    if (!problem_.empty()) ui::paragraph(problem_, colours::bad);
     if (asks_to_replace_ && ImGui::Button("Replace it")) choose(viewer, true);
 }
 
 void FileDialog::draw_entries(Viewer& viewer) {
-    ImGui::PushStyleColor(ImGuiCol_ChildBg, ink::panel);
+    ImGui::PushStyleColor(ImGuiCol_ChildBg, colours::panel);
     ImGui::BeginChild("entries", {0, std::min(em(17), ImGui::GetIO().DisplaySize.y / 2)}, true);
     for (const fs::path& folder : folders_) {
         if (ImGui::Selectable(fmt::format("{}   {}", icon::folder, folder.string()).c_str()))
@@ -141,7 +141,7 @@ void FileDialog::choose(Viewer& viewer, bool may_replace) {
 
     viewer.dialog = Dialog::none;
     if (!extension.empty()) return save_as(viewer, purpose_, file);
-    if (purpose_ == Dialog::overlay) return viewer.order([file](Player& player) { player.overlay(file); });
+    if (purpose_ == Dialog::overlay) return viewer.post([file](Player& player) { player.overlay(file); });
     viewer.open(file);
 }
 

@@ -50,17 +50,18 @@ Gallery::Entry Gallery::read_entry(const std::filesystem::path& file) {
 
 bool Gallery::draw_card(const Entry& entry) {
     const ImVec2 corner = ImGui::GetCursorScreenPos();
-    const ImVec2 picture(ImGui::GetContentRegionAvail().x, std::round(ImGui::GetContentRegionAvail().x * 0.625F));
-    const bool pressed = ImGui::Button(("##" + entry.file.string()).c_str(), picture + ImVec2(0, em(2)));
+    const ImVec2 state(ImGui::GetContentRegionAvail().x, std::round(ImGui::GetContentRegionAvail().x * 0.625F));
+    const bool pressed = ImGui::Button(("##" + entry.file.string()).c_str(), state + ImVec2(0, em(2)));
     ui::tip(entry.description);
 
     ImDrawList& canvas = *ImGui::GetWindowDrawList();
     if (entry.thumbnail) {
         canvas.AddImageRounded(std::bit_cast<ImTextureID>(std::uintptr_t{entry.thumbnail->name()}), corner,
-                               corner + picture, {0, 0}, {1, 1}, IM_COL32_WHITE, ImGui::GetStyle().FrameRounding,
+                               corner + state, {0, 0}, {1, 1}, IM_COL32_WHITE, ImGui::GetStyle().FrameRounding,
                                ImDrawFlags_RoundCornersTop);
     }
-    canvas.AddText(bold_font(), em(), corner + ImVec2(em(0.7F), picture.y + em(0.45F)), ink::text, entry.title.c_str());
+    canvas.AddText(bold_font(), em(), corner + ImVec2(em(0.7F), state.y + em(0.45F)), colours::text,
+                   entry.title.c_str());
     return pressed;
 }
 

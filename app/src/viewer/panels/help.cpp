@@ -1,5 +1,5 @@
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 
 namespace carom::app::panel {
 namespace {
@@ -12,15 +12,15 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> mouse_use
     {"Frame", "Double click"},
     {"Move the selected particle", "Drag it"},
     {"Move or turn a collider", "Drag its handles"},
-    {"Show the working against", "Ctrl+click"},
+    {"Show the derivation against", "Ctrl+click"},
     {"Open a file, add a mesh", "Drop it here"},
 }};
 
 void list_keys(std::string_view menu) {
     ImGui::Spacing();
-    ui::title(menu, ink::accent);
-    for (const Verb& verb : verbs()) {
-        if (verb.menu == menu && verb.key != 0) ui::fact(verb.name, verb.shortcut());
+    ui::title(menu, colours::accent);
+    for (const UiCommand& command : ui_commands()) {
+        if (command.menu == menu && command.key != 0) ui::fact(command.name, command.shortcut());
     }
     ImGui::Spacing();
 }
@@ -32,7 +32,7 @@ void help() {
     if (ImGui::BeginTable("help", 3, ImGuiTableFlags_SizingStretchSame)) {
         ImGui::TableNextColumn();
         ImGui::Spacing();
-        ui::title("Mouse", ink::accent);
+        ui::title("Mouse", colours::accent);
         for (const auto& [use, gesture] : mouse_uses) ui::fact(use, gesture);
         ImGui::Spacing();
         list_keys("File");

@@ -1,5 +1,5 @@
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 #include "carom/math/euler.hpp"
 
 namespace carom::app::panel {
@@ -10,18 +10,18 @@ void inspector(Viewer& viewer, float bottom) {
     ui::begin_card("inspector", viewer.viewport.GetTR() + ImVec2(-margin, margin), {1, 0}, em(inspector_width),
                    bottom - viewer.viewport.Min.y - 2 * margin);
     ImGui::AlignTextToFramePadding();
-    ui::title(viewer.name_of(viewer.selected), ink::selection);
+    ui::title(viewer.name_of(viewer.selected), colours::selection);
 
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, ImGui::GetStyle().ItemSpacing.y});
     const float button = ImGui::GetFrameHeight() + em(0.4F);
     ImGui::SameLine(ImGui::GetContentRegionMax().x - 2 * button);
-    verb_button(viewer, "Delete", icon::trash);
+    command_button(viewer, "Delete", icon::trash);
     ImGui::SameLine();
-    verb_button(viewer, "Deselect", icon::close);
+    command_button(viewer, "Deselect", icon::close);
     ImGui::PopStyleVar();
 
     if (viewer.selected.kind == Selected::Kind::particle) particle_sheet(viewer);
-    ImGui::BeginDisabled(!viewer.picture.editable);
+    ImGui::BeginDisabled(!viewer.state.editable);
     if (Collider* collider = viewer.selected_collider()) collider_sheet(viewer, *collider);
     if (Emitter* emitter = viewer.selected_emitter()) emitter_sheet(viewer, *emitter);
     ImGui::EndDisabled();

@@ -1,5 +1,5 @@
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 
 namespace carom::app::panel {
 
@@ -10,10 +10,10 @@ void menu_bar(Viewer& viewer) {
     if (!shown) return;
     for (const char* menu : menus) {
         if (!ImGui::BeginMenu(menu)) continue;
-        for (const Verb& verb : verbs()) {
-            if (verb.menu == menu &&
-                ImGui::MenuItem(verb.name, verb.shortcut().c_str(), verb.on(viewer), verb.possible(viewer))) {
-                verb.perform(viewer);
+        for (const UiCommand& command : ui_commands()) {
+            if (command.menu == menu && ImGui::MenuItem(command.name, command.shortcut().c_str(), command.on(viewer),
+                                                        command.possible(viewer))) {
+                command.perform(viewer);
             }
         }
         ImGui::EndMenu();
@@ -22,8 +22,8 @@ void menu_bar(Viewer& viewer) {
     const std::string name = viewer.document_name();
     ImGui::SetCursorPosX(
         std::max(ImGui::GetCursorPosX(), (ImGui::GetWindowWidth() - ImGui::CalcTextSize(name.c_str()).x) / 2));
-    ui::text(name, ink::faint);
-    ui::tip(viewer.picture.file.string());
+    ui::text(name, colours::faint);
+    ui::tip(viewer.state.file.string());
     ImGui::EndMainMenuBar();
 }
 

@@ -31,7 +31,7 @@ void add_emitter(Viewer& viewer, double size) {
 }
 
 void add_menu(Viewer& viewer) {
-    ImGui::BeginDisabled(!viewer.picture.editable);
+    ImGui::BeginDisabled(!viewer.state.editable);
     if (ImGui::Button(fmt::format("{}  Add", icon::add).c_str(), {-FLT_MIN, 0})) ImGui::OpenPopup("add");
     ImGui::EndDisabled();
     if (!ImGui::BeginPopup("add")) return;
@@ -58,13 +58,13 @@ bool outline_row(Viewer& viewer, Selected thing, std::string_view kind, bool ena
     if (viewer.selected == thing) flags |= ImGuiTreeNodeFlags_Selected;
 
     ImGui::PushID(2 * int(thing.id) + int(thing.kind == Selected::Kind::emitter));
-    ImGui::PushStyleColor(ImGuiCol_Text, enabled ? ink::text : ink::faint);
+    ImGui::PushStyleColor(ImGuiCol_Text, enabled ? colours::text : colours::faint);
     const bool open = ImGui::TreeNodeEx("row", flags, "%s", viewer.name_of(thing).c_str());
     ImGui::PopStyleColor();
     ImGui::PopID();
     if (ImGui::IsItemClicked() && !ImGui::IsItemToggledOpen()) viewer.select(thing);
     ImGui::SameLine();
-    ui::right_aligned(fmt::format("{}  ", enabled ? kind : "off"), ink::faint);
+    ui::right_aligned(fmt::format("{}  ", enabled ? kind : "off"), colours::faint);
     return open && children > 0;
 }
 
@@ -86,7 +86,7 @@ void collider_tree(Viewer& viewer) {
         unlisted.back() = unlisted.back().subspan(1);
         ImGui::SetCursorPosX(left + em(0.8F) * float(std::min<std::size_t>(unlisted.size() - 1, 8)));
         if (outline_row(viewer, {Selected::Kind::collider, id}, shape_name(colliders[id].shape),
-                        viewer.moment().enabled[id], children[id].size())) {
+                        viewer.instant().enabled[id], children[id].size())) {
             unlisted.emplace_back(children[id]);
         }
     }
@@ -95,7 +95,7 @@ void collider_tree(Viewer& viewer) {
 }  // namespace
 
 void outline(Viewer& viewer) {
-    const Scene& scene = *viewer.picture.scene;
+    const Scene& scene = *viewer.state.scene;
     if (!scene.title.empty()) {
         ImGui::PushTextWrapPos();
         ui::title(scene.title);
@@ -103,7 +103,7 @@ void outline(Viewer& viewer) {
     }
     if (!scene.description.empty()) ui::paragraph(scene.description);
     ImGui::Spacing();
-    ui::fact("Particles", ui::count(viewer.moment().particles.size()));
+    ui::fact("Particles", ui::count(viewer.instant().particles.size()));
     ImGui::Spacing();
     ImGui::Separator();
 

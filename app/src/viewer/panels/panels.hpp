@@ -55,7 +55,7 @@ private:
     void scroll(const Viewer& viewer, std::int64_t visible);
 
     std::uint32_t kinds_ = EventFilter::all_kinds;
-    std::string party_;
+    std::string participant_;
     double least_speed_ = 0;
     bool only_selected_ = false;
 

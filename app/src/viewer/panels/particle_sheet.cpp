@@ -7,15 +7,15 @@ namespace carom::app::panel {
 namespace {
 
 void state_facts(const Viewer& viewer, const Particle& particle) {
-    ui::fact("Position", words_for(without_dust(particle.position), 5) + " m");
-    ui::fact("Velocity", words_for(without_dust(particle.velocity), 4) + " m/s");
-    if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(without_dust(particle.spin), 4) + " rad/s");
+    ui::fact("Position", words_for(without_rounding_noise(particle.position), 5) + " m");
+    ui::fact("Velocity", words_for(without_rounding_noise(particle.velocity), 4) + " m/s");
+    if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(without_rounding_noise(particle.spin), 4) + " rad/s");
     ui::fact("Radius, mass", ui::quantity(particle.radius, "m") + ", " + ui::quantity(1000 * particle.mass, "g"));
     if (particle.material) ui::fact("Material", viewer.draft.settings.materials[*particle.material].name);
 
     int contacts = 0;
     double load = 0;
-    for (const Contact& contact : viewer.moment().contacts) {
+    for (const Contact& contact : viewer.instant().contacts) {
         if (contact.particle != particle.id && !(contact.pair && contact.other == particle.id)) continue;
         ++contacts;
         load += dot(contact.force, contact.normal);
@@ -25,20 +25,20 @@ void state_facts(const Viewer& viewer, const Particle& particle) {
 
 void event_facts(const Viewer& viewer, const Event& event) {
     ui::heading(fmt::format("{} at {:.9g} s", name_of(event.kind), event.time));
-    ui::fact("Point", words_for(without_dust(event.point), 5) + " m");
-    ui::fact("Normal", words_for(without_dust(event.normal), 4));
+    ui::fact("Point", words_for(without_rounding_noise(event.point), 5) + " m");
+    ui::fact("Normal", words_for(without_rounding_noise(event.normal), 4));
     ui::fact("Speed, impulse", fmt::format("{:.4g} m/s, {:.4g} N s", event.speed, event.impulse));
-    if (!viewer.picture.working) ui::fact("With", viewer.name_of(other_of(event)));
+    if (!viewer.state.derivation) ui::fact("With", viewer.name_of(other_of(event)));
 }
 
-void choose_other(Viewer& viewer, const Party& shown) {
-    const auto kind = shown.kind == Party::Kind::particle ? Selected::Kind::particle : Selected::Kind::collider;
+void choose_other(Viewer& viewer, const Participant& shown) {
+    const auto kind = shown.kind == Participant::Kind::particle ? Selected::Kind::particle : Selected::Kind::collider;
     ui::label("Against", "Or Ctrl+click a collider or another particle in the picture.");
     if (!ImGui::BeginCombo("##against", viewer.name_of({kind, shown.id}).c_str())) return;
-    if (ImGui::Selectable("(whatever comes next)", viewer.against == Party{})) viewer.against = {};
+    if (ImGui::Selectable("(whatever comes next)", viewer.against == Participant{})) viewer.against = {};
     for (ColliderId id = 0; id < viewer.draft.colliders.size(); ++id) {
         if (std::holds_alternative<shape::Group>(viewer.draft.colliders[id].shape)) continue;
-        const Party collider{Party::Kind::collider, id};
+        const Participant collider{Participant::Kind::collider, id};
         if (ImGui::Selectable(viewer.name_of({Selected::Kind::collider, id}).c_str(), viewer.against == collider)) {
             viewer.against = collider;
         }
@@ -46,10 +46,10 @@ void choose_other(Viewer& viewer, const Party& shown) {
     ImGui::EndCombo();
 }
 
-void show_working(Viewer& viewer, const Working& working) {
-    if (working.other != Party{}) choose_other(viewer, working.other);
-    ui::paragraph(working.verdict, working.touch ? ink::good : ink::text);
-    for (const auto& [title, lines] : working.sections) {
+void show_working(Viewer& viewer, const Derivation& derivation) {
+    if (derivation.other != Participant{}) choose_other(viewer, derivation.other);
+    ui::paragraph(derivation.verdict, derivation.touch ? colours::good : colours::text);
+    for (const auto& [title, lines] : derivation.sections) {
         ImGui::Spacing();
         ui::title(title);
         for (const auto& [name, value] : lines) ui::fact(name, value);
@@ -65,15 +65,14 @@ void particle_sheet(Viewer& viewer) {
         ui::paragraph("It is not in the world at this time.");
     } else {
         state_facts(viewer, *particle);
-        if (viewer.picture.focus && involves(*viewer.picture.focus, particle->id))
-            event_facts(viewer, *viewer.picture.focus);
+        if (viewer.state.focus && involves(*viewer.state.focus, particle->id)) event_facts(viewer, *viewer.state.focus);
         ImGui::Spacing();
         ImGui::Separator();
         ImGui::Spacing();
-        if (viewer.picture.working) {
-            show_working(viewer, *viewer.picture.working);
+        if (viewer.state.derivation) {
+            show_working(viewer, *viewer.state.derivation);
         } else {
-            ui::paragraph("Pause to see what it hits next, and the working.");
+            ui::paragraph("Pause to see what it hits next, and the derivation.");
         }
     }
     ImGui::PopStyleVar();

@@ -20,7 +20,7 @@ bool material_fields(Material& material) {
 
 void physics(Viewer& viewer) {
     WorldSettings& settings = viewer.draft.settings;
-    ImGui::BeginDisabled(!viewer.picture.editable);
+    ImGui::BeginDisabled(!viewer.state.editable);
     if (ui::vector("Gravity", settings.gravity, 0.05, "m/s². Drag a number, or click it to type.")) {
         viewer.edit([gravity = settings.gravity](Player& player) { player.document().set_gravity(gravity); });
     }

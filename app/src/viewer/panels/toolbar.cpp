@@ -1,12 +1,12 @@
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 
 namespace carom::app::panel {
 namespace {
 
 void bullet_card(Viewer& viewer, ImVec2 corner) {
     ui::begin_card("bullet", corner, {0, 0}, em(15));
-    ui::text(viewer.tool == Tool::shoot ? "Click to shoot." : "Click to drop.", ink::faint);
+    ui::text(viewer.tool == Tool::shoot ? "Click to shoot." : "Click to drop.", colours::faint);
     ui::number("Radius", viewer.bullet.radius, "m");
     if (viewer.tool == Tool::shoot) ui::number("Speed", viewer.bullet_speed, "m/s", 0, 1e-9);
     material_field(viewer, viewer.bullet.material);
@@ -19,14 +19,14 @@ void toolbar(Viewer& viewer) {
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(0.25F), em(0.25F)});
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.15F)});
     ui::begin_card("toolbar", viewer.viewport.Min + ImVec2(em(0.7F), em(0.7F)), {0, 0});
-    verb_button(viewer, "Select and drag", icon::pointer);
-    verb_button(viewer, "Shoot particles", icon::shoot);
-    verb_button(viewer, "Drop particles", icon::drop);
+    command_button(viewer, "Select and drag", icon::pointer);
+    command_button(viewer, "Shoot particles", icon::shoot);
+    command_button(viewer, "Drop particles", icon::drop);
     ImGui::Separator();
-    verb_button(viewer, "Frame", icon::frame);
-    verb_button(viewer, "Follow the selection", icon::follow);
-    verb_button(viewer, "Orthographic", icon::cube);
-    verb_button(viewer, "Force chains", icon::chain);
+    command_button(viewer, "Frame", icon::frame);
+    command_button(viewer, "Follow the selection", icon::follow);
+    command_button(viewer, "Orthographic", icon::cube);
+    command_button(viewer, "Force chains", icon::chain);
     const ImVec2 beside = ImGui::GetWindowPos() + ImVec2(ImGui::GetWindowWidth() + em(0.4F), 0);
     ImGui::End();
     ImGui::PopStyleVar(2);

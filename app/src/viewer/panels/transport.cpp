@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/src/viewer/panels/panels.hpp"
-#include "app/src/viewer/verbs.hpp"
+#include "app/src/viewer/ui_commands.hpp"
 
 namespace carom::app::panel {
 namespace {
@@ -14,33 +14,33 @@ std::string speed_in_words(double speed) {
 void speed_field(Viewer& viewer) {
     ImGui::SetNextItemWidth(em(5.5F));
     ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImGui::GetStyle().FramePadding + ImVec2(0, em(0.2F) / 2));
-    const bool open = ImGui::BeginCombo("##speed", speed_in_words(viewer.picture.speed).c_str(),
+    const bool open = ImGui::BeginCombo("##speed", speed_in_words(viewer.state.speed).c_str(),
                                         ImGuiComboFlags_HeightLargest | ImGuiComboFlags_NoArrowButton);
     ImGui::PopStyleVar();
     if (!open) return ui::tip("The speed of play   (Up, Down)");
     for (const double speed : speeds) {
-        if (ImGui::Selectable(speed_in_words(speed).c_str(), speed == viewer.picture.speed)) {
-            viewer.order([speed](Player& player) { player.set_speed(speed); });
+        if (ImGui::Selectable(speed_in_words(speed).c_str(), speed == viewer.state.speed)) {
+            viewer.post([speed](Player& player) { player.set_speed(speed); });
         }
     }
     ImGui::EndCombo();
 }
 
 void clock_text(const Viewer& viewer) {
-    const Picture& picture = viewer.picture;
+    const PlayerState& state = viewer.state;
     ImGui::AlignTextToFramePadding();
-    ui::title(ui::seconds(viewer.moment().time, viewer.dt()) + " s");
+    ui::title(ui::seconds(viewer.instant().time, viewer.dt()) + " s");
     ImGui::SameLine(0, em(0.8F));
-    std::string status = "step " + ui::count(steps_in(viewer.moment().time, viewer.dt()));
-    const double achieved = picture.pace.real_time;
-    if (picture.seeking) {
+    std::string status = "step " + ui::count(steps_in(viewer.instant().time, viewer.dt()));
+    const double achieved = state.playback.real_time;
+    if (state.seeking) {
         status += "  ·  seeking…";
     } else if (viewer.kept_waiting()) {
         status += "  ·  working…";
-    } else if (picture.playing && achieved > 0 && achieved < 0.9 * picture.speed) {
+    } else if (state.playing && achieved > 0 && achieved < 0.9 * state.speed) {
         status += fmt::format("  ·  {:.2g} × real time", achieved);
     }
-    ui::text(status, ink::faint);
+    ui::text(status, colours::faint);
 }
 
 void controls(Viewer& viewer) {
@@ -48,11 +48,11 @@ void controls(Viewer& viewer) {
         {{"Reset, with the edits", icon::reset},
          {"Previous contact", icon::earlier},
          {"Step back", icon::step_back},
-         {"Play or pause", viewer.picture.playing ? icon::pause : icon::play},
+         {"Play or pause", viewer.state.playing ? icon::pause : icon::play},
          {"Step", icon::step_on},
          {"Next contact", icon::later}}};
-    for (const auto& [verb, face] : buttons) {
-        verb_button(viewer, verb, face);
+    for (const auto& [command, face] : buttons) {
+        command_button(viewer, command, face);
         ImGui::SameLine(0, em(0.1F));
     }
     ImGui::SameLine(0, em(0.8F));
@@ -61,17 +61,17 @@ void controls(Viewer& viewer) {
     clock_text(viewer);
 
     const std::string events = fmt::format("{}  Events", icon::table), plots = fmt::format("{}  Plots", icon::plot);
-    const std::string measured = viewer.picture.scene->measurements.empty() ? "" : "Measurements";
+    const std::string measured = viewer.state.scene->measurements.empty() ? "" : "Measurements";
     const float padding = 2 * ImGui::GetStyle().FramePadding.x + em(0.2F);
     const float width = ImGui::CalcTextSize((events + plots + measured).c_str()).x +
                         (measured.empty() ? 2.0F : 3.0F) * padding - em(0.2F);
     ImGui::SameLine(ImGui::GetContentRegionMax().x - width);
-    verb_button(viewer, "Events", events.c_str());
+    command_button(viewer, "Events", events.c_str());
     ImGui::SameLine(0, em(0.2F));
-    verb_button(viewer, "Plots", plots.c_str());
+    command_button(viewer, "Plots", plots.c_str());
     if (measured.empty()) return;
     ImGui::SameLine(0, em(0.2F));
-    verb_button(viewer, "Measurements", measured.c_str());
+    command_button(viewer, "Measurements", measured.c_str());
 }
 
 /// The strip along which time runs.
@@ -96,7 +96,7 @@ void draw_density(const Track& track, const Viewer& viewer) {
     const auto bin_at = [&](std::uint64_t step) {
         return (double(step) * viewer.dt() - track.start) / (track.end - track.start) * double(bins.size());
     };
-    const std::vector<Sample>& history = viewer.picture.history;
+    const std::vector<Sample>& history = viewer.state.history;
     for (std::size_t index = 1; index < history.size(); ++index) {
         const double from = bin_at(history[index - 1].step), to = bin_at(history[index].step);
         const auto events = double(history[index].event_count() - history[index - 1].event_count());
@@ -106,13 +106,13 @@ void draw_density(const Track& track, const Viewer& viewer) {
     }
 
     const double most = std::ranges::max(bins);
-    const float now = track.x_of(viewer.moment().time), room = track.area.GetHeight() - em(0.3F);
+    const float now = track.x_of(viewer.instant().time), room = track.area.GetHeight() - em(0.3F);
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
         if (bins[bin] <= 0) continue;
         const float x = std::round(track.area.Min.x + track.area.GetWidth() * float(bin) / float(bins.size()));
         const float height = std::max(room * float(sqrt(bins[bin] / most)), em(0.12F));
         track.canvas.AddRectFilled({x, track.area.Max.y - height}, {x + pitch - 1, track.area.Max.y},
-                                   x <= now ? ink::accent : ink::chosen);
+                                   x <= now ? colours::accent : colours::chosen);
     }
 }
 
@@ -126,7 +126,7 @@ void draw_ticks(const Track& track) {
         const float x = track.x_of(time), width = ImGui::CalcTextSize(words.c_str()).x * 0.85F;
         const float left =
             std::clamp(x - width / 2, track.area.Min.x, std::max(track.area.Min.x, track.area.Max.x - width));
-        track.canvas.AddText(nullptr, em(0.85F), ImFloor({left, track.area.Max.y + em(0.2F)}), ink::faint,
+        track.canvas.AddText(nullptr, em(0.85F), ImFloor({left, track.area.Max.y + em(0.2F)}), colours::faint,
                              words.c_str());
     }
 }
@@ -142,32 +142,31 @@ bool draw_flag(const Track& track, const Failure& failure, ImU32 colour) {
 
 void timeline(Viewer& viewer) {
     ImGui::InvisibleButton("timeline", {std::max(ImGui::GetContentRegionAvail().x, 1.0F), em(1.7F)});
-    const Picture& picture = viewer.picture;
-    const Track track{*ImGui::GetWindowDrawList(),
-                      {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()},
-                      picture.start,
-                      viewer.horizon()};
-    track.canvas.AddRectFilled(track.area.Min, track.area.Max, ink::card, em(0.2F));
-    track.canvas.AddRectFilled(track.area.Min, {track.x_of(picture.frontier), track.area.Max.y}, ink::field, em(0.2F));
-    track.canvas.AddRect(track.area.Min, track.area.Max, ink::line, em(0.2F));
+    const PlayerState& state = viewer.state;
+    const Track track{
+        *ImGui::GetWindowDrawList(), {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()}, state.start, viewer.horizon()};
+    track.canvas.AddRectFilled(track.area.Min, track.area.Max, colours::card, em(0.2F));
+    track.canvas.AddRectFilled(track.area.Min, {track.x_of(state.frontier), track.area.Max.y}, colours::field,
+                               em(0.2F));
+    track.canvas.AddRect(track.area.Min, track.area.Max, colours::line, em(0.2F));
     draw_density(track, viewer);
     draw_ticks(track);
 
     const Failure* pointed = nullptr;
-    for (const Failure& failure : picture.failures) {
-        if (draw_flag(track, failure, ink::bad)) pointed = &failure;
+    for (const Failure& failure : state.failures) {
+        if (draw_flag(track, failure, colours::bad)) pointed = &failure;
     }
-    if (picture.difference && draw_flag(track, *picture.difference, ink::selection)) pointed = &*picture.difference;
+    if (state.difference && draw_flag(track, *state.difference, colours::selection)) pointed = &*state.difference;
 
-    const float now = track.x_of(viewer.moment().time);
+    const float now = track.x_of(viewer.instant().time);
     track.canvas.AddRectFilled({now - em(0.07F), track.area.Min.y - em(0.15F)},
-                               {now + em(0.07F), track.area.Max.y + em(0.15F)}, ink::text);
+                               {now + em(0.07F), track.area.Max.y + em(0.15F)}, colours::text);
 
     const double time = track.time_at(ImGui::GetMousePos().x);
     if (ImGui::IsItemActivated() && pointed != nullptr) {
         viewer.go_to(*pointed);
     } else if (ImGui::IsItemActivated() || (ImGui::IsItemActive() && ImGui::GetIO().MouseDelta.x != 0)) {
-        viewer.order([time](Player& player) {
+        viewer.post([time](Player& player) {
             player.play(false);
             player.seek(time);
         });

@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
-#include "carom/check/watch.hpp"
-#include "carom/run/pace.hpp"
+#include "carom/check/monitors.hpp"
+#include "carom/run/step_batcher.hpp"
 
 namespace carom {
 
@@ -31,8 +31,8 @@ private:
     void observe();
 
     Run run_;
-    std::vector<std::variant<EventsWatch, OrderWatch, StateWatch, MeasurementWatch>> watches_;
-    Pace pace_;
+    std::vector<std::variant<EventsMonitor, OrderMonitor, StateMonitor, MeasurementMonitor>> monitors_;
+    StepBatcher batcher_;
 };
 
 }  // namespace carom

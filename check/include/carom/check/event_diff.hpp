@@ -32,7 +32,7 @@ struct EventDifference {
 
 struct EventDiff {
     std::uint64_t same = 0;
-    std::uint64_t shifted = 0;  ///< The same kind and parties, with other values.
+    std::uint64_t shifted = 0;  ///< The same kind and participants, with other values.
     std::uint64_t missing = 0;  ///< Only in the first list.
     std::uint64_t extra = 0;    ///< Only in the second.
     std::optional<EventDifference> first{};
@@ -41,7 +41,7 @@ struct EventDiff {
 /// An event waits this many unmatched events for its shifted twin. That bounds the memory.
 inline constexpr std::size_t diff_window = std::size_t{1} << 17;
 
-/// Pairs events by kind and parties, not by position, so an inserted event leaves the later ones matched.
+/// Pairs events by kind and participants, not by position, so an inserted event leaves the later ones matched.
 [[nodiscard]] EventDiff diff_events(const EventSource& a, const EventSource& b, double tolerance);
 
 }  // namespace carom

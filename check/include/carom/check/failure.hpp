@@ -13,7 +13,7 @@ namespace carom {
 struct Failure {
     std::string message{};               ///< One line: what was expected, and what happened.
     std::vector<std::string> details{};  ///< Lines to show below it.
-    double time = 0;                     ///< The moment to look at.
+    double time = 0;                     ///< The instant to look at.
     std::optional<ParticleId> particle{};
     Place place{};
 };

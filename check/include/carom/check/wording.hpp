@@ -17,7 +17,7 @@ namespace carom {
 [[nodiscard]] std::string words_for(const Vicinity& vicinity, std::string_view unit = "");
 
 /// "particle 3", "'floor'" or "any particle".
-[[nodiscard]] std::string words_for(const Party& party, const Scene& scene);
+[[nodiscard]] std::string words_for(const Participant& participant, const Scene& scene);
 /// "impact of particle 0 with 'floor' after 0.5 s".
 [[nodiscard]] std::string words_for(const EventFilter& filter, const Scene& scene);
 

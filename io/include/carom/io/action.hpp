@@ -18,11 +18,11 @@ namespace carom {
 
 /// The particles that an action applies to. Those that no longer exist are passed over.
 struct Selection {
-    Party which{};                   ///< `anything` selects all.
+    Participant which{};             ///< `anything` selects all.
     bool of_event = false;           ///< In place of `which`, the particle of the event that set off the cue.
     std::optional<Bounds> inside{};  ///< Only those whose centres are in this box.
 
-    [[nodiscard]] static Selection only(ParticleId id) { return {.which = {Party::Kind::particle, id}}; }
+    [[nodiscard]] static Selection only(ParticleId id) { return {.which = {Participant::Kind::particle, id}}; }
     bool operator==(const Selection&) const = default;
 };
 
@@ -33,7 +33,7 @@ namespace carom::action {
 
 struct AddParticles {
     std::variant<std::vector<Particle>, Fill> particles{};
-    std::optional<std::uint32_t> group{};  ///< An index into `Scene::groups`.
+    std::optional<std::uint32_t> named_set{};  ///< An index into `Scene::named_sets`.
     double lifetime = infinity;
     // For a list, as a `Fill` has its own.
     std::optional<Sizes> sizes{};  ///< Draws radii in place of those in the list.
@@ -230,13 +230,13 @@ struct AllRest {
 using Trigger = std::variant<trigger::Time, trigger::OnEvent, trigger::NoneLeft, trigger::AllRest>;
 
 /// One `[[script]]` table.
-struct Cue {
+struct ScriptEntry {
     Trigger trigger{};
     double delay = 0;  ///< Seconds from the trigger to the action.
     Action action{};
     Place place{};
 
-    bool operator==(const Cue&) const = default;
+    bool operator==(const ScriptEntry&) const = default;
 };
 
 }  // namespace carom

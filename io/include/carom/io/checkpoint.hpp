@@ -9,7 +9,7 @@
 namespace carom {
 
 /// How far one cue has come.
-struct CueState {
+struct ScriptEntryState {
     /// An action that waits for its step.
     struct Due {
         std::uint64_t step = 0;
@@ -19,16 +19,16 @@ struct CueState {
     };
 
     std::uint64_t count = 0;  ///< Matching events so far, or steps at rest in a row.
-    bool spent = false;       ///< It will not be set off again.
+    bool finished = false;    ///< It will not be set off again.
     std::vector<Due> due{};
 
-    bool operator==(const CueState&) const = default;
+    bool operator==(const ScriptEntryState&) const = default;
 };
 
 /// What a run remembers beside its world.
 struct RunState {
-    std::vector<CueState> cues{};
-    std::vector<IdRange> groups{};
+    std::vector<ScriptEntryState> entries{};
+    std::vector<IdRange> named_sets{};
     bool stopped = false;
 
     bool operator==(const RunState&) const = default;

@@ -37,7 +37,7 @@ private:
         std::string bytes;
     };
 
-    struct alignas(128) Desk {
+    struct alignas(128) ThreadState {
         Encoder encoder;
         Compressor compressor{1};
     };
@@ -49,7 +49,7 @@ private:
 
     ChunkWriter file_;
     Workers workers_;
-    std::vector<Desk> desks_;  ///< One a thread.
+    std::vector<ThreadState> thread_states_;  ///< One a thread.
     std::vector<Waiting> waiting_;
     std::vector<Packed> packed_;  ///< They come before those that wait.
     std::size_t waiting_items_ = 0;

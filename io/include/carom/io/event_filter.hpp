@@ -8,7 +8,7 @@
 
 namespace carom {
 
-/// The ids of the particles that one named table made. `Run::groups` has one for each of `Scene::groups`.
+/// The ids of the particles that one named table made. `Run::named_sets` has one for each of `Scene::named_sets`.
 struct IdRange {
     ParticleId first = 0;
     std::uint32_t count = 0;
@@ -18,14 +18,14 @@ struct IdRange {
 };
 
 /// What one side of a contact must be.
-struct Party {
-    enum class Kind : std::uint8_t { anything, particle, group, collider };
+struct Participant {
+    enum class Kind : std::uint8_t { anything, particle, named_set, collider };
 
     Kind kind = Kind::anything;
-    std::uint32_t id = 0;  ///< Of the particle or the collider, or an index into `Scene::groups`.
+    std::uint32_t id = 0;  ///< Of the particle or the collider, or an index into `Scene::named_sets`.
 
-    [[nodiscard]] bool is_particle(ParticleId particle, std::span<const IdRange> groups) const;
-    bool operator==(const Party&) const = default;
+    [[nodiscard]] bool is_particle(ParticleId particle, std::span<const IdRange> named_sets) const;
+    bool operator==(const Participant&) const = default;
 };
 
 /// Selects events for a log, a trigger or an expectation. A pair matches either way round.
@@ -34,11 +34,11 @@ struct EventFilter {
     [[nodiscard]] static constexpr std::uint32_t bit(EventKind kind) { return 1U << unsigned(kind); }
 
     std::uint32_t kinds = all_kinds;
-    Party particle{}, other{};
+    Participant particle{}, other{};
     double after = -infinity, before = infinity;  ///< Both ends are included.
     double min_speed = 0;                         ///< Of the speed's magnitude.
 
-    [[nodiscard]] bool matches(const Event& event, std::span<const IdRange> groups) const;
+    [[nodiscard]] bool matches(const Event& event, std::span<const IdRange> named_sets) const;
     bool operator==(const EventFilter&) const = default;
 };
 

@@ -51,8 +51,8 @@ struct Look {
     std::optional<Colour> background{};
     std::optional<double> trails{};  ///< Seconds of path to draw behind each particle.
 
-    // By id, or by index into `Scene::groups`. Read them with `paint_of`, as later additions have no entry.
-    std::vector<Paint> colliders{}, materials{}, groups{};
+    // By id, or by index into `Scene::named_sets`. Read them with `paint_of`, as later additions have no entry.
+    std::vector<Paint> colliders{}, materials{}, named_sets{};
 
     std::optional<MapQuantity> map{};  ///< What to paint on the colliders that have maps.
 

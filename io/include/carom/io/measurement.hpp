@@ -44,18 +44,18 @@ struct Quantity {
 [[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements);
 
 /// Which colliders a measurement covers. The colliders must outlive it.
-class Families {
+class ColliderSubtrees {
 public:
-    explicit Families(std::span<const Collider> colliders);
+    explicit ColliderSubtrees(std::span<const Collider> colliders);
 
     /// Those of its collider and that one's descendants, regions included, that it sums over.
     [[nodiscard]] std::vector<ColliderId> members_of(const Measurement& measurement) const;
     /// Each collider of `among` with its descendants. One that is listed beside its ancestor counts only once.
-    [[nodiscard]] std::vector<std::vector<ColliderId>> rivals_of(const Measurement& measurement) const;
+    [[nodiscard]] std::vector<std::vector<ColliderId>> subtrees_among(const Measurement& measurement) const;
 
 private:
     /// Leaves out the branches that start at one of `apart`, which is sorted.
-    [[nodiscard]] std::vector<ColliderId> family_of(ColliderId root, std::span<const ColliderId> apart) const;
+    [[nodiscard]] std::vector<ColliderId> subtree_of(ColliderId root, std::span<const ColliderId> apart) const;
 
     std::span<const Collider> colliders_;
     std::vector<std::vector<ColliderId>> children_;

@@ -34,12 +34,12 @@ private:
 
 /// Turns the names that users write into ids.
 struct Names {
-    NameList materials{"material"}, colliders{"collider"}, emitters{"emitter"}, groups{"particle"};
+    NameList materials{"material"}, colliders{"collider"}, emitters{"emitter"}, named_sets{"particle"};
     NameList quantities{"measured quantity"};  ///< By their places in `quantities_of`.
 
     /// A particle's id in digits, the name of a `[[particles]]` table or, if allowed, a collider's name.
-    [[nodiscard]] Party party(std::string_view word, bool may_be_collider) const;
-    [[nodiscard]] Party party(const TomlValue& value, bool may_be_collider) const;
+    [[nodiscard]] Participant participant(std::string_view word, bool may_be_collider) const;
+    [[nodiscard]] Participant participant(const TomlValue& value, bool may_be_collider) const;
 };
 
 [[nodiscard]] Names names_of(const Scene& scene);

@@ -27,7 +27,7 @@ struct StoredFrame {
     std::uint64_t step = 0;
     std::shared_ptr<const Scenery> scenery{};  ///< Neighbouring frames share one pointer until it changes.
     Totals totals{};
-    std::vector<IdRange> groups{};
+    std::vector<IdRange> named_sets{};
     std::vector<Particle> particles{};  ///< In id order, to single precision, without masks or expiry.
 };
 

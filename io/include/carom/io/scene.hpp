@@ -43,8 +43,8 @@ struct Scene {
     std::vector<Collider> colliders{};
     std::vector<Emitter> emitters{};
     std::vector<ParticleSet> particles{};
-    std::vector<std::string> groups{};  ///< The names of particle tables, those of the script included.
-    std::vector<Cue> script{};
+    std::vector<std::string> named_sets{};  ///< The names of particle tables, those of the script included.
+    std::vector<ScriptEntry> script{};
     std::vector<Expectation> expectations{};
     Look look{};
     std::vector<Measurement> measurements{};

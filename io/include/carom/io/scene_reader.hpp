@@ -57,7 +57,7 @@ private:
     [[nodiscard]] Source read_source(TomlTable& table);
     void read_emitting_surface(TomlTable& table, Emitter& emitter) const;
     void read_outgassing(TomlTable& table, Emitter& emitter) const;
-    void read_measurement(TomlTable& table, const Families& families);
+    void read_measurement(TomlTable& table, const ColliderSubtrees& subtrees);
 
     void read_script(std::vector<TomlTable> tables);
     [[nodiscard]] Action read_action(TomlTable& table, const Trigger& trigger);
@@ -91,12 +91,12 @@ void read_pose(TomlTable& table, Transformd& transform);
 /// The coefficients of a `Material`, or the optional ones of whatever replaces them.
 template <typename Values>
 void read_material_values(TomlTable& table, Values& values) {
-    table.read("restitution", values.restitution, allow::share);
+    table.read("restitution", values.restitution, allow::fraction);
     table.read("friction", values.friction, allow::not_negative);
     table.read("rolling_friction", values.rolling_friction, allow::not_negative);
     if constexpr (requires { values.density; }) {
         table.read("density", values.density, allow::positive);
-        table.read("diffuse", values.diffuse, allow::share);
+        table.read("diffuse", values.diffuse, allow::fraction);
     }
 }
 

@@ -14,8 +14,8 @@ struct SceneChunk {
     std::vector<std::string> overrides{};
     std::string title{}, description{};
     double duration = 0;
-    std::vector<std::string> groups{};
-    std::vector<Cue> script{};
+    std::vector<std::string> named_sets{};
+    std::vector<ScriptEntry> script{};
     std::vector<Expectation> expectations{};
     Look look{};
     EventFilter event_filter{};
@@ -46,7 +46,7 @@ struct FrameParticle {
 /// With the scenery chunk before it, a `StoredFrame`.
 struct FrameChunk {
     Totals totals{};
-    std::vector<IdRange> groups{};
+    std::vector<IdRange> named_sets{};
     Vec3d origin{};
     std::vector<FrameParticle> particles{};
 };
@@ -61,7 +61,7 @@ struct FrameChunk {
 CAROM_STORED_ENUM(Response, sense);
 CAROM_STORED_ENUM(Spread, cosine);
 CAROM_STORED_ENUM(EventKind, crush);
-CAROM_STORED_ENUM(Party::Kind, collider);
+CAROM_STORED_ENUM(Participant::Kind, collider);
 CAROM_STORED_ENUM(ColourBy, load);
 CAROM_STORED_ENUM(MapQuantity, sliding_wear);
 CAROM_STORED_ENUM(Measurement::Kind, map);
@@ -121,12 +121,12 @@ CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::f
              &S::speed, &S::impulse);
 CAROM_STORED(Totals, &S::events, &S::escaped, &S::expired);
 CAROM_STORED(IdRange, &S::first, &S::count);
-CAROM_STORED(Party, &S::kind, &S::id);
+CAROM_STORED(Participant, &S::kind, &S::id);
 CAROM_STORED(EventFilter, &S::kinds, &S::particle, &S::other, &S::after, &S::before, &S::min_speed);
 
 // Actions and cues.
 CAROM_STORED(Selection, &S::which, &S::of_event, &S::inside);
-CAROM_STORED(action::AddParticles, &S::particles, &S::group, &S::lifetime, &S::sizes, &S::speed);
+CAROM_STORED(action::AddParticles, &S::particles, &S::named_set, &S::lifetime, &S::sizes, &S::speed);
 CAROM_STORED(action::RemoveParticles, &S::selection);
 CAROM_STORED(action::Kick, &S::selection, &S::velocity, &S::spin, &S::impulse);
 CAROM_STORED(action::SetParticles, &S::selection, &S::position, &S::velocity, &S::spin);
@@ -148,7 +148,7 @@ CAROM_STORED(trigger::Time, &S::time);
 CAROM_STORED(trigger::OnEvent, &S::filter, &S::nth);
 CAROM_STORED(trigger::NoneLeft, &S::after);
 CAROM_STORED(trigger::AllRest, &S::speed, &S::hold, &S::after);
-CAROM_STORED(Cue, &S::trigger, &S::delay, &S::action, &S::place);
+CAROM_STORED(ScriptEntry, &S::trigger, &S::delay, &S::action, &S::place);
 
 // Expectations and measurements.
 CAROM_STORED(Interval, &S::low, &S::high, &S::nominal);
@@ -166,26 +166,26 @@ CAROM_STORED(Colour, &S::red, &S::green, &S::blue);
 CAROM_STORED(Paint, &S::colour, &S::opacity);
 CAROM_STORED(SceneCamera, &S::position, &S::target, &S::fov_degrees, &S::orthographic);
 CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trails, &S::colliders, &S::materials,
-             &S::groups, &S::map);
+             &S::named_sets, &S::map);
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
 CAROM_STORED(Bond, &S::particle, &S::other, &S::flags, &S::memory);
 CAROM_STORED(Account::Term, &S::place, &S::amount);
 CAROM_STORED(Account, &S::collider, &S::triangles, &S::terms);
-CAROM_STORED(CueState::Due, &S::step, &S::particle);
-CAROM_STORED(CueState, &S::count, &S::spent, &S::due);
-CAROM_STORED(RunState, &S::cues, &S::groups, &S::stopped);
+CAROM_STORED(ScriptEntryState::Due, &S::step, &S::particle);
+CAROM_STORED(ScriptEntryState, &S::count, &S::finished, &S::due);
+CAROM_STORED(RunState, &S::entries, &S::named_sets, &S::stopped);
 
 // Whole chunks.
 CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::overrides, &S::title, &S::description,
-             &S::duration, &S::groups, &S::script, &S::expectations, &S::look, &S::event_filter, &S::measurements,
+             &S::duration, &S::named_sets, &S::script, &S::expectations, &S::look, &S::event_filter, &S::measurements,
              &S::sample_interval);
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
 CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds,
              &S::run, &S::accounts);
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
-CAROM_STORED(FrameChunk, &S::totals, &S::groups, &S::origin, &S::particles);
+CAROM_STORED(FrameChunk, &S::totals, &S::named_sets, &S::origin, &S::particles);
 
 #undef CAROM_STORED
 #undef CAROM_STORED_ENUM

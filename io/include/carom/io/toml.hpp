@@ -26,7 +26,7 @@ namespace allow {
 inline constexpr Allowed any{};
 inline constexpr Allowed positive{.low = 0, .above_low = true};
 inline constexpr Allowed not_negative{.low = 0};
-inline constexpr Allowed share{.low = 0, .high = 1};
+inline constexpr Allowed fraction{.low = 0, .high = 1};
 inline constexpr Allowed up_to_infinity{.low = 0, .high = infinity};
 }  // namespace allow
 

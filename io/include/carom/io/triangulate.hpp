@@ -12,7 +12,7 @@ namespace carom {
     return std::holds_alternative<shape::Surface>(shape) || std::holds_alternative<shape::Tube>(shape);
 }
 
-/// Any shape's surface, in its own frame. An endless one is cut to `stage`.
-[[nodiscard]] Mesh triangulate(const Shape& shape, const Bounds& stage);
+/// Any shape's surface, in its own frame. An endless one is cut to `view_bounds`.
+[[nodiscard]] Mesh triangulate(const Shape& shape, const Bounds& view_bounds);
 
 }  // namespace carom

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "carom/render/frame.hpp"
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 
 namespace carom::render {
 
@@ -13,16 +13,16 @@ public:
     /// `usual_speed` is the first top of the scale of speeds, and keeps a pile at rest from showing its rounding
     /// errors.
     Colouring(const Scene& scene, double usual_speed)
-        : look_(scene.look), group_names_(scene.groups), usual_speed_(usual_speed), top_speed_(usual_speed) {}
+        : look_(scene.look), set_names_(scene.named_sets), usual_speed_(usual_speed), top_speed_(usual_speed) {}
 
-    /// Paints a ball for each of the moment's particles, and says what the colours mean.
-    [[nodiscard]] Legend paint(const Moment& moment, ColourBy by, std::span<Ball> balls);
+    /// Paints a ball for each of the instant's particles, and says what the colours mean.
+    [[nodiscard]] Legend paint(const Instant& instant, ColourBy by, std::span<Ball> balls);
 
 private:
-    [[nodiscard]] Legend paint_materials(const Moment& moment, std::span<Ball> balls) const;
+    [[nodiscard]] Legend paint_materials(const Instant& instant, std::span<Ball> balls) const;
 
     Look look_;
-    std::vector<std::string> group_names_;
+    std::vector<std::string> set_names_;
     double usual_speed_, top_speed_, top_load_ = 0;
 };
 

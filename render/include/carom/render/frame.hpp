@@ -30,7 +30,7 @@ struct Stroke {
 };
 
 /// A collider. It is see-through unless its colour is opaque.
-struct Body {
+struct DrawnCollider {
     ColliderId id = 0;
     std::shared_ptr<const Model> model{};
     Transformd pose{};
@@ -63,7 +63,7 @@ struct Frame {
     Vec3d origin{};
     std::vector<Ball> balls{};
     std::vector<Stroke> strokes{};
-    std::vector<Body> bodies{};
+    std::vector<DrawnCollider> colliders{};
     Ground ground{};
     Legend legend{};
     std::vector<Rgba> paints{};

@@ -63,7 +63,7 @@ private:
     VertexArray layout_;
     Buffer buffer_;
     Each each_;
-    std::size_t stride_, count_ = 0, capacity_ = 0;
+    std::size_t paths_, count_ = 0, capacity_ = 0;
 };
 
 /// Both stages of a shader, which share one source.

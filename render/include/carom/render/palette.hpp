@@ -26,7 +26,7 @@ struct Rgba {
 [[nodiscard]] constexpr bool is_light(Colour colour) { return colour.red + colour.green + colour.blue > 3 * 128; }
 
 /// The colour of an amount from 0 to 1. It grows steadily lighter, so it also reads in grey.
-[[nodiscard]] Colour ramp(double share);
+[[nodiscard]] Colour ramp(double fraction);
 /// Colours that are easy to tell apart. They repeat after ten.
 [[nodiscard]] Colour distinct(std::size_t index);
 

@@ -12,14 +12,14 @@
 namespace carom::render {
 
 /// One look at a frame.
-struct Shot {
+struct DrawSettings {
     Camera camera{};
     Style style{};
     Size size{};
     double dot_size = 1;  ///< Pixels to an interface point.
     std::optional<ColliderId> selected{};
 
-    bool operator==(const Shot&) const = default;
+    bool operator==(const DrawSettings&) const = default;
 };
 
 /// What a pixel shows.
@@ -41,25 +41,25 @@ public:
     void load(std::shared_ptr<const Frame> frame);
     /// Draws the loaded frame into a picture of the renderer's own, and leaves that bound.
     /// Returns the number of draw calls.
-    int draw(const Shot& shot);
+    int draw(const DrawSettings& settings);
     /// Copies that picture to a framebuffer, `left` and `bottom` pixels from its corner, and leaves it bound.
     void present(GLuint framebuffer, int left = 0, int bottom = 0) const;
     /// Looks through see-through colliders, unless only the ground or nothing lies behind them.
-    [[nodiscard]] std::optional<Pick> pick(const Shot& shot, Pixel pixel);
+    [[nodiscard]] std::optional<Pick> pick(const DrawSettings& settings, Pixel pixel);
 
 private:
     struct Pass {
         explicit Pass(const char* name);
 
-        gl::Program ball, body, ground;
+        gl::Program ball, collider, ground;
     };
 
-    void set_view(const Shot& shot, const Camera& eye, Size size);
-    void draw_shadows(const Shot& shot);
-    void draw_ground(const gl::Program& program, const Shot& shot);
+    void set_view(const DrawSettings& settings, const Camera& eye, Size size);
+    void draw_shadows(const DrawSettings& settings);
+    void draw_ground(const gl::Program& program, const DrawSettings& settings);
     void draw_balls(const gl::Program& program);
-    void draw_bodies(const gl::Program& program, const Shot& shot, const Camera& eye, bool see_through);
-    void draw_translucent(const Shot& shot);
+    void draw_colliders(const gl::Program& program, const DrawSettings& settings, const Camera& eye, bool see_through);
+    void draw_translucent(const DrawSettings& settings);
 
     std::shared_ptr<const Frame> frame_ = std::make_shared<Frame>();
     gl::Array balls_, strokes_;

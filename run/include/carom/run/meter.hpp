@@ -17,7 +17,7 @@ struct Reading {
         double whole = 0;  ///< The count of which a flow's is a share.
         double impact_wear = 0, sliding_wear = 0;
         Vec3d pivot{};
-        std::array<Fixed, 3> turning{};  ///< The moment of the impulses about the pivot, as that moved.
+        std::array<Fixed, 3> angular_impulse{};  ///< The moment of the impulses about the pivot, as that moved.
     };
 
     std::uint64_t step = 0;
@@ -40,16 +40,16 @@ public:
     [[nodiscard]] std::vector<double> values(const Reading& from, const Reading& to) const;
 
 private:
-    struct Instrument {
+    struct ResolvedMeasurement {
         Measurement measurement;
-        std::vector<ColliderId> members;  ///< In rising order, as is each family of rivals.
-        std::vector<std::vector<ColliderId>> rivals;
+        std::vector<ColliderId> members;  ///< In rising order, as is each subtree of among.
+        std::vector<std::vector<ColliderId>> among;
         double area = 0;
     };
 
     double dt_;
     std::uint64_t interval_;
-    std::vector<Instrument> instruments_;
+    std::vector<ResolvedMeasurement> measurements_;
     std::vector<Quantity> quantities_;
 };
 

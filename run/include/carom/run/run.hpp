@@ -33,8 +33,8 @@ public:
     [[nodiscard]] std::span<const Event> events() const { return world_.events(); }
     [[nodiscard]] const World& world() const { return world_; }
     [[nodiscard]] const Scene& scene() const { return *scene_; }
-    /// By index into `Scene::groups`. A group that the script has yet to add is empty.
-    [[nodiscard]] std::span<const IdRange> groups() const { return state_.groups; }
+    /// By index into `Scene::named_sets`. A group that the script has yet to add is empty.
+    [[nodiscard]] std::span<const IdRange> named_sets() const { return state_.named_sets; }
 
     /// The steps in the scene's duration.
     [[nodiscard]] std::uint64_t last_step() const;
@@ -53,16 +53,16 @@ public:
     void set_execution(Execution execution);
 
 private:
-    [[nodiscard]] std::uint64_t steps_to_next_cue() const;
+    [[nodiscard]] std::uint64_t steps_to_next_action() const;
     [[nodiscard]] bool watches_events() const;
     [[nodiscard]] bool particles_are_to_come() const;
-    void watch(const trigger::OnEvent& trigger, std::size_t cue);
-    void watch(const trigger::NoneLeft& trigger, std::size_t cue);
-    void watch(const trigger::AllRest& trigger, std::size_t cue);
-    void watch(const trigger::Time& trigger, std::size_t cue);
-    void set_off(std::size_t cue, double time, ParticleId particle = 0);
+    void watch(const trigger::OnEvent& trigger, std::size_t entry);
+    void watch(const trigger::NoneLeft& trigger, std::size_t entry);
+    void watch(const trigger::AllRest& trigger, std::size_t entry);
+    void watch(const trigger::Time& trigger, std::size_t entry);
+    void schedule(std::size_t entry, double time, ParticleId particle = 0);
     void watch_triggers();
-    void apply_due_cues();
+    void apply_due_actions();
 
     std::shared_ptr<const Scene> scene_;
     Execution execution_;

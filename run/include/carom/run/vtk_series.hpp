@@ -22,19 +22,19 @@ public:
 
 private:
     /// What decides how the colliders look.
-    struct Setting {
+    struct ColliderLayout {
         std::vector<Shape> shapes;
         std::vector<Transformd> poses;
 
-        bool operator==(const Setting&) const = default;
+        bool operator==(const ColliderLayout&) const = default;
     };
 
     OutputFile index_;
     OutputFolder folder_;
     VtkCollection collection_;
     unsigned frames_ = 0;
-    Bounds stage_;  ///< Endless colliders are cut to it.
-    Setting last_setting_;
+    Bounds view_bounds_;  ///< Endless colliders are cut to it.
+    ColliderLayout last_layout_;
     std::filesystem::path last_colliders_;
 };
 

@@ -76,7 +76,7 @@ public:
     void DescribeNegationTo(std::ostream* out) const { *out << "is not " << description(); }
 
     [[nodiscard]] std::string description() const;
-    /// How far an event is from matching, for sorting: the wrong kind and parties it has, then seconds.
+    /// How far an event is from matching, for sorting: the wrong kind and participants it has, then seconds.
     [[nodiscard]] std::pair<int, double> distance(const NamedEvent& event) const;
     [[nodiscard]] const std::optional<std::string>& collider() const { return collider_; }
 

@@ -16,7 +16,7 @@ class NearestEvents {
 public:
     NearestEvents(const EventFilter& filter, double time) : filter_(filter), time_(time) {}
 
-    void offer(const Event& event, bool matches, std::span<const IdRange> groups);
+    void offer(const Event& event, bool matches, std::span<const IdRange> named_sets);
     /// Lists them in the failure's details.
     void explain(Failure& failure, const Run& run) const;
     [[nodiscard]] const Event* best() const { return kept_.empty() ? nullptr : &kept_.front().event; }
@@ -32,9 +32,9 @@ private:
     std::vector<Candidate> kept_;
 };
 
-class EventsWatch {
+class EventsMonitor {
 public:
-    EventsWatch(const EventFilter& filter, const ExpectedEvents& expected);
+    EventsMonitor(const EventFilter& filter, const ExpectedEvents& expected);
 
     void observe(const Run& run);
     [[nodiscard]] std::optional<Failure> verdict(const Run& run) const;
@@ -60,9 +60,9 @@ template <typename Fits>
     return std::nullopt;
 }
 
-class OrderWatch {
+class OrderMonitor {
 public:
-    OrderWatch(const EventFilter& filter, const ExpectedOrder& expected);
+    OrderMonitor(const EventFilter& filter, const ExpectedOrder& expected);
 
     void observe(const Run& run);
     [[nodiscard]] std::optional<Failure> verdict(const Run& run) const;
@@ -75,9 +75,9 @@ private:
     NearestEvents nearest_;                               ///< To the step that is awaited.
 };
 
-class StateWatch {
+class StateMonitor {
 public:
-    StateWatch(const Party& particles, const ExpectedState& expected, const Run& run);
+    StateMonitor(const Participant& particles, const ExpectedState& expected, const Run& run);
 
     /// The step after which it must be shown the run, unless it has been or waits for the end.
     [[nodiscard]] std::optional<std::uint64_t> due_step() const { return judged_ ? std::nullopt : step_; }
@@ -87,16 +87,16 @@ public:
 private:
     [[nodiscard]] std::optional<Failure> judge(const Run& run) const;
 
-    Party particles_;
+    Participant particles_;
     const ExpectedState* expected_;
     std::optional<std::uint64_t> step_;
     bool judged_ = false;
     std::optional<Failure> failure_;
 };
 
-class MeasurementWatch {
+class MeasurementMonitor {
 public:
-    MeasurementWatch(const ExpectedMeasurement& expected, const Run& run);
+    MeasurementMonitor(const ExpectedMeasurement& expected, const Run& run);
 
     /// The next step after which it must be shown the run.
     [[nodiscard]] std::optional<std::uint64_t> due_step() const;

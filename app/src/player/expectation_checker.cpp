@@ -1,11 +1,11 @@
-#include "app/src/player/review.hpp"
+#include "app/src/player/expectation_checker.hpp"
 
 #include "carom/check/checked_run.hpp"
 
 namespace carom::app {
 
-std::vector<Failure> Review::find_failures(const std::stop_token& stop,
-                                           const std::shared_ptr<const Scene>& scene) const {
+std::vector<Failure> ExpectationChecker::find_failures(const std::stop_token& stop,
+                                                       const std::shared_ptr<const Scene>& scene) const {
     using namespace std::chrono_literals;
     const auto head_start_ends = std::chrono::steady_clock::now() + 3s;
     try {
@@ -26,7 +26,7 @@ std::vector<Failure> Review::find_failures(const std::stop_token& stop,
     }
 }
 
-void Review::check(const std::shared_ptr<const Scene>& scene) {
+void ExpectationChecker::check(const std::shared_ptr<const Scene>& scene) {
     if (scene == scene_) return;
     scene_ = scene;
     failures_.clear();
@@ -41,7 +41,7 @@ void Review::check(const std::shared_ptr<const Scene>& scene) {
     });
 }
 
-bool Review::take_news() {
+bool ExpectationChecker::take_update() {
     if (!pending_.valid() || pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
     failures_ = pending_.get();
     return !failures_.empty();

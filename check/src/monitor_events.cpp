@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "carom/check/watch.hpp"
+#include "carom/check/monitors.hpp"
 #include "carom/check/wording.hpp"
 
 namespace carom {
@@ -38,14 +38,14 @@ void Mismatches::check(std::string_view name, const std::optional<Vicinity>& exp
                     words_for(found), length(found - expected->nominal)));
 }
 
-void NearestEvents::offer(const Event& event, bool matches, std::span<const IdRange> groups) {
+void NearestEvents::offer(const Event& event, bool matches, std::span<const IdRange> named_sets) {
     constexpr std::size_t most = 3;
     Candidate candidate{{matches ? 0 : 1, abs(event.time - time_)}, event};
     const auto too_far = [&] { return kept_.size() == most && candidate.distance >= kept_.back().distance; };
     if (too_far()) return;
     if (!matches) {
         // The wrong particle makes an event less like the wanted one than any other single fault does.
-        const auto misses = [&](const EventFilter& part) { return part.matches(event, groups) ? 0 : 1; };
+        const auto misses = [&](const EventFilter& part) { return part.matches(event, named_sets) ? 0 : 1; };
         candidate.distance.first = std::max(1, 2 * misses({.particle = filter_.particle}) +
                                                    misses({.kinds = filter_.kinds}) + misses({.other = filter_.other}) +
                                                    misses({.after = filter_.after, .before = filter_.before}) +
@@ -66,29 +66,29 @@ void NearestEvents::explain(Failure& failure, const Run& run) const {
         failure.details.push_back("  " + run_event_in_words(candidate.event, run));
 }
 
-EventsWatch::EventsWatch(const EventFilter& filter, const ExpectedEvents& expected)
+EventsMonitor::EventsMonitor(const EventFilter& filter, const ExpectedEvents& expected)
     : filter_(filter), expected_(&expected), nearest_(filter, time_of_interest(filter, expected)) {}
 
-void EventsWatch::observe(const Run& run) {
+void EventsMonitor::observe(const Run& run) {
     const std::uint64_t nth = expected_->nth.value_or(1);
-    const auto groups = run.groups();
+    const auto named_sets = run.named_sets();
     for (const Event& event : run.events()) {
-        const bool matches = filter_.matches(event, groups);
-        nearest_.offer(event, matches, groups);
+        const bool matches = filter_.matches(event, named_sets);
+        nearest_.offer(event, matches, named_sets);
         if (!matches) continue;
         if (++count_ == nth || nth == 0) chosen_ = event;
         if (!first_surplus_ && expected_->count && double(count_) > expected_->count->high) first_surplus_ = event;
     }
 }
 
-std::optional<Failure> EventsWatch::verdict(const Run& run) const {
+std::optional<Failure> EventsMonitor::verdict(const Run& run) const {
     std::optional<Failure> failure = judge_count(run);
     if (!failure && expected_->checks_one_event()) failure = judge_chosen(run);
     if (failure) nearest_.explain(*failure, run);
     return failure;
 }
 
-std::optional<Failure> EventsWatch::judge_count(const Run& run) const {
+std::optional<Failure> EventsMonitor::judge_count(const Run& run) const {
     Mismatches mismatches;
     mismatches.check("a count of", expected_->count, double(count_), "");
     if (mismatches.empty()) return std::nullopt;
@@ -99,7 +99,7 @@ std::optional<Failure> EventsWatch::judge_count(const Run& run) const {
     return failure;
 }
 
-std::optional<Failure> EventsWatch::judge_chosen(const Run& run) const {
+std::optional<Failure> EventsMonitor::judge_chosen(const Run& run) const {
     const std::string wanted = words_for(filter_, run.scene());
     const std::uint64_t nth = expected_->nth.value_or(1);
     if (!chosen_) {
@@ -121,16 +121,16 @@ std::optional<Failure> EventsWatch::judge_chosen(const Run& run) const {
     return failure_at(&*chosen_, run, fmt::format("{}: {}", which, mismatches.text()));
 }
 
-OrderWatch::OrderWatch(const EventFilter& filter, const ExpectedOrder& expected)
+OrderMonitor::OrderMonitor(const EventFilter& filter, const ExpectedOrder& expected)
     : filter_(filter), steps_(expected.steps), nearest_(steps_.front(), 0) {}
 
-void OrderWatch::observe(const Run& run) {
-    const auto groups = run.groups();
+void OrderMonitor::observe(const Run& run) {
+    const auto named_sets = run.named_sets();
     for (const Event& event : run.events()) {
         if (early_ || passed_.size() == steps_.size()) return;
-        const bool counts = filter_.matches(event, groups);
+        const bool counts = filter_.matches(event, named_sets);
         const auto step = step_in_order(passed_.size(), steps_.size(), [&](std::size_t index) {
-            return counts && steps_[index].matches(event, groups);
+            return counts && steps_[index].matches(event, named_sets);
         });
         if (step == passed_.size()) {
             passed_.push_back(event);
@@ -138,12 +138,12 @@ void OrderWatch::observe(const Run& run) {
         } else if (step > passed_.size()) {
             early_.emplace(*step, event);
         } else {
-            nearest_.offer(event, false, groups);
+            nearest_.offer(event, false, named_sets);
         }
     }
 }
 
-std::optional<Failure> OrderWatch::verdict(const Run& run) const {
+std::optional<Failure> OrderMonitor::verdict(const Run& run) const {
     if (passed_.size() == steps_.size()) return std::nullopt;
     const auto step_in_words = [&](std::size_t step) {
         return fmt::format("step {} ({})", step + 1, words_for(steps_[step], run.scene()));

@@ -1,4 +1,4 @@
-#include "carom/run/pace.hpp"
+#include "carom/run/step_batcher.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -24,7 +24,7 @@ std::uint64_t steps_to_next_start(const World& world) {
 
 }  // namespace
 
-void Pace::advance(Run& run, std::uint64_t last_step) {
+void StepBatcher::advance(Run& run, std::uint64_t last_step) {
     const World& world = run.world();
     const std::uint64_t wanted = std::min(std::uint64_t(steps_), last_step - world.steps());
     const auto start = std::chrono::steady_clock::now();

@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "carom/run/pace.hpp"
 #include "carom/run/recorder.hpp"
-#include "python/src/logbook.hpp"
+#include "carom/run/step_batcher.hpp"
+#include "python/src/measurement_table.hpp"
+#include "python/src/name_index.hpp"
 #include "python/src/records.hpp"
-#include "python/src/roll.hpp"
 
 namespace carom::python {
 
 /// A run as Python drives it. Every call releases the GIL, and calls from several threads take turns.
-class Session {
+class RunBinding {
 public:
-    explicit Session(Run run);
+    explicit RunBinding(Run run);
 
     /// Returns what `work` makes of the run. It must not touch Python's objects.
     template <typename Work>
@@ -25,7 +25,7 @@ public:
     }
 
     /// With the same future and measurements, but no events and no recording.
-    [[nodiscard]] std::unique_ptr<Session> copy() const;
+    [[nodiscard]] std::unique_ptr<RunBinding> copy() const;
     [[nodiscard]] std::vector<double> measurements() const;
     [[nodiscard]] std::vector<std::pair<std::string, double>> overall() const;
 
@@ -38,7 +38,7 @@ public:
     [[nodiscard]] std::vector<EventRecord> take_events();
     void keep_share(Share share);
     /// The particles that a named table made.
-    [[nodiscard]] IdRange group(const std::string& name);
+    [[nodiscard]] IdRange named_set(const std::string& name);
 
     /// Applies the change that `SceneReader::read_change` finds in the text. A mesh becomes a new collider's shape.
     void change(const std::string& text, const std::shared_ptr<const Mesh>& mesh);
@@ -68,9 +68,9 @@ private:
 
     Run run_;
     Place file_;
-    Roll roll_;
-    Logbook logbook_;
-    Pace pace_;
+    NameIndex name_index_;
+    MeasurementTable measurements_;
+    StepBatcher batcher_;
     std::optional<EventFilter> filter_;
     std::vector<EventRecord> events_;
     std::optional<Recorder> recorder_;

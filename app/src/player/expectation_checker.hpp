@@ -13,13 +13,13 @@ namespace carom::app {
 
 /// Holds a scene to its expectations on another thread, so that failures can be marked before play reaches them.
 /// After a head start of a few seconds it only keeps up with play, so that a paused viewer comes to rest.
-class Review {
+class ExpectationChecker {
 public:
     /// Drops the last scene's failures and starts on this one's, unless it is the same scene.
     void check(const std::shared_ptr<const Scene>& scene);
     void keep_up_with(std::uint64_t step) { played_ = step; }
     /// Returns whether the failures have just come in.
-    bool take_news();
+    bool take_update();
 
     [[nodiscard]] const std::vector<Failure>& failures() const { return failures_; }
 

@@ -6,10 +6,10 @@
 namespace carom::python {
 
 /// The names in a run that gains colliders and emitters, but renames none. Each is entered once.
-class Roll {
+class NameIndex {
 public:
-    explicit Roll(const Run& run)
-        : names_(names_of(Scene{.settings = run.world().settings(), .groups = run.scene().groups})) {}
+    explicit NameIndex(const Run& run)
+        : names_(names_of(Scene{.settings = run.world().settings(), .named_sets = run.scene().named_sets})) {}
 
     [[nodiscard]] Names& names(const World& world) {
         enter(world.colliders(), colliders_, names_.colliders);

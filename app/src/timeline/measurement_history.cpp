@@ -1,8 +1,8 @@
-#include "app/src/timeline/logbook.hpp"
+#include "app/src/timeline/measurement_history.hpp"
 
 namespace carom::app {
 
-void Logbook::watch(const World& world) {
+void MeasurementHistory::watch(const World& world) {
     constexpr std::size_t most_readings = 512;
     const std::uint64_t step = world.steps();
     if (meter_.quantities().empty() || step % spacing_ != 0 || readings_.contains(step)) return;
@@ -15,12 +15,12 @@ void Logbook::watch(const World& world) {
     std::erase_if(readings_, [&](const auto& entry) { return entry.first % spacing_ != 0; });
 }
 
-void Logbook::forget_after(std::uint64_t step) {
+void MeasurementHistory::forget_after(std::uint64_t step) {
     readings_.erase(readings_.upper_bound(step), readings_.end());
     table_.reset();
 }
 
-const std::shared_ptr<const Logbook::Table>& Logbook::table() {
+const std::shared_ptr<const MeasurementHistory::Table>& MeasurementHistory::table() {
     if (table_) return table_;
     Table table;
     const Reading* before = nullptr;

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "carom/check/watch.hpp"
+#include "carom/check/monitors.hpp"
 #include "carom/check/wording.hpp"
 
 namespace carom {
@@ -11,16 +11,16 @@ double surface_speed(const Particle& particle) {
 }
 
 /// Sums over the particles that an expectation selects.
-struct Census {
+struct ParticleSums {
     std::uint64_t count = 0, outside = 0;
     double mass = 0, kinetic_energy = 0;
-    Vec3d moment{}, momentum{}, spin_moment{};
+    Vec3d instant{}, momentum{}, spin_moment{};
     std::optional<Particle> fastest{}, first_outside{};
 
     void include(const Particle& particle) {
         ++count;
         mass += particle.mass;
-        moment += particle.position * particle.mass;
+        instant += particle.position * particle.mass;
         momentum += particle.velocity * particle.mass;
         spin_moment += particle.spin * particle.mass;
         const double inertia = 0.4 * particle.mass * square(particle.radius);
@@ -30,48 +30,48 @@ struct Census {
     }
 };
 
-Census take_census(const Run& run, const Party& selected, const ExpectedState& expected) {
+ParticleSums take_census(const Run& run, const Participant& selected, const ExpectedState& expected) {
     constexpr std::size_t chunk = std::size_t{1} << 16;
-    Census census;
+    ParticleSums sums;
     for (std::size_t first = 0; first < run.world().particle_count(); first += chunk) {
         for (const Particle& particle : run.world().particles(first, chunk)) {
-            if (!selected.is_particle(particle.id, run.groups())) continue;
+            if (!selected.is_particle(particle.id, run.named_sets())) continue;
             if (expected.inside && !expected.inside->contains(particle.position)) {
                 if (expected.count) continue;
-                if (census.outside++ == 0) census.first_outside = particle;
+                if (sums.outside++ == 0) sums.first_outside = particle;
             }
-            census.include(particle);
+            sums.include(particle);
         }
     }
-    return census;
+    return sums;
 }
 
-void check_means(const Census& census, const ExpectedState& expected, Mismatches& mismatches) {
-    mismatches.check("position", expected.position, census.moment / census.mass, "m");
-    mismatches.check("velocity", expected.velocity, census.momentum / census.mass, "m/s");
-    mismatches.check("spin", expected.spin, census.spin_moment / census.mass, "rad/s");
-    const double speed = surface_speed(*census.fastest);
+void check_means(const ParticleSums& sums, const ExpectedState& expected, Mismatches& mismatches) {
+    mismatches.check("position", expected.position, sums.instant / sums.mass, "m");
+    mismatches.check("velocity", expected.velocity, sums.momentum / sums.mass, "m/s");
+    mismatches.check("spin", expected.spin, sums.spin_moment / sums.mass, "rad/s");
+    const double speed = surface_speed(*sums.fastest);
     if (expected.at_rest && *expected.at_rest != (speed <= expected.rest_tolerance)) {
         mismatches.add(fmt::format("expected {} {} m/s, but the fastest, particle {}, moves at {:.3g} m/s",
                                    *expected.at_rest ? "rest, within" : "motion, above", expected.rest_tolerance,
-                                   census.fastest->id, speed));
+                                   sums.fastest->id, speed));
     }
 }
 
 }  // namespace
 
-StateWatch::StateWatch(const Party& particles, const ExpectedState& expected, const Run& run)
+StateMonitor::StateMonitor(const Participant& particles, const ExpectedState& expected, const Run& run)
     : particles_(particles), expected_(&expected) {
     if (expected.at < infinity) step_ = steps_in(expected.at, run.world().settings().dt);
 }
 
-void StateWatch::observe(const Run& run) {
+void StateMonitor::observe(const Run& run) {
     if (due_step() != run.world().steps()) return;
     failure_ = judge(run);
     judged_ = true;
 }
 
-std::optional<Failure> StateWatch::verdict(const Run& run) const {
+std::optional<Failure> StateMonitor::verdict(const Run& run) const {
     if (judged_) return failure_;
     if (!step_) return judge(run);
     const double end = run.world().time();
@@ -80,35 +80,34 @@ std::optional<Failure> StateWatch::verdict(const Run& run) const {
         .time = end};
 }
 
-std::optional<Failure> StateWatch::judge(const Run& run) const {
+std::optional<Failure> StateMonitor::judge(const Run& run) const {
     const ExpectedState& expected = *expected_;
-    const Census census = take_census(run, particles_, expected);
+    const ParticleSums sums = take_census(run, particles_, expected);
     const std::string region = expected.inside ? fmt::format(" inside {} to {}", words_for(expected.inside->low),
                                                              words_for(expected.inside->high))
                                                : "";
 
     Mismatches mismatches;
-    mismatches.check("a count of", expected.count, double(census.count),
+    mismatches.check("a count of", expected.count, double(sums.count),
                      std::string_view(region).substr(region.empty() ? 0 : 1));
-    if (census.first_outside) {
-        mismatches.add(fmt::format("expected all{}, found {} outside; particle {} is at {}", region, census.outside,
-                                   census.first_outside->id, words_for(census.first_outside->position)));
+    if (sums.first_outside) {
+        mismatches.add(fmt::format("expected all{}, found {} outside; particle {} is at {}", region, sums.outside,
+                                   sums.first_outside->id, words_for(sums.first_outside->position)));
     }
-    if (census.count > 0) {
-        check_means(census, expected, mismatches);
+    if (sums.count > 0) {
+        check_means(sums, expected, mismatches);
     } else if (!expected.count || expected.position || expected.velocity || expected.spin || expected.at_rest) {
         mismatches.add("expected a particle, found none");
     }
-    const double potential_energy = -dot(run.world().settings().gravity, census.moment);
-    mismatches.check("energy", expected.energy, census.kinetic_energy + potential_energy, "J");
-    mismatches.check("kinetic energy", expected.kinetic_energy, census.kinetic_energy, "J");
+    const double potential_energy = -dot(run.world().settings().gravity, sums.instant);
+    mismatches.check("energy", expected.energy, sums.kinetic_energy + potential_energy, "J");
+    mismatches.check("kinetic energy", expected.kinetic_energy, sums.kinetic_energy, "J");
     if (mismatches.empty()) return std::nullopt;
 
-    const std::string who = particles_ == Party{} ? "the particles" : words_for(particles_, run.scene());
+    const std::string who = particles_ == Participant{} ? "the particles" : words_for(particles_, run.scene());
     Failure failure{.message = fmt::format("{} at {:.9g} s: {}", who, run.world().time(), mismatches.text()),
                     .time = run.world().time()};
-    if (const auto& culprit = census.first_outside ? census.first_outside : census.fastest)
-        failure.particle = culprit->id;
+    if (const auto& offender = sums.first_outside ? sums.first_outside : sums.fastest) failure.particle = offender->id;
     return failure;
 }
 

@@ -8,14 +8,14 @@
 namespace carom::app {
 
 /// A scene's measurements, as far as its run has been seen. The longer the run, the farther apart the rows are.
-class Logbook {
+class MeasurementHistory {
 public:
     struct Table {
         std::vector<std::uint64_t> steps{};
         std::vector<std::vector<double>> rows{};  ///< One for each step, in the order of `quantities_of`.
     };
 
-    explicit Logbook(const Scene& scene) : meter_(scene), spacing_(sample_steps(scene)) {}
+    explicit MeasurementHistory(const Scene& scene) : meter_(scene), spacing_(sample_steps(scene)) {}
 
     /// Takes a reading if one is due. The steps may come in any order.
     void watch(const World& world);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "carom/check/watch.hpp"
+#include "carom/check/monitors.hpp"
 
 namespace carom {
 
-MeasurementWatch::MeasurementWatch(const ExpectedMeasurement& expected, const Run& run)
+MeasurementMonitor::MeasurementMonitor(const ExpectedMeasurement& expected, const Run& run)
     : expected_(&expected),
       meter_(run.scene()),
       first_step_(steps_in(expected.after, run.world().settings().dt)),
@@ -15,19 +15,19 @@ MeasurementWatch::MeasurementWatch(const ExpectedMeasurement& expected, const Ru
         throw Error("an expectation names a measurement that is not there");
 }
 
-std::optional<std::uint64_t> MeasurementWatch::due_step() const {
+std::optional<std::uint64_t> MeasurementMonitor::due_step() const {
     if (!first_) return first_step_;
     if (last_.step == last_step_) return std::nullopt;
     return std::min(meter_.next_step(last_.step), last_step_);
 }
 
-void MeasurementWatch::observe(const Run& run) {
+void MeasurementMonitor::observe(const Run& run) {
     if (due_step() != run.world().steps()) return;
     last_ = meter_.read(run.world(), first_ ? &last_ : nullptr);
     if (!first_) first_ = last_;
 }
 
-std::optional<Failure> MeasurementWatch::verdict(const Run& run) const {
+std::optional<Failure> MeasurementMonitor::verdict(const Run& run) const {
     const Quantity& quantity = meter_.quantities()[expected_->quantity];
     const World& world = run.world();
     if (!first_ || (due_step() && expected_->before < infinity)) {

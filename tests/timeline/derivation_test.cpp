@@ -1,4 +1,4 @@
-#include "carom/check/working.hpp"
+#include "carom/check/derivation.hpp"
 
 #include <gmock/gmock.h>
 
@@ -8,71 +8,71 @@ namespace carom::app {
 namespace {
 
 /// The working for a ball of radius 1 that starts at (0, 10, 0) and goes down at 2 m/s.
-Working working_against(const std::string& collider) {
+Derivation working_against(const std::string& collider) {
     Timeline timeline(
-        Take::of(parse_scene("world.gravity = [0, 0, 0]\n"
-                             "particles = [{ position = [0, 10, 0], velocity = [0, -2, 0], radius = 1 }]\n"
-                             "colliders = [{ " +
-                             collider + " }]")),
+        Session::of(parse_scene("world.gravity = [0, 0, 0]\n"
+                                "particles = [{ position = [0, 10, 0], velocity = [0, -2, 0], radius = 1 }]\n"
+                                "colliders = [{ " +
+                                collider + " }]")),
         {.threads = 1});
-    return Examiner(6).work_out(timeline.moment(), 0);
+    return ContactExplainer(6).derive(timeline.instant(), 0);
 }
 
-std::string value_of(const Working& working, std::string_view name) {
-    for (const Working::Line& line : working.sections.back().lines) {
+std::string value_of(const Derivation& derivation, std::string_view name) {
+    for (const Derivation::Line& line : derivation.sections.back().lines) {
         if (line.name.starts_with(name)) return line.value;
     }
     return "absent";
 }
 
-TEST(Working, APlaneShowsItsSignedDistance) {
-    const Working working = working_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
-    EXPECT_EQ(value_of(working, "signed distance"), "7 m");
-    EXPECT_EQ(value_of(working, "plane time"), "3 s");
-    EXPECT_NEAR(working.touch.value(), 3, 1e-12);
+TEST(Derivation, APlaneShowsItsSignedDistance) {
+    const Derivation derivation = working_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
+    EXPECT_EQ(value_of(derivation, "signed distance"), "7 m");
+    EXPECT_EQ(value_of(derivation, "plane time"), "3 s");
+    EXPECT_NEAR(derivation.touch.value(), 3, 1e-12);
 }
 
-TEST(Working, ASphereShowsItsCoefficientsDiscriminantAndRoots) {
+TEST(Derivation, ASphereShowsItsCoefficientsDiscriminantAndRoots) {
     // Centres 5 m apart at a touch, and 3 m apart sideways: 4 m above or below.
-    const Working working = working_against(R"(shape = "sphere", radius = 4, position = [3, 0, 0])");
-    EXPECT_EQ(value_of(working, "a"), "4 m²/s²");
-    EXPECT_EQ(value_of(working, "b"), "-20 m²/s");
-    EXPECT_EQ(working.sections.back().lines[4].value, "84 m²");
-    EXPECT_EQ(value_of(working, "discriminant"), "64");
-    EXPECT_EQ(value_of(working, "roots"), "3 s, 7 s");
+    const Derivation derivation = working_against(R"(shape = "sphere", radius = 4, position = [3, 0, 0])");
+    EXPECT_EQ(value_of(derivation, "a"), "4 m²/s²");
+    EXPECT_EQ(value_of(derivation, "b"), "-20 m²/s");
+    EXPECT_EQ(derivation.sections.back().lines[4].value, "84 m²");
+    EXPECT_EQ(value_of(derivation, "discriminant"), "64");
+    EXPECT_EQ(value_of(derivation, "roots"), "3 s, 7 s");
 }
 
-TEST(Working, AMissedSphereHasANegativeDiscriminant) {
-    const Working working = working_against(R"(shape = "sphere", radius = 2, position = [5, 0, 0])");
-    EXPECT_EQ(value_of(working, "discriminant"), "-64");
-    EXPECT_FALSE(working.touch);
-    EXPECT_THAT(working.verdict, testing::StartsWith("Miss"));
+TEST(Derivation, AMissedSphereHasANegativeDiscriminant) {
+    const Derivation derivation = working_against(R"(shape = "sphere", radius = 2, position = [5, 0, 0])");
+    EXPECT_EQ(value_of(derivation, "discriminant"), "-64");
+    EXPECT_FALSE(derivation.touch);
+    EXPECT_THAT(derivation.verdict, testing::StartsWith("Miss"));
 }
 
-TEST(Working, ATriangleShowsItsPlaneTimeAndWeights) {
-    const Working hit = working_against(R"(shape = "triangle", vertices = [[-1, 1, -1], [3, 1, -1], [-1, 1, 3]])");
+TEST(Derivation, ATriangleShowsItsPlaneTimeAndWeights) {
+    const Derivation hit = working_against(R"(shape = "triangle", vertices = [[-1, 1, -1], [3, 1, -1], [-1, 1, 3]])");
     EXPECT_EQ(value_of(hit, "plane time"), "4 s");
     EXPECT_EQ(value_of(hit, "barycentric"), "(0.5, 0.25, 0.25)");
     EXPECT_EQ(value_of(hit, "over the face"), "yes");
 
-    const Working miss = working_against(R"(shape = "triangle", vertices = [[2, 1, -1], [6, 1, -1], [2, 1, 3]])");
+    const Derivation miss = working_against(R"(shape = "triangle", vertices = [[2, 1, -1], [6, 1, -1], [2, 1, 3]])");
     EXPECT_EQ(value_of(miss, "barycentric"), "(1.25, -0.5, 0.25)");
     EXPECT_FALSE(miss.touch);
 }
 
-TEST(Working, ARegionsTriangleHasItsNumberInTheWholeMesh) {
+TEST(Derivation, ARegionsTriangleHasItsNumberInTheWholeMesh) {
     const std::string drum =
         R"(shape = "tube", radius = 3, height = 2, segments = 8, caps = true, position = [1, 0, 0.4])";
     const std::string title = working_against(drum).sections.back().title;
     EXPECT_THAT(title, testing::MatchesRegex("Triangle [1-9][0-9]"));
-    const Working lid =
+    const Derivation lid =
         working_against(drum + R"(, regions = [{ name = "lid", box = { min = [-3, 0.9, -3], max = [3, 2, 3] } }])");
     EXPECT_EQ(lid.other.id, 1U);
     EXPECT_EQ(lid.sections.back().title, title);
 }
 
-TEST(Working, ReachesTheTimeOfEachLoggedImpactOnEveryShape) {
-    Timeline timeline(Take::of(parse_scene(R"(
+TEST(Derivation, ReachesTheTimeOfEachLoggedImpactOnEveryShape) {
+    Timeline timeline(Session::of(parse_scene(R"(
         world = { duration = 1.5, gravity = [0, -3, 0] }
         materials.default = { restitution = 1, friction = 0 }
         colliders = [
@@ -86,15 +86,15 @@ TEST(Working, ReachesTheTimeOfEachLoggedImpactOnEveryShape) {
         particles = [{ fill = { min = [-1, -1, -1], max = [1, 1, 1] }, count = 25, radius = 0.06, speed = 4 }])")),
                       {.threads = 1});
 
-    Examiner examiner(6);
+    ContactExplainer explainer(6);
     std::array<int, 8> seen{};
     const EventFilter impacts{EventFilter::bit(EventKind::impact)};
     for (auto event = timeline.find_next(impacts, 0).event; event;
          event = timeline.find_next(impacts, event->time).event) {
         timeline.reach(event->time);
-        const Working working = examiner.work_out(timeline.moment(), event->particle);
-        EXPECT_EQ(working.other.id, event->other);
-        EXPECT_NEAR(working.touch.value_or(-1), event->time, 1e-8) << working.verdict;
+        const Derivation derivation = explainer.derive(timeline.instant(), event->particle);
+        EXPECT_EQ(derivation.other.id, event->other);
+        EXPECT_NEAR(derivation.touch.value_or(-1), event->time, 1e-8) << derivation.verdict;
         ++seen[event->pair ? 7 : event->other];
     }
     EXPECT_THAT(seen, testing::Each(testing::Gt(0)));

@@ -8,7 +8,7 @@
 namespace carom::app {
 
 /// Measures how fast play goes, over about half a second at a time.
-class Speedometer {
+class PlaybackTimer {
 public:
     struct Figures {
         double real_time = 0;             ///< Simulated seconds a second.
@@ -22,13 +22,13 @@ public:
     [[nodiscard]] const Figures& figures() const { return figures_; }
 
 private:
-    struct Reading {
+    struct Start {
         Clock::time_point wall{};
         double time = 0;
         std::vector<PhaseTime> phases{};
     };
 
-    std::optional<Reading> since_;
+    std::optional<Start> since_;
     Figures figures_;
 };
 

@@ -1,4 +1,4 @@
-#include "carom/render/bodies.hpp"
+#include "carom/render/collider_models.hpp"
 
 #include <algorithm>
 
@@ -18,14 +18,14 @@ Bounds moved_box(const Transformd& transform, const Bounds& box) {
     return moved;
 }
 
-std::optional<Vec3d> plane_normal(const Moment& moment, ColliderId id) {
-    const auto* plane = std::get_if<shape::Plane>(&moment.scenery->colliders[id].shape);
+std::optional<Vec3d> plane_normal(const Instant& instant, ColliderId id) {
+    const auto* plane = std::get_if<shape::Plane>(&instant.scenery->colliders[id].shape);
     if (plane == nullptr) return std::nullopt;
-    return rotate(moment.poses[id].rotation, normalized(plane->normal));
+    return rotate(instant.poses[id].rotation, normalized(plane->normal));
 }
 
 /// A place where an emitter's particles appear, in its own frame. A mesh's origin may be anywhere.
-Vec3d birthplace(const Emitter& emitter) {
+Vec3d source_centre(const Emitter& emitter) {
     const auto* surface = std::get_if<source::Surface>(&emitter.source);
     if (surface == nullptr) return {};
     const std::vector<Vec3d>& vertices = surface->mesh->vertices;
@@ -38,26 +38,26 @@ Vec3d birthplace(const Emitter& emitter) {
 }
 
 /// Whether a mesh has a few of the particles or an emitter inside it.
-bool holds_particles(const Model& model, const Moment& moment, ColliderId id) {
+bool holds_particles(const Model& model, const Instant& instant, ColliderId id) {
     const auto holds = [&](const Vec3d& point) {
-        const Vec3d local = apply(inverse(moment.poses[id]), point);
+        const Vec3d local = apply(inverse(instant.poses[id]), point);
         return model.bounds.grown(1e-3 * length(model.bounds.size())).contains(local) && surrounds(model, local);
     };
-    for (std::size_t index = 0; index < moment.particles.size(); index += moment.particles.size() / 3 + 1) {
-        if (holds(moment.particles[index].position)) return true;
+    for (std::size_t index = 0; index < instant.particles.size(); index += instant.particles.size() / 3 + 1) {
+        if (holds(instant.particles[index].position)) return true;
     }
-    return std::ranges::any_of(moment.scenery->emitters, [&](const Emitter& emitter) {
-        return holds(apply(moment.pose_of(emitter), birthplace(emitter)));
+    return std::ranges::any_of(instant.scenery->emitters, [&](const Emitter& emitter) {
+        return holds(apply(instant.pose_of(emitter), source_centre(emitter)));
     });
 }
 
-bool is_container(const Shape& shape, const Model& model, const Moment& moment, ColliderId id) {
+bool is_container(const Shape& shape, const Model& model, const Instant& instant, ColliderId id) {
     return std::visit(
         [&]<typename Kind>(const Kind& kind) {
             if constexpr (requires { kind.hollow; }) {
                 return kind.hollow;
             } else if constexpr (std::is_same_v<Kind, shape::Surface>) {
-                return is_open(model) || holds_particles(model, moment, id);
+                return is_open(model) || holds_particles(model, instant, id);
             } else {
                 return std::is_same_v<Kind, shape::Tube> || std::is_same_v<Kind, shape::Wall>;
             }
@@ -66,60 +66,60 @@ bool is_container(const Shape& shape, const Model& model, const Moment& moment, 
 }
 
 /// Light lines on glass and dark ones on a solid. A wall's are bold, as from above they are all that shows of it.
-void add_outline(const Body& body, bool is_wall, Frame& frame) {
+void add_outline(const DrawnCollider& drawn, bool is_wall, Frame& frame) {
     const Rgba colour =
-        body.colour.alpha < 255 ? with_opacity(body.colour.colour, is_wall ? 0.9 : 0.55) : with_opacity({}, 0.25);
-    for (const auto& [from, to] : body.model->outline) {
+        drawn.colour.alpha < 255 ? with_opacity(drawn.colour.colour, is_wall ? 0.9 : 0.55) : with_opacity({}, 0.25);
+    for (const auto& [from, to] : drawn.model->outline) {
         frame.strokes.push_back(
-            {frame.local(apply(body.pose, from)), frame.local(apply(body.pose, to)), is_wall ? 2 : 1.1F, colour});
+            {frame.local(apply(drawn.pose, from)), frame.local(apply(drawn.pose, to)), is_wall ? 2 : 1.1F, colour});
     }
 }
 
 }  // namespace
 
-Bodies::Bodies(const Moment& first, const Look& look, const Bounds& crowd)
+ColliderModels::ColliderModels(const Instant& first, const Look& look, const Bounds& particle_bounds)
     : look_(look), up_(Camera{.z_up = look.z_up}.up()) {
     // The finite shapes set the stage, and only then can the endless ones be cut to it.
     for (ColliderId id = 0; id < first.poses.size(); ++id) {
         built_.push_back(is_endless(first.scenery->colliders[id].shape) ? Built{} : build(first, id));
     }
-    stage_ = find_stage(first, crowd);
-    lowest_ = dot(stage_.low, up_) - 0.05 * length(stage_.size());
+    view_bounds_ = find_view_bounds(first, particle_bounds);
+    lowest_ = dot(view_bounds_.low, up_) - 0.05 * length(view_bounds_.size());
 }
 
-Bounds Bodies::find_stage(const Moment& first, Bounds crowd) const {
+Bounds ColliderModels::find_view_bounds(const Instant& first, Bounds particle_bounds) const {
     for (const Emitter& emitter : first.scenery->emitters)
-        crowd.include(moved_box(first.pose_of(emitter), extent_of(emitter)));
-    Bounds stage = crowd;
-    if (!crowd.empty()) stage = periodic_cell(first.scenery->settings.periodic, crowd);
+        particle_bounds.include(moved_box(first.pose_of(emitter), extent_of(emitter)));
+    Bounds view_bounds = particle_bounds;
+    if (!particle_bounds.empty()) view_bounds = periodic_cell(first.scenery->settings.periodic, particle_bounds);
 
     for (ColliderId id = 0; id < built_.size(); ++id) {
         const Transformd& pose = first.poses[id];
         if (paint_of(look_.colliders, id).opacity == 0) continue;
         if (built_[id].model) {
-            stage.include(moved_box(pose * Transformd{.scale = built_[id].scale}, built_[id].model->bounds));
+            view_bounds.include(moved_box(pose * Transformd{.scale = built_[id].scale}, built_[id].model->bounds));
         } else if (const auto* wall = std::get_if<shape::Wall>(&first.scenery->colliders[id].shape)) {
-            for (const auto& [x, z] : {wall->from, wall->to}) stage.include(apply(pose, {x, 0, z}));
+            for (const auto& [x, z] : {wall->from, wall->to}) view_bounds.include(apply(pose, {x, 0, z}));
         }
     }
-    if (stage.empty()) stage = Bounds{{}, {}};
+    if (view_bounds.empty()) view_bounds = Bounds{{}, {}};
 
-    const Vec3d middle = stage.centre();
+    const Vec3d middle = view_bounds.centre();
     for (ColliderId id = 0; id < built_.size(); ++id) {
         if (const auto normal = plane_normal(first, id)) {
-            stage.include(middle - *normal * dot(*normal, middle - first.poses[id].position));
+            view_bounds.include(middle - *normal * dot(*normal, middle - first.poses[id].position));
         }
     }
 
     // A ball that falls straight down still needs some room about it.
-    const double widest = max_norm(stage.size());
+    const double widest = max_norm(view_bounds.size());
     const Vec3d room = splat(widest > 0 ? 0.04 * widest : 1);
-    stage.include({stage.centre() - room, stage.centre() + room});
-    return stage;
+    view_bounds.include({view_bounds.centre() - room, view_bounds.centre() + room});
+    return view_bounds;
 }
 
-Bodies::Built Bodies::build(const Moment& moment, ColliderId id) const {
-    Built built{.shape = moment.scenery->colliders[id].shape};
+ColliderModels::Built ColliderModels::build(const Instant& instant, ColliderId id) const {
+    Built built{.shape = instant.scenery->colliders[id].shape};
     built.endless = is_endless(built.shape);
 
     // Scenes repeat a few shapes many times over, and all spheres are alike.
@@ -133,45 +133,47 @@ Bodies::Built Bodies::build(const Moment& moment, ColliderId id) const {
     if (const auto twin = std::ranges::find_if(recent, alike); twin != recent.end()) {
         built.model = twin->model;
     } else {
-        const Bounds stage = moved_box(inverse(moment.poses[id]), stage_.grown(1e-3 * length(stage_.size())));
-        built.model = std::make_shared<Model>(tessellate(sphere != nullptr ? shape::Sphere{} : built.shape, stage));
+        const Bounds view_bounds =
+            moved_box(inverse(instant.poses[id]), view_bounds_.grown(1e-3 * length(view_bounds_.size())));
+        built.model =
+            std::make_shared<Model>(tessellate(sphere != nullptr ? shape::Sphere{} : built.shape, view_bounds));
     }
 
     // A plane is a wall or a lid unless things can lie on it.
-    const std::optional<Vec3d> normal = plane_normal(moment, id);
-    built.container = normal ? dot(*normal, up_) < 0.3 : is_container(built.shape, *built.model, moment, id);
+    const std::optional<Vec3d> normal = plane_normal(instant, id);
+    built.container = normal ? dot(*normal, up_) < 0.3 : is_container(built.shape, *built.model, instant, id);
     return built;
 }
 
-void Bodies::place(const Moment& moment, const Style& style, Frame& frame) {
-    const std::vector<Collider>& colliders = moment.scenery->colliders;
+void ColliderModels::place(const Instant& instant, const Style& style, Frame& frame) {
+    const std::vector<Collider>& colliders = instant.scenery->colliders;
     built_.resize(colliders.size());
     frame.ground = {.height = lowest_, .colour = with_opacity(palette::ground_on(style.background), 0.55)};
 
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         Built& built = built_[id];
-        if (!built.model || built.shape != colliders[id].shape) built = build(moment, id);
-        const Rgba colour = colour_of(moment, id, style);
-        if (!moment.enabled[id] || colour.alpha == 0) continue;
+        if (!built.model || built.shape != colliders[id].shape) built = build(instant, id);
+        const Rgba colour = colour_of(instant, id, style);
+        if (!instant.enabled[id] || colour.alpha == 0) continue;
 
-        if (!frame.ground.collider && is_floor(moment, id)) {
-            frame.ground = {.height = dot(moment.poses[id].position, up_),
+        if (!frame.ground.collider && is_floor(instant, id)) {
+            frame.ground = {.height = dot(instant.poses[id].position, up_),
                             .colour = {paint_of(look_.colliders, id).colour.value_or(frame.ground.colour.colour)},
                             .collider = id};
         } else if (!built.model->corners.empty()) {
-            frame.bodies.push_back({id, built.model, moment.poses[id] * Transformd{.scale = built.scale}, colour});
-            add_outline(frame.bodies.back(), std::holds_alternative<shape::Wall>(built.shape), frame);
+            frame.colliders.push_back({id, built.model, instant.poses[id] * Transformd{.scale = built.scale}, colour});
+            add_outline(frame.colliders.back(), std::holds_alternative<shape::Wall>(built.shape), frame);
         }
     }
 }
 
-bool Bodies::is_floor(const Moment& moment, ColliderId id) const {
-    const std::optional<Vec3d> normal = plane_normal(moment, id);
-    return normal && dot(*normal, up_) > 1 - 1e-12 && moment.scenery->colliders[id].response != Response::sense;
+bool ColliderModels::is_floor(const Instant& instant, ColliderId id) const {
+    const std::optional<Vec3d> normal = plane_normal(instant, id);
+    return normal && dot(*normal, up_) > 1 - 1e-12 && instant.scenery->colliders[id].response != Response::sense;
 }
 
-Rgba Bodies::colour_of(const Moment& moment, ColliderId id, const Style& style) const {
-    const Collider& collider = moment.scenery->colliders[id];
+Rgba ColliderModels::colour_of(const Instant& instant, ColliderId id, const Style& style) const {
+    const Collider& collider = instant.scenery->colliders[id];
     Colour colour = built_[id].container ? palette::glass_on(style.background) : palette::solid;
     double opacity = built_[id].container ? glass_opacity : 1;
     if (collider.response != Response::bounce) {
@@ -187,7 +189,7 @@ Rgba Bodies::colour_of(const Moment& moment, ColliderId id, const Style& style) 
     return with_opacity(own.colour.value_or(material.colour.value_or(colour)), opacity);
 }
 
-Bounds bounds_of(const Body& body) { return moved_box(body.pose, body.model->bounds); }
+Bounds bounds_of(const DrawnCollider& drawn) { return moved_box(drawn.pose, drawn.model->bounds); }
 
 Bounds periodic_cell(const Vec3d& periodic, Bounds open) {
     for (int axis = 0; axis < 3; ++axis) {
@@ -196,7 +198,7 @@ Bounds periodic_cell(const Vec3d& periodic, Bounds open) {
     return open;
 }
 
-Bounds crowd_of(std::span<const Particle> particles) {
+Bounds robust_bounds(std::span<const Particle> particles) {
     Bounds all;
     for (const Particle& particle : particles) {
         all.include(Bounds{particle.position, particle.position}.grown(particle.radius));

@@ -9,9 +9,9 @@
 namespace carom::python {
 
 /// A run's measurements in memory: the rows that `--measurements` would write. Reading it adds none.
-class Logbook {
+class MeasurementTable {
 public:
-    Logbook(const Scene& scene, const World& world) : series_(scene, world) { add_row(world); }
+    MeasurementTable(const Scene& scene, const World& world) : series_(scene, world) { add_row(world); }
 
     /// The run must not pass this step without a call of `observe`.
     [[nodiscard]] std::uint64_t next_step() const {
@@ -24,7 +24,7 @@ public:
 
     /// Row after row, a time and then each quantity. The last row reaches the present.
     [[nodiscard]] std::vector<double> cells(const World& world) const {
-        Logbook closed = *this;
+        MeasurementTable closed = *this;
         if (series_.last_step() != world.steps()) closed.add_row(world);
         return std::move(closed.cells_);
     }

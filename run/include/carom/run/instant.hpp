@@ -18,7 +18,7 @@ struct Waypoint {
 };
 
 /// A straight piece of a particle's path. It ends at a contact or with a step.
-struct Leg {
+struct PathSegment {
     Waypoint from{}, to{};
     Vec3d velocity{};
 
@@ -26,7 +26,7 @@ struct Leg {
 };
 
 /// Two states of the particles, and the events between them. Together they give every path in between.
-struct Stride {
+struct StepPaths {
     double from = 0, to = 0;
     std::vector<Particle> before{}, after{};  ///< In id order.
     std::vector<Event> events{};
@@ -34,8 +34,8 @@ struct Stride {
 
     /// The particles at a time from `from` to `to`. One that has a contact then is drawn up to it, touching.
     [[nodiscard]] std::vector<Particle> particles_at(double time) const;
-    /// The leg that a particle is on. At a contact, that is the one which leads to it.
-    [[nodiscard]] std::optional<Leg> leg_at(ParticleId id, double time) const;
+    /// The segment that a particle is on. At a contact, that is the one which leads to it.
+    [[nodiscard]] std::optional<PathSegment> segment_at(ParticleId id, double time) const;
 };
 
 struct Trail {
@@ -47,27 +47,27 @@ struct Trail {
 inline constexpr double recent_steps = 72;
 
 /// A run at one instant, which may lie inside a step.
-struct Moment {
+struct Instant {
     double time = 0;
     std::shared_ptr<const Scenery> scenery{};
     std::shared_ptr<const Hierarchy> hierarchy{};
     std::vector<Transformd> poses{};    ///< Of each collider in the world.
     std::vector<bool> enabled{};        ///< For each collider, whether it and all its ancestors are switched on.
     std::vector<Particle> particles{};  ///< In id order.
-    std::vector<IdRange> groups{};
+    std::vector<IdRange> named_sets{};
 
     // These are filled only on request.
     std::vector<Contact> contacts{};
     std::vector<SurfaceMap> maps{};
     std::vector<Event> recent{};
     std::vector<Trail> trails{};
-    std::shared_ptr<const Stride> stride{};  ///< The step that holds this instant, or ends with it.
+    std::shared_ptr<const StepPaths> paths{};  ///< The step that holds this instant, or ends with it.
 
     /// Sets the hierarchy and the poses from the scenery and the time.
     void place_colliders();
     [[nodiscard]] Transformd pose_of(const Emitter& emitter) const;
-    /// For a particle that no step has brought to where it is, the leg on which it would fly on freely.
-    [[nodiscard]] std::optional<Leg> leg_of(ParticleId id) const;
+    /// For a particle that no step has brought to where it is, the segment on which it would fly on freely.
+    [[nodiscard]] std::optional<PathSegment> segment_of(ParticleId id) const;
 };
 
 /// The copy of an offset that is shortest in a periodic box.

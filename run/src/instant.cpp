@@ -1,4 +1,4 @@
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,23 +27,23 @@ struct Bracket {
         }
     }
 
-    [[nodiscard]] Leg leg(const Stride& stride) const {
+    [[nodiscard]] PathSegment segment(const StepPaths& paths) const {
         std::optional<Waypoint> from = last_bend, to = next_bend;
-        if (!from && before != nullptr) from = {stride.from, before->position};
-        if (!to && after != nullptr) to = {stride.to, after->position};
+        if (!from && before != nullptr) from = {paths.from, before->position};
+        if (!to && after != nullptr) to = {paths.to, after->position};
 
         // With one end unknown, or too near to divide by, the particle's own velocity has to do.
         Vec3d velocity = (before != nullptr && !last_bend ? *before : either()).velocity;
-        if (from && to && to->time - from->time > 1e-7 * (stride.to - stride.from)) {
-            velocity = shortest_image(to->point - from->point, stride.periodic) / (to->time - from->time);
+        if (from && to && to->time - from->time > 1e-7 * (paths.to - paths.from)) {
+            velocity = shortest_image(to->point - from->point, paths.periodic) / (to->time - from->time);
         }
         const Waypoint known = to.value_or(from.value_or(Waypoint{}));
         const auto reached = [&](double time) { return Waypoint{time, known.point + velocity * (time - known.time)}; };
-        return {reached(from ? from->time : stride.from), reached(to ? to->time : stride.to), velocity};
+        return {reached(from ? from->time : paths.from), reached(to ? to->time : paths.to), velocity};
     }
 
-    [[nodiscard]] Particle at(const Stride& stride, double time) const {
-        const Leg path = leg(stride);
+    [[nodiscard]] Particle at(const StepPaths& paths, double time) const {
+        const PathSegment path = segment(paths);
         Particle particle = either();
         particle.position = path.at(time);
         particle.velocity = path.velocity;
@@ -51,25 +51,24 @@ struct Bracket {
         if (next_bend) {
             particle.spin = before->spin;
         } else if (!last_bend) {
-            particle.velocity =
-                lerp(before->velocity, after->velocity, (time - stride.from) / (stride.to - stride.from));
+            particle.velocity = lerp(before->velocity, after->velocity, (time - paths.from) / (paths.to - paths.from));
         }
         return particle;
     }
 };
 
-std::optional<Bracket> bracket_of(const Stride& stride, ParticleId id) {
-    const Bracket bracket{find_particle(stride.before, id), find_particle(stride.after, id)};
+std::optional<Bracket> bracket_of(const StepPaths& paths, ParticleId id) {
+    const Bracket bracket{find_particle(paths.before, id), find_particle(paths.after, id)};
     if (bracket.before == nullptr && bracket.after == nullptr) return std::nullopt;
     return bracket;
 }
 
-std::unordered_map<ParticleId, Bracket> bent_paths(const Stride& stride, double time) {
+std::unordered_map<ParticleId, Bracket> bent_paths(const StepPaths& paths, double time) {
     std::unordered_map<ParticleId, Bracket> bent;
     const auto note = [&](const Event& event, ParticleId id) {
-        if (const auto plain = bracket_of(stride, id)) bent.try_emplace(id, *plain).first->second.add(event, time);
+        if (const auto plain = bracket_of(paths, id)) bent.try_emplace(id, *plain).first->second.add(event, time);
     };
-    for (const Event& event : stride.events) {
+    for (const Event& event : paths.events) {
         note(event, event.particle);
         if (event.pair) note(event, event.other);
     }
@@ -78,7 +77,7 @@ std::unordered_map<ParticleId, Bracket> bent_paths(const Stride& stride, double 
 
 }  // namespace
 
-std::vector<Particle> Stride::particles_at(double time) const {
+std::vector<Particle> StepPaths::particles_at(double time) const {
     const auto bent = bent_paths(*this, time);
     std::vector<Particle> particles;
     particles.reserve(std::max(before.size(), after.size()));
@@ -95,15 +94,15 @@ std::vector<Particle> Stride::particles_at(double time) const {
     return particles;
 }
 
-std::optional<Leg> Stride::leg_at(ParticleId id, double time) const {
+std::optional<PathSegment> StepPaths::segment_at(ParticleId id, double time) const {
     std::optional<Bracket> bracket = bracket_of(*this, id);
     if (!bracket) return std::nullopt;
     for (const Event& event : events) bracket->add(event, time);
     if (bracket->removed) return std::nullopt;
-    return bracket->leg(*this);
+    return bracket->segment(*this);
 }
 
-void Moment::place_colliders() {
+void Instant::place_colliders() {
     hierarchy = std::make_shared<Hierarchy>(scenery->colliders);
     poses.clear();
     enabled.clear();
@@ -113,21 +112,22 @@ void Moment::place_colliders() {
     }
 }
 
-Transformd Moment::pose_of(const Emitter& emitter) const {
+Transformd Instant::pose_of(const Emitter& emitter) const {
     return emitter.parent ? poses[*emitter.parent] * emitter.transform : emitter.transform;
 }
 
-std::optional<Leg> Moment::leg_of(ParticleId id) const {
+std::optional<PathSegment> Instant::segment_of(ParticleId id) const {
     const Particle* particle = find_particle(particles, id);
     if (particle == nullptr) return std::nullopt;
-    if (stride) {
-        const Particle* arrived = find_particle(stride->after, id);
-        const bool placed_since = time >= stride->to && (arrived == nullptr || arrived->position != particle->position);
-        if (const std::optional<Leg> leg = stride->leg_at(id, time); leg && !placed_since) return leg;
+    if (paths) {
+        const Particle* arrived = find_particle(paths->after, id);
+        const bool placed_since = time >= paths->to && (arrived == nullptr || arrived->position != particle->position);
+        if (const std::optional<PathSegment> segment = paths->segment_at(id, time); segment && !placed_since)
+            return segment;
     }
     const double dt = scenery->settings.dt;
-    const Vec3d chord = particle->velocity + scenery->settings.gravity * (dt / 2);
-    return Leg{{time, particle->position}, {time + dt, particle->position + chord * dt}, chord};
+    const Vec3d mean_velocity = particle->velocity + scenery->settings.gravity * (dt / 2);
+    return PathSegment{{time, particle->position}, {time + dt, particle->position + mean_velocity * dt}, mean_velocity};
 }
 
 Vec3d shortest_image(Vec3d offset, const Vec3d& periodic) {

@@ -5,21 +5,21 @@
 
 #include "carom/render/frame.hpp"
 #include "carom/render/style.hpp"
-#include "carom/run/moment.hpp"
+#include "carom/run/instant.hpp"
 
 namespace carom::render {
 
 /// Turns colliders into bodies, and keeps their models from frame to frame.
-class Bodies {
+class ColliderModels {
 public:
-    /// `crowd` is a box round the particles, wherever they are known to go.
-    Bodies(const Moment& first, const Look& look, const Bounds& crowd);
+    /// `particle_bounds` is a box round the particles, wherever they are known to go.
+    ColliderModels(const Instant& first, const Look& look, const Bounds& particle_bounds);
 
     /// The box that holds what is worth seeing. Endless shapes are cut to it.
-    [[nodiscard]] const Bounds& stage() const { return stage_; }
+    [[nodiscard]] const Bounds& view_bounds() const { return view_bounds_; }
 
     /// Adds the bodies and the ground to a frame.
-    void place(const Moment& moment, const Style& style, Frame& frame);
+    void place(const Instant& instant, const Style& style, Frame& frame);
 
 private:
     struct Built {
@@ -30,25 +30,25 @@ private:
         bool container = false;
     };
 
-    [[nodiscard]] Built build(const Moment& moment, ColliderId id) const;
-    [[nodiscard]] Bounds find_stage(const Moment& first, Bounds crowd) const;
-    [[nodiscard]] Rgba colour_of(const Moment& moment, ColliderId id, const Style& style) const;
-    [[nodiscard]] bool is_floor(const Moment& moment, ColliderId id) const;
+    [[nodiscard]] Built build(const Instant& instant, ColliderId id) const;
+    [[nodiscard]] Bounds find_view_bounds(const Instant& first, Bounds particle_bounds) const;
+    [[nodiscard]] Rgba colour_of(const Instant& instant, ColliderId id, const Style& style) const;
+    [[nodiscard]] bool is_floor(const Instant& instant, ColliderId id) const;
 
     Look look_;
     Vec3d up_;
     std::vector<Built> built_;
-    Bounds stage_;
+    Bounds view_bounds_;
     double lowest_ = 0;
 };
 
 /// The box round a body, in the world.
-[[nodiscard]] Bounds bounds_of(const Body& body);
+[[nodiscard]] Bounds bounds_of(const DrawnCollider& drawn);
 
 /// A periodic box, with the sides of `open` on the axes that do not repeat.
 [[nodiscard]] Bounds periodic_cell(const Vec3d& periodic, Bounds open);
 
 /// A box round the particles that a few strays cannot blow up.
-[[nodiscard]] Bounds crowd_of(std::span<const Particle> particles);
+[[nodiscard]] Bounds robust_bounds(std::span<const Particle> particles);
 
 }  // namespace carom::render

@@ -8,7 +8,7 @@
 namespace carom::app {
 
 /// Something that the user can ask for. Menus, buttons, keys and the help all come from one list of these.
-struct Verb {
+struct UiCommand {
     enum Keys : std::uint8_t { plain = 0, ctrl = 1, shift = 2, repeats = 4 };
 
     std::string_view menu;
@@ -27,11 +27,11 @@ struct Verb {
 
 inline constexpr std::array menus{"File", "Edit", "Time", "View", "Help"};
 
-[[nodiscard]] std::span<const Verb> verbs();
+[[nodiscard]] std::span<const UiCommand> ui_commands();
 
-/// A button for the verb of this name, with the name and the key as its tip.
-void verb_button(Viewer& viewer, std::string_view name, const char* face);
+/// A button for the command of this name, with the name and the key as its tip.
+void command_button(Viewer& viewer, std::string_view name, const char* face);
 
-void obey_keys(Viewer& viewer);
+void handle_shortcuts(Viewer& viewer);
 
 }  // namespace carom::app

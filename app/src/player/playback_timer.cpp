@@ -1,12 +1,12 @@
-#include "app/src/player/speedometer.hpp"
+#include "app/src/player/playback_timer.hpp"
 
 namespace carom::app {
 
-void Speedometer::watch(const Timeline& timeline, Clock::time_point now) {
+void PlaybackTimer::watch(const Timeline& timeline, Clock::time_point now) {
     const double elapsed = since_ ? std::chrono::duration<double>(now - since_->wall).count() : infinity;
     if (elapsed < 0.5) return;
 
-    Reading reading{now, timeline.time()};
+    Start reading{now, timeline.time()};
     if (timeline.editable()) {
         const std::span<const PhaseTime> phases = timeline.rewinder().run().world().phase_times();
         reading.phases.assign(phases.begin(), phases.end());

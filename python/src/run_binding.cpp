@@ -1,4 +1,4 @@
-#include "python/src/session.hpp"
+#include "python/src/run_binding.hpp"
 
 #include <utility>
 
@@ -21,41 +21,44 @@ auto read_arguments(const std::string& text, const Read& read) {
 
 }  // namespace
 
-Session::Session(Run run)
-    : run_(std::move(run)), file_{run_.scene().file.string()}, roll_(run_), logbook_(run_.scene(), run_.world()) {
+RunBinding::RunBinding(Run run)
+    : run_(std::move(run)),
+      file_{run_.scene().file.string()},
+      name_index_(run_),
+      measurements_(run_.scene(), run_.world()) {
     keep_events_if_wanted();
 }
 
 /// With one mutex, a thread that steps in a loop would take it back before one that waits has woken, for ever.
-std::unique_lock<std::mutex> Session::wait_for_turn() const {
+std::unique_lock<std::mutex> RunBinding::wait_for_turn() const {
     const std::scoped_lock waiting(next_in_line_);
     return std::unique_lock(mutex_);
 }
 
-std::unique_ptr<Session> Session::copy() const {
+std::unique_ptr<RunBinding> RunBinding::copy() const {
     return alone([&] {
-        auto twin = std::make_unique<Session>(run_);
-        twin->logbook_ = logbook_;
+        auto twin = std::make_unique<RunBinding>(run_);
+        twin->measurements_ = measurements_;
         return twin;
     });
 }
 
-std::vector<double> Session::measurements() const {
-    return alone([&] { return logbook_.cells(run_.world()); });
+std::vector<double> RunBinding::measurements() const {
+    return alone([&] { return measurements_.cells(run_.world()); });
 }
 
-std::vector<std::pair<std::string, double>> Session::overall() const {
-    return alone([&] { return logbook_.overall(run_.world()); });
+std::vector<std::pair<std::string, double>> RunBinding::overall() const {
+    return alone([&] { return measurements_.overall(run_.world()); });
 }
 
-void Session::advance(std::uint64_t count, std::uint64_t last_step) {
+void RunBinding::advance(std::uint64_t count, std::uint64_t last_step) {
     while ((count = advance_briefly(count, last_step)) > 0) {
         if (PyErr_CheckSignals() != 0) throw nb::python_error();
     }
 }
 
 /// Returns how many steps are still due. It comes back several times a second.
-std::uint64_t Session::advance_briefly(std::uint64_t count, std::uint64_t last_step) {
+std::uint64_t RunBinding::advance_briefly(std::uint64_t count, std::uint64_t last_step) {
     return alone([&] {
         const std::uint64_t first = run_.world().steps();
         const std::uint64_t goal = first + std::min(count, last_step - std::min(last_step, first));
@@ -69,25 +72,25 @@ std::uint64_t Session::advance_briefly(std::uint64_t count, std::uint64_t last_s
     });
 }
 
-void Session::take_steps(std::uint64_t last_step) {
+void RunBinding::take_steps(std::uint64_t last_step) {
     if (recorder_) {
         run_.advance();
         recorder_->add_step(run_);
     } else {
-        pace_.advance(run_, std::min(last_step, logbook_.next_step()));
+        batcher_.advance(run_, std::min(last_step, measurements_.next_step()));
     }
-    logbook_.observe(run_.world());
+    measurements_.observe(run_.world());
     if (!filter_) return;
     for (const Event& event : run_.events()) {
-        if (filter_->matches(event, run_.groups())) events_.emplace_back(event);
+        if (filter_->matches(event, run_.named_sets())) events_.emplace_back(event);
     }
 }
 
-void Session::keep_events(const std::string& filter) {
+void RunBinding::keep_events(const std::string& filter) {
     alone([&] {
         filter_ = read_arguments(filter, [&](TomlTable root) {
             TomlTable table = root.require("events").table();
-            const EventFilter chosen = read_event_filter(table, roll_.names(run_.world()));
+            const EventFilter chosen = read_event_filter(table, name_index_.names(run_.world()));
             table.finish();
             return chosen;
         });
@@ -95,48 +98,48 @@ void Session::keep_events(const std::string& filter) {
     });
 }
 
-void Session::keep_events_if_wanted() { run_.set_execution(run_.execution().keeping_events(filter_ || recorder_)); }
+void RunBinding::keep_events_if_wanted() { run_.set_execution(run_.execution().keeping_events(filter_ || recorder_)); }
 
-std::vector<EventRecord> Session::take_events() {
+std::vector<EventRecord> RunBinding::take_events() {
     // Even after a fault, so that the error raised is the step's own.
     const nb::gil_scoped_release released;
     const auto turn = wait_for_turn();
     return std::exchange(events_, {});
 }
 
-void Session::keep_share(Share share) {
+void RunBinding::keep_share(Share share) {
     alone([&] { run_.keep_share(share); });
 }
 
-IdRange Session::group(const std::string& name) {
-    return alone([&] { return run_.groups()[roll_.names(run_.world()).groups.id(name)]; });
+IdRange RunBinding::named_set(const std::string& name) {
+    return alone([&] { return run_.named_sets()[name_index_.names(run_.world()).named_sets.id(name)]; });
 }
 
-Action Session::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+Action RunBinding::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
     const World& world = run_.world();
     Scene outline{.settings = world.settings()};
     outline.look.z_up = run_.scene().look.z_up;
     return read_arguments(text, [&](TomlTable root) {
-        return SceneReader(outline, roll_.names(world)).read_change(std::move(root), world.colliders(), mesh);
+        return SceneReader(outline, name_index_.names(world)).read_change(std::move(root), world.colliders(), mesh);
     });
 }
 
-void Session::apply_and_record(const Action& action) {
+void RunBinding::apply_and_record(const Action& action) {
     run_.apply(action);
     if (recorder_) recorder_->add_action(action);
 }
 
-void Session::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+void RunBinding::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
     alone([&] { apply_and_record(read_change(text, mesh)); });
 }
 
-void Session::apply(std::span<const Action> actions) {
+void RunBinding::apply(std::span<const Action> actions) {
     alone([&] {
         for (const Action& action : actions) apply_and_record(action);
     });
 }
 
-ParticleId Session::add_particles(const std::string& text, std::vector<Particle> particles) {
+ParticleId RunBinding::add_particles(const std::string& text, std::vector<Particle> particles) {
     return alone([&] {
         Action action = read_change(text);
         auto& list = std::get<std::vector<Particle>>(std::get<action::AddParticles>(action).particles);
@@ -151,7 +154,7 @@ ParticleId Session::add_particles(const std::string& text, std::vector<Particle>
     });
 }
 
-void Session::start_recording(const std::filesystem::path& file, const RecordingOptions& options) {
+void RunBinding::start_recording(const std::filesystem::path& file, const RecordingOptions& options) {
     alone([&] {
         if (recorder_) throw Error("this run is being recorded already");
         run_.set_execution(run_.execution().keeping_events(true));
@@ -159,7 +162,7 @@ void Session::start_recording(const std::filesystem::path& file, const Recording
     });
 }
 
-void Session::finish_recording() {
+void RunBinding::finish_recording() {
     const nb::gil_scoped_release released;
     const auto turn = wait_for_turn();
     std::optional<Recorder> recorder = std::exchange(recorder_, {});
