@@ -1,2 +1,2 @@
 carom_layer(check)
-target_link_libraries(carom_check PUBLIC carom_run)
+target_link_libraries(carom_check PUBLIC carom_run PRIVATE PkgConfig::carom_io_packages)

@@ -13,7 +13,7 @@ find_package(TinyGLTF QUIET)
 find_package(GTest CONFIG QUIET)
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
-    pkg_check_modules(carom_io_packages QUIET IMPORTED_TARGET tomlplusplus libzstd libxxhash)
+    pkg_check_modules(carom_io_packages QUIET IMPORTED_TARGET tomlplusplus libzstd libxxhash pugixml zlib)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)

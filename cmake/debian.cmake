@@ -23,6 +23,6 @@ if(CAROM_GRAPHICS)
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-font-awesome, fonts-roboto-unhinted")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgl1-mesa-dri")
 endif()
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "ffmpeg, libfmt-dev, libtbb-dev, libtinygltf-dev, libtomlplusplus-dev, libxxhash-dev, libzstd-dev, pkgconf")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, libfmt-dev, libpugixml-dev, libtbb-dev, libtinygltf-dev, \
+libtomlplusplus-dev, libxxhash-dev, libzstd-dev, pkgconf, zlib1g-dev")
 include(CPack)

@@ -77,9 +77,7 @@ private:
     }
 
     double next_number() {
-        double value = 0;
-        if (words_.done()) file_.fail("the line has too few numbers");
-        if (!words_.next_number(value)) file_.fail(fmt::format("{} is not a number", in_quotes(words_.next())));
+        const double value = numbers_.next(words_);
         if (!(abs(value) <= limits::magnitude))
             file_.fail(fmt::format("{} is past the limit of {:g}", value, limits::magnitude));
         return value;
@@ -180,6 +178,7 @@ private:
 
     InputFile file_;
     Particle defaults_;
+    NumberReader numbers_{file_};
     Words words_;
     std::uint64_t line_ = 0;
 

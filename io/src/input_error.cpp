@@ -1,6 +1,7 @@
 #include "carom/io/input_error.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <numeric>
@@ -26,7 +27,7 @@ InputError::InputError(Place place, std::string cause, std::span<const std::stri
 std::string in_quotes(std::string_view text) {
     constexpr std::size_t longest = 80;
     std::string shown = "'";
-    for (const char letter : text.substr(0, longest)) {
+    for (const char letter : utf8::replace_invalid(text.substr(0, longest))) {
         const auto code = static_cast<unsigned char>(letter);
         shown += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
     }

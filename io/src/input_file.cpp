@@ -1,6 +1,8 @@
 #include "carom/io/input_file.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
+#include <zlib.h>
 
 #include <cerrno>
 #include <cstring>
@@ -8,34 +10,47 @@
 
 namespace carom {
 
+void InputFile::Close::operator()(gzFile_s* stream) const { gzclose(stream); }
+
+// zlib passes a file that is not gzipped through unchanged.
 InputFile::InputFile(const std::filesystem::path& path) : path_(path), buffer_(std::size_t{1} << 16) {
-    stream_.reset(std::fopen(path.c_str(), "rbe"));
+    stream_.reset(gzopen(path.string().c_str(), "rbe"));
     if (!stream_) fail("cannot be read: " + std::generic_category().message(errno));
+    const bool is_plain = gzdirect(stream_.get()) != 0;
+    check_stream();
     std::error_code not_regular;
-    if (const auto bytes = std::filesystem::file_size(path, not_regular); !not_regular) size_ = bytes;
+    if (const auto bytes = std::filesystem::file_size(path, not_regular); is_plain && !not_regular) size_ = bytes;
+}
+
+void InputFile::check_stream() const {
+    int status = Z_OK;
+    gzerror(stream_.get(), &status);
+    if (status == Z_OK) return;
+    throw InputError({path_.string()}, status == Z_ERRNO ? "cannot be read: " + std::generic_category().message(errno)
+                                                         : "is a gzip file that is cut short or damaged");
 }
 
 void InputFile::fill(std::size_t count) {
-    if (std::feof(stream_.get())) return;
+    if (gzeof(stream_.get()) != 0) return;
     std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
     end_ -= begin_;
     begin_ = 0;
-    // Growing only once full means that a count which a damaged file claims cannot exhaust the memory.
-    while (end_ < count && !std::feof(stream_.get())) {
+    // The buffer grows only when it is full, so a huge count in a damaged file cannot exhaust the memory.
+    while (end_ < count && gzeof(stream_.get()) == 0) {
         if (end_ == buffer_.size()) buffer_.resize(2 * end_);
-        end_ += std::fread(buffer_.data() + end_, 1, buffer_.size() - end_, stream_.get());
-        if (std::ferror(stream_.get())) fail("cannot be read: " + std::generic_category().message(errno));
+        end_ += gzfread(buffer_.data() + end_, 1, buffer_.size() - end_, stream_.get());
+        check_stream();
     }
 }
 
 void InputFile::begin_text() {
-    if (peek(3) == "\xef\xbb\xbf") take(3);
-    if (peek(2) == "\xff\xfe" || peek(2) == "\xfe\xff") fail("is UTF-16 text; save it as UTF-8");
+    if (utf8::starts_with_bom(peek(sizeof utf8::bom))) take(sizeof utf8::bom);
 
     const std::string_view start = peek(std::size_t{1} << 15);
-    const std::size_t first = start.find_first_of("\r\n");
-    const std::size_t after = start.find_first_not_of('\r', first);
-    if (after != std::string_view::npos && start[after] != '\n') line_end_ = '\r';
+    const std::size_t first_end = start.find_first_of("\r\n");
+    if (start.substr(0, first_end).find('\0') != std::string_view::npos) fail("is not plain text; save it as UTF-8");
+    const std::size_t after_returns = start.find_first_not_of('\r', first_end);
+    if (after_returns != std::string_view::npos && start[after_returns] != '\n') line_end_ = '\r';
 }
 
 std::optional<std::string_view> InputFile::next_line() {

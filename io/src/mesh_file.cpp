@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
+#include "carom/io/letters.hpp"
 #include "carom/sim/limits.hpp"
 #include "io/src/mesh_formats.hpp"
 #include "io/src/polygon.hpp"
-#include "io/src/words.hpp"
 
 namespace carom {
 namespace {
@@ -69,17 +69,6 @@ void MeshBuilder::add_part(MeshPart part) {
 void MeshBuilder::change_part(MeshPart& open, std::string_view name) {
     open.end = triangle_count();
     add_part(std::exchange(open, {std::string(name), triangle_count()}));
-}
-
-Vec3d MeshBuilder::read_position(Words& words) const {
-    Vec3d position;
-    for (int axis = 0; axis < 3; ++axis) {
-        if (!words.next_number(position[axis])) {
-            file_->fail(words.done() ? "a vertex needs three coordinates"
-                                     : fmt::format("the coordinate {} is not a number", in_quotes(words.next())));
-        }
-    }
-    return position;
 }
 
 Mesh MeshBuilder::finish() && {

@@ -5,11 +5,10 @@
 
 #include "carom/io/input_file.hpp"
 #include "carom/io/mesh_file.hpp"
+#include "io/src/words.hpp"
 
 // What the readers of each mesh format share. Others use `read_mesh`.
 namespace carom {
-
-class Words;
 
 /// Collects a mesh, and blames the file for whatever does not belong in one.
 class MeshBuilder {
@@ -33,8 +32,6 @@ public:
     [[nodiscard]] MeshNotes& notes() { return notes_; }
     [[nodiscard]] std::size_t triangle_count() const { return mesh_.triangles.size(); }
 
-    /// The next three words of a line.
-    [[nodiscard]] Vec3d read_position(Words& words) const;
     [[nodiscard]] std::size_t vertex_count() const { return mesh_.vertices.size(); }
     [[nodiscard]] std::span<const Vec3d> vertices() const { return mesh_.vertices; }
     [[nodiscard]] Mesh finish() &&;
@@ -44,6 +41,11 @@ private:
     Mesh mesh_;
     MeshNotes notes_;
 };
+
+/// Takes the next three words of a line as coordinates.
+[[nodiscard]] inline Vec3d next_position(NumberReader& numbers, Words& words) {
+    return {numbers.next(words), numbers.next(words), numbers.next(words)};
+}
 
 void read_stl(InputFile& file, MeshBuilder& mesh);
 void read_obj(InputFile& file, MeshBuilder& mesh);

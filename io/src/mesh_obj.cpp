@@ -48,6 +48,7 @@ void change_obj_groups(MeshBuilder& mesh, std::vector<MeshPart>& groups, Words n
 }  // namespace
 
 void read_obj(InputFile& file, MeshBuilder& mesh) {
+    NumberReader numbers(file);
     std::string joined;
     std::vector<std::uint32_t> corners;
     MeshPart object, material;
@@ -58,7 +59,7 @@ void read_obj(InputFile& file, MeshBuilder& mesh) {
         Words words(*statement);
         const std::string_view keyword = words.next();
         if (spells(keyword, "v")) {
-            mesh.add_vertex(mesh.read_position(words));
+            mesh.add_vertex(next_position(numbers, words));
         } else if (spells(keyword, "f")) {
             corners.clear();
             while (!words.done()) corners.push_back(read_obj_corner(file, words.next(), mesh.vertex_count()));

@@ -34,7 +34,7 @@ struct PlyElement {
 
 class PlyReader {
 public:
-    PlyReader(InputFile& file, MeshBuilder& mesh) : file_(&file), mesh_(&mesh) {}
+    PlyReader(InputFile& file, MeshBuilder& mesh) : file_(&file), mesh_(&mesh), numbers_(file) {}
 
     void read() {
         read_header();
@@ -170,8 +170,7 @@ private:
             const std::string_view bytes = file_->take(size_of(type));
             if (bytes.size() == size_of(type)) return load_scalar(type, bytes.data(), *byte_order_);
         } else if (find_word()) {
-            if (double value = 0; words_.next_number(value)) return value;
-            file_->fail(fmt::format("{} is not a number", in_quotes(words_.next())));
+            return numbers_.next(words_);
         }
         file_->fail("is cut short: it has fewer rows than its header promises");
     }
@@ -192,6 +191,7 @@ private:
 
     InputFile* file_;
     MeshBuilder* mesh_;
+    NumberReader numbers_;
     std::optional<std::endian> byte_order_;  ///< Nothing for text.
     std::vector<PlyElement> elements_;
     std::uint64_t vertex_total_ = 0;

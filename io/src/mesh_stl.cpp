@@ -37,8 +37,7 @@ private:
 bool is_text_stl(std::string_view start) {
     const auto is_text = [](unsigned char byte) { return byte >= '\t'; };
     return start.size() < stl_header_size ? lowered(start).find("solid") != std::string::npos
-                                          : std::ranges::all_of(start.substr(stl_title_size), is_text) ||
-                                                start.starts_with("\xff\xfes");  // UTF-16.
+                                          : std::ranges::all_of(start.substr(stl_title_size), is_text);
 }
 
 void read_binary_stl(InputFile& file, MeshBuilder& mesh) {
@@ -77,6 +76,7 @@ void read_text_stl(InputFile& file, MeshBuilder& mesh) {
     static constexpr std::array<std::string_view, 8> keywords{"solid",  "facet",   "outer",    "loop",
                                                               "vertex", "endloop", "endfacet", "endsolid"};
     RecentVertices recent(mesh);
+    NumberReader numbers(file);
     std::vector<std::uint32_t> corners;
     bool ended = false;
     MeshPart solid;
@@ -87,7 +87,7 @@ void read_text_stl(InputFile& file, MeshBuilder& mesh) {
             const std::string_view word = words.next();
             ended = spells(word, "endsolid");
             if (spells(word, "vertex")) {
-                corners.push_back(recent.index_of(mesh.read_position(words)));
+                corners.push_back(recent.index_of(next_position(numbers, words)));
             } else if (spells(word, "endloop")) {
                 mesh.add_face(corners);
                 corners.clear();

@@ -2,19 +2,22 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "carom/io/input_file.hpp"
 #include "carom/io/letters.hpp"
 
-// Numbers and words from text. Only io's own sources include this.
+// Splits lines of text into words and numbers.
 namespace carom {
 
-/// Reads a number from the front of `text`, and returns how many letters it has, or 0. It may be infinite or NaN.
-/// Passing an optional from call to call instead stalls the processor for as long as the parsing takes.
+/// Reads a number from the front of `text` into `value`, and returns its length in bytes, or 0 if there is none.
+/// The number may be infinite or NaN. Returning a `std::optional<double>` instead would double the time that it takes.
 [[nodiscard]] inline std::size_t scan_number(std::string_view text, char decimal_mark, double& value) {
+    // fast_float, like std::from_chars, accepts no plus sign.
     const bool has_plus = text.size() > 1 && text[0] == '+' && text[1] != '-';
     const auto [end, error] =
         fast_float::from_chars_advanced(text.data() + (has_plus ? 1 : 0), text.data() + text.size(), value,
@@ -61,22 +64,51 @@ public:
     /// All that is left of the line.
     [[nodiscard]] std::string_view rest() const { return trimmed(rest_); }
 
-    /// Takes the next word if it is a number. Exporters that follow their locale write decimal commas.
-    [[nodiscard]] bool next_number(double& value) {
+    /// Takes the next word if it is a number with this decimal mark.
+    [[nodiscard]] bool next_number(char decimal_mark, double& value) {
         if (done()) return false;
-        const auto take = [&](char decimal_mark) {
-            const std::size_t size = scan_number(rest_, decimal_mark, value);
-            if (size < rest_.size() && !separates(rest_[size])) return false;
-            rest_.remove_prefix(size);
-            return true;
-        };
-        return take('.') || take(',');
+        const std::size_t size = scan_number(rest_, decimal_mark, value);
+        if (size < rest_.size() && !separates(rest_[size])) return false;
+        rest_.remove_prefix(size);
+        return true;
     }
 
 private:
     [[nodiscard]] static bool separates(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
 
     std::string_view rest_;
+};
+
+/// Reads the numbers of one text file. Exporters that follow their locale write decimal commas, so the first number
+/// that has a point or a comma sets the decimal mark for the whole file.
+class NumberReader {
+public:
+    explicit NumberReader(const InputFile& file) : file_(&file) {}
+
+    /// Takes the next word, which must be a number. It may be infinite or NaN.
+    [[nodiscard]] double next(Words& words) {
+        if (!mark_is_set_) set_mark(Words(words).next());
+        double value = 0;
+        if (!words.next_number(mark_, value)) refuse(words.next());
+        return value;
+    }
+
+private:
+    void set_mark(std::string_view word) {
+        const auto* found = std::ranges::find_if(word, [](char letter) { return letter == '.' || letter == ','; });
+        mark_is_set_ = found != word.end();
+        if (mark_is_set_) mark_ = *found;
+    }
+
+    [[noreturn]] void refuse(std::string_view word) const {
+        if (word.empty()) file_->fail("the line has too few numbers");
+        if (!is_number(word, mark_ == '.' ? ',' : '.')) file_->fail(in_quotes(word) + " is not a number");
+        file_->fail(in_quotes(word) + " does not have the decimal mark of the numbers before it, '" + mark_ + "'");
+    }
+
+    const InputFile* file_;
+    char mark_ = '.';
+    bool mark_is_set_ = false;
 };
 
 }  // namespace carom

@@ -59,12 +59,12 @@ TEST(SceneTest, FoldersGiveEachSceneOnceInOrder) {
 
 TEST(SceneTest, JunitCountsOutcomesAndKeepsTextAsText) {
     const std::vector<TestResult> results{{"süd.toml"},
-                                          {"<a&b>.toml", Outcome::failed, "", {{.message = "\"x\"\x01\xff"}}},
+                                          {"<a&b>.toml", Outcome::failed, "", {{.message = "\"x\"\x01\xff\uffff"}}},
                                           {"c.toml", Outcome::error, "no such key"}};
-    EXPECT_THAT(junit_xml(results),
-                AllOf(HasSubstr(R"(tests="3" failures="1" errors="1")"), HasSubstr(R"(name="süd.toml")"),
-                      HasSubstr(R"(name="&#60;a&#38;b&#62;.toml")"), HasSubstr(R"(<failure message="&#34;x&#34;??">)"),
-                      HasSubstr(R"(<error message="no such key">)")));
+    EXPECT_THAT(junit_xml(results), AllOf(HasSubstr(R"(tests="3" failures="1" errors="1")"),
+                                          HasSubstr(R"(name="süd.toml")"), HasSubstr(R"(name="&lt;a&amp;b>.toml")"),
+                                          HasSubstr("<failure message=\"&quot;x&quot;\ufffd\ufffd\">"),
+                                          HasSubstr(R"(<error message="no such key">)")));
 }
 
 }  // namespace

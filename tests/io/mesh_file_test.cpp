@@ -73,6 +73,12 @@ TEST(MeshFile, TextKeepsAllItsDigits) {
     EXPECT_EQ(mesh_from("a.obj", "v 0 4000000,123456 0\nv 1 0 0 1 1 1\nv 0 0 1\nf 1 2 3 # top"), expected);
 }
 
+TEST(MeshFile, TheFirstDecimalMarkHoldsForTheWholeFile) {
+    EXPECT_EQ(mesh_from("a.obj", "v 0 0 0\nv 1,5 0 0\nv 0 1,250 0\nf 1 2 3").vertices[2].y, 1.25);
+    EXPECT_THAT(mesh_refusal("a.obj", "v 0 0 0\nv 1.5 0 0\nv 0 1,250 0\nf 1 2 3"),
+                HasSubstr("a.obj:3: '1,250' does not have the decimal mark of the numbers before it, '.'"));
+}
+
 TEST(MeshFile, NoPartOfAFileIsTakenForTheWhole) {
     const Scratch scratch;
     for (const std::filesystem::path name :
@@ -94,7 +100,8 @@ TEST(MeshFile, AFaultIsNamedWithItsLine) {
     EXPECT_THAT(mesh_refusal("a.obj", corners + "f 1 2 3\nsurf 0 1"), HasSubstr("a.obj:5: free-form"));
     EXPECT_THAT(mesh_refusal("a.obj", corners), HasSubstr("a.obj: holds points, but no triangles"));
     EXPECT_THAT(mesh_refusal("a.obj", "\nv 0 nan 0"), HasSubstr("a.obj:2: the vertex (0, nan, 0) must be finite"));
-    EXPECT_THAT(mesh_refusal("a.obj", "v 0 1o 0"), HasSubstr("a.obj:1: the coordinate '1o'"));
+    EXPECT_THAT(mesh_refusal("a.obj", "v 0 1o 0"), HasSubstr("a.obj:1: '1o' is not a number"));
+    EXPECT_THAT(mesh_refusal("a.obj", "v 0 1"), HasSubstr("a.obj:1: the line has too few numbers"));
     EXPECT_THAT(mesh_refusal("a.stl", seed_with("stl/text.stl", "outer", "outre")),
                 HasSubstr("a.stl:3: 'outre' is not an STL keyword; did you mean 'outer'?"));
     EXPECT_THAT(mesh_refusal("a.stl", seed_with("stl/binary.stl", "\x14", "\x13")), HasSubstr("goes on after the 19"));

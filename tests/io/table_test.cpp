@@ -78,7 +78,7 @@ TEST(ParticleTable, AFaultIsNamedWithItsLine) {
              {"x,y,z,X\n", "has 'x' twice"},
              {"Title\nx,y,zz\n1,2,3\n", "seeds.csv:2: the header lacks 'z'"},
              {"1,2,3\n", "seeds.csv:1: needs a header row that names x,y,z"},
-             {"\xff\xfex", "save it as UTF-8"},
+             {{"\xff\xfex\0,\0y\0", 8}, "save it as UTF-8"},
              {"", "seeds.csv: is empty"},
          }) {
         EXPECT_THAT(table_refusal(text), HasSubstr(message));

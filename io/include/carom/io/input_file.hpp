@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -11,9 +10,12 @@
 
 #include "carom/io/input_error.hpp"
 
+struct gzFile_s;
+
 namespace carom {
 
-/// Reads a file or a pipe from start to end through a small window. A view lasts until the next read.
+/// Reads a file or a pipe from start to end through a small buffer, and decompresses it if it is gzipped.
+/// Each view that it returns is valid until the next call that reads.
 class InputFile {
 public:
     /// No line of text, and no row of a table, may be longer.
@@ -33,34 +35,37 @@ public:
         return bytes;
     }
 
-    /// Call it before reading lines. It skips a byte-order mark and finds out how lines end.
+    /// Call this before reading lines. It skips a byte-order mark, and refuses a file that is plainly not text.
     void begin_text();
-    /// The byte that ends a line: '\r' in files from old Macs, else '\n'.
+    /// The byte that ends every line of this file: '\r' if that alone ends the first line, and otherwise '\n'.
     [[nodiscard]] char line_end() const { return line_end_; }
-    /// Without its ending. Nothing at the end of the file.
+    /// The next line without its ending, or nothing at the end of the file.
     [[nodiscard]] std::optional<std::string_view> next_line();
+    /// The number of the line last read, from 1.
+    [[nodiscard]] std::uint64_t line() const { return line_; }
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-    /// Unknown for a pipe.
+    /// How many bytes there are to read in all. It is unknown for a pipe and for a gzipped file.
     [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
 
-    /// Makes `fail` blame the whole file, when the lines are over.
+    /// Call this after the last line, so that `fail` blames the whole file and not that line.
     void end_text() { line_ = 0; }
     /// Throws an `InputError` that blames the line last read, if any.
     [[noreturn]] void fail(std::string cause) const;
 
 private:
     struct Close {
-        void operator()(std::FILE* stream) const { std::fclose(stream); }
+        void operator()(gzFile_s* stream) const;
     };
 
     void fill(std::size_t count);
+    void check_stream() const;
 
     std::filesystem::path path_;
-    std::unique_ptr<std::FILE, Close> stream_;
+    std::unique_ptr<gzFile_s, Close> stream_;
     std::optional<std::uint64_t> size_;
     std::vector<char> buffer_;
-    std::size_t begin_ = 0, end_ = 0;
+    std::size_t begin_ = 0, end_ = 0;  ///< The part of the buffer that has yet to be taken.
     std::uint64_t line_ = 0;
     char line_end_ = '\n';
 };

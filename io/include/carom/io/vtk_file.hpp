@@ -21,7 +21,7 @@ public:
     /// Each `corners` indices in a row make a cell: a line for 2, and a triangle for 3.
     PolyData(std::span<const Vec3d> points, std::span<const std::uint32_t> indices, unsigned corners);
 
-    // One value for each point or cell. Names go into the XML as they are.
+    // One value for each point or cell.
     void add(Of of, std::string_view name, std::span<const double> values);
     void add(Of of, std::string_view name, std::span<const Vec3d> values);
     void add(Of of, std::string_view name, std::span<const std::uint32_t> values);
@@ -29,12 +29,21 @@ public:
     void write(const std::filesystem::path& path) const;
 
 private:
-    /// Appends the bytes, and returns the element that describes them.
-    [[nodiscard]] std::string append(std::string_view type, std::string_view name, int components,
-                                     std::span<const std::byte> bytes);
+    /// Describes one array of numbers in `appended_`.
+    struct DataArray {
+        const char* parent;  ///< The XML element that lists it.
+        const char* type;
+        std::string name;
+        int components;
+        std::size_t offset = 0;
+    };
 
-    std::string piece_, geometry_, point_data_, cell_data_;
-    std::string appended_;
+    void append(DataArray array, std::span<const std::byte> bytes);
+
+    const char* cell_kind_;  ///< "Verts", "Lines" or "Polys".
+    std::size_t point_count_, cell_count_;
+    std::vector<DataArray> arrays_;
+    std::string appended_;  ///< The raw bytes of the arrays, each after its length.
 };
 
 class VtkCollection {
@@ -44,7 +53,13 @@ public:
     [[nodiscard]] std::string text() const;
 
 private:
-    std::string entries_;
+    struct DataSet {
+        double time;
+        int part;
+        std::string name, file;
+    };
+
+    std::vector<DataSet> data_sets_;
 };
 
 }  // namespace carom

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+namespace pugi {
+class xml_document;
+}
 
 namespace carom {
 
-/// Any bytes as the text of an element or attribute. One bad byte would make a reader drop the whole document.
-[[nodiscard]] std::string xml_text(std::string_view text);
+/// The document as UTF-8 text. A parser rejects a whole document for one character that XML forbids, and file names
+/// may hold any bytes, so control characters are dropped and other forbidden ones become U+FFFD.
+[[nodiscard]] std::string xml_text(const pugi::xml_document& document);
 
 }  // namespace carom
