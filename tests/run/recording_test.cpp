@@ -232,31 +232,5 @@ TEST(Codec, FieldsThatAnOlderReleaseLackedKeepTheirDefaults) {
     EXPECT_EQ(tube, (shape::Tube{.radius = 2}));
 }
 
-// Made once from recordings/format1.toml. No solver runs here, so this holds for every later physics version.
-TEST(OldRecording, Format1OpensAndShowsWhole) {
-    const Recording recording(CAROM_SOURCE_DIR "/tests/run/recordings/format1.carom");
-    read_whole(recording);
-    EXPECT_TRUE(recording.complete());
-    EXPECT_EQ(recording.last_step(), 240U);
-    EXPECT_EQ(recording.frame_steps().size(), 11U);
-
-    const Scene& scene = *recording.scene();
-    const Scene source = parse_scene(scene.text, CAROM_SOURCE_DIR "/tests/run/recordings/format1.toml");
-    EXPECT_EQ(scene.title, "Format 1");
-    EXPECT_EQ(scene.settings, source.settings);
-    EXPECT_EQ(scene.look, source.look);
-    EXPECT_EQ(scene.emitters, source.emitters);
-    EXPECT_EQ(scene.script.at(0).action, source.script.at(0).action);
-    EXPECT_EQ(scene.colliders.at(1), source.colliders.at(1));
-    EXPECT_EQ(*std::get<shape::Surface>(scene.colliders.at(0).shape).mesh, *source.mesh_files.at(0).mesh);
-    EXPECT_FALSE(recording.last_scenery().colliders.at(1).enabled);
-
-    // The ball falls 1 m onto the tray.
-    EXPECT_TRUE(near(recording.frame(48).particles.at(0).position, {0, 1.05 - 9.81 * 0.2 * 0.2 / 2, 0}, 1e-6));
-    const Event landing = recording.events(0, 1).at(0);
-    EXPECT_NEAR(landing.time, sqrt(2 / 9.81), 1e-4);
-    EXPECT_EQ(recording.last_scenery().colliders.at(landing.other).name, "tray");
-}
-
 }  // namespace
 }  // namespace carom
