@@ -9,11 +9,32 @@
 namespace carom {
 namespace {
 
+bool is_obj_name_keyword(std::string_view word) {
+    return spells(word, "o") || spells(word, "g") || spells(word, "usemtl");
+}
+
+/// Whether the '#' at this place in a line starts a comment. Exporters copy names into the file unchanged, so it may
+/// also be part of a name, as in `o flange#2`, `usemtl Material #25` and `usemtl #ff0000`.
+bool starts_obj_comment(std::string_view line, std::size_t at) {
+    Words before(line.substr(0, at));
+    // Old Microsoft libraries print NaN as -1.#IND, which must not be read as -1.
+    if (!is_obj_name_keyword(before.next())) return at == 0 || line[at - 1] != '.';
+    if (!is_blank(line[at - 1])) return false;
+    const char after = at + 1 < line.size() ? line[at + 1] : ' ';
+    return is_blank(after) || (!before.done() && !is_digit(after));
+}
+
+std::string_view without_obj_comment(std::string_view line) {
+    std::size_t at = line.find('#');
+    while (at != std::string_view::npos && !starts_obj_comment(line, at)) at = line.find('#', at + 1);
+    return line.substr(0, at);
+}
+
 /// The next line without its comment, joined to the following ones while it ends in a backslash.
 std::optional<std::string_view> next_obj_statement(InputFile& file, std::string& joined) {
     joined.clear();
     while (const auto line = file.next_line()) {
-        const std::string_view text = trimmed(line->substr(0, line->find('#')));
+        const std::string_view text = trimmed(without_obj_comment(*line));
         const bool continues = text.ends_with('\\');
         if (!continues && joined.empty()) return text;
         joined.append(text.substr(0, text.size() - (continues ? 1 : 0))).push_back(' ');

@@ -44,7 +44,7 @@ public:
             if (element.properties.empty()) continue;
             for (std::uint64_t row = 0; row < element.count; ++row) read_row(element);
         }
-        if (!byte_order_ && find_word()) file_->fail("there are more rows than the header promises");
+        if (byte_order_ ? !skip_padding() : find_word()) file_->fail("there are more rows than the header promises");
         add_early_faces();
     }
 
@@ -175,6 +175,16 @@ private:
         file_->fail("is cut short: it has fewer rows than its header promises");
     }
 
+    /// Some writers end a binary file with a line end or with zeros. Returns whether nothing else is left.
+    bool skip_padding() {
+        constexpr std::string_view padding("\0\r\n \t", 5);
+        while (!file_->peek(1).empty()) {
+            if (file_->take(std::size_t{1} << 12).find_first_not_of(padding) != std::string_view::npos) return false;
+        }
+        return true;
+    }
+
+    /// Moves on to the next line that has words, if this one has no more. Returns false at the end of the file.
     bool find_word() {
         while (words_.done()) {
             const auto line = file_->next_line();

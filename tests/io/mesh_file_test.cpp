@@ -113,6 +113,31 @@ TEST(MeshFile, AFaultIsNamedWithItsLine) {
     EXPECT_THAT(refusal([] { return read_mesh("absent.stl"); }), HasSubstr("absent.stl: cannot be read"));
 }
 
+TEST(MeshFile, AnObjNameMayHoldAHash) {
+    for (const auto& [statement, name] : std::initializer_list<std::pair<std::string, std::string>>{
+             {"o flange#2", "flange#2"},
+             {"g flange#b # the second", "flange#b"},
+             {"usemtl Material #25", "Material #25"},
+             {"usemtl #ff0000", "#ff0000"},
+             {"o flange # the first", "flange"},
+             {"o flange #remark", "flange"},
+         }) {
+        MeshNotes notes;
+        const std::string text = "#o other\nv 0 0 0\nv 1 0 0#remark\nv 0 1 0\n" + statement + "\nf 1 2 3#4";
+        EXPECT_EQ(read_mesh(Scratch().write("a.obj", text), &notes).triangles.size(), 1U);
+        EXPECT_THAT(notes.parts, ::testing::ElementsAre(::testing::Field(&MeshPart::name, name)));
+    }
+    EXPECT_THAT(mesh_refusal("a.obj", "v 0 0 -1.#IND00"), HasSubstr("'-1.#IND00' is not a number"));
+}
+
+TEST(MeshFile, ABinaryPlyMayEndInPaddingButNotInMoreRows) {
+    for (const std::string_view seed : {"ply/little_endian.ply", "ply/big_endian.ply"}) {
+        expect_ell_prism(mesh_from("a.ply", contents_of(seed_folder / seed) + "\r\n" + std::string(5000, '\0')));
+        EXPECT_THAT(mesh_refusal("a.ply", seed_with(seed, "face 8", "face 7")),
+                    HasSubstr("a.ply: there are more rows"));
+    }
+}
+
 TEST(MeshFile, GltfThatWouldLoseOrInventSurfaceIsRefused) {
     const auto refusal_with = [](std::string_view old_text, std::string_view new_text) {
         return mesh_refusal("a.gltf", seed_with("gltf/mirrored.gltf", old_text, new_text));
