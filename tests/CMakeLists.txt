@@ -31,6 +31,15 @@ function(carom_test_folder name)
     endif()
 endfunction()
 
+# Debian's own pytest, whichever Python comes first on the path.
+find_program(CAROM_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# Adds a CTest entry that runs the Python tests of the calling folder. Further arguments are VARIABLE=VALUE.
+function(carom_pytest name)
+    add_test(NAME ${name} COMMAND ${CAROM_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "PYTHONDONTWRITEBYTECODE=1;${ARGN}")
+endfunction()
+
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 if(NOT TARGET carom_viewer)
     list(REMOVE_ITEM entries render player viewer)

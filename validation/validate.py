@@ -1,4 +1,7 @@
-"""Runs the scenes of this folder and prints, as Markdown tables, how they compare with theory and published data."""
+"""Runs the scenes of this folder and prints, as Markdown tables, how they compare with theory and published data.
+
+The exit status is 1 if any value is outside its tolerance and is not a known miss, or if a known miss has grown.
+"""
 
 import argparse
 import csv
@@ -6,7 +9,9 @@ import json
 import math
 import statistics
 import subprocess
+import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,18 +19,39 @@ from pathlib import Path
 GRAVITY = 9.81
 Table = list[dict[str, float]]
 
+# Chance puts about one value in 300 this many standard errors out, when the error comes from ten blocks.
+STANDARD_ERRORS = 4
+
 
 @dataclass
 class Comparison:
     quantity: str
     found: float
     reference: float
-    error: float | None = None  # The standard error of `found`.
+    error: float = 0  # The standard error of `found`.
+    uncertainty: float = 0  # How far the truth may be from `reference`.
+    known_miss: float = 0  # If carom is known to be wrong here, the largest relative difference, with its sign.
+
+    @property
+    def tolerance(self) -> float:
+        return self.uncertainty + STANDARD_ERRORS * self.error
+
+    @property
+    def verdict(self) -> str:
+        if abs(self.found - self.reference) <= self.tolerance:
+            return "agrees"
+        if self.known_miss and 0 < (self.found / self.reference - 1) / self.known_miss <= 1:
+            return "known miss"
+        return "FAILS"
 
     def row(self) -> str:
         error = f" ± {self.error:.2g}" if self.error else ""
-        difference = f"{100 * (self.found / self.reference - 1):+.2f}%"
-        return f"| {self.quantity} | {self.found:.5g}{error} | {self.reference:.5g} | {difference} |"
+        difference, tolerance = 100 * (self.found / self.reference - 1), 100 * self.tolerance / abs(self.reference)
+        limit = f", up to {self.known_miss:+.0%}" if self.known_miss and self.verdict != "agrees" else ""
+        return (
+            f"| {self.quantity} | {self.found:.5g}{error} | {self.reference:.5g} | {difference:+.2f}% "
+            f"| {tolerance:.2f}% | {self.verdict}{limit} |"
+        )
 
 
 @dataclass
@@ -86,6 +112,7 @@ PRESSURES = {0.1: 1.52165, 0.3: 3.98398, 0.45: 9.40411}
 
 def pressure(carom: Carom) -> Iterator[Comparison]:
     count = 4000
+    size_error = 4 / count  # A periodic box departs from an endless gas by a few parts in its number of spheres.
     for packing, expected in PRESSURES.items():
         side = (count * math.pi / 6 / packing) ** (1 / 3)
         free_time = 1 / collision_rate(expected, 1)
@@ -97,18 +124,23 @@ def pressure(carom: Carom) -> Iterator[Comparison]:
         exposure = count * (end - begin) / len(blocks)
         virials = [1 + sum(event["impulse"] for event in block) / (3 * heat * exposure) for block in blocks]
         found, error = mean_and_error(virials)
-        yield Comparison(f"Z at a packing of {packing}", found, expected, error)
+        yield Comparison(f"Z at a packing of {packing}", found, expected, error, size_error * expected)
+        rate = collision_rate(expected, heat)
         found, error = mean_and_error([2 * len(block) / exposure for block in blocks])
-        yield Comparison(f"Collision rate at {packing}", found, collision_rate(expected, heat), error)
+        yield Comparison(f"Collision rate at {packing}", found, rate, error, size_error * rate)
 
 
 def cooling(carom: Carom) -> Iterator[Comparison]:
-    start, restitution = 10, 0.95
+    count, start, restitution = 4000, 10, 0.95
     heat = temperature(carom.run("cooling.toml", "--duration", start).state)
     scale = 6 / ((1 - restitution**2) * collision_rate(PRESSURES[0.1], heat))
     for time in (10, 30, 100):
         found = temperature(carom.run("cooling.toml", "--duration", start + time).state) / heat
-        yield Comparison(f"T / T₀ at t = {time}", found, (1 + time / scale) ** -2)
+        expected = (1 + time / scale) ** -2
+        # The collisions come at random, and the energy that each one takes is exponentially distributed.
+        collisions = -1.5 * count * math.log(expected) / (1 - restitution**2)
+        error = -expected * math.log(expected) * math.sqrt(2 / collisions)
+        yield Comparison(f"T / T₀ at t = {time}", found, expected, error)
 
 
 def transmission(carom: Carom) -> Iterator[Comparison]:
@@ -127,11 +159,18 @@ def rebound(carom: Carom) -> Iterator[Comparison]:
 
     for degrees in (20, 60):
         rigid = max(5 / 7, 1 - 2 * 0.092 / math.tan(math.radians(degrees)))
-        yield Comparison(f"Tangential restitution at {degrees}°, against rigid theory", strike(degrees)[0], rigid)
+        quantity = f"Tangential restitution at {degrees}°, against rigid theory"
+        yield Comparison(quantity, strike(degrees)[0], rigid, uncertainty=1e-12)
+
+    # Angular momentum ties the spin to the tangential restitution. The measured ones disagree by up to these amounts.
+    restitution_uncertainty, spin_uncertainty = 0.015, 50
+    # A real contact that sticks springs back, and a rigid one does not.
+    known_misses = {20.0: 0.2, 30.1: 0.04}
     for angle, measured in {20.0: 0.597, 30.1: 0.688, 39.4: 0.771, 49.7: 0.848, 60.0: 0.901}.items():
-        yield Comparison(f"Tangential restitution at {angle}°", strike(angle)[0], measured)
+        quantity, miss = f"Tangential restitution at {angle}°", known_misses.get(angle, 0)
+        yield Comparison(quantity, strike(angle)[0], measured, uncertainty=restitution_uncertainty, known_miss=miss)
     for angle, measured in {39.1: 595, 50.3: 453, 60.3: 382}.items():
-        yield Comparison(f"Spin at {angle}°, rad/s", strike(angle)[1], measured)
+        yield Comparison(f"Spin at {angle}°, rad/s", strike(angle)[1], measured, uncertainty=spin_uncertainty)
 
 
 def silo(carom: Carom) -> Iterator[Comparison]:
@@ -144,7 +183,8 @@ def silo(carom: Carom) -> Iterator[Comparison]:
 
         blocks = in_blocks(result.events, begin, end, 5)
         found, error = mean_and_error([len(block) * len(blocks) / (end - begin) for block in blocks])
-        yield Comparison(f"Grains a second through a hole of {hole / grain:.0f} d", found, expected, error)
+        uncertainty = expected * 0.03 / 0.58  # The coefficient is quoted as low as 0.55.
+        yield Comparison(f"Grains a second through a hole of {hole / grain:.0f} d", found, expected, error, uncertainty)
 
 
 def slot(carom: Carom) -> Iterator[Comparison]:
@@ -160,14 +200,19 @@ def slot(carom: Carom) -> Iterator[Comparison]:
             gone += 1 if event["speed"] < 0 else -1
             if gone > len(passages):
                 passages.append(event["time"] - opening)
-        times = [passages[round(grams / grams_each)] for grams in published if grams < len(passages) * grams_each]
+        counts = [round(grams / grams_each) for grams in published]
+        times = [passages[count] if count < len(passages) else math.inf for count in counts]
         return statistics.linear_regression(times[:4], list(published)[:4]).slope, times
 
+    def compare(quantity: str, found: float, reference: float) -> Comparison:
+        """The two published simulations give 82 and 91.7 g/s, and so differ by 12%."""
+        return Comparison(quantity, found, reference, uncertainty=0.12 * reference)
+
     rate, times = discharge(0)
-    yield Comparison("Steady rate, g/s", rate, 82)
-    for (grams, expected), found in zip(published.items(), times, strict=False):
-        yield Comparison(f"Seconds until {grams} g have left", found, expected)
-    yield Comparison("Steady rate with rolling friction 0.09, against Lethe", discharge(0.09)[0], 91.7)
+    yield compare("Steady rate, g/s", rate, 82)
+    for (grams, expected), found in zip(published.items(), times, strict=True):
+        yield compare(f"Seconds until {grams} g have left", found, expected)
+    yield compare("Steady rate with rolling friction 0.09, against Lethe", discharge(0.09)[0], 91.7)
 
 
 def surface_slope(state: Table) -> float:
@@ -202,46 +247,63 @@ def drum(carom: Carom) -> Iterator[Comparison]:
             source, settings = recording, {}
         return states
 
+    # The data state no uncertainty. These are one bead, its angle over the 0.1 m of the fit, and the change in speed
+    # across a bead's radius in the flowing layer.
+    bead, slope_uncertainty, speed_uncertainty = 0.003, 1.7, 0.02
+
     found, error = mean_and_error([surface_slope(state) for state in sample(0, 10)])
-    yield Comparison("Slope with no rolling friction, degrees", found, 27, error)
+    yield Comparison("Slope with no rolling friction, degrees", found, 27, error, slope_uncertainty, known_miss=-0.4)
 
     states = sample(0.1, 20)
     found, error = mean_and_error([surface_slope(state) for state in states])
-    yield Comparison("Slope with Lethe's rolling friction, degrees", found, 27, error)
+    yield Comparison(
+        "Slope with Lethe's rolling friction, degrees", found, 27, error, slope_uncertainty, known_miss=0.2
+    )
 
     def speed(depth: float) -> tuple[float, float]:
         return mean_and_error([statistics.fmean(near) for state in states if (near := speed_down_slope(state, depth))])
 
     depths = [0.04 + index / 1000 for index in range(50)]
-    yield Comparison(
-        "Distance from the axis at which the flow turns, m", min(depths, key=lambda depth: abs(speed(depth)[0])), 0.059
-    )
+    turning = min(depths, key=lambda depth: abs(speed(depth)[0]))
+    yield Comparison("Distance from the axis at which the flow turns, m", turning, 0.059, uncertainty=bead)
+    # A surface that is too steep also flows too fast.
+    known_misses = {0.035: 0.4, 0.044: 0.3}
     for depth, measured in {0.035: 0.33, 0.044: 0.21, 0.077: -0.10, 0.113: -0.14}.items():
         found, error = speed(depth)
-        yield Comparison(f"Speed down the slope at {depth} m, m/s", found, measured, error)
+        # Below the flowing layer the speed changes slowly, and the last digit of the data is the larger doubt.
+        uncertainty = speed_uncertainty if measured > 0 else 0.01
+        quantity = f"Speed down the slope at {depth} m, m/s"
+        yield Comparison(quantity, found, measured, error, uncertainty, known_misses.get(depth, 0))
 
 
 CASES: dict[str, Callable[[Carom], Iterator[Comparison]]] = {
     case.__name__: case for case in (pressure, cooling, transmission, rebound, silo, slot, drum)
 }
+QUICK = ("pressure", "cooling", "transmission", "rebound")
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--carom", type=Path, required=True, help="the program to run")
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; default all")
+    parser.add_argument("--quick", action="store_true", help=f"only {', '.join(QUICK)}, which take seconds")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"there is no case {', '.join(sorted(unknown))}; choose from {', '.join(CASES)}")
 
-    for name in arguments.cases or CASES:
+    verdicts: Counter[str] = Counter()
+    for name in arguments.cases or (QUICK if arguments.quick else CASES):
         with tempfile.TemporaryDirectory() as folder:
             carom = Carom(arguments.carom, Path(folder))
-            print(f"## {name}\n\n| quantity | carom | reference | difference |\n| --- | --- | --- | --- |")
+            print(f"## {name}\n\n| quantity | carom | reference | difference | tolerance | verdict |")
+            print("| --- " * 6 + "|")
             for comparison in CASES[name](carom):
                 print(comparison.row(), flush=True)
+                verdicts[comparison.verdict] += 1
             print(f"\nStepping took {carom.seconds:.1f} s.\n")
+    print(f"{verdicts['agrees']} agree, {verdicts['known miss']} are known misses, and {verdicts['FAILS']} fail.")
+    return 1 if verdicts["FAILS"] else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
