@@ -45,6 +45,7 @@ struct Command {
 [[nodiscard]] Command view_command();
 [[nodiscard]] Command render_command();
 [[nodiscard]] Command sweep_command();
+[[nodiscard]] Command schema_command();
 [[nodiscard]] Command manual_command();
 [[nodiscard]] Command completion_command();
 

@@ -9,7 +9,7 @@
 #include "carom/io/letters.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/recording.hpp"
-#include "carom/io/scene_reader.hpp"
+#include "carom/io/scene_keys.hpp"
 #include "carom/run/run.hpp"
 
 namespace carom::app {
@@ -77,7 +77,7 @@ void describe_colliders(std::span<const Collider> colliders, Facts& facts) {
     std::map<std::string_view, std::size_t> shapes;
     std::uint64_t triangles = 0;
     for (const Collider& collider : colliders) {
-        ++shapes[scene_words::shapes[collider.shape.index()]];
+        ++shapes[scene_names<Shape>[collider.shape.index()]];
         if (const auto* surface = std::get_if<shape::Surface>(&collider.shape))
             triangles += surface->mesh->triangles.size();
     }

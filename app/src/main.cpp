@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
     commands.push_back(test_command());
     commands.push_back(diff_command());
     commands.push_back(sweep_command());
+    commands.push_back(schema_command());
     commands.push_back(manual_command());
     commands.push_back(completion_command());
     return commands;

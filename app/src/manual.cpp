@@ -1,9 +1,10 @@
-// The man page and the shell completion, both made from the commands' own descriptions.
+// The commands that describe carom itself: the man page, the shell completion and the JSON Schema of scenes.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "app/src/command.hpp"
+#include "carom/io/scene.hpp"
 
 namespace carom::app {
 namespace {
@@ -85,7 +86,16 @@ complete -o default -F _carom carom
     return status::success;
 }
 
+int print_schema() {
+    fmt::print("{}", scene_schema());
+    return status::success;
+}
+
 }  // namespace
+
+Command schema_command() {
+    return {"schema", "Print the JSON Schema of scene files", {"carom schema > scene.schema.json"}, {}, print_schema};
+}
 
 Command manual_command() { return {"manual", "Print the man page", {"carom manual | man -l -"}, {}, print_manual}; }
 

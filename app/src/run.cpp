@@ -6,7 +6,6 @@
 #include "app/src/command.hpp"
 #include "app/src/outputs.hpp"
 #include "app/src/progress.hpp"
-#include "carom/io/toml.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
 #include "carom/run/step_batcher.hpp"
@@ -41,11 +40,7 @@ Run continued(const std::filesystem::path& file, std::span<const std::string> ov
     for (const std::string& assignment : overrides) {
         if (!assignment.starts_with("world.duration="))
             throw InputError({"--set " + assignment}, "only world.duration can change when a recording is continued");
-        scene->duration = parse_toml("", "", {&assignment, 1})
-                              .require("world")
-                              .table()
-                              .require("duration")
-                              .number(allow::up_to_infinity);
+        scene->duration = parse_scene("", file, {&assignment, 1}).duration;
     }
     if (steps_in(scene->duration, recording.dt()) <= recording.last_step()) {
         throw InputError(

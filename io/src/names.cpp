@@ -39,10 +39,6 @@ std::uint32_t NameList::id(std::string_view name) const {
     throw Error(fmt::format("no {} is named {}{}", kind_, in_quotes(name), suggestion(name, all())));
 }
 
-std::uint32_t NameList::id(const TomlValue& name) const {
-    return blame(name.place(), [&] { return id(name.text()); });
-}
-
 Participant Names::participant(std::string_view word, bool may_be_collider) const {
     if (is_all_digits(word)) {
         ParticleId id = 0;
@@ -57,12 +53,6 @@ Participant Names::participant(std::string_view word, bool may_be_collider) cons
     std::vector<std::string_view> known = colliders.all();
     for (const std::string_view name : named_sets.all()) known.push_back(name);
     throw Error("no collider or particle is named " + in_quotes(word) + suggestion(word, known));
-}
-
-Participant Names::participant(const TomlValue& value, bool may_be_collider) const {
-    if (value.is_number())
-        return {Participant::Kind::particle, ParticleId(value.whole(0, std::numeric_limits<ParticleId>::max()))};
-    return blame(value.place(), [&] { return participant(value.text(), may_be_collider); });
 }
 
 Names names_of(const Scene& scene) {
@@ -85,23 +75,6 @@ std::optional<std::string_view> fault_in_name(std::string_view name) {
     if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; }))
         return "must not hold control characters";
     return std::nullopt;
-}
-
-EventFilter read_event_filter(TomlTable& table, const Names& names) {
-    EventFilter filter;
-    if (const auto kinds = table.find("kind")) {
-        filter.kinds = 0;
-        for (const TomlValue& kind : kinds->one_or_more())
-            filter.kinds |= EventFilter::bit(EventKind(kind.choice(event_kind_names)));
-        if (filter.kinds == 0) kinds->fail("must not be an empty list");
-    }
-    if (const auto particle = table.find("particle")) filter.particle = names.participant(*particle, false);
-    if (const auto other = table.find("other")) filter.other = names.participant(*other, true);
-    table.read("after", filter.after, allow::not_negative);
-    table.read("before", filter.before, allow::up_to_infinity);
-    if (filter.before < filter.after) table.require("before").fail("must not be earlier than 'after'");
-    table.read("min_speed", filter.min_speed, allow::not_negative);
-    return filter;
 }
 
 }  // namespace carom

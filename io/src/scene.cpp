@@ -5,7 +5,7 @@
 #include "carom/io/input_file.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/particle_table.hpp"
-#include "carom/io/scene_reader.hpp"
+#include "io/src/scene_reader.hpp"
 
 namespace carom {
 
@@ -27,10 +27,11 @@ Scene read_scene(const std::filesystem::path& file, std::span<const std::string>
     return parse_scene(std::move(text), file, overrides);
 }
 
-Scene parse_scene(std::string text, const std::filesystem::path& file, std::span<const std::string> overrides) {
+Scene parse_scene(std::string text, const std::filesystem::path& file, std::span<const std::string> overrides,
+                  const std::filesystem::path& mirror) {
     Scene scene{.file = file, .text = std::move(text), .overrides = {overrides.begin(), overrides.end()}};
     Names names;
-    SceneReader(scene, names).read(parse_toml(scene.text, file.string(), overrides));
+    SceneReader(scene, names, mirror).read(parse_toml(scene.text, file.string(), overrides));
     return scene;
 }
 

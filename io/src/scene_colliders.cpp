@@ -1,8 +1,8 @@
+// Reads `[[colliders]]`: their shapes, poses and motions.
 #include <fmt/format.h>
 
-#include "carom/io/mesh_file.hpp"
-#include "carom/io/scene_reader.hpp"
 #include "carom/math/euler.hpp"
+#include "io/src/scene_reader.hpp"
 
 namespace carom {
 namespace {
@@ -12,11 +12,6 @@ std::array<double, Count> read_array(const TomlValue& value) {
     std::array<double, Count> result{};
     std::ranges::copy(value.numbers(Count), result.begin());
     return result;
-}
-
-bool read_flag(TomlTable& table, std::string_view key) {
-    const auto value = table.find(key);
-    return value && value->flag();
 }
 
 Quatd read_rotation(const TomlValue& value) {
@@ -37,45 +32,27 @@ Quatd read_rotation(const TomlValue& value) {
     return from_axis_degrees(axis, degrees);
 }
 
-shape::Convex read_convex(TomlTable& table) {
-    shape::Convex convex;
+// What is left to do once a shape's keys have been read: defaults and rules that join several keys. Most need none.
+void complete(TomlTable& /*table*/, auto& /*shape*/) {}
+
+void complete(TomlTable& table, shape::Convex& convex) {
     const TomlValue planes = table.require("planes");
-    for (const TomlValue& item : planes.list()) {
-        const std::array<double, 4> plane = read_array<4>(item);
-        if (plane[0] == 0 && plane[1] == 0 && plane[2] == 0) item.fail("holds a plane whose normal is zero");
-        convex.planes.push_back(plane);
-    }
-    if (convex.planes.empty() || convex.planes.size() > limits::convex_planes) {
+    if (convex.planes.empty() || convex.planes.size() > limits::convex_planes)
         planes.fail(fmt::format("must hold from 1 to {} planes, not {}", limits::convex_planes, convex.planes.size()));
+    for (std::size_t index = 0; const auto& [x, y, z, offset] : convex.planes) {
+        if (Vec3d{x, y, z} == Vec3d{}) planes.list()[index].fail("holds a plane whose normal is zero");
+        ++index;
     }
-    convex.hollow = read_flag(table, "hollow");
-    return convex;
 }
 
-shape::Triangle read_triangle(TomlTable& table) {
-    const TomlValue vertices = table.require("vertices");
-    const std::vector<TomlValue> corners = vertices.list();
-    if (corners.size() != 3) vertices.fail(fmt::format("must hold 3 points, not {}", corners.size()));
-    return {{corners[0].vector(), corners[1].vector(), corners[2].vector()}};
-}
-
-shape::Wall read_wall(TomlTable& table) {
-    const shape::Wall wall{read_array<2>(table.require("from")), read_array<2>(table.require("to"))};
+void complete(TomlTable& table, shape::Wall& wall) {
     if (wall.from == wall.to) table.require("to").fail("must differ from 'from'");
-    return wall;
 }
 
-shape::Tube read_tube(TomlTable& table) {
-    shape::Tube tube;
-    const TomlValue radius = table.require("radius");
-    tube.radius = tube.top_radius = radius.number(allow::not_negative);
-    table.read("top_radius", tube.top_radius, allow::not_negative);
-    if (tube.radius == 0 && tube.top_radius == 0) radius.fail("must be greater than 0, unless 'top_radius' is");
-    tube.height = table.require("height").number(allow::positive);
-    if (const auto segments = table.find("segments"))
-        tube.segments = std::uint32_t(segments->whole(3, limits::tube_segments));
-    tube.caps = read_flag(table, "caps");
-    return tube;
+void complete(TomlTable& table, shape::Tube& tube) {
+    if (!table.has("top_radius")) tube.top_radius = tube.radius;
+    if (tube.radius == 0 && tube.top_radius == 0)
+        table.require("radius").fail("must be greater than 0, unless 'top_radius' is");
 }
 
 void read_scale(const TomlValue& scale, Collider& collider) {
@@ -91,23 +68,8 @@ void read_scale(const TomlValue& scale, Collider& collider) {
 void read_spin(TomlTable table, Motion& motion) {
     const Vec3d axis = normalized(table.require("axis").direction());
     motion.spin = axis * (table.require("rpm").number() * radians_a_second_per_rpm);
-    table.read("about", motion.about);
+    if (const auto about = table.find("about")) motion.about = about->vector();
     table.finish();
-}
-
-Oscillation read_oscillation(TomlTable table) {
-    Oscillation oscillation;
-    oscillation.frequency = table.require("frequency").number(allow::positive);
-    table.read("amplitude", oscillation.amplitude);
-    if (table.find("axis") || table.find("degrees")) {
-        const Vec3d axis = normalized(table.require("axis").direction());
-        oscillation.swing = axis * to_radians(table.require("degrees").number());
-    }
-    if (const auto phase = table.find("phase_degrees")) oscillation.phase = to_radians(phase->number());
-    table.finish();
-    if (!table.find("amplitude") && !table.find("axis"))
-        table.fail("'oscillation' needs 'amplitude', or 'axis' and 'degrees'");
-    return oscillation;
 }
 
 std::vector<Keyframe> read_keyframes(const TomlValue& list, Transformd pose) {
@@ -143,23 +105,31 @@ std::optional<ColliderId> find_cycle(const std::vector<Collider>& colliders) {
 }  // namespace
 
 void read_pose(TomlTable& table, Transformd& transform) {
-    table.read("position", transform.position);
+    if (const auto position = table.find("position")) transform.position = position->vector();
     constexpr std::array<std::string_view, 3> forms{"rotation", "euler_degrees", "quaternion"};
     if (const auto rotation = table.find_one_of(forms)) transform.rotation = read_rotation(*rotation);
 }
 
-Motion read_motion(TomlTable& table, Transformd transform) {
+Oscillation SceneReader::read_oscillation(TomlTable table) {
+    Oscillation oscillation;
+    read_keys(table, oscillation);
+    if (table.find("axis") || table.find("degrees")) {
+        const Vec3d axis = normalized(table.require("axis").direction());
+        oscillation.swing = axis * to_radians(table.require("degrees").number());
+    }
+    table.finish();
+    if (!table.has("amplitude") && !table.has("axis"))
+        table.fail("'oscillation' needs 'amplitude', or 'axis' and 'degrees'");
+    return oscillation;
+}
+
+Motion SceneReader::read_motion(TomlTable& table, const Transformd& transform) {
     Motion motion;
-    table.read("velocity", motion.velocity);
-    table.read("about", motion.about);
+    read_keys(table, motion);
     if (const auto spin = table.find("spin")) read_spin(spin->table(), motion);
     if (const auto oscillation = table.find("oscillation")) motion.oscillation = read_oscillation(oscillation->table());
     if (const auto keyframes = table.find("keyframes")) motion.keyframes = read_keyframes(*keyframes, transform);
-    table.read("loop", motion.loop);
     if (motion.loop && motion.keyframes.empty()) table.require("loop").fail("needs 'keyframes' to repeat");
-    table.read("surface_velocity", motion.surface_velocity);
-    table.read("start", motion.start);
-    table.read("ramp", motion.ramp, allow::not_negative);
     return motion;
 }
 
@@ -197,48 +167,23 @@ Collider SceneReader::read_collider(TomlTable& table) {
     collider.shape = read_shape(table);
     read_pose(table, collider.transform);
     if (const auto scale = table.find("scale")) read_scale(*scale, collider);
-    if (const auto parent = table.find("parent")) collider.parent = names_.colliders.id(*parent);
-    collider.material = read_material_name(table);
-    if (const auto response = table.find("response"))
-        collider.response = Response(response->choice(scene_words::responses));
-    collider.mask = read_layers(table);
+    read_keys(table, collider);
     collider.motion = read_motion(table, collider.transform);
-    table.read("enabled", collider.enabled);
     return collider;
 }
 
 Shape SceneReader::read_shape(TomlTable& table) {
-    const std::string_view kind = scene_words::shapes[table.require("shape").choice(scene_words::shapes)];
-    if (kind == "plane") {
-        const auto normal = table.find("normal");
-        return shape::Plane{normal ? normal->direction() : up()};
-    }
-    if (kind == "sphere")
-        return shape::Sphere{table.require("radius").number(allow::positive), read_flag(table, "hollow")};
-    if (kind == "box") return shape::Box{table.require("size").vector(allow::positive), read_flag(table, "hollow")};
-    if (kind == "convex") return read_convex(table);
-    if (kind == "capsule") {
-        return shape::Capsule{table.require("from").vector(), table.require("to").vector(),
-                              table.require("radius").number(allow::positive)};
-    }
-    if (kind == "triangle") return read_triangle(table);
-    if (kind == "wall") return read_wall(table);
-    if (kind == "tube") return read_tube(table);
-    if (kind == "mesh") return shape::Surface{given_mesh_ ? given_mesh_ : read_mesh_file(table.require("file"))};
-    return shape::Group{};
-}
-
-std::shared_ptr<const Mesh> SceneReader::read_mesh_file(const TomlValue& file) {
-    const std::filesystem::path path = read_path(file);
-    std::shared_ptr<const Mesh>& mesh = meshes_[path];
-    if (!mesh) {
-        MeshNotes notes;
-        mesh = std::make_shared<const Mesh>(read_mesh(path, &notes));
-        mesh_parts_[mesh] = std::move(notes.parts);
-        scene_.other_files.insert(scene_.other_files.end(), notes.buffers.begin(), notes.buffers.end());
-        scene_.mesh_files.push_back({mesh, path});
-    }
-    return mesh;
+    static const auto blanks = alternatives<Shape>();
+    Shape shape = blanks[table.require("shape").choice(scene_names<Shape>)];
+    if (std::holds_alternative<shape::Surface>(shape) && given_mesh_) return shape::Surface{given_mesh_};
+    if (auto* plane = std::get_if<shape::Plane>(&shape)) plane->normal = up();
+    std::visit(
+        [&](auto& kind) {
+            this->read_keys(table, kind);
+            complete(table, kind);
+        },
+        shape);
+    return shape;
 }
 
 }  // namespace carom

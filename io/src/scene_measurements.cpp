@@ -1,19 +1,35 @@
 // Reads and writes `[[measurements]]`.
 #include <algorithm>
 
-#include "carom/io/scene_reader.hpp"
+#include "io/src/scene_reader.hpp"
 #include "io/src/scene_writer.hpp"
 
 namespace carom {
 namespace {
+
+/// Whether a kind of measurement takes a key. One that is not named here applies to every kind.
+bool takes_key(Measurement::Kind kind, std::string_view key) {
+    if (key == "collider") return kind != Measurement::Kind::region;
+    if (key == "among") return kind == Measurement::Kind::flow;
+    if (key == "about" || key == "area") return kind == Measurement::Kind::force;
+    return key != "box" || kind == Measurement::Kind::region;
+}
+
+/// Whether a material absorbs particles from the start, or will once the script has changed it.
+bool ever_sticks(MaterialId id, const Scene& scene) {
+    const auto makes_it_stick = [&](const ScriptEntry& entry) {
+        const auto* set = std::get_if<action::SetMaterial>(&entry.action);
+        return set != nullptr && set->id == id && set->applied_to({}).sticking > 0;
+    };
+    return scene.settings.materials[id].sticking > 0 || std::ranges::any_of(scene.script, makes_it_stick);
+}
 
 /// Refuses a measurement that could only ever give zeros.
 void check_members(const Measurement& measurement, std::span<const ColliderId> members, const Scene& scene,
                    const TomlValue& collider) {
     const auto counts = [&](ColliderId id) {
         const Collider& member = scene.colliders[id];
-        return member.response != Response::bounce ||
-               scene.settings.materials[member.material.value_or(0)].sticking > 0;
+        return member.response != Response::bounce || ever_sticks(member.material.value_or(0), scene);
     };
     if (measurement.kind == Measurement::Kind::flow && std::ranges::none_of(members, counts))
         collider.fail(
@@ -26,29 +42,19 @@ void check_members(const Measurement& measurement, std::span<const ColliderId> m
 }  // namespace
 
 void SceneReader::read_measurement(TomlTable& table, const ColliderSubtrees& subtrees) {
-    using Kind = Measurement::Kind;
-    Measurement measurement{.name = "all", .kind = Kind(table.require("kind").choice(measurement_kind_names))};
-    if (measurement.kind == Kind::region) {
-        if (const auto box = table.find("box")) measurement.box = box->box(), measurement.name = "region";
-    } else {
+    Measurement measurement{.kind = Measurement::Kind(table.require("kind").choice(measurement_kind_names))};
+    read_keys(table, measurement, [&](std::string_view key) { return takes_key(measurement.kind, key); });
+    std::string default_name = measurement.box ? "region" : "all";
+    if (takes_key(measurement.kind, "collider")) {
         const TomlValue collider = table.require("collider");
-        measurement.collider = names_.colliders.id(collider);
-        measurement.name = collider.text();
+        default_name = collider.text();
         check_members(measurement, subtrees.members_of(measurement), scene_, collider);
     }
-    if (const auto among = measurement.kind == Kind::flow ? table.find("among") : std::nullopt) {
-        for (const TomlValue& name : among->list()) measurement.among.push_back(names_.colliders.id(name));
-        if (std::ranges::count(measurement.among, measurement.collider) == 0)
-            among->fail("must list this measurement's own collider too");
-    }
-    if (measurement.kind == Kind::force) {
-        table.read("about", measurement.about);
-        table.read("area", measurement.area, allow::positive);
-    }
-    if (const auto name = table.find("name")) {
-        measurement.name = name->text();
-        if (const auto fault = fault_in_name(measurement.name)) name->fail(*fault);
-    }
+    if (takes_key(measurement.kind, "among") && table.has("among") &&
+        std::ranges::count(measurement.among, measurement.collider) == 0)
+        table.require("among").fail("must list this measurement's own collider too");
+    if (!table.has("name")) measurement.name = default_name;
+    if (const auto fault = fault_in_name(measurement.name)) table.require("name").fail(*fault);
     table.finish();
 
     for (const Quantity& quantity : quantities_of({&measurement, 1})) {
@@ -60,20 +66,15 @@ void SceneReader::read_measurement(TomlTable& table, const ColliderSubtrees& sub
     scene_.measurements.push_back(std::move(measurement));
 }
 
-std::string SceneWriter::measurement_tables() const {
+std::string SceneWriter::measurement_tables() {
     const ColliderSubtrees subtrees(scene_.colliders);
     std::string text;
     for (const Measurement& measurement : scene_.measurements) {
         // Its collider may have been taken away since.
         if (measurement.collider && subtrees.members_of(measurement).empty()) continue;
         TomlKeys keys;
-        keys.add("name", measurement.name).add("kind", measurement_kind_names[std::size_t(measurement.kind)]);
-        if (measurement.collider) keys.add("collider", colliders_.at(*measurement.collider));
-        std::vector<std::string> among;
-        among.reserve(measurement.among.size());
-        for (const ColliderId id : measurement.among) among.push_back(colliders_.at(id));
-        keys.add_unless("among", among).add("about", measurement.about).add("area", measurement.area);
-        text += keys.add("box", measurement.box).as_table("[[measurements]]");
+        add_keys(keys, measurement);
+        text += keys.as_table("[[measurements]]");
     }
     return text;
 }

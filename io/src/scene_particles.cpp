@@ -1,5 +1,8 @@
-#include "carom/io/scene_reader.hpp"
+// Reads `[[particles]]` and `[[emitters]]`.
+#include <utility>
+
 #include "carom/sim/gas.hpp"
+#include "io/src/scene_reader.hpp"
 
 namespace carom {
 namespace {
@@ -24,53 +27,34 @@ Sizes read_sizes(TomlTable& table) {
     return RadiusRange{ends[0], ends[1]};
 }
 
-void read_emitter_flow(TomlTable& table, Emitter& emitter) {
+/// An emitter needs a rate, a burst or both.
+void check_flow(TomlTable& table, const Emitter& emitter) {
     constexpr std::array<std::string_view, 3> amounts{"rate", "mass_rate", "burst"};
-    if (const auto rate = table.find_one_of(std::span(amounts).first(2))) {
-        (rate->key() == "rate" ? emitter.rate : emitter.mass_rate) = rate->number(allow::not_negative);
-        if (const auto burst = table.find("burst")) emitter.burst = burst->whole(0, limits::particles);
-    } else {
-        emitter.burst = table.require_one_of(amounts).whole(0, limits::particles);
-    }
-    table.read("start", emitter.start, allow::not_negative);
-    table.read("stop", emitter.stop, allow::up_to_infinity);
+    if (!table.find_one_of(std::span(amounts).first(2))) std::ignore = table.require_one_of(amounts);
     if (emitter.stop < emitter.start) table.require("stop").fail("must not be earlier than 'start'");
 }
 
-void read_emitter_aim(TomlTable& table, Emitter& emitter) {
-    if (const auto direction = table.find("direction")) emitter.direction = direction->direction();
-    table.read("speed", emitter.speed, allow::not_negative);
-    table.read("temperature", emitter.temperature, allow::positive);
-    if (emitter.temperature > 0) emitter.spread = Spread::cosine;
-    const auto cone = table.find("cone_degrees");
-    if (cone) emitter.spread = Spread::cone;
-    if (const auto spread = table.find("spread")) emitter.spread = Spread(spread->choice(scene_words::spreads));
+/// A cone's angle implies a cone, and a temperature implies the cosine law.
+void complete_spread(TomlTable& table, Emitter& emitter) {
+    if (!table.has("spread")) {
+        if (emitter.temperature > 0) emitter.spread = Spread::cosine;
+        if (table.has("cone_degrees")) emitter.spread = Spread::cone;
+    }
     if (emitter.spread == Spread::cone) {
-        emitter.cone = to_radians(table.require("cone_degrees").number({.low = 0, .high = 180}));
-    } else if (cone) {
+        std::ignore = table.require("cone_degrees");
+    } else if (const auto cone = table.find("cone_degrees")) {
         cone->fail("applies only with spread = \"cone\"");
     }
 }
 
 }  // namespace
 
-Particle SceneReader::read_particle_values(TomlTable& table) const {
-    Particle particle;
-    table.read("velocity", particle.velocity);
-    table.read("spin", particle.spin);
-    table.read("mass", particle.mass, {.low = 0, .high = limits::mass, .above_low = true});
-    particle.material = read_material_name(table);
-    particle.mask = read_layers(table);
-    return particle;
-}
-
 ParticleSet SceneReader::read_particle_set(TomlTable& table) {
     ParticleSet set{.place = table.place()};
-    Particle particle = read_particle_values(table);
+    Particle particle;
+    read_keys(table, particle);
     const Sizes sizes = read_sizes(table);
-    double speed = 0;
-    table.read("speed", speed, allow::not_negative);
-    table.read("lifetime", set.add.lifetime, allow::up_to_infinity);
+    read_keys(table, set.add);
 
     if (const auto name = table.find("name")) {
         set.add.named_set = std::uint32_t(scene_.named_sets.size());
@@ -83,12 +67,10 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
 
     const TomlValue source = table.require_one_of(std::array<std::string_view, 3>{"position", "file", "fill"});
     if (source.key() == "fill") {
-        TomlTable region = source.table();
-        Fill fill{.particle = particle, .sizes = sizes, .speed = speed};
-        if (const auto inside = region.find("inside")) fill.inside = names_.colliders.id(*inside);
-        if (!fill.inside || region.find("min") || region.find("max")) fill.box = region.corners();
-        region.finish();
-        fill.count = table.require("count").whole(0, limits::particles);
+        Fill fill = read_fill(table, source.table());
+        fill.particle = particle;
+        fill.sizes = sizes;
+        fill.speed = std::exchange(set.add.speed, 0);
         set.add.particles = fill;
         return set;
     }
@@ -103,9 +85,17 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
     } else {
         set.add.sizes = sizes;
     }
-    set.add.speed = speed;
     set.add.particles = std::vector{particle};
     return set;
+}
+
+Fill SceneReader::read_fill(TomlTable& table, TomlTable volume) {
+    Fill fill;
+    if (const auto inside = volume.find("inside")) fill.inside = id_in(names_.colliders, *inside);
+    if (!fill.inside || volume.find("min") || volume.find("max")) fill.box = volume.corners();
+    volume.finish();
+    read_keys(table, fill);
+    return fill;
 }
 
 void SceneReader::read_emitters(std::vector<TomlTable> tables) {
@@ -121,16 +111,14 @@ Emitter SceneReader::read_emitter(TomlTable& table) {
     if (const auto name = table.find("name")) emitter.name = read_new_name(*name);
     emitter.source = read_source(table);
     read_pose(table, emitter.transform);
-    table.read("scale", emitter.transform.scale, allow::positive);
-    if (const auto parent = table.find("parent")) emitter.parent = names_.colliders.id(*parent);
-    if (table.find("surface")) read_emitting_surface(table, emitter);
-    read_emitter_flow(table, emitter);
-    read_emitter_aim(table, emitter);
-    emitter.particle = read_particle_values(table);
+    if (const auto scale = table.find("scale")) emitter.transform.scale = scale->number(allow::positive);
+    read_keys(table, emitter);
+    if (table.has("surface")) read_emitting_surface(table, emitter);
+    check_flow(table, emitter);
+    complete_spread(table, emitter);
+    read_keys(table, emitter.particle);
     read_outgassing(table, emitter);
     emitter.sizes = read_sizes(table);
-    table.read("lifetime", emitter.lifetime, {.low = 0, .high = infinity, .above_low = true});
-    table.read("enabled", emitter.enabled);
     table.finish();
     return emitter;
 }
@@ -143,16 +131,17 @@ void SceneReader::read_outgassing(TomlTable& table, Emitter& emitter) const {
     if (emitter.rate == 0) outgassing->fail("needs a 'rate': how many test particles a second stand for that gas");
     const double molar_mass = scene_.settings.materials[emitter.particle.material.value_or(0)].molar_mass;
     emitter.particle.mass =
-        mass_rate_of(outgassing->number(allow::positive), emitter.temperature, molar_mass) / emitter.rate;
+        mass_rate_of(outgassing->number(allow::above_zero), emitter.temperature, molar_mass) / emitter.rate;
 }
 
 Source SceneReader::read_source(TomlTable& table) {
-    const auto value =
-        table.find_one_of(std::array<std::string_view, 4>{"disc_radius", "box_size", "mesh_file", "surface"});
-    if (!value || value->key() == "surface") return source::Point{};
-    if (value->key() == "disc_radius") return source::Disc{value->number(allow::positive)};
-    if (value->key() == "box_size") return source::Box{value->vector(allow::not_negative)};
-    return source::Surface{read_mesh_file(*value)};
+    // The first source, a point, has no key. The key `surface` stands in its place, and is read later.
+    std::array keys = scene_names<Source>;
+    keys[0] = "surface";
+    const auto value = table.find_one_of(keys);
+    Source source = alternatives<Source>()[value ? std::ranges::find(keys, value->key()) - keys.begin() : 0];
+    std::visit([&](auto& kind) { this->read_keys(table, kind); }, source);
+    return source;
 }
 
 }  // namespace carom

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "carom/io/scene_reader.hpp"
 #include "carom/io/triangulate.hpp"
+#include "io/src/scene_reader.hpp"
 
 namespace carom {
 namespace {
@@ -40,7 +40,7 @@ void claim_part(const TomlValue& name, std::span<const MeshPart> parts, std::spa
     if (found) return;
     NameList known("part of the mesh");
     for (const MeshPart& part : parts) known.add(part.name, 0);
-    std::ignore = known.id(name);  // It throws, and suggests the nearest.
+    std::ignore = id_in(known, name);  // It throws, and suggests the nearest.
 }
 
 void claim_box(const TomlValue& value, const Mesh& mesh, std::span<std::uint32_t> owners, std::uint32_t owner) {
@@ -92,20 +92,17 @@ void SceneReader::read_regions(ColliderId id, std::vector<TomlTable> tables) {
     for (std::uint32_t region = 0; region < rest; ++region) {
         TomlTable& table = tables[region];
         if (owned[region].empty()) table.fail("later regions take all of this region's triangles");
-        const std::optional<MaterialId> material = read_material_name(table);
-        const auto response = table.find("response");
-        Collider& child = scene_.colliders.emplace_back(
-            Collider{.name = table.require("name").text(),
-                     .shape = shape_of(region),
-                     .parent = id,
-                     .material = material ? material : whole.material,
-                     .response = response ? Response(response->choice(scene_words::responses)) : whole.response,
-                     .mask = whole.mask});
-        table.read("enabled", child.enabled);
+        Collider& child = scene_.colliders.emplace_back(Collider{.name = table.require("name").text(),
+                                                                 .shape = shape_of(region),
+                                                                 .parent = id,
+                                                                 .material = whole.material,
+                                                                 .response = whole.response,
+                                                                 .mask = whole.mask});
+        read_keys(table, child, is_region_key);
 
         const Paint own = read_paint(table), inherited = scene_.look.colliders[id];
-        scene_.look.colliders.push_back(
-            {own.colour || material ? own.colour : inherited.colour, own.opacity ? own.opacity : inherited.opacity});
+        scene_.look.colliders.push_back({own.colour || table.has("material") ? own.colour : inherited.colour,
+                                         own.opacity ? own.opacity : inherited.opacity});
         scene_.collider_places.push_back(table.place());
         table.finish();
     }
@@ -114,7 +111,7 @@ void SceneReader::read_regions(ColliderId id, std::vector<TomlTable> tables) {
 void SceneReader::read_emitting_surface(TomlTable& table, Emitter& emitter) const {
     const TomlValue name = table.require("surface");
     if (const auto parent = table.find("parent")) parent->fail("does not go with 'surface', which the emitter rides");
-    emitter.parent = names_.colliders.id(name);
+    emitter.parent = id_in(names_.colliders, name);
     const Shape& shape = colliders_[*emitter.parent].shape;
     const bool flat = has_triangles(shape) || std::holds_alternative<shape::Box>(shape) ||
                       std::holds_alternative<shape::Triangle>(shape);
@@ -122,7 +119,7 @@ void SceneReader::read_emitting_surface(TomlTable& table, Emitter& emitter) cons
 
     // Which side holds the gas cannot be told from an open mesh, and the wrong one would silently emit into nothing.
     Mesh mesh = triangulate(shape, {});
-    if (table.require("side").choice(std::array<std::string_view, 2>{"outside", "inside"}) == 1) {
+    if (table.require("side").choice(side_names) == 1) {
         for (auto& corners : mesh.triangles) std::swap(corners[1], corners[2]);
     }
     emitter.source = source::Surface{std::make_shared<const Mesh>(std::move(mesh))};

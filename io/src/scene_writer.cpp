@@ -5,8 +5,8 @@
 #include <set>
 
 #include "carom/io/output_file.hpp"
-#include "carom/io/scene_reader.hpp"
 #include "carom/math/quaternion.hpp"
+#include "io/src/scene_reader.hpp"
 
 namespace carom {
 namespace {
@@ -30,24 +30,6 @@ void add_rotation(TomlKeys& keys, const Quatd& rotation, const Quatd& usual = {}
                                          : axis_keys(turn, "degrees", to_radians(1)));
 }
 
-void add_layers(TomlKeys& keys, Mask mask) {
-    if (mask == all_layers) return;
-    std::vector<int> layers;
-    for (int layer = 0; layer < 32; ++layer) {
-        if ((mask >> layer & 1U) != 0) layers.push_back(layer);
-    }
-    keys.add("layers", layers);
-}
-
-void add_colour(TomlKeys& keys, std::string_view key, const std::optional<Colour>& colour) {
-    if (colour) keys.add(key, fmt::format("#{:02x}{:02x}{:02x}", colour->red, colour->green, colour->blue));
-}
-
-void add_paint(TomlKeys& keys, const Paint& paint) {
-    add_colour(keys, "colour", paint.colour);
-    keys.add("opacity", paint.opacity);
-}
-
 void add_sizes(TomlKeys& keys, const Sizes& sizes) {
     if (const auto* range = std::get_if<RadiusRange>(&sizes)) {
         range->low == range->high ? keys.add_unless("radius", range->low)
@@ -57,15 +39,6 @@ void add_sizes(TomlKeys& keys, const Sizes& sizes) {
     std::vector<std::array<double, 2>> rows;
     for (const SieveRow& row : std::get<std::vector<SieveRow>>(sizes)) rows.push_back({row.diameter, row.passing});
     keys.add("sieve", rows);
-}
-
-void add_gas_and_wear(TomlKeys& keys, const Material& material, const Material& usual) {
-    keys.add_unless("temperature", material.temperature, usual.temperature)
-        .add_unless("sticking", material.sticking, usual.sticking)
-        .add_unless("molar_mass", material.molar_mass, usual.molar_mass)
-        .add_unless("hardness", material.hardness, usual.hardness)
-        .add_unless("finnie", material.finnie, usual.finnie)
-        .add_unless("archard", material.archard, usual.archard);
 }
 
 std::string as_obj(const Mesh& mesh) {
@@ -119,24 +92,61 @@ void write_scene(const Scene& scene, const std::filesystem::path& file) {
     output.commit();
 }
 
-void add_motion(TomlKeys& keys, const Motion& motion) {
-    keys.add_unless("velocity", motion.velocity);
+std::string SceneWriter::written(const Rule& rule, double value) {
+    return TomlKeys::written(rule.form == Form::degrees ? tidy(to_degrees(value)) : value);
+}
+
+std::string SceneWriter::written(const Rule& /*rule*/, const Colour& colour) {
+    return toml_text(fmt::format("#{:02x}{:02x}{:02x}", colour.red, colour.green, colour.blue));
+}
+
+std::string SceneWriter::written_participant(const Participant& participant) const {
+    if (participant.kind == Participant::Kind::particle) return TomlKeys::written(participant.id);
+    return toml_text((participant.kind == Participant::Kind::collider ? colliders_ : named_sets_).at(participant.id));
+}
+
+std::string SceneWriter::written(const Rule& /*rule*/, const std::shared_ptr<const Mesh>& mesh) {
+    std::string& path = mesh_paths_[mesh.get()];
+    if (path.empty()) path = write_beside(as_obj(*mesh), "obj");
+    return toml_text(path);
+}
+
+std::string SceneWriter::written(const Rule& /*rule*/, const SceneCamera& camera) {
+    TomlKeys keys;
+    add_keys(keys, camera);
+    return TomlKeys::written(keys);
+}
+
+std::string SceneWriter::written_whole(const Rule& rule, std::uint64_t value) const {
+    if (rule.form == Form::material) return toml_text(materials_.at(value));
+    if (rule.form == Form::collider) return toml_text(colliders_.at(value));
+    if (rule.form == Form::emitter) return toml_text(emitters_.at(value));
+    if (rule.form != Form::layers && rule.form != Form::word_set) return TomlKeys::written(value);
+
+    std::vector<std::string> items;
+    for (std::size_t bit = 0; bit < (rule.form == Form::layers ? 32 : rule.words.size()); ++bit) {
+        if ((value >> bit & 1U) == 0) continue;
+        items.push_back(rule.form == Form::layers ? TomlKeys::written(bit) : toml_text(rule.words[bit]));
+    }
+    return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+void SceneWriter::add_motion(TomlKeys& keys, Motion motion) {
     if (motion.spin != Vec3d{}) keys.add("spin", axis_keys(motion.spin, "rpm", radians_a_second_per_rpm));
-    keys.add("about", motion.about);
     if (const Oscillation& wave = motion.oscillation; wave.frequency > 0) {
-        TomlKeys values = wave.swing == Vec3d{} ? TomlKeys() : axis_keys(wave.swing, "degrees", to_radians(1));
-        values.add("amplitude", wave.amplitude).add("frequency", wave.frequency);
-        keys.add("oscillation", values.add_unless("phase_degrees", tidy(to_degrees(wave.phase))));
+        TomlKeys values = wave.swing == Vec3d{} ? TomlKeys().add("amplitude", wave.amplitude)
+                                                : axis_keys(wave.swing, "degrees", to_radians(1));
+        add_keys(values, wave);
+        keys.add("oscillation", values);
     }
     std::vector<TomlKeys> keyframes;
     for (const Keyframe& keyframe : motion.keyframes) {
         TomlKeys& values = keyframes.emplace_back().add("time", keyframe.time).add("position", keyframe.position);
         add_rotation(values, keyframe.rotation, {0, 0, 0, 0});  // Left out, it would repeat the one before.
     }
-    if (!keyframes.empty()) keys.add("keyframes", keyframes).add_unless("loop", motion.loop);
-    keys.add_unless("surface_velocity", motion.surface_velocity)
-        .add_unless("start", motion.start)
-        .add_unless("ramp", motion.ramp);
+    if (!keyframes.empty()) keys.add("keyframes", keyframes);
+    motion.loop &= !keyframes.empty();
+    add_keys(keys, motion);
 }
 
 SceneWriter::SceneWriter(const Scene& scene, std::filesystem::path file) : scene_(scene), file_(std::move(file)) {
@@ -163,7 +173,9 @@ void SceneWriter::choose_names() {
 std::string SceneWriter::text() {
     std::string text =
         TomlKeys().add_unless("title", scene_.title).add_unless("description", scene_.description).as_table("");
-    text += settings_tables() + view_keys().as_table("[view]");
+    TomlKeys view;
+    add_keys(view, scene_.look);
+    text += settings_tables() + view.as_table("[view]");
     for (ColliderId id = 0; id < scene_.colliders.size(); ++id) text += collider_keys(id).as_table("[[colliders]]");
     for (const ParticleSet& set : scene_.particles) {
         TomlKeys keys;
@@ -177,59 +189,35 @@ std::string SceneWriter::text() {
     return text;
 }
 
-std::string SceneWriter::settings_tables() const {
+std::string SceneWriter::settings_tables() {
     const WorldSettings& settings = scene_.settings;
-    const WorldSettings usual;
     TomlKeys world;
-    world.add("duration", scene_.duration).add_unless("dt", settings.dt, usual.dt);
-    if (scene_.look.z_up) world.add("up", "z");
-    world.add("gravity", settings.gravity).add_unless("drag", settings.drag).add("rest_speed", settings.rest_speed);
-    world.add_unless("seed", settings.seed, usual.seed)
-        .add_unless("particle_collisions", settings.particle_collisions, true);
-    world.add("sample_interval", scene_.sample_interval);
-    std::string text =
-        world.add_unless("periodic", settings.periodic).add("bounds", settings.bounds).as_table("[world]");
+    world.add("duration", scene_.duration).add_unless("up", up_names[scene_.look.z_up ? 1 : 0], up_names[0]);
+    add_keys(world, settings);
+    std::string text = world.add("sample_interval", scene_.sample_interval).as_table("[world]");
 
     for (std::size_t id = 0; id < settings.materials.size(); ++id) {
         TomlKeys keys;
-        add_material_values(keys, settings.materials[id]);
-        add_gas_and_wear(keys, settings.materials[id], id > 0 ? settings.materials[0] : Material{});
-        add_paint(keys, paint_of(scene_.look.materials, id));
+        add_keys(keys, settings.materials[id], id > 0 ? settings.materials[0] : Material{});
+        keys.add("diffuse", settings.materials[id].diffuse);  // Or a temperature would make it 1.
+        add_keys(keys, paint_of(scene_.look.materials, id));
         const bool bare =
             materials_[id].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
         text += keys.as_table(fmt::format("[materials.{}]", bare ? materials_[id] : toml_text(materials_[id])));
     }
     for (const MaterialPair& pair : settings.pairs) {
         TomlKeys keys;
-        keys.add("materials", std::array{materials_.at(pair.materials[0]), materials_.at(pair.materials[1])});
-        add_material_values(keys, pair);
+        add_keys(keys, pair);
         text += keys.as_table("[[pairs]]");
     }
     return text;
 }
 
-TomlKeys SceneWriter::view_keys() const {
-    const Look& look = scene_.look;
-    TomlKeys keys;
-    if (const auto& camera = look.camera) {
-        keys.add("camera", TomlKeys()
-                               .add("position", camera->position)
-                               .add("target", camera->target)
-                               .add_unless("fov_degrees", camera->fov_degrees, SceneCamera{}.fov_degrees)
-                               .add_unless("orthographic", camera->orthographic));
-    }
-    if (look.colour_by) keys.add("colour_by", colour_by_names[std::size_t(*look.colour_by)]);
-    if (look.map) keys.add("map", map_quantity_names[std::size_t(*look.map)]);
-    add_colour(keys, "background", look.background);
-    return keys.add("trails", look.trails);
-}
-
 TomlKeys SceneWriter::collider_keys(ColliderId id) {
     const Collider& collider = scene_.colliders[id];
     TomlKeys keys;
-    keys.add("name", colliders_[id]);
-    add_shape(keys, collider.shape);
-    if (collider.parent) keys.add("parent", colliders_.at(*collider.parent));
+    keys.add("name", colliders_[id]).add("shape", scene_names<Shape>[collider.shape.index()]);
+    std::visit([&](const auto& shape) { this->add_keys(keys, shape); }, collider.shape);
     keys.add_unless("position", collider.transform.position);
     add_rotation(keys, collider.transform.rotation);
     if (const auto* surface = std::get_if<shape::Surface>(&collider.shape);
@@ -238,65 +226,28 @@ TomlKeys SceneWriter::collider_keys(ColliderId id) {
     } else {
         keys.add_unless("scale", collider.transform.scale, 1);
     }
-    if (collider.material) keys.add("material", materials_.at(*collider.material));
-    keys.add_unless("response", scene_words::responses[std::size_t(collider.response)], "bounce");
-    add_layers(keys, collider.mask);
+    add_keys(keys, collider);
     add_motion(keys, collider.motion);
-    keys.add_unless("enabled", collider.enabled, true);
-    add_paint(keys, paint_of(scene_.look.colliders, id));
+    add_keys(keys, paint_of(scene_.look.colliders, id));
     return keys;
 }
 
-void SceneWriter::add_shape(TomlKeys& keys, const Shape& shape) {
-    keys.add("shape", scene_words::shapes[shape.index()]);
-    std::visit(
-        [&](const auto& form) {
-            if constexpr (requires { form.normal; }) keys.add("normal", form.normal);
-            if constexpr (requires { form.size; }) keys.add("size", form.size);
-            if constexpr (requires { form.planes; }) keys.add("planes", form.planes);
-            if constexpr (requires { form.vertices; }) keys.add("vertices", form.vertices);
-            if constexpr (requires { form.from; }) keys.add("from", form.from).add("to", form.to);
-            if constexpr (requires { form.radius; }) keys.add("radius", form.radius);
-            if constexpr (requires { form.hollow; }) keys.add_unless("hollow", form.hollow);
-            if constexpr (requires { form.mesh; }) keys.add("file", this->path_to(form.mesh));
-            if constexpr (requires { form.caps; }) {
-                keys.add_unless("top_radius", form.top_radius, form.radius).add("height", form.height);
-                keys.add("segments", form.segments).add_unless("caps", form.caps);
-            }
-        },
-        shape);
-}
-
 TomlKeys SceneWriter::emitter_keys(EmitterId id) {
-    const Emitter& emitter = scene_.emitters[id];
+    Emitter emitter = scene_.emitters[id];
     TomlKeys keys;
     keys.add("name", emitters_[id]);
-    if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) keys.add("disc_radius", disc->radius);
-    if (const auto* box = std::get_if<source::Box>(&emitter.source)) keys.add("box_size", box->size);
-    if (const auto* surface = std::get_if<source::Surface>(&emitter.source))
-        keys.add("mesh_file", path_to(surface->mesh));
-    if (emitter.parent) keys.add("parent", colliders_.at(*emitter.parent));
+    std::visit([&](const auto& source) { this->add_keys(keys, source); }, emitter.source);
     keys.add_unless("position", emitter.transform.position).add_unless("scale", emitter.transform.scale, 1);
     add_rotation(keys, emitter.transform.rotation);
 
-    emitter.mass_rate > 0 ? keys.add("mass_rate", emitter.mass_rate) : keys.add("rate", emitter.rate);
-    keys.add_unless("burst", emitter.burst)
-        .add_unless("start", emitter.start)
-        .add_unless("stop", emitter.stop, infinity);
-    keys.add("direction", emitter.direction).add_unless("speed", emitter.speed);
-    keys.add_unless("temperature", emitter.temperature);
-    keys.add_unless("spread", scene_words::spreads[std::size_t(emitter.spread)],
-                    emitter.temperature > 0 ? "cosine" : "fixed");
-    if (emitter.spread == Spread::cone) keys.add("cone_degrees", tidy(to_degrees(emitter.cone)));
+    // The reader needs a rate, and a cone's angle, even if they are 0. It refuses an angle where there is no cone.
+    if (emitter.mass_rate == 0) keys.add("rate", emitter.rate);
+    if (emitter.spread != Spread::cone) emitter.cone = 0;
+    add_keys(keys, emitter);
+    if (emitter.spread == Spread::cone) keys.add("cone_degrees", 0);
     add_sizes(keys, emitter.sizes);
-    add_particle_values(keys, emitter.particle);
-    return keys.add_unless("lifetime", emitter.lifetime, infinity).add_unless("enabled", emitter.enabled, true);
-}
-
-void SceneWriter::add_particle_values(TomlKeys& keys, const Particle& particle) const {
-    keys.add_unless("velocity", particle.velocity).add_unless("spin", particle.spin).add_unless("mass", particle.mass);
-    if (particle.material) keys.add("material", materials_.at(*particle.material));
-    add_layers(keys, particle.mask);
+    add_keys(keys, emitter.particle);
+    return keys;
 }
 
 void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
@@ -306,9 +257,10 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
         TomlKeys region;
         if (!request->box.empty()) region.add("min", request->box.low).add("max", request->box.high);
         if (request->inside) region.add("inside", colliders_.at(*request->inside));
-        keys.add("fill", region).add("count", request->count).add_unless("speed", request->speed);
+        add_keys(keys.add("fill", region), *request);
+        keys.add_unless("speed", request->speed);
         add_sizes(keys, request->sizes);
-        add_particle_values(keys, request->particle);
+        add_keys(keys, request->particle);
     } else if (const auto& list = std::get<std::vector<Particle>>(add.particles); list.empty()) {
         keys.add("fill", Bounds{{0, 0, 0}, {1, 1, 1}}).add("count", 0);
     } else {
@@ -327,20 +279,14 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
             keys.add("file", path_to(set.file));
         }
         add_sizes(keys, add.sizes.value_or(RadiusRange{shared.radius, shared.radius}));
-        add_particle_values(keys.add_unless("speed", add.speed), shared);
+        add_keys(keys, shared);
     }
-    keys.add_unless("lifetime", add.lifetime, infinity);
-    if (add.named_set) add_paint(keys, paint_of(scene_.look.named_sets, *add.named_set));
+    add_keys(keys, add);
+    if (add.named_set) add_keys(keys, paint_of(scene_.look.named_sets, *add.named_set));
 }
 
 std::string SceneWriter::path_to(const std::filesystem::path& path) const {
     return std::filesystem::proximate(path, std::filesystem::absolute(file_).parent_path()).generic_string();
-}
-
-std::string SceneWriter::path_to(const std::shared_ptr<const Mesh>& mesh) {
-    std::string& path = mesh_paths_[mesh.get()];
-    if (path.empty()) path = write_beside(as_obj(*mesh), "obj");
-    return path;
 }
 
 std::string SceneWriter::write_beside(std::string_view contents, std::string_view extension) const {

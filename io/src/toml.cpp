@@ -1,4 +1,4 @@
-#include "carom/io/toml.hpp"
+#include "io/src/toml.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -27,13 +27,12 @@ std::string shown(const toml::node& node) {
     return node.is_table() ? "a table" : "a date or time";
 }
 
-/// What is wrong with a number, if anything is.
-std::optional<std::string> complaint_about(double number, const Allowed& allowed) {
+/// What a number that is not allowed would have to be.
+std::string requirement(double number, const Allowed& allowed) {
     if (std::isnan(number)) return "a number";
-    if (allowed.above_low && number <= allowed.low) return fmt::format("greater than {:g}", allowed.low);
-    if (number < allowed.low) return fmt::format("at least {:g}", allowed.low);
     if (number > allowed.high) return fmt::format("at most {:g}", allowed.high);
-    return std::nullopt;
+    if (number <= 0 && allowed.low > 0 && allowed.low < 1) return allowed.or_zero ? "at least 0" : "greater than 0";
+    return fmt::format("at least {:g}", allowed.low);
 }
 
 std::vector<TomlValue> in_file_order(std::vector<TomlValue> values) {
@@ -112,13 +111,13 @@ bool TomlValue::is_text() const { return node_of(node_).is_string(); }
 bool TomlValue::is_list() const { return node_of(node_).is_array(); }
 bool TomlValue::is_table() const { return node_of(node_).is_table(); }
 
-double TomlValue::number(Allowed allowed) const {
+double TomlValue::number(const Allowed& allowed) const {
     const toml::node& node = node_of(node_);
     if (!node.is_number()) fail("must be a number, not " + shown(node));
     const double number = node.is_integer() ? double(node.as_integer()->get()) : node.as_floating_point()->get();
-    if (const auto wanted = complaint_about(number, allowed))
-        fail(fmt::format("must be {}, not {}", *wanted, shown(node)));
-    return number;
+    if (allowed.contains(number)) return number;
+    if (!allowed.advice.empty()) fail(allowed.advice);
+    fail(fmt::format("must be {}, not {}", requirement(number, allowed), shown(node)));
 }
 
 std::uint64_t TomlValue::whole(std::uint64_t low, std::uint64_t high) const {
@@ -150,18 +149,15 @@ std::size_t TomlValue::choice(std::span<const std::string_view> choices) const {
     return std::size_t(found - choices.begin());
 }
 
-std::vector<double> TomlValue::numbers(std::size_t count, Allowed allowed) const {
-    const toml::node& node = node_of(node_);
-    if (!node.is_array() || node.as_array()->size() != count) {
-        fail(fmt::format("must be a list of {} numbers, not {}", count, shown(node)));
-    }
+std::vector<double> TomlValue::numbers(std::size_t count, const Allowed& allowed) const {
+    const std::vector<TomlValue> items = list_of(count, "numbers");
     std::vector<double> result;
     result.reserve(count);
-    for (const toml::node& item : *node.as_array()) result.push_back(child(&item, key_).number(allowed));
+    for (const TomlValue& item : items) result.push_back(item.number(allowed));
     return result;
 }
 
-Vec3d TomlValue::vector(Allowed allowed) const {
+Vec3d TomlValue::vector(const Allowed& allowed) const {
     const std::vector<double> parts = numbers(3, allowed);
     return {parts[0], parts[1], parts[2]};
 }
@@ -186,6 +182,13 @@ std::vector<TomlValue> TomlValue::list() const {
     items.reserve(node.as_array()->size());
     for (const toml::node& item : *node.as_array()) items.push_back(child(&item, key_));
     return items;
+}
+
+std::vector<TomlValue> TomlValue::list_of(std::size_t count, std::string_view noun) const {
+    const toml::node& node = node_of(node_);
+    if (!node.is_array() || node.as_array()->size() != count)
+        fail(fmt::format("must be a list of {} {}, not {}", count, noun, shown(node)));
+    return list();
 }
 
 std::vector<TomlValue> TomlValue::one_or_more() const { return is_list() ? list() : std::vector{*this}; }
@@ -218,11 +221,13 @@ void TomlValue::fail(std::string_view complaint) const {
 TomlValue TomlValue::child(const void* node, std::string_view key) const { return {{node_, node}, std::string(key)}; }
 
 std::optional<TomlValue> TomlTable::find(std::string_view key) {
-    asked_.push_back(key);
+    asked_.emplace_back(key);
     const toml::node* node = node_of(self_.node_).as_table()->get(key);
     if (node == nullptr) return std::nullopt;
     return self_.child(node, key);
 }
+
+bool TomlTable::has(std::string_view key) const { return node_of(self_.node_).as_table()->contains(key); }
 
 TomlValue TomlTable::require(std::string_view key) { return require_one_of({&key, 1}); }
 
@@ -273,26 +278,6 @@ Bounds TomlTable::corners() {
     return box;
 }
 
-void TomlTable::read(std::string_view key, double& target, Allowed allowed) {
-    if (const auto value = find(key)) target = value->number(allowed);
-}
-
-void TomlTable::read(std::string_view key, std::optional<double>& target, Allowed allowed) {
-    if (const auto value = find(key)) target = value->number(allowed);
-}
-
-void TomlTable::read(std::string_view key, Vec3d& target, Allowed allowed) {
-    if (const auto value = find(key)) target = value->vector(allowed);
-}
-
-void TomlTable::read(std::string_view key, std::optional<Vec3d>& target, Allowed allowed) {
-    if (const auto value = find(key)) target = value->vector(allowed);
-}
-
-void TomlTable::read(std::string_view key, bool& target) {
-    if (const auto value = find(key)) target = value->flag();
-}
-
 std::vector<TomlValue> TomlTable::unasked() const {
     std::vector<TomlValue> values;
     for (const auto& [key, node] : *node_of(self_.node_).as_table()) {
@@ -306,8 +291,11 @@ void TomlTable::finish() const {
     if (unknown.empty()) return;
     const std::string& key = unknown.front().key();
     const std::string where = self_.key().empty() ? "" : " in " + in_quotes(self_.key());
-    throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, asked_),
-                     asked_);
+    std::vector<std::string_view> known;
+    for (const std::string& asked : asked_) {
+        if (std::ranges::count(known, asked) == 0) known.emplace_back(asked);
+    }
+    throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, known), known);
 }
 
 std::string toml_text(std::string_view text) {

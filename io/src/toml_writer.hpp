@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "carom/io/toml.hpp"
+#include "io/src/toml.hpp"
 
 namespace carom {
 
@@ -31,8 +32,11 @@ public:
         return value == usual ? *this : add(key, value);
     }
 
+    /// `toml` is the value as it stands after the equals sign. A key that is there already keeps its earlier value.
     TomlKeys& add_toml(std::string_view key, std::string_view toml) {
-        entries_.push_back(fmt::format("{} = {}", key, toml));
+        const std::string start = fmt::format("{} = ", key);
+        if (std::ranges::none_of(entries_, [&](const std::string& entry) { return entry.starts_with(start); }))
+            entries_.push_back(start + std::string(toml));
         return *this;
     }
 
@@ -42,7 +46,7 @@ public:
         return fmt::format("{}{}{}\n\n", header, header.empty() ? "" : "\n", fmt::join(entries_, "\n"));
     }
 
-private:
+    /// A value as it stands after the equals sign.
     template <typename Value>
     static std::string written(const Value& value) {
         if constexpr (std::is_convertible_v<Value, std::string_view>) {
@@ -65,6 +69,7 @@ private:
         return keys.entries_.empty() ? "{}" : fmt::format("{{ {} }}", fmt::join(keys.entries_, ", "));
     }
 
+private:
     std::vector<std::string> entries_;
 };
 

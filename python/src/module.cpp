@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "carom/io/mesh_file.hpp"
-#include "carom/io/scene_reader.hpp"
+#include "carom/io/scene.hpp"
 #include "carom/run/replay.hpp"
 #include "python/src/run_binding.hpp"
 
@@ -54,10 +54,7 @@ Scene anchored(Scene scene) {
 
 Scene scene_from_text(std::string text, const Path& file, const std::vector<std::string>& overrides,
                       const std::string& mirror) {
-    Scene scene{.file = file, .text = std::move(text), .overrides = overrides};
-    Names names;
-    SceneReader(scene, names, mirror).read(parse_toml(scene.text, file.string(), overrides));
-    return anchored(std::move(scene));
+    return anchored(parse_scene(std::move(text), file, overrides, mirror));
 }
 
 void bind_scene(nb::module_& module) {

@@ -2,24 +2,9 @@
 
 #include <utility>
 
-#include "carom/io/scene_reader.hpp"
+#include "carom/io/scene_change.hpp"
 
 namespace carom::python {
-namespace {
-
-/// Python wrote the text from the arguments of a call, so a line of it would mean nothing to the user.
-template <typename Read>
-auto read_arguments(const std::string& text, const Read& read) {
-    const std::string name = "<arguments>";
-    try {
-        return read(parse_toml(text, name));
-    } catch (const InputError& error) {
-        if (error.place().file != name) throw;
-        throw Error(error.cause());
-    }
-}
-
-}  // namespace
 
 RunBinding::RunBinding(Run run)
     : run_(std::move(run)),
@@ -88,12 +73,7 @@ void RunBinding::take_steps(std::uint64_t last_step) {
 
 void RunBinding::keep_events(const std::string& filter) {
     alone([&] {
-        filter_ = read_arguments(filter, [&](TomlTable root) {
-            TomlTable table = root.require("events").table();
-            const EventFilter chosen = read_event_filter(table, name_index_.names(run_.world()));
-            table.finish();
-            return chosen;
-        });
+        filter_ = parse_event_filter(filter, name_index_.names(run_.world()));
         keep_events_if_wanted();
     });
 }
@@ -117,11 +97,8 @@ IdRange RunBinding::named_set(const std::string& name) {
 
 Action RunBinding::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
     const World& world = run_.world();
-    Scene outline{.settings = world.settings()};
-    outline.look.z_up = run_.scene().look.z_up;
-    return read_arguments(text, [&](TomlTable root) {
-        return SceneReader(outline, name_index_.names(world)).read_change(std::move(root), world.colliders(), mesh);
-    });
+    return parse_change(text,
+                        {name_index_.names(world), world.settings(), world.colliders(), run_.scene().look.z_up, mesh});
 }
 
 void RunBinding::apply_and_record(const Action& action) {

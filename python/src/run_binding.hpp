@@ -40,7 +40,7 @@ public:
     /// The particles that a named table made.
     [[nodiscard]] IdRange named_set(const std::string& name);
 
-    /// Applies the change that `SceneReader::read_change` finds in the text. A mesh becomes a new collider's shape.
+    /// Applies the change that `parse_change` finds in the text. A mesh becomes a new collider's shape.
     void change(const std::string& text, const std::shared_ptr<const Mesh>& mesh);
     void apply(std::span<const Action> actions);
     /// Adds particles at these places. The text is an `add_particles` action that gives the values common to all.

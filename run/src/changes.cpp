@@ -176,13 +176,8 @@ struct ActionApplier {
 
     void operator()(const action::SetMaterial& set) const {
         WorldSettings settings = world.settings();
-        const auto old = copy_of<Material>(settings.materials, set.id, "material");
-        Material& material = settings.materials[set.id];
-        material.restitution = set.restitution.value_or(old.restitution);
-        material.friction = set.friction.value_or(old.friction);
-        material.rolling_friction = set.rolling_friction.value_or(old.rolling_friction);
-        material.density = set.density.value_or(old.density);
-        material.diffuse = set.diffuse.value_or(old.diffuse);
+        const Material changed = set.applied_to(copy_of<Material>(settings.materials, set.id, "material"));
+        settings.materials[set.id] = changed;
         world.set_settings(std::move(settings));
     }
 

@@ -111,7 +111,7 @@ TEST_F(Playing, ASavedSceneHasTheEditsFromItsStartButNotTheScriptsDoings) {
     ASSERT_FALSE(pass().instant->enabled[1]);
     move_paddle(-2);
     document.set_gravity({0, -1, 0});
-    document.set_material(0, {.restitution = 0.75, .friction = 0});
+    document.set_material(action::SetMaterial::between(0, {}, {.restitution = 0.75}));
     document.add_mesh(scratch.write("paddle.obj", "v 0 0 0\nv 1000 0 0\nv 0 1000 0\nf 1 2 3\n"), {0, 3, 0}, 1);
     document.add_emitter({.name = "jet", .rate = 1, .sizes = RadiusRange{0.1, 0.1}});
     document.save_scene(scratch / "saved.toml", {});
@@ -189,7 +189,7 @@ TEST_F(Playing, AnEditInThePastDropsTheLaterOnesFromTheSavedSceneToo) {
 }
 
 TEST_F(Playing, ARefusedEditChangesNothing) {
-    EXPECT_THROW(document.set_material(0, {.restitution = -1}), Error);
+    EXPECT_THROW(document.set_material(action::SetMaterial::between(0, {}, {.restitution = -1})), Error);
     EXPECT_FALSE(document.unsaved() || document.can_undo());
 }
 

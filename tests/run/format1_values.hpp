@@ -241,8 +241,9 @@ inline std::vector<Action> actions() {
         action::AddEmitter{.emitter = emitters()[1]},
         action::SetEmitter{.id = 4, .emitter = emitters()[2]},
         action::SwitchEmitter{.id = 3, .on = false},
-        action::SetMaterial{
-            .id = 1, .restitution = 0.2, .friction = 0.3, .rolling_friction = 0.4, .density = 5, .diffuse = 0.6},
+        action::SetMaterial::between(
+            1, {.friction = 0},
+            {.restitution = 0.2, .friction = 0.3, .rolling_friction = 0.4, .density = 5, .diffuse = 0.6}),
         action::SetGravity{.gravity = {7, 8, 9}},
         action::SetSettings{.settings = changed},
         action::Stop{},

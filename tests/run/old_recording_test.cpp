@@ -101,6 +101,14 @@ TEST(Format1, HoldsEachWayOfColouring) {
         EXPECT_EQ(Recording(fixture(fmt::format("format1_look_{}.carom", index++))).scene()->look, look);
 }
 
+TEST(Format2, HoldsEachValueThatSetMaterialGained) {
+    const Recording recording(fixture("format2_set_material.carom"));
+    const Scene source = read_scene(fixture("format2_set_material.toml"));
+    EXPECT_EQ(recording.scene()->script.at(0).action, source.script.at(0).action);
+    EXPECT_EQ(std::get<action::SetMaterial>(recording.scene()->script.at(0).action).applied_to({}),
+              (Material{"default", 0.125, 0.25, 0.375, 500, 0.625, 300, 0.75, 0.004, 2e8, 0.875, 0.002}));
+}
+
 /// The expected values follow from recordings/format1_history.toml, where g is 10 m/s^2 and the run stops at 0.5 s.
 class Format1History : public ::testing::Test {
 protected:

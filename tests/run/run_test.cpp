@@ -90,6 +90,29 @@ TEST(Script, MaterialsAndGravityChangeFromTheirTimeOn) {
     EXPECT_TRUE(near(run.world().particle(0).velocity, {-1, -1, 0}, 1e-9));  // One impact, at 4.05 s.
 }
 
+TEST(Script, AWallCanBeWarmedAndMadeSticky) {
+    const std::string scene = R"(
+        world = { gravity = [0, 0, 0], particle_collisions = false, duration = 0.3 }
+        colliders = [{ name = "wall", shape = "plane", material = "steel" }]
+        particles = [{ fill = { min = [0, 0.2, 0], max = [1, 0.2, 1] }, count = 4000, velocity = [0, -1, 0] }]
+        materials.steel = {}
+        [[script]]
+        time = 0.1
+        action = "set_material"
+        material = "steel"
+        )";
+    // Molecules leave a wall with a mean kinetic energy of 2 k T.
+    double sum = 0;
+    for (const Particle& molecule : finished(scene + "temperature = 300").world().particles())
+        sum += length_squared(molecule.velocity) / 2;
+    const double expected = 2 * 8.314 * 300 / 0.028;
+    EXPECT_NEAR(sum / 4000, expected, 0.05 * expected);
+
+    const auto sticky = finished(scene + "sticking = 1\n[[measurements]]\nkind = 'flow'\ncollider = 'wall'");
+    EXPECT_EQ(sticky.world().particle_count(), 0U);
+    EXPECT_EQ(sticky.world().tally(0).arrivals, 4000);
+}
+
 TEST(Script, AddedParticlesTakeTheirNameAndARegionSelectsByCentre) {
     const auto run = finished(corridor + R"(
         particles = [{ position = [0, 0, 0], radius = 0.1 }, { position = [0, 1.05, 0], radius = 0.1 }]
@@ -132,7 +155,7 @@ TEST(Actions, ARefusedOneChangesNothing) {
                              action::AddParticles{std::vector<Particle>{{}, {.position = {2, 0, 0}}}},
                              action::SetParticles{.selection = Selection::only(0), .position = Vec3d{2, 0, 0}},
                              action::SwitchCollider{.id = 2}, action::SwitchEmitter{}, action::SetMaterial{.id = 1},
-                             action::SetMaterial{.friction = -1}, action::SetSettings{}}) {
+                             action::SetMaterial::between(0, {}, {.friction = -1}), action::SetSettings{}}) {
         EXPECT_NE(refusal([&] { run.apply(action); }), "accepted") << action.index();
         EXPECT_TRUE(run.checkpoint() == before) << action.index();
     }

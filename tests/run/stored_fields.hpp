@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -23,7 +24,7 @@ concept StoredStruct = requires { Stored<Value>::fields; };
 template <typename Value>
 concept StoredList = std::ranges::range<Value> && !std::is_same_v<Value, std::string>;
 
-/// Calls `visit(index, member_pointer)` for each stored field.
+/// Calls `visit(index, accessor)` for each stored field.
 template <StoredStruct Value, typename Visit>
 void for_each_field(const Visit& visit) {
     std::apply(
@@ -40,8 +41,9 @@ template <typename Value>
 std::string listing(const Value& value, const std::string& path = "") {
     std::string lines;
     if constexpr (StoredStruct<Value>) {
-        for_each_field<Value>(
-            [&](int index, auto member) { lines += listing(value.*member, fmt::format("{}.{}", path, index)); });
+        for_each_field<Value>([&](int index, auto member) {
+            lines += listing(std::invoke(member, value), fmt::format("{}.{}", path, index));
+        });
     } else if constexpr (StoredList<Value>) {
         lines = listing(value.size(), path + ".size");
         for (int index = 0; const auto& item : value) lines += listing(item, fmt::format("{}[{}]", path, index++));
@@ -100,10 +102,12 @@ private:
         const Value defaults{};
         std::vector<std::pair<std::string_view, std::string>> fields;
         for_each_field<Value>([&](int index, auto member) {
-            const std::string& text = fields.emplace_back(typeid(member).name(), listing(value.*member)).second;
+            const std::string& text =
+                fields.emplace_back(typeid(std::invoke(member, value)).name(), listing(std::invoke(member, value)))
+                    .second;
             covered_[fmt::format("{} always has its default in field {}", type, index)] |=
-                text != listing(defaults.*member);
-            add(value.*member);
+                text != listing(std::invoke(member, defaults));
+            add(std::invoke(member, value));
         });
         for (std::size_t second = 0; second < fields.size(); ++second) {
             for (std::size_t first = 0; first < second; ++first) {

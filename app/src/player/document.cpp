@@ -5,6 +5,7 @@
 #include "app/src/timeline/opening.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/names.hpp"
+#include "carom/io/scene_keys.hpp"
 #include "carom/run/recorder.hpp"
 
 namespace carom::app {
@@ -13,9 +14,11 @@ namespace {
 constexpr std::size_t most_undos = 200;
 
 /// Copies only what the user changed. The rest of a live object may be the script's doing, as when a gate has opened.
-template <typename Object, typename... Field>
-void copy_changes(const Object& before, const Object& after, Object& edited_scene, Field Object::*... fields) {
-    ((before.*fields != after.*fields ? void(edited_scene.*fields = after.*fields) : void()), ...);
+template <typename Object>
+void copy_changes(const Object& before, const Object& after, Object& edited) {
+    for_each_member<Object>([&](auto member) {
+        if (before.*member != after.*member) edited.*member = after.*member;
+    });
 }
 
 std::filesystem::file_time_type stamp_of(const std::filesystem::path& file) {
@@ -76,8 +79,8 @@ Scene& Document::change(const Action& action) {
     edited_scenes_[*gesture_step_] = changed;
 
     // A recording may have added colliders and emitters since its start.
-    const auto catch_up = [](auto& designed, const auto& live) {
-        if (live.size() > designed.size()) designed.insert(designed.end(), live.begin() + designed.size(), live.end());
+    const auto catch_up = [](auto& edited, const auto& live) {
+        if (live.size() > edited.size()) edited.insert(edited.end(), live.begin() + edited.size(), live.end());
     };
     catch_up(changed->colliders, world().colliders());
     catch_up(changed->emitters, world().emitters());
@@ -113,23 +116,24 @@ void Document::set_collider(ColliderId id, const Collider& collider, bool sweep)
         sweep && moved == collider && collider.motion == Motion{.surface_velocity = collider.motion.surface_velocity};
     Scene& scene = sweeps ? change(action::MoveCollider{id, moved.transform.position, moved.transform.rotation})
                           : change(action::SetCollider{id, collider});
-    copy_changes(before, collider, scene.colliders[id], &Collider::shape, &Collider::transform, &Collider::material,
-                 &Collider::response, &Collider::enabled);
+    copy_changes(before, collider, scene.colliders[id]);
 }
 
 void Document::set_motion(ColliderId id, const Motion& motion) {
+    if (id >= world().colliders().size()) return;
+    const Motion before = as_placed(world().colliders()[id], timeline_.dt()).motion;
     Motion from_now = motion;
     from_now.start = from_now.ramp = 0;
-    Motion& designed = change(action::SetMotion{id, from_now}).colliders[id].motion;
-    designed.velocity = motion.velocity;
-    designed.spin = motion.spin;
-    designed.surface_velocity = motion.surface_velocity;
+    Motion& edited = change(action::SetMotion{id, from_now}).colliders[id].motion;
+    from_now.start = before.start;
+    from_now.ramp = before.ramp;
+    copy_changes(before, from_now, edited);
 }
 
 void Document::remove_collider(ColliderId id) {
-    Collider& designed = change(action::RemoveCollider{id}).colliders[id];
-    designed.shape = shape::Group{};
-    designed.enabled = false;
+    Collider& edited = change(action::RemoveCollider{id}).colliders[id];
+    edited.shape = shape::Group{};
+    edited.enabled = false;
 }
 
 void Document::add_emitter(Emitter emitter) {
@@ -139,19 +143,13 @@ void Document::add_emitter(Emitter emitter) {
 
 void Document::set_emitter(EmitterId id, const Emitter& emitter) {
     if (id >= world().emitters().size()) return;
-    const bool switched = world().emitters()[id].enabled != emitter.enabled;
-    Emitter& designed = change(action::SetEmitter{id, emitter}).emitters[id];
-    const bool enabled = switched ? emitter.enabled : designed.enabled;
-    designed = emitter;
-    designed.enabled = enabled;
+    const Emitter before = world().emitters()[id];
+    copy_changes(before, emitter, change(action::SetEmitter{id, emitter}).emitters[id]);
 }
 
-void Document::set_material(MaterialId id, const Material& material) {
-    const Material before = world().settings().materials.at(id);
-    Scene& scene = change(action::SetMaterial{id, material.restitution, material.friction, material.rolling_friction,
-                                              material.density, material.diffuse});
-    copy_changes(before, material, scene.settings.materials.at(id), &Material::restitution, &Material::friction,
-                 &Material::rolling_friction, &Material::density, &Material::diffuse);
+void Document::set_material(const action::SetMaterial& set) {
+    Material& edited = change(set).settings.materials.at(set.id);
+    edited = set.applied_to(edited);
 }
 
 void Document::set_gravity(const Vec3d& gravity) { change(action::SetGravity{gravity}).settings.gravity = gravity; }

@@ -43,7 +43,7 @@ public:
     void remove_collider(ColliderId id);
     void add_emitter(Emitter emitter);
     void set_emitter(EmitterId id, const Emitter& emitter);
-    void set_material(MaterialId id, const Material& material);
+    void set_material(const action::SetMaterial& set);
     void set_gravity(const Vec3d& gravity);
     /// Adds, moves or removes particles. Only what is done before the first step becomes part of the design.
     void change_particles(const Action& action);

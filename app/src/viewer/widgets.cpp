@@ -110,7 +110,7 @@ void label(std::string_view name, std::string_view help) {
     ImGui::AlignTextToFramePadding();
     text(name, colours::faint);
     tip(help);
-    ImGui::SameLine(start + em(6));
+    ImGui::SameLine(start + std::max(em(6), ImGui::GetItemRectSize().x + em(0.5F)));
     ImGui::SetNextItemWidth(-FLT_MIN);
 }
 
@@ -121,18 +121,25 @@ void fact(std::string_view name, std::string_view value) {
     right_aligned(value);
 }
 
-bool number(const char* name, double& value, const char* unit, double step, double least, std::string_view help) {
+bool number(const char* name, double& value, const char* unit, const Allowed& range, std::string_view help) {
     label(name, help);
-    if (step == 0) step = value != 0 ? abs(value) / 200 : 0.01;
-    const double most = 1e15;
-    return ImGui::DragScalar(hidden(name).c_str(), ImGuiDataType_Double, &value, float(step), &least, &most,
+    const double step = std::isnormal(value) ? abs(value) / 200 : 0.01;
+    return ImGui::DragScalar(hidden(name).c_str(), ImGuiDataType_Double, &value, float(step), &range.low, &range.high,
                              fmt::format("%.4g {}", unit).c_str(),
                              ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
 }
 
+bool whole_number(const char* name, std::uint64_t& value, const Allowed& range, std::string_view help) {
+    label(name, help);
+    const auto least = std::uint64_t(max(range.low, 0.0)), most = std::uint64_t(min(range.high, limits::magnitude));
+    return ImGui::DragScalar(hidden(name).c_str(), ImGuiDataType_U64, &value, 0.25F, &least, &most, nullptr,
+                             ImGuiSliderFlags_AlwaysClamp);
+}
+
 bool slider(const char* name, double& value, double least, double most, const char* format, std::string_view help) {
     label(name, help);
-    return ImGui::SliderScalar(hidden(name).c_str(), ImGuiDataType_Double, &value, &least, &most, format);
+    return ImGui::SliderScalar(hidden(name).c_str(), ImGuiDataType_Double, &value, &least, &most, format,
+                               ImGuiSliderFlags_AlwaysClamp | ImGuiSliderFlags_NoRoundToFormat);
 }
 
 bool vector(const char* name, Vec3d& value, double step, std::string_view help) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "app/src/viewer/theme.hpp"
+#include "carom/sim/material_keys.hpp"
 
 // The pieces that panels are made of. A field has its label on the left, and returns whether it was changed.
 namespace carom::app::ui {
@@ -36,10 +37,12 @@ void tip(std::string_view words);
 void label(std::string_view name, std::string_view help = {});
 void fact(std::string_view name, std::string_view value);
 
-/// `step` is the change for each pixel dragged. With 0, it is a share of the value.
-bool number(const char* name, double& value, const char* unit, double step = 0, double least = 0,
+/// Each pixel of a drag changes the number by a fraction of itself.
+bool number(const char* name, double& value, const char* unit, const Allowed& range = allow::not_negative,
             std::string_view help = {});
+bool whole_number(const char* name, std::uint64_t& value, const Allowed& range, std::string_view help = {});
 bool slider(const char* name, double& value, double least, double most, const char* format, std::string_view help = {});
+/// `step` is the change for each pixel of a drag.
 bool vector(const char* name, Vec3d& value, double step, std::string_view help = {});
 bool toggle(const char* name, bool& value, std::string_view help = {});
 bool choice(const char* name, int& index, std::span<const std::string_view> options, std::string_view help = {});

@@ -39,13 +39,4 @@ bool placement_fields(const Viewer& viewer, Transformd& transform) {
     return moved || turned;
 }
 
-bool material_field(const Viewer& viewer, std::optional<MaterialId>& material) {
-    std::vector<std::string_view> names{"(none)"};
-    for (const Material& known : viewer.draft.settings.materials) names.emplace_back(known.name);
-    int index = material ? *material + 1 : 0;
-    if (!ui::choice("Material", index, names, "With none, a contact takes the other side's.")) return false;
-    material = index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;
-    return true;
-}
-
 }  // namespace carom::app::panel

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "app/src/viewer/viewer.hpp"
-#include "carom/io/scene_reader.hpp"
+#include "carom/io/scene_keys.hpp"
 #include "carom/render/gl.hpp"
 
 // Each of these has a file of its name. Those that remember something from frame to frame are classes.
 namespace carom::app::panel {
 
-[[nodiscard]] inline std::string_view shape_name(const Shape& shape) { return scene_words::shapes[shape.index()]; }
+[[nodiscard]] inline std::string_view shape_name(const Shape& shape) { return scene_names<Shape>[shape.index()]; }
 
 void menu_bar(Viewer& viewer);
 
@@ -30,7 +30,6 @@ void collider_sheet(Viewer& viewer, Collider& collider);
 void emitter_sheet(Viewer& viewer, Emitter& emitter);
 /// The position and the rotation, for either sheet.
 bool placement_fields(const Viewer& viewer, Transformd& transform);
-bool material_field(const Viewer& viewer, std::optional<MaterialId>& material);
 
 // The sidebar's tabs.
 void outline(Viewer& viewer);

@@ -1,22 +1,7 @@
+#include "app/src/viewer/panels/key_fields.hpp"
 #include "app/src/viewer/panels/panels.hpp"
 
 namespace carom::app::panel {
-namespace {
-
-bool material_fields(Material& material) {
-    bool changed = ui::slider("Restitution", material.restitution, 0, 1, "%.2f",
-                              "The share of the approach speed that a bounce gives back.");
-    changed |= ui::slider("Friction", material.friction, 0, 1.5, "%.2f", "Coulomb's coefficient.");
-    changed |= ui::slider("Rolling", material.rolling_friction, 0, 0.5, "%.3f",
-                          "Rolling friction: the resisting torque over radius times normal force.");
-    changed |= ui::slider("Diffuse", material.diffuse, 0, 1, "%.2f",
-                          "A collider's share of impacts sent off by the cosine law.");
-    changed |= ui::number("Density", material.density, "kg/m³", 0, 1e-9,
-                          "It counts for particles made from now on, or after a reset.");
-    return changed;
-}
-
-}  // namespace
 
 void physics(Viewer& viewer) {
     WorldSettings& settings = viewer.draft.settings;
@@ -29,8 +14,9 @@ void physics(Viewer& viewer) {
     for (MaterialId id = 0; Material & material : settings.materials) {
         ImGui::PushID(id);
         ui::heading(material.name);
-        if (material_fields(material)) {
-            viewer.edit([id, material](Player& player) { player.document().set_material(id, material); });
+        if (const Material before = material; key_fields(viewer, material)) {
+            const auto change = action::SetMaterial::between(id, before, material);
+            viewer.edit([change](Player& player) { player.document().set_material(change); });
         }
         ImGui::PopID();
         ++id;

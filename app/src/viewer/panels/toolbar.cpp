@@ -1,3 +1,4 @@
+#include "app/src/viewer/panels/key_fields.hpp"
 #include "app/src/viewer/panels/panels.hpp"
 #include "app/src/viewer/ui_commands.hpp"
 
@@ -8,8 +9,8 @@ void bullet_card(Viewer& viewer, ImVec2 corner) {
     ui::begin_card("bullet", corner, {0, 0}, em(15));
     ui::text(viewer.tool == Tool::shoot ? "Click to shoot." : "Click to drop.", colours::faint);
     ui::number("Radius", viewer.bullet.radius, "m");
-    if (viewer.tool == Tool::shoot) ui::number("Speed", viewer.bullet_speed, "m/s", 0, 1e-9);
-    material_field(viewer, viewer.bullet.material);
+    if (viewer.tool == Tool::shoot) ui::number("Speed", viewer.bullet_speed, "m/s", allow::positive);
+    key_field(viewer, key_of<Particle>("material"), viewer.bullet.material, {});
     ImGui::End();
 }
 

@@ -12,7 +12,7 @@
 #include "carom/sim/collider.hpp"
 #include "carom/sim/emitter.hpp"
 #include "carom/sim/fill.hpp"
-#include "carom/sim/settings.hpp"
+#include "carom/sim/material_keys.hpp"
 
 namespace carom {
 
@@ -133,7 +133,13 @@ struct SwitchEmitter {
 /// Replaces whichever values are given. A new density counts for particles added from now on.
 struct SetMaterial {
     MaterialId id = 0;
-    std::optional<double> restitution{}, friction{}, rolling_friction{}, density{}, diffuse{};
+    std::array<std::optional<double>, material_keys.size()> values{};  ///< One for each of `material_keys`.
+
+    /// The action that gives those values of `after` that differ from `before`.
+    [[nodiscard]] static SetMaterial between(MaterialId id, const Material& before, const Material& after);
+    /// The material with the new values. As in a scene, a wall that is given its first temperature becomes diffuse,
+    /// unless it or this action says how diffuse it is.
+    [[nodiscard]] Material applied_to(Material material) const;
 
     bool operator==(const SetMaterial&) const = default;
 };

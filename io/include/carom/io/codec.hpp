@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,7 +20,7 @@
 // Values to bytes and back. A struct is stored as the fields that `Stored` lists for it. See docs/recordings.md.
 namespace carom {
 
-/// Specialised for each stored type: a struct's `fields` as member pointers, or an enum's `last` value.
+/// Specialised for each stored type: a struct's `fields` as member pointers or accessors, or an enum's `last` value.
 template <typename Value>
 struct Stored;
 
@@ -53,7 +54,7 @@ public:
                 [&](auto... members) {
                     static_assert(!HasFieldsBeyond<Value, decltype(members)...>, "list the new field in io/stored.hpp");
                     put(std::uint8_t(sizeof...(members)));
-                    (put(value.*members), ...);
+                    (put(std::invoke(members, value)), ...);
                 },
                 Stored<Value>::fields);
         }
@@ -135,7 +136,7 @@ public:
             std::apply(
                 [&](auto... members) {
                     [[maybe_unused]] int left = up_to(sizeof...(members));
-                    ((left-- > 0 ? get(value.*members) : void()), ...);
+                    ((left-- > 0 ? get(std::invoke(members, value)) : void()), ...);
                 },
                 Stored<Value>::fields);
         }

@@ -11,9 +11,6 @@
 
 namespace carom {
 
-class TomlTable;
-struct Names;
-
 /// The numbers from `low` to `high`, both included.
 struct Interval {
     double low = 0, high = 0;
@@ -76,7 +73,5 @@ struct Expectation {
 
 /// The tolerance of expectations and golden files that state none, relative to the expected value.
 inline constexpr double default_tolerance = 1e-6;
-
-[[nodiscard]] Expectation read_expectation(TomlTable& table, const Names& names);
 
 }  // namespace carom

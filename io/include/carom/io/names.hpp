@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "carom/io/event_filter.hpp"
-#include "carom/io/toml.hpp"
 
 namespace carom {
 
@@ -24,7 +23,6 @@ public:
     [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) const;
     /// Throws an `Error` that gives the nearest name if there is no such one.
     [[nodiscard]] std::uint32_t id(std::string_view name) const;
-    [[nodiscard]] std::uint32_t id(const TomlValue& name) const;
     [[nodiscard]] std::vector<std::string_view> all() const;
 
 private:
@@ -39,15 +37,11 @@ struct Names {
 
     /// A particle's id in digits, the name of a `[[particles]]` table or, if allowed, a collider's name.
     [[nodiscard]] Participant participant(std::string_view word, bool may_be_collider) const;
-    [[nodiscard]] Participant participant(const TomlValue& value, bool may_be_collider) const;
 };
 
 [[nodiscard]] Names names_of(const Scene& scene);
 
 /// Why a collider, emitter or particle may not have this name, if it may not.
 [[nodiscard]] std::optional<std::string_view> fault_in_name(std::string_view name);
-
-/// Reads `kind` (one or a list), `particle`, `other`, `after`, `before` and `min_speed`.
-[[nodiscard]] EventFilter read_event_filter(TomlTable& table, const Names& names);
 
 }  // namespace carom

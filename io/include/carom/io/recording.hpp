@@ -11,7 +11,7 @@
 
 namespace carom {
 
-inline constexpr std::uint32_t recording_format = 1;
+inline constexpr std::uint32_t recording_format = 2;
 
 /// All of a world but its particles. Poses follow from the colliders and a time, through `Hierarchy`.
 struct Scenery {

@@ -59,12 +59,16 @@ struct Scene {
 
 /// Reads a scene and its meshes. Each override is PATH=VALUE, as in `world.dt=0.001` or `colliders.drum.spin.rpm=30`.
 [[nodiscard]] Scene read_scene(const std::filesystem::path& file, std::span<const std::string> overrides = {});
-/// The same from text in memory. `file` is named in errors, and paths are relative to it.
+/// The same from text in memory. `file` is named in errors, and paths are relative to it. With a `mirror`, the
+/// scene's other files are read from that folder, which holds copies of them under their absolute paths.
 [[nodiscard]] Scene parse_scene(std::string text, const std::filesystem::path& file = "scene.toml",
-                                std::span<const std::string> overrides = {});
+                                std::span<const std::string> overrides = {}, const std::filesystem::path& mirror = {});
 /// Writes TOML that reads back as the same scene, to rounding. Comments are not kept. Long lists of particles, and
 /// meshes that came from no file, are written beside it, under names that hold a hash of their contents.
 void write_scene(const Scene& scene, const std::filesystem::path& file);
+
+/// The JSON Schema of the scene format, for editors.
+[[nodiscard]] std::string scene_schema();
 
 /// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file.
 void for_each_batch(const ParticleSet& set, const Workers& workers,

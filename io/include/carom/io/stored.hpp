@@ -139,8 +139,6 @@ CAROM_STORED(action::SetMotion, &S::id, &S::motion);
 CAROM_STORED(action::AddEmitter, &S::emitter);
 CAROM_STORED(action::SetEmitter, &S::id, &S::emitter);
 CAROM_STORED(action::SwitchEmitter, &S::id, &S::on);
-CAROM_STORED(action::SetMaterial, &S::id, &S::restitution, &S::friction, &S::rolling_friction, &S::density,
-             &S::diffuse);
 CAROM_STORED(action::SetGravity, &S::gravity);
 CAROM_STORED(action::SetSettings, &S::settings);
 CAROM_STORED(action::Stop, );
@@ -149,6 +147,17 @@ CAROM_STORED(trigger::OnEvent, &S::filter, &S::nth);
 CAROM_STORED(trigger::NoneLeft, &S::after);
 CAROM_STORED(trigger::AllRest, &S::speed, &S::hold, &S::after);
 CAROM_STORED(ScriptEntry, &S::trigger, &S::delay, &S::action, &S::place);
+
+/// Each of its values is a field of its own, so a new material key adds a field at the end by itself.
+template <>
+struct Stored<action::SetMaterial> {
+    template <std::size_t Index>
+    static constexpr auto value_at = [](auto& set) -> auto& { return set.values[Index]; };
+
+    static constexpr auto fields = []<std::size_t... Index>(std::index_sequence<Index...>) {
+        return std::make_tuple(&action::SetMaterial::id, value_at<Index>...);
+    }(std::make_index_sequence<material_keys.size()>());
+};
 
 // Expectations and measurements.
 CAROM_STORED(Interval, &S::low, &S::high, &S::nominal);

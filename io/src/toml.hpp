@@ -11,24 +11,10 @@
 
 #include "carom/io/input_error.hpp"
 #include "carom/math/bounds.hpp"
-#include "carom/sim/limits.hpp"
+#include "carom/sim/material_keys.hpp"
 
 // Typed reading of TOML. Each getter throws an `Error` with the file, the line and the key if the value is wrong.
 namespace carom {
-
-/// The numbers that a key accepts.
-struct Allowed {
-    double low = -limits::magnitude, high = limits::magnitude;
-    bool above_low = false;  ///< Whether `low` itself is refused.
-};
-
-namespace allow {
-inline constexpr Allowed any{};
-inline constexpr Allowed positive{.low = 0, .above_low = true};
-inline constexpr Allowed not_negative{.low = 0};
-inline constexpr Allowed fraction{.low = 0, .high = 1};
-inline constexpr Allowed up_to_infinity{.low = 0, .high = infinity};
-}  // namespace allow
 
 class TomlTable;
 
@@ -39,7 +25,7 @@ public:
     [[nodiscard]] bool is_list() const;
     [[nodiscard]] bool is_table() const;
 
-    [[nodiscard]] double number(Allowed allowed = allow::any) const;
+    [[nodiscard]] double number(const Allowed& allowed = allow::any) const;
     [[nodiscard]] std::uint64_t whole(std::uint64_t low = 0,
                                       std::uint64_t high = std::numeric_limits<std::int64_t>::max()) const;
     [[nodiscard]] bool flag() const;
@@ -47,13 +33,15 @@ public:
     /// The index of the text among `choices`.
     [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
     /// A list of exactly `count` numbers.
-    [[nodiscard]] std::vector<double> numbers(std::size_t count, Allowed allowed = allow::any) const;
-    [[nodiscard]] Vec3d vector(Allowed allowed = allow::any) const;
+    [[nodiscard]] std::vector<double> numbers(std::size_t count, const Allowed& allowed = allow::any) const;
+    [[nodiscard]] Vec3d vector(const Allowed& allowed = allow::any) const;
     /// A vector that is not zero, as written.
     [[nodiscard]] Vec3d direction() const;
     /// `{ min = [...], max = [...] }`.
     [[nodiscard]] Bounds box() const;
     [[nodiscard]] std::vector<TomlValue> list() const;
+    /// A list of exactly `count` items, which an error calls `noun`.
+    [[nodiscard]] std::vector<TomlValue> list_of(std::size_t count, std::string_view noun) const;
     /// The items of a list, or else this value alone.
     [[nodiscard]] std::vector<TomlValue> one_or_more() const;
     [[nodiscard]] TomlTable table() const;
@@ -76,11 +64,12 @@ private:
     std::string key_;
 };
 
-/// Remembers which keys were asked for, so that `finish` can refuse the others. It keeps views of those keys, which
-/// should be literals.
+/// Remembers which keys were asked for, so that `finish` can refuse the others.
 class TomlTable {
 public:
     [[nodiscard]] std::optional<TomlValue> find(std::string_view key);
+    /// Unlike `find`, this does not count as asking for the key.
+    [[nodiscard]] bool has(std::string_view key) const;
     [[nodiscard]] TomlValue require(std::string_view key);
     /// The value of whichever of these keys is present. Two of them are an error.
     [[nodiscard]] std::optional<TomlValue> find_one_of(std::span<const std::string_view> keys);
@@ -91,13 +80,6 @@ public:
     [[nodiscard]] std::vector<TomlValue> entries() const;
     /// The box from `min` to `max`.
     [[nodiscard]] Bounds corners();
-
-    // Each leaves its target as it is if the key is absent.
-    void read(std::string_view key, double& target, Allowed allowed = allow::any);
-    void read(std::string_view key, std::optional<double>& target, Allowed allowed = allow::any);
-    void read(std::string_view key, Vec3d& target, Allowed allowed = allow::any);
-    void read(std::string_view key, std::optional<Vec3d>& target, Allowed allowed = allow::any);
-    void read(std::string_view key, bool& target);
 
     /// Refuses any key that was not asked for, and names the nearest one that was.
     void finish() const;
@@ -112,7 +94,7 @@ private:
     [[nodiscard]] std::vector<TomlValue> unasked() const;
 
     TomlValue self_;
-    std::vector<std::string_view> asked_;
+    std::vector<std::string> asked_;
 };
 
 /// Text in quotes, as a TOML value or key.
