@@ -14,15 +14,15 @@ double surface_speed(const Particle& particle) {
 struct ParticleSums {
     std::uint64_t count = 0, outside = 0;
     double mass = 0, kinetic_energy = 0;
-    Vec3d instant{}, momentum{}, spin_moment{};
+    Vec3d mass_times_position{}, momentum{}, mass_times_spin{};
     std::optional<Particle> fastest{}, first_outside{};
 
     void include(const Particle& particle) {
         ++count;
         mass += particle.mass;
-        instant += particle.position * particle.mass;
+        mass_times_position += particle.position * particle.mass;
         momentum += particle.velocity * particle.mass;
-        spin_moment += particle.spin * particle.mass;
+        mass_times_spin += particle.spin * particle.mass;
         const double inertia = 0.4 * particle.mass * square(particle.radius);
         kinetic_energy +=
             (particle.mass * length_squared(particle.velocity) + inertia * length_squared(particle.spin)) / 2;
@@ -30,7 +30,7 @@ struct ParticleSums {
     }
 };
 
-ParticleSums take_census(const Run& run, const Participant& selected, const ExpectedState& expected) {
+ParticleSums sum_particles(const Run& run, const Participant& selected, const ExpectedState& expected) {
     constexpr std::size_t chunk = std::size_t{1} << 16;
     ParticleSums sums;
     for (std::size_t first = 0; first < run.world().particle_count(); first += chunk) {
@@ -47,9 +47,9 @@ ParticleSums take_census(const Run& run, const Participant& selected, const Expe
 }
 
 void check_means(const ParticleSums& sums, const ExpectedState& expected, Mismatches& mismatches) {
-    mismatches.check("position", expected.position, sums.instant / sums.mass, "m");
+    mismatches.check("position", expected.position, sums.mass_times_position / sums.mass, "m");
     mismatches.check("velocity", expected.velocity, sums.momentum / sums.mass, "m/s");
-    mismatches.check("spin", expected.spin, sums.spin_moment / sums.mass, "rad/s");
+    mismatches.check("spin", expected.spin, sums.mass_times_spin / sums.mass, "rad/s");
     const double speed = surface_speed(*sums.fastest);
     if (expected.at_rest && *expected.at_rest != (speed <= expected.rest_tolerance)) {
         mismatches.add(fmt::format("expected {} {} m/s, but the fastest, particle {}, moves at {:.3g} m/s",
@@ -82,16 +82,16 @@ std::optional<Failure> StateMonitor::verdict(const Run& run) const {
 
 std::optional<Failure> StateMonitor::judge(const Run& run) const {
     const ExpectedState& expected = *expected_;
-    const ParticleSums sums = take_census(run, particles_, expected);
-    const std::string region = expected.inside ? fmt::format(" inside {} to {}", words_for(expected.inside->low),
-                                                             words_for(expected.inside->high))
-                                               : "";
+    const ParticleSums sums = sum_particles(run, particles_, expected);
+    const std::string where = expected.inside ? fmt::format(" inside {} to {}", words_for(expected.inside->low),
+                                                            words_for(expected.inside->high))
+                                              : "";
 
     Mismatches mismatches;
     mismatches.check("a count of", expected.count, double(sums.count),
-                     std::string_view(region).substr(region.empty() ? 0 : 1));
+                     std::string_view(where).substr(where.empty() ? 0 : 1));
     if (sums.first_outside) {
-        mismatches.add(fmt::format("expected all{}, found {} outside; particle {} is at {}", region, sums.outside,
+        mismatches.add(fmt::format("expected all{}, found {} outside; particle {} is at {}", where, sums.outside,
                                    sums.first_outside->id, words_for(sums.first_outside->position)));
     }
     if (sums.count > 0) {
@@ -99,7 +99,7 @@ std::optional<Failure> StateMonitor::judge(const Run& run) const {
     } else if (!expected.count || expected.position || expected.velocity || expected.spin || expected.at_rest) {
         mismatches.add("expected a particle, found none");
     }
-    const double potential_energy = -dot(run.world().settings().gravity, sums.instant);
+    const double potential_energy = -dot(run.world().settings().gravity, sums.mass_times_position);
     mismatches.check("energy", expected.energy, sums.kinetic_energy + potential_energy, "J");
     mismatches.check("kinetic energy", expected.kinetic_energy, sums.kinetic_energy, "J");
     if (mismatches.empty()) return std::nullopt;

@@ -5,6 +5,7 @@
 #include "carom/io/input_file.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/particle_table.hpp"
+#include "io/src/misplaced_key.hpp"
 #include "io/src/scene_reader.hpp"
 
 namespace carom {
@@ -31,7 +32,11 @@ Scene parse_scene(std::string text, const std::filesystem::path& file, std::span
                   const std::filesystem::path& mirror) {
     Scene scene{.file = file, .text = std::move(text), .overrides = {overrides.begin(), overrides.end()}};
     Names names;
-    SceneReader(scene, names, mirror).read(parse_toml(scene.text, file.string(), overrides));
+    try {
+        SceneReader(scene, names, mirror).read(parse_toml(scene.text, file.string(), overrides));
+    } catch (const UnknownKey& error) {
+        rethrow_with_advice(error);
+    }
     return scene;
 }
 

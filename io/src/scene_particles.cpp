@@ -1,4 +1,6 @@
 // Reads `[[particles]]` and `[[emitters]]`.
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "carom/sim/gas.hpp"
@@ -65,6 +67,11 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
         table.fail("particles need a 'name' to have a colour of their own; or give the colour to their material");
     }
 
+    // Without these, the fill would seem to lack its box, or the table its source.
+    for (const std::string_view key : {"inside", "min", "max"}) {
+        if (table.has(key))
+            table.require(key).fail(fmt::format("belongs inside 'fill', as in fill = {{ {} = ... }}", key));
+    }
     const TomlValue source = table.require_one_of(std::array<std::string_view, 3>{"position", "file", "fill"});
     if (source.key() == "fill") {
         Fill fill = read_fill(table, source.table());

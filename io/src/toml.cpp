@@ -106,6 +106,16 @@ void apply_override(toml::table& root, const std::string& assignment) {
 
 }  // namespace
 
+UnknownKey::UnknownKey(Place place, std::string key, std::string table, std::vector<std::string> given,
+                       std::span<const std::string_view> known)
+    : InputError(
+          std::move(place),
+          "unknown key " + in_quotes(key) + (table.empty() ? "" : " in " + in_quotes(table)) + suggestion(key, known),
+          known),
+      key_(std::move(key)),
+      table_(std::move(table)),
+      given_(std::move(given)) {}
+
 bool TomlValue::is_number() const { return node_of(node_).is_number(); }
 bool TomlValue::is_text() const { return node_of(node_).is_string(); }
 bool TomlValue::is_list() const { return node_of(node_).is_array(); }
@@ -289,13 +299,13 @@ std::vector<TomlValue> TomlTable::unasked() const {
 void TomlTable::finish() const {
     const std::vector<TomlValue> unknown = unasked();
     if (unknown.empty()) return;
-    const std::string& key = unknown.front().key();
-    const std::string where = self_.key().empty() ? "" : " in " + in_quotes(self_.key());
+    std::vector<std::string> given;
+    for (const TomlValue& value : entries()) given.push_back(value.key());
     std::vector<std::string_view> known;
     for (const std::string& asked : asked_) {
         if (std::ranges::count(known, asked) == 0) known.emplace_back(asked);
     }
-    throw InputError(unknown.front().place(), "unknown key " + in_quotes(key) + where + suggestion(key, known), known);
+    throw UnknownKey(unknown.front().place(), unknown.front().key(), self_.key(), std::move(given), known);
 }
 
 std::string toml_text(std::string_view text) {

@@ -16,6 +16,23 @@
 // Typed reading of TOML. Each getter throws an `Error` with the file, the line and the key if the value is wrong.
 namespace carom {
 
+/// The error for a key that nothing has asked for.
+class UnknownKey : public InputError {
+public:
+    /// `table` is the key of the table that holds `key`. `given` are all of that table's keys, and `known` are those
+    /// that were asked for.
+    UnknownKey(Place place, std::string key, std::string table, std::vector<std::string> given,
+               std::span<const std::string_view> known);
+
+    [[nodiscard]] const std::string& key() const { return key_; }
+    [[nodiscard]] const std::string& table() const { return table_; }
+    [[nodiscard]] const std::vector<std::string>& keys_beside() const { return given_; }
+
+private:
+    std::string key_, table_;
+    std::vector<std::string> given_;
+};
+
 class TomlTable;
 
 class TomlValue {

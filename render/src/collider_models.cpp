@@ -156,9 +156,11 @@ void ColliderModels::place(const Instant& instant, const Style& style, Frame& fr
         const Rgba colour = colour_of(instant, id, style);
         if (!instant.enabled[id] || colour.alpha == 0) continue;
 
-        if (!frame.ground.collider && is_floor(instant, id)) {
+        // The ground is opaque, so a floor that asks to be translucent is drawn as other colliders are.
+        const Paint paint = paint_for(instant, id);
+        if (!frame.ground.collider && is_floor(instant, id) && paint.opacity.value_or(1) == 1) {
             frame.ground = {.height = dot(instant.poses[id].position, up_),
-                            .colour = {paint_of(look_.colliders, id).colour.value_or(frame.ground.colour.colour)},
+                            .colour = {paint.colour.value_or(frame.ground.colour.colour)},
                             .collider = id};
         } else if (!built.model->corners.empty()) {
             frame.colliders.push_back({id, built.model, instant.poses[id] * Transformd{.scale = built.scale}, colour});
@@ -172,6 +174,20 @@ bool ColliderModels::is_floor(const Instant& instant, ColliderId id) const {
     return normal && dot(*normal, up_) > 1 - 1e-12 && instant.scenery->colliders[id].response != Response::sense;
 }
 
+Paint ColliderModels::paint_for(const Instant& instant, ColliderId id) const {
+    const std::vector<Collider>& colliders = instant.scenery->colliders;
+    Paint paint = paint_of(look_.colliders, id);
+    const auto fill_in_from = [&](const Paint& other) {
+        if (!paint.colour) paint.colour = other.colour;
+        if (!paint.opacity) paint.opacity = other.opacity;
+    };
+    if (colliders[id].material) fill_in_from(paint_of(look_.materials, *colliders[id].material));
+    for (auto above = colliders[id].parent; above && std::holds_alternative<shape::Group>(colliders[*above].shape);
+         above = colliders[*above].parent)
+        fill_in_from(paint_of(look_.colliders, *above));
+    return paint;
+}
+
 Rgba ColliderModels::colour_of(const Instant& instant, ColliderId id, const Style& style) const {
     const Collider& collider = instant.scenery->colliders[id];
     Colour colour = built_[id].container ? palette::glass_on(style.background) : palette::solid;
@@ -181,12 +197,11 @@ Rgba ColliderModels::colour_of(const Instant& instant, ColliderId id, const Styl
         opacity = marker_opacity;
     }
 
-    const Paint own = paint_of(look_.colliders, id);
-    const Paint material = collider.material ? paint_of(look_.materials, *collider.material) : Paint{};
-    opacity = own.opacity.value_or(material.opacity.value_or(opacity));
+    const Paint paint = paint_for(instant, id);
+    opacity = paint.opacity.value_or(opacity);
     if (style.see_through == SeeThrough::all) opacity = min(opacity, marker_opacity);
     if (style.see_through == SeeThrough::none && opacity > 0) opacity = 1;
-    return with_opacity(own.colour.value_or(material.colour.value_or(colour)), opacity);
+    return with_opacity(paint.colour.value_or(colour), opacity);
 }
 
 Bounds bounds_of(const DrawnCollider& drawn) { return moved_box(drawn.pose, drawn.model->bounds); }

@@ -49,6 +49,12 @@ std::vector<double> loads_of(const Instant& instant) {
     return loads;
 }
 
+/// The balls are in the order of their ids.
+std::span<Ball> balls_in(std::span<Ball> balls, const IdRange& ids) {
+    return {std::ranges::lower_bound(balls, ids.first, {}, &Ball::id),
+            std::ranges::lower_bound(balls, ids.first + ids.count, {}, &Ball::id)};
+}
+
 Legend paint_sizes(const Instant& instant, std::span<Ball> balls) {
     const auto radius = [&](std::size_t index) { return instant.particles[index].radius; };
     Legend legend{.title = "Radius (m)"};
@@ -103,10 +109,9 @@ Legend Colouring::paint_materials(const Instant& instant, std::span<Ball> balls)
         const std::optional<Colour> colour = paint_of(look_.named_sets, named_set).colour;
         if (!colour) continue;
         legend.swatches.push_back({set_names_[named_set], *colour});
-        const auto first = std::ranges::lower_bound(balls, instant.named_sets[named_set].first, {}, &Ball::id);
-        for (auto ball = first; ball != balls.end() && instant.named_sets[named_set].contains(ball->id); ++ball) {
-            ball->colour = {*colour};
-            own_colour[ball - balls.begin()] = true;
+        for (Ball& ball : balls_in(balls, instant.named_sets[named_set])) {
+            ball.colour = {*colour};
+            own_colour[&ball - balls.data()] = true;
         }
     }
     for (std::size_t index = 0; index < balls.size(); ++index) {
@@ -121,6 +126,22 @@ Legend Colouring::paint_materials(const Instant& instant, std::span<Ball> balls)
     legend.title = std::ranges::count(own_colour, true) > 0 ? "Particles" : "Material";
     // One colour needs no key, and a key to a rack of billiard balls would only hide them.
     return legend.swatches.size() > 1 && legend.swatches.size() <= most_swatches ? legend : Legend{};
+}
+
+bool Colouring::apply_opacity(const Instant& instant, std::span<Ball> balls) const {
+    const auto has_opacity = [](const Paint& paint) { return paint.opacity.has_value(); };
+    if (std::ranges::none_of(look_.materials, has_opacity) && std::ranges::none_of(look_.named_sets, has_opacity))
+        return false;
+
+    const auto apply = [](Ball& ball, const Paint& paint) {
+        if (paint.opacity) ball.colour = with_opacity(ball.colour.colour, *paint.opacity);
+    };
+    for (std::size_t index = 0; index < balls.size(); ++index)
+        apply(balls[index], paint_of(look_.materials, instant.particles[index].material.value_or(0)));
+    for (std::size_t set = 0; set < instant.named_sets.size(); ++set) {
+        for (Ball& ball : balls_in(balls, instant.named_sets[set])) apply(ball, paint_of(look_.named_sets, set));
+    }
+    return true;
 }
 
 double round_up(double value) {

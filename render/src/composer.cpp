@@ -25,6 +25,17 @@ std::array<std::int16_t, 4> turned(const std::array<std::int16_t, 4>& turn, cons
     return {packed(after.x), packed(after.y), packed(after.z), packed(after.w)};
 }
 
+/// Whether the scene gives a colour to a particle table, or to a material that particles or emitters have.
+bool colours_its_particles(const Look& look, const Instant& first) {
+    const auto coloured = [](const Paint& paint) { return paint.colour.has_value(); };
+    const auto of_coloured_material = [&](const Particle& particle) {
+        return coloured(paint_of(look.materials, particle.material.value_or(0)));
+    };
+    return std::ranges::any_of(look.named_sets, coloured) ||
+           std::ranges::any_of(first.particles, of_coloured_material) ||
+           std::ranges::any_of(first.scenery->emitters, of_coloured_material, &Emitter::particle);
+}
+
 }  // namespace
 
 Composer::Composer(const Instant& first, const Scene& scene, const Bounds& particle_bounds)
@@ -45,6 +56,7 @@ std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Sty
     for (const Particle& particle : instant.particles) add_ball(particle, {});
     turn_balls(instant, frame->balls);
     frame->legend = colouring_.paint(instant, style.colour_by, frame->balls);
+    frame->has_translucent_balls = colouring_.apply_opacity(instant, frame->balls) || !ghosts.empty();
 
     collider_models_.place(instant, style, *frame);
     paint_maps(instant, style, *frame);
@@ -53,7 +65,7 @@ std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Sty
     if (style.impacts) mark_impacts(instant, view_bounds(), *frame);
     if (style.forces) {
         frame->legend = {.title = "Contact force (N)", .high = mark_forces(instant, *frame)};
-        for (Ball& ball : frame->balls) ball.colour = {palette::muted};
+        for (Ball& ball : frame->balls) ball.colour.colour = palette::muted;
     }
 
     for (const Particle& ghost : ghosts) {
@@ -82,13 +94,12 @@ void Composer::turn_balls(const Instant& instant, std::span<Ball> balls) const {
 }
 
 Style style_for(const Look& look, const Instant& first) {
-    const auto coloured = [](const Paint& paint) { return paint.colour.has_value(); };
     const bool few = first.particles.size() <= 16 && first.scenery->emitters.empty();
-    return {.colour_by = look.colour_by.value_or(std::ranges::any_of(look.named_sets, coloured) ? ColourBy::material
-                                                                                                : ColourBy::speed),
-            .map = look.map.value_or(Style{}.map),
-            .background = look.background.value_or(palette::background),
-            .trails = look.trails.value_or(few ? 360 * first.scenery->settings.dt : 0)};
+    return {
+        .colour_by = look.colour_by.value_or(colours_its_particles(look, first) ? ColourBy::material : ColourBy::speed),
+        .map = look.map.value_or(Style{}.map),
+        .background = look.background.value_or(palette::background),
+        .trails = look.trails.value_or(few ? 360 * first.scenery->settings.dt : 0)};
 }
 
 Camera camera_for(const Look& look, const Bounds& view_bounds, Size size) {

@@ -99,13 +99,14 @@ double mark_forces(const Instant& instant, Frame& frame) {
 void mark_trails(const Instant& instant, Frame& frame) {
     for (const Trail& trail : instant.trails) {
         const Particle* particle = find_particle(instant.particles, trail.particle);
-        const Colour colour =
-            particle != nullptr ? frame.balls[particle - instant.particles.data()].colour.colour : palette::solid;
+        const Rgba ball =
+            particle != nullptr ? frame.balls[particle - instant.particles.data()].colour : Rgba{palette::solid};
+        if (ball.alpha == 0) continue;
         for (std::size_t end = 1; end < trail.path.size(); ++end) {
             const Waypoint &from = trail.path[end - 1], &to = trail.path[end];
             if (wraps(from.point, to.point, instant.scenery->settings.periodic)) continue;
             const double freshness = (to.time - trail.path.front().time) / (instant.time - trail.path.front().time);
-            Pen{frame, with_opacity(colour, 0.08 + 0.7 * freshness), 1.6}.line(from.point, to.point);
+            Pen{frame, with_opacity(ball.colour, 0.08 + 0.7 * freshness), 1.6}.line(from.point, to.point);
         }
     }
 }

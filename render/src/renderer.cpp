@@ -140,7 +140,7 @@ int Renderer::draw(const DrawSettings& settings) {
     draw_ground(picture_pass_.ground, settings);
     draw_colliders(picture_pass_.collider, settings, settings.camera, false);
     glEnable(GL_SAMPLE_ALPHA_TO_COVERAGE);
-    draw_balls(picture_pass_.ball);
+    draw_balls(picture_pass_.ball, false);
     glDisable(GL_SAMPLE_ALPHA_TO_COVERAGE);
     draw_translucent(settings);
 
@@ -164,7 +164,8 @@ std::optional<Pick> Renderer::pick(const DrawSettings& settings, Pixel pixel) {
 
     draw_ground(pick_pass_.ground, settings);
     draw_colliders(pick_pass_.collider, settings, settings.camera, false);
-    draw_balls(pick_pass_.ball);
+    draw_balls(pick_pass_.ball, false);
+    draw_balls(pick_pass_.ball, true);
     std::optional<Pick> found = read_pick(x, y);
     if (!found || (found->kind == Pick::Kind::collider && found->id == frame_->ground.collider)) {
         draw_colliders(pick_pass_.collider, settings, settings.camera, true);
@@ -202,7 +203,7 @@ void Renderer::draw_shadows(const DrawSettings& settings) {
     clear_depth();
     set_view(settings, light, {shadow_map_width, shadow_map_width});
     draw_colliders(shadow_pass_.collider, settings, light, false);
-    draw_balls(shadow_pass_.ball);
+    draw_balls(shadow_pass_.ball, false);
 }
 
 void Renderer::draw_ground(const gl::Program& program, const DrawSettings& settings) {
@@ -230,8 +231,10 @@ void Renderer::draw_ground(const gl::Program& program, const DrawSettings& setti
     ++calls_;
 }
 
-void Renderer::draw_balls(const gl::Program& program) {
+void Renderer::draw_balls(const gl::Program& program, bool see_through) {
+    if (see_through && !frame_->has_translucent_balls) return;
     program.use();
+    program.set("see_through", see_through);
     calls_ += balls_.draw();
 }
 
@@ -257,11 +260,12 @@ void Renderer::draw_colliders(const gl::Program& program, const DrawSettings& se
     }
 }
 
-// Glass is faint and nearly of one colour, so the order in which its layers are blended hardly shows.
+// Translucent things are blended without being sorted by depth. Most are faint, so the order hardly shows.
 void Renderer::draw_translucent(const DrawSettings& settings) {
     glEnable(GL_BLEND);
     glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
     glDepthMask(GL_FALSE);
+    draw_balls(picture_pass_.ball, true);
     draw_colliders(picture_pass_.collider, settings, settings.camera, true);
     stroke_program_.use();
     calls_ += strokes_.draw();

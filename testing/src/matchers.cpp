@@ -9,13 +9,7 @@
 #include "carom/check/monitors.hpp"
 #include "carom/check/scene_test.hpp"
 #include "carom/check/wording.hpp"
-
-namespace carom {
-
-void PrintTo(const NamedEvent& event, std::ostream* out) { *out << event_in_words(event); }
-void PrintTo(const Event& event, std::ostream* out) { PrintTo(named(event, {}), out); }
-
-}  // namespace carom
+#include "testing/src/mistake.hpp"
 
 namespace carom::matchers {
 namespace {
@@ -36,29 +30,19 @@ struct DescribedMatcher {
     void DescribeNegationTo(std::ostream* out) const { *out << "not (" << description << ")"; }
 };
 
-template <typename Advance>
-EventLog log_of(const World& world, const Advance& advance) {
-    if (!world.execution().keep_events) throw Error("this world does not keep its events, so none could match");
-    EventLog log;
-    while (advance()) {
-        for (const Event& event : world.events()) log.push_back(named(event, world.colliders()));
+/// The log's scope, widened by those of events that were inserted from other logs.
+LogScope whole_scope(const EventLog& log) {
+    LogScope scope = log.scope;
+    for (const LogScope* last = nullptr; const LoggedEvent& event : log) {
+        if (event.scope && event.scope.get() != last) scope.include(*event.scope);
+        last = event.scope.get();
     }
-    for (ColliderId id = 0; id < world.colliders().size(); ++id)
-        log.colliders.push_back(collider_label(world.colliders(), id));
-    return log;
-}
-
-/// Throws, as a mere mismatch would pass under `Not` or a count of 0.
-void require_known_collider(const EventLog& log, const EventMatcher& event) {
-    const std::optional<std::string>& name = event.collider();
-    if (!name || std::ranges::find(log.colliders, *name) != log.colliders.end()) return;
-    const std::vector<std::string_view> names(log.colliders.begin(), log.colliders.end());
-    throw Error("there is no collider " + in_quotes(*name) + suggestion(*name, names));
+    return scope;
 }
 
 void show_nearest(const EventLog& log, const EventMatcher& wanted, std::ostream& why) {
     if (!why || log.empty()) return;
-    std::vector<NamedEvent> nearest(std::min<std::size_t>(log.size(), 3));
+    std::vector<LoggedEvent> nearest(std::min<std::size_t>(log.size(), 3));
     const auto distance = [&](const NamedEvent& event) { return wanted.distance(event); };
     std::ranges::partial_sort_copy(log, nearest, {}, distance, distance);
     why << "; the nearest events:";
@@ -72,7 +56,7 @@ void show_nearest(const EventLog& log, const EventMatcher& wanted, std::ostream&
 DescribedMatcher<EventLog> counting(std::string description, const ::testing::Matcher<std::size_t>& count,
                                     const EventMatcher& wanted) {
     return {std::move(description), [count, wanted](const EventLog& log, std::ostream& why) {
-                require_known_collider(log, wanted);
+                wanted.require_possible(whole_scope(log));
                 const auto found = std::size_t(std::ranges::count_if(
                     log, [&](const NamedEvent& event) { return wanted.MatchAndExplain(event, nullptr); }));
                 why << "where " << found << (found == 1 ? " matches" : " match");
@@ -83,25 +67,41 @@ DescribedMatcher<EventLog> counting(std::string description, const ::testing::Ma
 
 }  // namespace
 
-void PrintTo(const EventLog& log, std::ostream* out) {
-    constexpr std::size_t most_shown = 8;
-    *out << counted(log.size(), "event");
-    if (log.size() > most_shown) return;
-    for (const NamedEvent& event : log) *out << "\n  " << event_in_words(event);
-    if (!log.empty()) *out << "\n";
+std::optional<std::string> EventMatcher::why_impossible(const LogScope& scope) const {
+    if (collider_ && !scope.colliders.contains(*collider_)) {
+        std::vector<std::string_view> names;
+        names.reserve(scope.colliders.size());
+        for (const auto& [name, has_surface] : scope.colliders) names.emplace_back(name);
+        return "there is no collider " + in_quotes(*collider_) + suggestion(*collider_, names);
+    }
+    if (collider_ && !scope.colliders.at(*collider_))
+        return in_quotes(*collider_) + " is a group, which has no surface; name one of its children";
+    for (const std::optional<ParticleId>& id : {particle_, other_}) {
+        if (id >= scope.next_id)
+            return fmt::format("particle {} never existed; the world had {}, with ids from 0", *id,
+                               counted(scope.next_id, "particle"));
+    }
+    if (collider_ && other_) return "an event is with a collider or with a second particle, never both";
+    if (particle_ && particle_ == other_) return fmt::format("particle {} cannot meet itself", *particle_);
+    for (const std::optional<Interval>& range : {time_, speed_, impulse_}) {
+        if (range && !(range->low <= range->high)) return "a range is empty, or a tolerance is negative";
+    }
+    for (const std::optional<Vicinity>& place : {point_, normal_}) {
+        if (place && !place->contains(place->nominal)) return "a normal is zero, or a tolerance is negative";
+    }
+    if (time_ && (time_->high < scope.from || time_->low > scope.to))
+        return fmt::format("the log only covers the time from {:.9g} s to {:.9g} s", scope.from, scope.to);
+    return std::nullopt;
 }
 
-EventLog play(World& world, double seconds) {
-    const std::uint64_t last = world.steps() + steps_in(seconds, world.settings().dt);
-    return log_of(world, [&] {
-        if (world.steps() == last) return false;
-        world.step();
-        return true;
-    });
+void EventMatcher::require_possible(const LogScope& scope) const {
+    if (const auto reason = why_impossible(scope))
+        report_mistake(made_at_, fmt::format("there can never be {}: {}", description(), *reason));
 }
 
-EventLog play(Run& run) {
-    return log_of(run.world(), [&] { return !run.finished() && run.advance() > 0; });
+bool EventMatcher::MatchAndExplain(const LoggedEvent& event, std::ostream* why) const {
+    if (event.scope) require_possible(*event.scope);
+    return MatchAndExplain(static_cast<const NamedEvent&>(event), why);
 }
 
 std::pair<int, double> EventMatcher::distance(const NamedEvent& event) const {
@@ -153,14 +153,17 @@ std::string EventMatcher::description() const {
                     count, event);
 }
 
-::testing::Matcher<const EventLog&> HasEventsInOrder(std::vector<EventMatcher> events) {
+::testing::Matcher<const EventLog&> HasEventsInOrder(std::vector<EventMatcher> events, Caller caller) {
+    if (events.empty()) report_mistake(caller, "every log has an empty list of events in order");
     std::string description = "has, in this order:";
     for (const EventMatcher& event : events) description += "\n  " + event.description();
     const auto test = [events = std::move(events)](const EventLog& log, std::ostream& why) {
-        for (const EventMatcher& event : events) require_known_collider(log, event);
+        for (const EventMatcher& event : events) event.require_possible(whole_scope(log));
         std::size_t awaited = 0;
         for (auto event = log.begin(); event != log.end() && awaited < events.size(); ++event) {
-            const auto fits = [&](std::size_t step) { return events[step].MatchAndExplain(*event, nullptr); };
+            const auto fits = [&](std::size_t step) {
+                return events[step].MatchAndExplain(static_cast<const NamedEvent&>(*event), nullptr);
+            };
             const std::optional<std::size_t> step = step_in_order(awaited, events.size(), fits);
             if (step > awaited) {
                 why << "where step " << *step + 1 << " came before step " << awaited + 1 << ":\n  "

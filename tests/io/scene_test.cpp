@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <set>
 
 #include "carom/io/names.hpp"
 #include "carom/math/quaternion.hpp"
@@ -108,6 +109,42 @@ TEST(SceneFile, AFaultIsNamedWithItsLine) {
     for (const auto& [text, line, words] : cases) {
         EXPECT_THAT(scene_refusal(text), AllOf(StartsWith(fmt::format("s.toml:{}:", line)), HasSubstr(words))) << text;
     }
+}
+
+TEST(SceneFile, AKeyInTheWrongTableIsToldWhereItBelongs) {
+    const std::string can = "colliders = [{ name = 'can', shape = 'tube', radius = 1, height = 1, caps = true }]\n";
+    const std::string box = "min = [0, 0, 0], max = [1, 1, 1]",
+                      add = "[[script]]\ntime = 1\naction = 'add_particles'\n";
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {can + "[[particles]]\ncount = 1\nfill = { " + box + " }\ninside = 'can'", "5: 'inside' belongs inside 'fill'"},
+        {can + "[[particles]]\ncount = 1\nfill = {}\ninside = 'can'", "5: 'inside' belongs inside 'fill'"},
+        {can + add + "count = 1\ninside = 'can'", "6: 'inside' belongs inside 'fill'"},
+        {"[[particles]]\nfill = { " + box + ", count = 1 }", "2: 'count' belongs beside 'fill', not inside it"},
+        {"[[script]]\naction = 'stop'\non = {}\nnth = 2", "4: 'nth' belongs inside 'on', as in on = { nth = ... }"},
+        {"[[script]]\naction = 'stop'\non = { delay = 1 }", "3: 'delay' belongs beside 'on'"},
+        {"[view]\ncamera = { position = [1, 1, 1] }\ntarget = [0, 1, 0]", "3: 'target' belongs inside 'camera'"},
+        {"[world]\ntitle = 'Drum'", "2: 'title' belongs at the top of the file"},
+        {"dt = 0.1", "(it is a key of [world])"},
+        {"[[colliders]]\nshape = 'plane'\nfriction = 1", "(it is a key of [materials.NAME], [[pairs]], [[script]])"}};
+    for (const auto& [text, words] : cases) EXPECT_THAT(scene_refusal(text), HasSubstr(words)) << text;
+    EXPECT_THAT(scene_refusal("[[colliders]]\nshape = 'plane'\nradius = 1"),
+                HasSubstr("does not go with the other keys"));
+}
+
+TEST(SceneFile, NoListOfExpectedKeysRepeatsOne) {
+    Scratch folder;
+    const Scene scene = scene_with_every_key(folder);
+    int tables = 0;
+    for (std::size_t at = 0; (at = scene.text.find("{ ", at)) != std::string::npos; ++at) {
+        try {
+            std::ignore = parse_scene(std::string(scene.text).insert(at + 2, "xyzzy = 0, "), scene.file);
+        } catch (const InputError& error) {
+            const std::vector<std::string>& keys = error.choices();
+            EXPECT_EQ(std::set(keys.begin(), keys.end()).size(), keys.size()) << error.what();
+            tables += keys.empty() ? 0 : 1;
+        }
+    }
+    EXPECT_GT(tables, 50);
 }
 
 TEST(SceneFile, OverridesReachTablesListsAndNewKeys) {

@@ -8,7 +8,7 @@
 namespace carom::render {
 namespace {
 
-/// Draws moments with red particles, from 2 m along z with a field of 90 degrees: 2 m is half the narrower side.
+/// Draws instants with red particles, from 2 m along z with a field of 90 degrees: 2 m is half the narrower side.
 class Picture : public testing::Test {
 protected:
     static void SetUpTestSuite() { offscreen = new OffscreenRenderer; }
@@ -20,8 +20,8 @@ protected:
         for (ParticleId id = 0; Particle & particle : instant.particles) particle.id = id++;
         instant.maps = maps;
         instant.place_colliders();
-        Composer composer(instant, {.look = {.materials = {{.colour = Colour{255, 0, 0}}}}},
-                          robust_bounds(instant.particles));
+        instant.named_sets = named_sets;
+        Composer composer(instant, {.named_sets = {"set"}, .look = look}, robust_bounds(instant.particles));
         instant.time = elapsed;
         offscreen->renderer.load(composer.compose(instant, settings.style, settings.camera.target));
         calls = offscreen->renderer.draw(settings);
@@ -41,6 +41,8 @@ protected:
     DrawSettings settings{.camera = {.distance = 2, .yaw = 0, .pitch = 0, .fov = 90},
                           .style = {.colour_by = ColourBy::material, .grid = false, .shadows = false},
                           .size = {240, 120}};
+    Look look{.materials = {{.colour = Colour{255, 0, 0}}}};
+    std::vector<IdRange> named_sets;
     std::vector<SurfaceMap> maps;
     double elapsed = 0;
     int calls = 0;
@@ -69,6 +71,59 @@ TEST_F(Picture, ABallCoversKnownPixelsAtTwoAspectRatios) {
         EXPECT_NEAR(patch.high.x, size.width / 2.0 + 60 * std::tan(bearing + spread), 1);
         EXPECT_NEAR(patch.centre().y, size.height / 2.0, 0.5);
     }
+}
+
+TEST_F(Picture, AParticlesOpacityBlendsItWithWhatLiesBehind) {
+    const std::vector<Particle> balls{{.radius = 0.3}, {.position = {2, 0, 0}, .radius = 0.3}};
+    for (const bool antialias : {true, false}) {
+        settings.style.antialias = antialias;
+        const auto red_at_centre = [&](std::optional<double> opacity) {
+            look.materials[0].opacity = opacity;
+            return double(draw(balls).at(120, 60).red);
+        };
+        const double opaque = red_at_centre({}), hidden = red_at_centre(0);
+        EXPECT_EQ(pick(120, 60), std::nullopt);
+        EXPECT_GT(opaque, hidden + 100);
+        EXPECT_NEAR(red_at_centre(0.1), 0.1 * opaque + 0.9 * hidden, 3);
+        EXPECT_EQ(pick(120, 60), (Pick{Pick::Kind::particle, 0}));
+    }
+
+    // A table's own opacity comes before its material's, whatever gives the colours.
+    look = {.materials = {{.opacity = 1}}, .named_sets = {{.opacity = 0}}};
+    named_sets = {{.first = 0, .count = 1}};
+    settings.style.colour_by = ColourBy::speed;
+    const Image image = draw(balls);
+    EXPECT_EQ(pick(120, 60), std::nullopt);
+    EXPECT_EQ(pick(180, 60), (Pick{Pick::Kind::particle, 1}));
+    EXPECT_EQ(image.at(120, 60), draw({balls[1], balls[1]}).at(120, 60));
+}
+
+TEST_F(Picture, AFloorTakesItsMaterialsColourAndItsOwnOpacity) {
+    settings.camera.pitch = 60;
+    const std::vector<Particle> below{{.position = {0, -0.3, 0}, .radius = 0.25}};
+    EXPECT_TRUE(is_red(draw({}, {{.shape = shape::Plane{}, .material = 0}}).at(120, 60)));
+    EXPECT_FALSE(is_red(draw(below, {{.shape = shape::Plane{}}}).at(120, 63)));
+    look.colliders = {{.opacity = 0.1}};
+    EXPECT_TRUE(is_red(draw(below, {{.shape = shape::Plane{}}}).at(120, 63)));
+}
+
+TEST_F(Picture, AGroupPassesItsColourAndOpacityToItsChildren) {
+    const std::vector<Collider> colliders{{}, {.parent = 0}, {.shape = shape::Sphere{0.5}, .parent = 1}};
+    look = {.colliders = {{.colour = Colour{255, 0, 0}}}};
+    EXPECT_TRUE(is_red(draw({}, colliders).at(120, 60)));
+    look.colliders[0].opacity = 0;
+    EXPECT_FALSE(is_red(draw({}, colliders).at(120, 60)));
+}
+
+TEST(StyleOfAScene, AMaterialsColourShowsOnItsParticlesUnlessTheViewAsksForOthers) {
+    const auto colour_by = [](const Look& look, MaterialId material) {
+        return style_for(look, {.scenery = std::make_shared<Scenery>(), .particles = {{.material = material}}})
+            .colour_by;
+    };
+    const std::vector<Paint> paints{{}, {.colour = Colour{255, 0, 0}}};
+    EXPECT_EQ(colour_by({.materials = paints}, 1), ColourBy::material);
+    EXPECT_EQ(colour_by({.materials = paints}, 0), ColourBy::speed);
+    EXPECT_EQ(colour_by({.colour_by = ColourBy::size, .materials = paints}, 1), ColourBy::size);
 }
 
 TEST_F(Picture, EachTriangleOfAMapHasTheColourOfItsOwnValue) {

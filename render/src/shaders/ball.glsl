@@ -7,6 +7,8 @@ layout(location = 1) in vec4 turn;
 layout(location = 2) in vec4 paint;
 layout(location = 3) in uint particle;
 
+uniform bool see_through;  // Whether this pass draws the translucent balls or the opaque ones.
+
 out vec3 offset;  // From the centre, in radii.
 flat out vec4 ball, ball_turn, colour;
 flat out float pixels;  // In a radius.
@@ -33,6 +35,7 @@ void main() {
     offset = right * reach.x + cross(right, ahead) * reach.y;
 
     bool hidden = is_cut(centre) || pixel <= 0.0 || radius == 0.0 || grazing >= 1.0;
+    hidden = hidden || paint.a == 0.0 || (paint.a < 1.0) != see_through;
     gl_Position = hidden ? vec4(0, 0, 2, 1) : projection * vec4(centre + offset * radius, 1);
     ball = vec4(centre, radius);
     ball_turn = turn;

@@ -32,6 +32,8 @@ private:
 
     [[nodiscard]] Built build(const Instant& instant, ColliderId id) const;
     [[nodiscard]] Bounds find_view_bounds(const Instant& first, Bounds particle_bounds) const;
+    /// What the scene asks for: in the collider's own table, or else in its material or the groups above it.
+    [[nodiscard]] Paint paint_for(const Instant& instant, ColliderId id) const;
     [[nodiscard]] Rgba colour_of(const Instant& instant, ColliderId id, const Style& style) const;
     [[nodiscard]] bool is_floor(const Instant& instant, ColliderId id) const;
 

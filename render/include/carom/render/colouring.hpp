@@ -17,6 +17,8 @@ public:
 
     /// Paints a ball for each of the instant's particles, and says what the colours mean.
     [[nodiscard]] Legend paint(const Instant& instant, ColourBy by, std::span<Ball> balls);
+    /// Gives each ball the opacity of its particle table or else of its material. Returns false if the scene has none.
+    bool apply_opacity(const Instant& instant, std::span<Ball> balls) const;
 
 private:
     [[nodiscard]] Legend paint_materials(const Instant& instant, std::span<Ball> balls) const;

@@ -62,6 +62,7 @@ struct Frame {
     /// Balls and strokes are measured from here. A float has too few digits for a scene far from the world's origin.
     Vec3d origin{};
     std::vector<Ball> balls{};
+    bool has_translucent_balls = false;  ///< They take a second pass over all the balls.
     std::vector<Stroke> strokes{};
     std::vector<DrawnCollider> colliders{};
     Ground ground{};

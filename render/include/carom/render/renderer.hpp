@@ -57,7 +57,7 @@ private:
     void set_view(const DrawSettings& settings, const Camera& eye, Size size);
     void draw_shadows(const DrawSettings& settings);
     void draw_ground(const gl::Program& program, const DrawSettings& settings);
-    void draw_balls(const gl::Program& program);
+    void draw_balls(const gl::Program& program, bool see_through);
     void draw_colliders(const gl::Program& program, const DrawSettings& settings, const Camera& eye, bool see_through);
     void draw_translucent(const DrawSettings& settings);
 

@@ -8,43 +8,28 @@
 #include <string>
 #include <vector>
 
-#include "carom/io/event_table.hpp"
 #include "carom/io/expectation.hpp"
-#include "carom/run/run.hpp"
+#include "carom/testing/event_log.hpp"
 
 // GoogleTest matchers over events:
 //
 //     const EventLog log = play(world, 1.0);
 //     EXPECT_THAT(log, HasEvent(Impact().of(ball).with("floor").at(0.44009, 1e-4)));
 //     EXPECT_THAT(log, HasEvents(0, Absorb()));
-namespace carom {
-
-// GoogleTest finds these by argument lookup.
-void PrintTo(const NamedEvent& event, std::ostream* out);
-void PrintTo(const Event& event, std::ostream* out);
-
-}  // namespace carom
-
 namespace carom::matchers {
 
-/// A container of events, so `Contains`, `Each` and `ElementsAre` work on it too.
-struct EventLog : std::vector<NamedEvent> {
-    std::vector<std::string> colliders;  ///< Every label in the world, so that a misspelt one cannot pass unnoticed.
-};
-
-void PrintTo(const EventLog& log, std::ostream* out);
-
-/// Advances by the whole steps that cover `seconds`, and returns what happened.
-[[nodiscard]] EventLog play(World& world, double seconds);
-/// Advances to the scene's end.
-[[nodiscard]] EventLog play(Run& run);
+using Caller = std::source_location;
 
 /// Matches one event. Each method adds a condition.
+///
+/// A matcher that no event of a log could ever match, such as one with a misspelt collider, fails the test at the line
+/// where it was made. It does so even where no match is wanted.
 class EventMatcher {
 public:
     using is_gtest_matcher = void;
 
-    explicit EventMatcher(std::optional<EventKind> kind = {}) : kind_(kind) {}
+    explicit EventMatcher(std::optional<EventKind> kind = {}, Caller caller = Caller::current())
+        : kind_(kind), made_at_(caller) {}
 
     /// Either side of a pair.
     [[nodiscard]] EventMatcher of(ParticleId particle) const { return changed(&EventMatcher::particle_, particle); }
@@ -72,15 +57,19 @@ public:
     }
 
     bool MatchAndExplain(const NamedEvent& event, std::ostream* why) const;
+    bool MatchAndExplain(const LoggedEvent& event, std::ostream* why) const;
     void DescribeTo(std::ostream* out) const { *out << "is " << description(); }
     void DescribeNegationTo(std::ostream* out) const { *out << "is not " << description(); }
 
     [[nodiscard]] std::string description() const;
     /// How far an event is from matching, for sorting: the wrong kind and participants it has, then seconds.
     [[nodiscard]] std::pair<int, double> distance(const NamedEvent& event) const;
-    [[nodiscard]] const std::optional<std::string>& collider() const { return collider_; }
+    /// Fails the test if nothing within this scope could match.
+    void require_possible(const LogScope& scope) const;
 
 private:
+    [[nodiscard]] std::optional<std::string> why_impossible(const LogScope& scope) const;
+
     template <typename Member, typename Value>
     [[nodiscard]] EventMatcher changed(Member member, Value value) const {
         EventMatcher copy = *this;
@@ -89,19 +78,20 @@ private:
     }
 
     std::optional<EventKind> kind_;
+    Caller made_at_;
     std::optional<ParticleId> particle_, other_;
     std::optional<std::string> collider_;
     std::optional<Interval> time_, speed_, impulse_;
     std::optional<Vicinity> point_, normal_;
 };
 
-[[nodiscard]] inline EventMatcher AnyEvent() { return EventMatcher(); }
-[[nodiscard]] inline EventMatcher Impact() { return EventMatcher(EventKind::impact); }
-[[nodiscard]] inline EventMatcher Rest() { return EventMatcher(EventKind::rest); }
-[[nodiscard]] inline EventMatcher Leave() { return EventMatcher(EventKind::leave); }
-[[nodiscard]] inline EventMatcher Absorb() { return EventMatcher(EventKind::absorb); }
-[[nodiscard]] inline EventMatcher Cross() { return EventMatcher(EventKind::cross); }
-[[nodiscard]] inline EventMatcher Crush() { return EventMatcher(EventKind::crush); }
+[[nodiscard]] inline EventMatcher AnyEvent(Caller at = Caller::current()) { return EventMatcher({}, at); }
+[[nodiscard]] inline EventMatcher Impact(Caller at = Caller::current()) { return EventMatcher(EventKind::impact, at); }
+[[nodiscard]] inline EventMatcher Rest(Caller at = Caller::current()) { return EventMatcher(EventKind::rest, at); }
+[[nodiscard]] inline EventMatcher Leave(Caller at = Caller::current()) { return EventMatcher(EventKind::leave, at); }
+[[nodiscard]] inline EventMatcher Absorb(Caller at = Caller::current()) { return EventMatcher(EventKind::absorb, at); }
+[[nodiscard]] inline EventMatcher Cross(Caller at = Caller::current()) { return EventMatcher(EventKind::cross, at); }
+[[nodiscard]] inline EventMatcher Crush(Caller at = Caller::current()) { return EventMatcher(EventKind::crush, at); }
 
 /// At least one event matches. A failure shows the nearest ones, and what is wrong with each.
 [[nodiscard]] ::testing::Matcher<const EventLog&> HasEvent(const EventMatcher& event);
@@ -109,7 +99,8 @@ private:
 [[nodiscard]] ::testing::Matcher<const EventLog&> HasEvents(const ::testing::Matcher<std::size_t>& count,
                                                             const EventMatcher& event);
 /// Each happens, and none before those ahead of it in the list, as for `order` in a scene.
-[[nodiscard]] ::testing::Matcher<const EventLog&> HasEventsInOrder(std::vector<EventMatcher> events);
+[[nodiscard]] ::testing::Matcher<const EventLog&> HasEventsInOrder(std::vector<EventMatcher> events,
+                                                                   Caller caller = Caller::current());
 
 [[nodiscard]] ::testing::Matcher<const Vec3d&> IsNear(const Vec3d& value, double tolerance);
 
