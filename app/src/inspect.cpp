@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/src/command.hpp"
+#include "app/src/outputs.hpp"
 #include "carom/check/wording.hpp"
 #include "carom/io/letters.hpp"
 #include "carom/io/mesh_file.hpp"
@@ -141,6 +142,7 @@ Facts facts_of(const std::filesystem::path& file) {
         facts.add("type", "scene");
         // Building the world reads the particle files and finds whatever `run` would refuse.
         const Run run(read_scene(file));
+        print_load_warnings(run);
         describe_scene(run.scene(), run.world().particle_count(), facts);
     } else {
         throw InputError(

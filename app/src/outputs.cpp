@@ -108,6 +108,7 @@ void OutputOptions::declare(std::vector<Option>& options) {
     options.insert(options.end(),
                    {{"--events", &events, "Write every contact, with its true time; - is standard output", "F.csv"},
                     {"--state", &state, "Write the final particles, in a form that loads again", "F.csv"},
+                    {"--state-materials", &state_materials, "Give the state file a column 'material'"},
                     {"--json", &json, "Print the summary as one JSON object"},
                     {"--threads", &threads, "Default: every core. The result does not depend on it", "N"},
                     {"--kind", &kinds, "Log only impact, rest, leave, absorb, cross or crush; repeatable", "KIND"},
@@ -155,8 +156,13 @@ void refuse_clashes(std::span<const std::string> outputs, std::span<const std::f
     }
 }
 
+void print_load_warnings(const Run& run) {
+    for (const std::string& warning : run.warnings()) fmt::print(stderr, "warning: {}\n", warning);
+}
+
 Outputs::Outputs(const OutputOptions& options, const EventFilter& filter, const Run& run)
     : options_(options), filter_(filter), results_(options.results, run) {
+    if (options.state_materials && options.state.empty()) throw Error("--state-materials needs --state");
     if (!options.events.empty()) log_.emplace(events_file_.emplace(options.events), run.world().workers());
     if (!options.state.empty()) state_file_.emplace(options.state);
 }
@@ -175,7 +181,7 @@ void Outputs::finish(const Run& run, const Timings& timings, std::string_view en
     const World& world = run.world();
     std::FILE* stream = is_stdout(events_file_) || is_stdout(state_file_) || results_.use_stdout() ? stderr : stdout;
 
-    if (state_file_) write_state(*state_file_, world, world.workers());
+    if (state_file_) write_state(*state_file_, world, world.workers(), options_.state_materials);
     if (events_file_) events_file_->commit();
     if (state_file_) state_file_->commit();
     results_.finish(world);

@@ -18,7 +18,7 @@ struct OutputOptions {
     std::string events, state;
     ResultOptions results;
     unsigned threads = 0;
-    bool json = false;
+    bool json = false, state_materials = false;
 
     std::vector<std::string> kinds;
     std::string particle, other;
@@ -32,6 +32,9 @@ struct OutputOptions {
 
 /// Refuses outputs that would replace an input or each other. Empty paths are passed over.
 void refuse_clashes(std::span<const std::string> outputs, std::span<const std::filesystem::path> inputs);
+
+/// Says on standard error what was ignored in the scene's particle files.
+void print_load_warnings(const Run& run);
 
 struct Timings {
     double load_seconds = 0, step_seconds = 0;

@@ -104,6 +104,7 @@ int run_scene(const RunOptions& options) {
     const Stopwatch loading;
     Run run = load_run(options);
     Timings timings{.load_seconds = loading.seconds()};
+    print_load_warnings(run);
 
     const EventFilter filter = options.outputs.filter(run.scene());
     if (filter != EventFilter{} && options.outputs.events.empty() && !options.filter_recording) {

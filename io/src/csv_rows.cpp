@@ -59,7 +59,8 @@ bool CsvRows::split_quoted_cell() {
     return true;
 }
 
-/// A full row that starts with '#' may be data: a colour, or a spreadsheet's #DIV/0! that must be reported.
+/// A row that starts with '#' is a comment unless it has all its cells. Then it may be data that starts with a colour
+/// such as #f00, or with a spreadsheet's #DIV/0!, which must be reported.
 bool CsvRows::is_comment() const {
     if (!cells_[0].starts_with('#')) return false;
     const std::string_view after = cells_[0].substr(1);
@@ -85,7 +86,8 @@ double CsvRows::number(std::size_t column) const {
     double value = 0;
     if (!parse_number(trimmed(cell(column)), layout_->decimal_mark, value) || !std::isfinite(value))
         refuse_number(column);
-    return value;
+    const UnitScale& scale = layout_->scales[column];
+    return scale.times == scale.over ? value : value * scale.times / scale.over;
 }
 
 void CsvRows::refuse_number(std::size_t column) const {

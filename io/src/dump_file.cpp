@@ -1,13 +1,11 @@
-#include "io/src/dump_file.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "carom/io/input_file.hpp"
 #include "carom/math/geometry.hpp"
 #include "carom/sim/limits.hpp"
+#include "io/src/particle_sources.hpp"
 #include "io/src/words.hpp"
 
 namespace carom {
@@ -15,10 +13,10 @@ namespace {
 
 class DumpReader {
 public:
-    DumpReader(const std::filesystem::path& path, const Particle& defaults) : file_(path), defaults_(defaults) {}
+    DumpReader(InputFile file, const ParticleDefaults& defaults)
+        : file_(std::move(file)), defaults_(&defaults), materials_(defaults) {}
 
     void read() {
-        file_.begin_text();
         bool whole = false;
         while (next_line()) {
             if (!spells(words_.next(), "item:")) file_.fail("expected a line that starts with 'ITEM:'");
@@ -35,7 +33,7 @@ public:
         if (!whole) file_.fail("is cut short: its last frame has no 'ITEM: ATOMS'");
     }
 
-    std::size_t hand_over(const std::function<void(const ParticleRows&)>& take) {
+    void hand_over(const TakeRows& take) {
         // A parallel run writes its atoms in any order.
         std::ranges::stable_sort(atoms_, {}, &Atom::id);
         constexpr std::size_t batch = 8192;
@@ -48,7 +46,10 @@ public:
             }
             take({particles, lines, has_velocity_, has_radius_});
         }
-        return atoms_.size();
+    }
+
+    [[nodiscard]] std::vector<std::string> warnings() const {
+        return warn_of_ignored({file_.path().string(), header_line_}, ignored_);
     }
 
 private:
@@ -58,15 +59,16 @@ private:
         Particle particle;
     };
 
-    /// Where a column's numbers go in `current_`. Null for one that is passed over.
+    /// Where a column's numbers go in `current_`. The target is null for the type, and for a column that is ignored.
     struct Column {
         double* target = nullptr;
         double factor = 1;
+        bool is_type = false;
     };
 
+    /// Moves to the next line that is not blank. Returns false at the end of the file.
     bool next_line() {
         while (const auto line = file_.next_line()) {
-            ++line_;
             if (words_ = Words(*line); !words_.done()) return true;
         }
         return false;
@@ -94,12 +96,12 @@ private:
             const std::string units = lowered(words_.next());
             if (units != "si" && units != "lj")
                 file_.fail(fmt::format("the units are {}; carom needs 'si'", in_quotes(units)));
-        } else if (item != "timestep" && item != "time") {
+        } else if (item != "timestep" && item != "time" && item != "label") {
             file_.fail(fmt::format("a dump of atoms has no item {}", in_quotes(item)));
         }
     }
 
-    /// A tilted box is given by the upright box around it, and the tilts xy, xz and yz.
+    /// A dump describes a triclinic box by the axis-aligned box around it, and by the tilts xy, xz and yz.
     void read_box() {
         words_.next();
         const std::string form = lowered(words_.next());
@@ -117,7 +119,7 @@ private:
         edges_ = {Vec3d{size.x, 0, 0}, Vec3d{xy, size.y, 0}, Vec3d{xz, yz, size.z}};
     }
 
-    /// Returns whether the positions are shares of the box.
+    /// Reads the names after "ITEM: ATOMS". Returns whether the positions are scaled, as fractions of the box.
     bool read_columns() {
         std::vector<std::string> names;
         while (!words_.done()) names.push_back(lowered(words_.next()));
@@ -140,14 +142,39 @@ private:
         bind_vector("omega", "", particle.spin);
         has_velocity_ = bind_vector("v", "", particle.velocity) > 0;
         has_radius_ = bind("radius", particle.radius) || bind("diameter", particle.radius, 0.5);
-        if (by_density_ && !has_radius_ && defaults_.radius == 0)
-            file_.fail("the column density needs a column radius or diameter, or one 'radius' in the scene");
+        if (by_density_ && !has_radius_ && defaults_->particle.radius == 0)
+            file_.fail(std::string(density_needs_one_size));
+        if (!defaults_->types.empty()) {
+            const auto type = std::ranges::find(names, "type");
+            if (type == names.end()) file_.fail(std::string(types_need_a_column));
+            columns_[std::size_t(type - names.begin())].is_type = true;
+        }
+        // Positions may be unwrapped (u), scaled (s) or both.
         for (const std::string_view form : {"", "u", "s", "su"}) {
             const int found = bind_vector("", form, particle.position);
-            if (found == 3) return form.starts_with('s');
-            if (found > 0) break;
+            if (found == 0) continue;
+            if (found < 3) break;
+            list_ignored(names);
+            return form.starts_with('s');
         }
         file_.fail("the atoms need the columns x y z, or xu yu zu, or xs ys zs");
+    }
+
+    void list_ignored(const std::vector<std::string>& names) {
+        header_line_ = file_.line();
+        ignored_.clear();
+        for (std::size_t index = 0; index < names.size(); ++index) {
+            // LIGGGHTS's own examples dump the type twice.
+            const bool is_repeat = index > 0 && names[index] == names[index - 1];
+            if (columns_[index].target == nullptr && !columns_[index].is_type && !is_repeat)
+                ignored_.push_back(names[index]);
+        }
+    }
+
+    void read_type(std::string_view word) {
+        current_.particle.material = materials_.find_or_default(word);
+        if (!current_.particle.material)
+            file_.fail(fmt::format("type is {}, {}", in_quotes(word), materials_.complaint(word)));
     }
 
     void read_atoms() {
@@ -157,12 +184,14 @@ private:
         atoms_.clear();
         while (atoms_.size() < *count_) {
             require_line();
-            current_ = {0, line_, defaults_};
-            for (const auto& [target, factor] : columns_) {
+            current_ = {0, file_.line(), defaults_->particle};
+            for (const auto& [target, factor, is_type] : columns_) {
                 if (target != nullptr) {
                     *target = next_number() * factor;
-                } else if (words_.next().empty()) {
+                } else if (const std::string_view word = words_.next(); word.empty()) {
                     file_.fail("the line has too few values");
+                } else if (is_type) {
+                    read_type(word);
                 }
             }
             if (!words_.done()) file_.fail("the line has more values than there are columns");
@@ -177,12 +206,14 @@ private:
     }
 
     InputFile file_;
-    Particle defaults_;
+    const ParticleDefaults* defaults_;
+    MaterialLookup materials_;
     NumberReader numbers_{file_};
     Words words_;
-    std::uint64_t line_ = 0;
 
-    // Of the latest frame.
+    // These describe the latest frame.
+    std::uint64_t header_line_ = 0;
+    std::vector<std::string> ignored_;
     std::optional<std::size_t> count_;
     Vec3d origin_;
     std::array<Vec3d, 3> edges_{};
@@ -195,19 +226,11 @@ private:
 
 }  // namespace
 
-bool is_dump(const std::filesystem::path& path) {
-    std::error_code error;
-    if (!std::filesystem::is_regular_file(path, error)) return false;
-    InputFile file(path);
-    file.begin_text();
-    return spells(Words(file.peek(256)).next(), "item:");
-}
-
-std::size_t read_dump(const std::filesystem::path& path, const Particle& defaults,
-                      const std::function<void(const ParticleRows&)>& take) {
-    DumpReader reader(path, defaults);
+std::vector<std::string> read_dump(InputFile file, const ParticleDefaults& defaults, const TakeRows& take) {
+    DumpReader reader(std::move(file), defaults);
     reader.read();
-    return reader.hand_over(take);
+    reader.hand_over(take);
+    return reader.warnings();
 }
 
 }  // namespace carom

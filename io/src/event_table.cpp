@@ -102,15 +102,15 @@ void EventWriter::write(std::span<const Event> events, std::span<const Collider>
 }
 
 EventReader::EventReader(const std::filesystem::path& path, Workers workers)
-    : file_(std::make_unique<CsvFile>(path, event_columns)), ahead_(std::move(workers)) {}
+    : file_(std::make_unique<CsvFile>(InputFile(path), event_columns)), ahead_(std::move(workers)) {}
 
 std::optional<NamedEvent> EventReader::next() {
     while (true) {
         if (NamedEvent* event = ahead_.next()) return std::move(*event);
-        std::vector<CsvRows> runs = file_->next_runs(ahead_.width());
-        if (runs.empty()) return std::nullopt;
-        ahead_.read(runs.size(), [&](std::size_t run, std::vector<NamedEvent>& events) {
-            for (CsvRows rows = std::move(runs[run]); rows.next();) events.push_back(read_event_row(rows));
+        std::vector<CsvRows> blocks = file_->next_blocks(ahead_.width());
+        if (blocks.empty()) return std::nullopt;
+        ahead_.read(blocks.size(), [&](std::size_t block, std::vector<NamedEvent>& events) {
+            for (CsvRows rows = std::move(blocks[block]); rows.next();) events.push_back(read_event_row(rows));
         });
     }
 }

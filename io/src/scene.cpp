@@ -4,7 +4,6 @@
 
 #include "carom/io/input_file.hpp"
 #include "carom/io/mesh_file.hpp"
-#include "carom/io/particle_table.hpp"
 #include "io/src/misplaced_key.hpp"
 #include "io/src/scene_reader.hpp"
 
@@ -40,14 +39,18 @@ Scene parse_scene(std::string text, const std::filesystem::path& file, std::span
     return scene;
 }
 
-void for_each_batch(const ParticleSet& set, const Workers& workers,
-                    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take) {
-    if (set.file.empty()) return take(set.add, {});
+std::vector<std::string> for_each_batch(
+    const ParticleSet& set, std::span<const Material> materials, const Workers& workers,
+    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take) {
+    if (set.file.empty()) {
+        take(set.add, {});
+        return {};
+    }
 
     action::AddParticles batch = set.add;
     auto& list = std::get<std::vector<Particle>>(batch.particles);
-    const Particle defaults = list.at(0);
-    read_particles(set.file, defaults, workers, [&](const ParticleRows& rows) {
+    const ParticleDefaults defaults{list.at(0), batch.sizes.has_value(), materials, set.types};
+    return read_particles(set.file, defaults, workers, [&](const ParticleRows& rows) {
         list.assign(rows.particles.begin(), rows.particles.end());
         if (rows.has_radius) batch.sizes.reset();
         if (rows.has_velocity) batch.speed = 0;

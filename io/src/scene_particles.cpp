@@ -73,6 +73,11 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
             table.require(key).fail(fmt::format("belongs inside 'fill', as in fill = {{ {} = ... }}", key));
     }
     const TomlValue source = table.require_one_of(std::array<std::string_view, 3>{"position", "file", "fill"});
+    if (const auto types = table.find("types")) {
+        if (source.key() != "file") types->fail("applies only with 'file'");
+        for (const TomlValue& type : types->table().entries())
+            set.types[type.key()] = MaterialId(id_in(names_.materials, type));
+    }
     if (source.key() == "fill") {
         Fill fill = read_fill(table, source.table());
         fill.particle = particle;

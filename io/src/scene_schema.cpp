@@ -44,6 +44,8 @@ Table& add_particle_set(Table& table, std::string_view context) {
     table.add("name", text(), "Stands for all these particles in scripts, expectations and filters.", context)
         .add("position", vector(), "Gives one particle. (m)", context)
         .add("file", text(), "Gives one particle for each row of this file.", context)
+        .add("types", {{"type", "object"}, {"additionalProperties", text()}},
+             "The material for each value of the file's column type, as in { 1 = \"sand\" }.", context)
         .add("fill", reference("fill"), "Gives count particles at random places.", context)
         .add_keys<Fill>("fill");
     return add_sizes(table, context).add_keys<Particle>(context).add_keys<Paint>(context);

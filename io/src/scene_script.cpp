@@ -104,12 +104,15 @@ void SceneReader::read_action_keys(TomlTable& table, action::AddParticles& add) 
 
     // The rows are read now, so that a fault in them shows before the run, and so that a recording holds them.
     std::vector<Particle> rows;
-    for_each_batch(set, Workers(1), [&](const action::AddParticles& batch, std::span<const std::uint64_t> /*lines*/) {
-        add = batch;
-        const auto& list = std::get<std::vector<Particle>>(batch.particles);
-        rows.insert(rows.end(), list.begin(), list.end());
-    });
+    const auto warnings =
+        for_each_batch(set, scene_.settings.materials, Workers(1),
+                       [&](const action::AddParticles& batch, std::span<const std::uint64_t> /*lines*/) {
+                           add = batch;
+                           const auto& list = std::get<std::vector<Particle>>(batch.particles);
+                           rows.insert(rows.end(), list.begin(), list.end());
+                       });
     add.particles = std::move(rows);
+    scene_.warnings.insert(scene_.warnings.end(), warnings.begin(), warnings.end());
     scene_.other_files.push_back(set.file);
 }
 

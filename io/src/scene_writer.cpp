@@ -48,18 +48,6 @@ std::string as_obj(const Mesh& mesh) {
     return text;
 }
 
-/// With a mass column only if every row has a mass.
-std::string as_csv(const std::vector<Particle>& particles) {
-    const bool masses = std::ranges::all_of(particles, [](const Particle& particle) { return particle.mass > 0; });
-    std::string text = masses ? "x,y,z,vx,vy,vz,wx,wy,wz,radius,mass\n" : "x,y,z,vx,vy,vz,wx,wy,wz,radius\n";
-    for (const Particle& particle : particles) {
-        for (const auto& [x, y, z] : {particle.position, particle.velocity, particle.spin})
-            text += fmt::format("{},{},{},", x, y, z);
-        text += masses ? fmt::format("{},{}\n", particle.radius, particle.mass) : fmt::format("{}\n", particle.radius);
-    }
-    return text;
-}
-
 /// Keeps each name that is valid and free, and makes one up for the rest.
 class NameChooser {
 public:
@@ -266,17 +254,20 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
     } else {
         Particle shared = list.front();
         if (list.size() > 1) {
-            const auto differs = [&](const Particle& other) {
-                return other.material != shared.material || other.mask != shared.mask;
-            };
-            if (std::ranges::any_of(list, differs))
-                throw Error("the particles of one table must share a material and layers");
-            keys.add("file", write_beside(as_csv(list), "csv"));
-            shared = {.material = shared.material, .mask = shared.mask};
+            if (std::ranges::count(list, shared.mask, &Particle::mask) != std::ssize(list))
+                throw Error("the particles of one table must share their layers");
+            const bool mixed = std::ranges::count(list, shared.material, &Particle::material) != std::ssize(list);
+            keys.add("file",
+                     write_beside(particles_as_csv(list, std::span(materials_).first(mixed ? materials_.size() : 0)),
+                                  "csv"));
+            shared = {.material = mixed ? std::nullopt : shared.material, .mask = shared.mask};
         } else if (set.file.empty()) {
             keys.add("position", shared.position);
         } else {
             keys.add("file", path_to(set.file));
+            TomlKeys types;
+            for (const auto& [type, material] : set.types) types.add(toml_text(type), materials_.at(material));
+            if (!set.types.empty()) keys.add("types", types);
         }
         add_sizes(keys, add.sizes.value_or(RadiusRange{shared.radius, shared.radius}));
         add_keys(keys, shared);

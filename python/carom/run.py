@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,8 @@ class Run:
         """
         scene = as_scene(scene)
         self._hold(_core.Run(scene._core, check_threads(threads), device), events, scene.files)
+        for warning in self._core.warnings():
+            warnings.warn(warning, stacklevel=2)
 
     # Stepping.
 

@@ -151,6 +151,8 @@ void bind_run(nb::module_& module) {
         .def("counts", reader(counts_of))
         .def("colliders", reader([](const Run& run) { return collider_labels(run.world().colliders()); }))
         .def("materials", reader([](const Run& run) { return material_names(run.world().settings()); }))
+        .def("warnings",
+             reader([](const Run& run) { return std::vector(run.warnings().begin(), run.warnings().end()); }))
         .def("group", group_of)
         .def("particles", [](const RunBinding& binding) { return hand_over(binding.read(particle_records)); })
         .def("contacts",

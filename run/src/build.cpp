@@ -64,16 +64,17 @@ void add_scene_colliders(const Scene& scene, World& world) {
     }
 }
 
-void add_scene_particles(const Scene& scene, World& world, RunState& state, PointMassRule& rule) {
+void add_scene_particles(const Scene& scene, World& world, RunState& state, PointMassRule& rule,
+                         std::vector<std::string>& warnings) {
     const Workers& workers = world.workers();
     for (const ParticleSet& set : scene.particles) {
         const ParticleId first = world.next_id();
-        blame(set.place, [&] {
-            for_each_batch(set, workers, [&](const action::AddParticles& batch, std::span<const std::uint64_t> lines) {
-                rule.note(batch, set.place);
-                add_particles(batch, world, workers, {set.file.string(), lines});
-            });
-        });
+        const auto add = [&](const action::AddParticles& batch, std::span<const std::uint64_t> lines) {
+            rule.note(batch, set.place);
+            add_particles(batch, world, workers, {set.file.string(), lines});
+        };
+        std::ranges::move(blame(set.place, [&] { return for_each_batch(set, scene.settings.materials, workers, add); }),
+                          std::back_inserter(warnings));
         if (set.add.named_set) state.named_sets.at(*set.add.named_set) = {first, world.next_id() - first};
     }
 }
@@ -108,12 +109,12 @@ void check_script(const Scene& scene, const World& world) {
 
 }  // namespace
 
-World build_world(const Scene& scene, RunState& state, Execution execution) {
+World build_world(const Scene& scene, RunState& state, Execution execution, std::vector<std::string>& warnings) {
     World world = blame(scene.world_place, [&] { return World(scene.settings, execution); });
     add_scene_colliders(scene, world);
 
     PointMassRule rule;
-    add_scene_particles(scene, world, state, rule);
+    add_scene_particles(scene, world, state, rule, warnings);
     for (std::size_t id = 0; id < scene.emitters.size(); ++id) {
         const Emitter& emitter = scene.emitters[id];
         const Place place = place_of(scene.emitter_places, id, scene);

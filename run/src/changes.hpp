@@ -12,7 +12,9 @@
 namespace carom {
 
 /// Builds a scene's world as it stands before its script starts, and notes the ids of its groups in `state`.
-[[nodiscard]] World build_world(const Scene& scene, RunState& state, Execution execution);
+/// Adds to `warnings` those about its particle files.
+[[nodiscard]] World build_world(const Scene& scene, RunState& state, Execution execution,
+                                std::vector<std::string>& warnings);
 
 /// `cause` is the particle of the event that set off the action, if one did.
 void apply_action(const Action& action, World& world, RunState& state, std::optional<ParticleId> cause = {});

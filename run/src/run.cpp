@@ -48,7 +48,8 @@ Run::Run(std::shared_ptr<const Scene> scene, Execution execution)
     : scene_(std::move(scene)),
       execution_(execution),
       state_(state_at_start(*scene_)),
-      world_(build_world(*scene_, state_, execution)) {
+      warnings_(scene_->warnings),
+      world_(build_world(*scene_, state_, execution, warnings_)) {
     watch_triggers();
     apply_due_actions();
     world_.step(0);

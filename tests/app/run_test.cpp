@@ -30,6 +30,21 @@ protected:
     Scratch folder;
 };
 
+TEST_F(RunCommand, ListsIgnoredColumnsAndWritesMaterialsOnRequest) {
+    folder.write("seeds.csv", "x,y,z,r,material,charge\n0,0,0,0.5,glass,1\n2,0,0,0.5,,1\n");
+    folder.write("seeds.toml", R"(world = { duration = 0.01, gravity = [0, 0, 0] }
+        materials.glass.density = 6
+        particles = [{ file = "seeds.csv" }]
+        script = [{ time = 9, action = "add_particles", file = "late.csv" }])");
+    folder.write("late.csv", "x,y,z,r,note\n");
+    const std::string warnings =
+        "warning: late.csv:1: ignored the column 'note'\nwarning: seeds.csv:1: ignored the column 'charge'\n";
+    EXPECT_EQ(run("carom inspect seeds.toml").err, warnings);
+    EXPECT_EQ(run("carom run seeds.toml --state f.csv --state-materials").err, warnings);
+    EXPECT_THAT(file("f.csv"), ContainsRegex("radius,mass,material\n.*,0.5,3.14159[0-9]*,glass\n.*,523.59[0-9]*,\n"));
+    EXPECT_THAT(run("carom run seeds.toml --state-materials").err, HasSubstr("needs --state"));
+}
+
 TEST_F(RunCommand, WritesEventsStateAndASummary) {
     const Outcome done = run("carom run --set world.dt=0.03125 s.toml --events e.csv --state f.csv --json");
     EXPECT_EQ(done.status, 0);

@@ -2,20 +2,14 @@
 
 #include <numbers>
 
-#include "carom/io/particle_table.hpp"
-#include "support/refusal.hpp"
-#include "support/scratch.hpp"
+#include "io/particle_files.hpp"
+#include "support/gzip.hpp"
 
 namespace carom {
 namespace {
 
-std::vector<Particle> atoms_in(const std::string& text, const Particle& defaults = {.radius = 7}) {
-    const Scratch folder;
-    std::vector<Particle> all;
-    read_particles(folder.write("dump.100", text), defaults, Workers(1), [&](const ParticleRows& rows) {
-        all.insert(all.end(), rows.particles.begin(), rows.particles.end());
-    });
-    return all;
+std::vector<Particle> atoms_in(const std::string& text, const ParticleDefaults& defaults = {{.radius = 7}}) {
+    return load_particles(text, defaults, 1, "dump.100").particles;
 }
 
 std::string dump_frame(const std::string& atoms, const std::string& box = "pp pp ff\n0 2\n-1 1\n0 4\n") {
@@ -42,9 +36,36 @@ TEST(Dump, ScalesPositionsByItsBoxEvenIfTilted) {
 
 TEST(Dump, ADensityOutranksTheScenesMass) {
     const std::string text = dump_frame("x y z diameter density\n0 0 0 2 3\n1 1 1 2 3\n");
-    EXPECT_DOUBLE_EQ(atoms_in(text, {.mass = 5})[0].mass, 4 * std::numbers::pi);
+    EXPECT_DOUBLE_EQ(atoms_in(text, {{.mass = 5}})[0].mass, 4 * std::numbers::pi);
     EXPECT_THAT(refusal([] { atoms_in(dump_frame("x y z density\n"), {}); }),
-                ::testing::HasSubstr("needs a column radius"));
+                ::testing::HasSubstr("needs a column of radii"));
+}
+
+TEST(Dump, MayBeGzippedAndLabelled) {
+    const std::string frame = dump_frame("x y z\n0 0 0\n1 2 3\n");
+    // LIGGGHTS writes the label between the step and the number of atoms.
+    const std::string labelled = std::string(frame).insert(frame.find("ITEM: NUMBER"), "ITEM: LABEL\nthe bed\n");
+    for (const std::string& text : {labelled, gzipped(frame), gzipped(labelled + labelled)})
+        EXPECT_EQ(atoms_in(text).at(1).position, (Vec3d{1, 2, 3}));
+}
+
+TEST(Dump, TypesChooseMaterials) {
+    using ::testing::HasSubstr;
+    const std::string text = dump_frame("id type type x y z fx\n2 3 3 0 0 0 9\n1 1 1 1 1 1 9\n");
+    EXPECT_THAT(load_particles(text).warnings,
+                ::testing::ElementsAre(HasSubstr(":9: ignored the columns 'type', 'fx'")));
+
+    const LoadedParticles loaded = load_particles(text, {.types = {{"1", 5}, {"3", 2}}});
+    EXPECT_EQ(loaded.particles.at(0).material, 5);
+    EXPECT_EQ(loaded.particles.at(1).material, 2);
+    EXPECT_THAT(loaded.warnings, ::testing::ElementsAre(HasSubstr(":9: ignored the column 'fx'")));
+
+    EXPECT_EQ(atoms_in(text, {.particle{.material = 4}, .types = {{"1", 5}}}).at(1).material, 4);
+    EXPECT_THAT(refusal([&] {
+                    atoms_in(text, {.types = {{"1", 5}}});
+                }),
+                HasSubstr("dump.100:10: type is '3', which the scene's 'types' do not list"));
+    EXPECT_THAT(refusal([] { atoms_in(dump_frame("x y z\n"), {.types = {{"1", 5}}}); }), HasSubstr("no column 'type'"));
 }
 
 TEST(Dump, NamesWhatIsWrong) {

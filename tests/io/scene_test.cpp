@@ -223,6 +223,7 @@ TEST(SceneWriter, WhatItWritesReadsBackTheSameFromAnotherFolder) {
         EXPECT_EQ(copy.colliders.at(id), scene.colliders[id]) << id;
     for (std::size_t id = 0; id < scene.particles.size(); ++id)
         EXPECT_EQ(copy.particles.at(id).add, scene.particles[id].add) << id;
+    EXPECT_EQ(copy.particles.at(1).types, (MaterialsByType{{"1", 1}, {"2", 0}}));
     for (std::size_t id = 0; id < scene.script.size(); ++id) {
         scene.script[id].place = copy.script.at(id).place;
         EXPECT_EQ(copy.script[id], scene.script[id]) << id;

@@ -4,27 +4,13 @@
 #include <random>
 
 #include "carom/io/event_table.hpp"
-#include "carom/io/particle_table.hpp"
 #include "carom/sim/world.hpp"
-#include "support/refusal.hpp"
-#include "support/scratch.hpp"
+#include "io/particle_files.hpp"
 
 namespace carom {
 namespace {
 
 using ::testing::HasSubstr;
-
-std::vector<Particle> particles_from(std::string_view text, const Particle& defaults = {}, unsigned threads = 1) {
-    std::vector<Particle> all;
-    read_particles(Scratch().write("seeds.csv", text), defaults, Workers(threads), [&](const ParticleRows& rows) {
-        all.insert(all.end(), rows.particles.begin(), rows.particles.end());
-    });
-    return all;
-}
-
-std::string table_refusal(std::string_view text, unsigned threads = 1) {
-    return refusal([&] { return particles_from(text, {}, threads); });
-}
 
 TEST(ParticleTable, ReadsTheSameHoweverItWasSaved) {
     const std::vector<Particle> expected{{.position = {0.5, 1, 0}, .velocity = {2, 0, 0}, .radius = 0.05},
@@ -51,7 +37,7 @@ TEST(ParticleTable, DefaultsFillWhatIsAbsentOrEmpty) {
     Particle expected = defaults;
     expected.position = {7, 8, 9};
     expected.velocity.y = 4;
-    EXPECT_EQ(particles_from("x,y,z,vy,radius\n7,8,9,4,\n", defaults), std::vector{expected});
+    EXPECT_EQ(particles_from("x,y,z,vy,radius\n7,8,9,4,\n", {defaults}), std::vector{expected});
 }
 
 TEST(ParticleTable, AFaultIsNamedWithItsLine) {
@@ -72,9 +58,6 @@ TEST(ParticleTable, AFaultIsNamedWithItsLine) {
              {"x;y;z\n0,5;1.234;3\n", "no thousands separator"},
              {"Title\nx,y,z,raduis\n", "seeds.csv:2: unknown column 'raduis'; did you mean 'radius'?"},
              {"x,y,z,vx,vy,vc\n", "did you mean 'vz'?"},
-             {"x,y,z,velocity_x\n", "did you mean 'vx'?"},
-             {"x,y,z,Diameter (m)\n", "halve the diameters"},
-             {"x,y,z,radius (mm)\n", "must be in m"},
              {"x,y,z,X\n", "has 'x' twice"},
              {"Title\nx,y,zz\n1,2,3\n", "seeds.csv:2: the header lacks 'z'"},
              {"1,2,3\n", "seeds.csv:1: needs a header row that names x,y,z"},
@@ -96,7 +79,7 @@ TEST(ParticleTable, ALongFileKeepsItsOrderAndItsLinesOnAnyThreads) {
         const std::vector<Particle> particles = particles_from(text, {}, threads);
         ASSERT_EQ(particles.size(), rows);
         for (std::size_t row = 0; row < rows; ++row) ASSERT_EQ(particles[row].position.x, double(row));
-        EXPECT_THAT(table_refusal(faulty, threads), HasSubstr(":80002: x is 'first'"));
+        EXPECT_THAT(table_refusal(faulty, {}, threads), HasSubstr(":80002: x is 'first'"));
     }
 }
 

@@ -8,7 +8,7 @@ namespace carom {
 /// A scene that uses every shape, source, trigger and action, and leaves few values at their defaults.
 inline Scene scene_with_every_key(const Scratch& folder) {
     folder.write("ramp.obj", "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 3\n");
-    folder.write("seeds.csv", "x,y,z\n0,3,0\n0,4,0\n");
+    folder.write("seeds.csv", "x,y,z,type\n0,3,0,1\n0,4,0,2\n");
     return read_scene(folder.write("every.toml", R"(
 title = "Every \"key\""
 description = "Süd"
@@ -31,7 +31,7 @@ colliders = [
 ]
 particles = [
     { name = "cue", position = [0, 0.2, 0], velocity = [0, -1, 0], spin = [0, 0, 2], radius = 0.1, mass = 3, material = "wet sand", colour = "#00ff00" },
-    { file = "seeds.csv", radius = [0.1, 0.2], speed = 1, lifetime = 0.4, layers = 0 },
+    { file = "seeds.csv", types = { 1 = "wet sand", 2 = "default" }, radius = [0.1, 0.2], speed = 1, lifetime = 0.4, layers = 0 },
     { name = "heap", fill = { inside = "can" }, count = 5, sieve = [[0.1, 0.5], [0.2, 1]] },
 ]
 emitters = [
@@ -41,7 +41,7 @@ emitters = [
     { name = "leak", position = [3, 3, 3], temperature = 0.5, outgassing = 3, rate = 10, enabled = false },
 ]
 script = [
-    { time = 0.125, action = "add_particles", name = "late", file = "seeds.csv", radius = 0.05 },
+    { time = 0.125, action = "add_particles", name = "late", file = "seeds.csv", types = { 1 = "default", 2 = "wet sand" }, radius = 0.05 },
     { on = { kind = ["impact", "rest"], particle = "cue", other = "floor", min_speed = 0.5 }, delay = 0.1, action = "kick", of_event = true, impulse = [0, 3, 0] },
     { on = { particle = 1, after = 0.1, before = 0.2, every = true }, action = "set_velocity", particle = "late", spin = [1, 0, 0] },
     { on = { other = "heap", nth = 3 }, action = "remove_particles", inside = { min = [0, 0, 0], max = [1, 1, 1] } },

@@ -36,6 +36,7 @@ public:
     }
 
     /// Call this before reading lines. It skips a byte-order mark, and refuses a file that is plainly not text.
+    /// A second call, before anything is taken, changes nothing.
     void begin_text();
     /// The byte that ends every line of this file: '\r' if that alone ends the first line, and otherwise '\n'.
     [[nodiscard]] char line_end() const { return line_end_; }

@@ -3,16 +3,33 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "carom/io/output_file.hpp"
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/particle.hpp"
+#include "carom/sim/settings.hpp"
 
-// Particles as CSV, with the columns id,x,y,z,vx,vy,vz,wx,wy,wz,radius,mass.
+// Particle files: CSV tables with columns such as x,y,z,vx,vy,vz,radius,mass, and the dumps of LAMMPS and LIGGGHTS.
 namespace carom {
 
 class World;
+
+/// The material for each value of a file's column `type`.
+using MaterialsByType = std::map<std::string, MaterialId, std::less<>>;
+
+/// What the scene says about the particles of a file.
+struct ParticleDefaults {
+    Particle particle{};       ///< Supplies whatever the file lacks.
+    bool draws_sizes = false;  ///< Whether the scene draws random radii for a file that has none.
+    std::span<const Material> materials{};
+    MaterialsByType types{};
+
+    [[nodiscard]] bool gives_size() const { return draws_sizes || particle.radius > 0; }
+};
 
 /// Consecutive rows of a particle file.
 struct ParticleRows {
@@ -24,12 +41,16 @@ struct ParticleRows {
     bool has_radius = false;
 };
 
-/// Hands the file's rows to `take` in order, a few thousand at a time and on any one of the threads, and returns their
-/// number. `defaults` supplies what the file lacks. Throws `InputError`, possibly after some rows were taken.
-std::size_t read_particles(const std::filesystem::path& path, const Particle& defaults, const Workers& workers,
-                           const std::function<void(const ParticleRows&)>& take);
+/// Passes the file's rows to `take` in order, a few thousand at a time and on any one of the threads. Returns warnings
+/// that name the columns and rows that were ignored. Throws `InputError`, possibly after some rows were taken.
+std::vector<std::string> read_particles(const std::filesystem::path& path, const ParticleDefaults& defaults,
+                                        const Workers& workers, const std::function<void(const ParticleRows&)>& take);
+
+/// A table that `read_particles` reads as these particles. It has a column `material` if the materials' names are
+/// given.
+[[nodiscard]] std::string particles_as_csv(std::span<const Particle> particles, std::span<const std::string> materials);
 
 /// Writes the header and a row for each particle, in id order. The caller commits the file.
-void write_state(OutputFile& file, const World& world, const Workers& workers);
+void write_state(OutputFile& file, const World& world, const Workers& workers, bool with_materials = false);
 
 }  // namespace carom

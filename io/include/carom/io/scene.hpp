@@ -12,6 +12,7 @@
 #include "carom/io/input_error.hpp"
 #include "carom/io/look.hpp"
 #include "carom/io/measurement.hpp"
+#include "carom/io/particle_table.hpp"
 #include "carom/parallel/workers.hpp"
 
 namespace carom {
@@ -23,6 +24,7 @@ struct ParticleSet {
     /// is built, so that its rows are never all in memory twice.
     std::filesystem::path file{};
     Place place{};
+    MaterialsByType types{};  ///< For the rows of `file`.
 };
 
 /// The file that a mesh came from.
@@ -55,6 +57,7 @@ struct Scene {
     std::vector<std::filesystem::path> other_files{};
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
+    std::vector<std::string> warnings{};                     ///< About the particle files that the script has read.
 };
 
 /// Reads a scene and its meshes. Each override is PATH=VALUE, as in `world.dt=0.001` or `colliders.drum.spin.rpm=30`.
@@ -70,9 +73,11 @@ void write_scene(const Scene& scene, const std::filesystem::path& file);
 /// The JSON Schema of the scene format, for editors.
 [[nodiscard]] std::string scene_schema();
 
-/// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file.
-void for_each_batch(const ParticleSet& set, const Workers& workers,
-                    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take);
+/// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file. Returns the warnings
+/// about that file.
+std::vector<std::string> for_each_batch(
+    const ParticleSet& set, std::span<const Material> materials, const Workers& workers,
+    const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take);
 
 /// The scene file, its meshes and its particle files.
 [[nodiscard]] std::vector<std::filesystem::path> input_files(const Scene& scene);

@@ -33,6 +33,8 @@ public:
     [[nodiscard]] std::span<const Event> events() const { return world_.events(); }
     [[nodiscard]] const World& world() const { return world_; }
     [[nodiscard]] const Scene& scene() const { return *scene_; }
+    /// What was ignored in the scene's particle files, each as "FILE:LINE: text".
+    [[nodiscard]] std::span<const std::string> warnings() const { return warnings_; }
     /// By index into `Scene::named_sets`. A group that the script has yet to add is empty.
     [[nodiscard]] std::span<const IdRange> named_sets() const { return state_.named_sets; }
 
@@ -67,6 +69,7 @@ private:
     std::shared_ptr<const Scene> scene_;
     Execution execution_;
     RunState state_;
+    std::vector<std::string> warnings_;
     World world_;
 };
 

@@ -1,0 +1,208 @@
+#include "io/src/csv_header.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/src/units.hpp"
+#include "io/src/words.hpp"
+
+namespace carom {
+namespace {
+
+constexpr std::array csv_separators{',', ';', '\t', '|', ' '};
+constexpr std::uint64_t most_title_lines = 1000;
+constexpr std::size_t header_lookahead_bytes = std::size_t{1} << 16;
+
+bool starts_with_bracket(std::string_view text) { return text.starts_with('(') || text.starts_with('['); }
+
+std::vector<CsvHeading> plain_headings(std::span<const std::string> headings) {
+    std::vector<CsvHeading> meanings(headings.size());
+    std::ranges::transform(headings, meanings.begin(), plain_heading);
+    return meanings;
+}
+
+}  // namespace
+
+CsvHeading plain_heading(std::string_view heading) {
+    const std::size_t open = heading.find_first_of("([");
+    CsvHeading plain{lowered(heading.substr(0, open))};
+    std::erase_if(plain.name,
+                  [](char letter) { return is_blank(letter) || letter == '_' || letter == '-' || letter == '.'; });
+    if (open != std::string_view::npos)
+        plain.unit = trimmed(heading.substr(open + 1, heading.find_last_of(")]") - open - 1));
+    return plain;
+}
+
+/// The header is the first line that names every required column, under any separator. Titles may come before it.
+class CsvHeaderSearch {
+public:
+    CsvHeaderSearch(InputFile& file, std::span<const CsvColumn> columns, const HeadingReader& read_headings)
+        : file_(&file),
+          read_headings_(read_headings ? read_headings : plain_headings),
+          required_(std::size_t(std::ranges::count(columns, true, &CsvColumn::required))),
+          empty_{.file = file.path().string(), .columns = columns, .line_end = file.line_end()} {}
+
+    [[nodiscard]] CsvLayout read() {
+        Candidate header = find_header();
+        read_row_of_units(header);
+        const CsvLayout& layout = header.layout;
+        for (std::size_t column = 0; column < layout.columns.size(); ++column) {
+            if (!layout.has(column)) continue;
+            refuse_duplicates(header, column);
+            header.layout.scales[column] = scale_of(header, column);
+        }
+        return layout;
+    }
+
+private:
+    /// One line, taken as the header.
+    struct Candidate {
+        CsvLayout layout;
+        std::vector<CsvHeading> meanings{};  ///< By position.
+        std::size_t found = 0;               ///< How many of the required columns it names.
+    };
+
+    /// The cells of one line, or none if a quote in it is never closed.
+    [[nodiscard]] static std::vector<std::string> cells_of(std::string_view line, const CsvLayout& layout) {
+        // NumPy and gnuplot write the header as a comment.
+        CsvRows row(layout, line.substr(line.starts_with('#') ? 1 : 0), 0);
+        if (!row.split_row()) return {};
+        return {row.cells_.begin(), row.cells_.end()};
+    }
+
+    [[nodiscard]] Candidate candidate(std::string_view line, char separator, const HeadingReader& read_headings) const {
+        Candidate header{empty_};
+        CsvLayout& layout = header.layout;
+        layout.separator = separator;
+        layout.header_line = file_->line();
+        for (std::string& cell : cells_of(line, layout)) {
+            // Where blanks separate the cells, "x (mm)" is split in two.
+            if (separator == ' ' && starts_with_bracket(cell) && !layout.headings.empty()) {
+                layout.headings.back().append(" ").append(cell);
+            } else {
+                layout.headings.push_back(std::move(cell));
+            }
+        }
+        header.meanings = read_headings(layout.headings);
+        layout.scales.resize(layout.columns.size());
+        for (const CsvColumn& column : layout.columns) {
+            const auto match = std::ranges::find(header.meanings, column.name, &CsvHeading::name);
+            layout.positions.emplace_back();
+            if (match == header.meanings.end()) continue;
+            layout.positions.back() = std::size_t(match - header.meanings.begin());
+            if (column.required) ++header.found;
+        }
+        return header;
+    }
+
+    /// Tries each separator, and keeps the first that shows the most required columns.
+    [[nodiscard]] Candidate best_candidate(std::string_view line, const HeadingReader& read_headings) const {
+        Candidate best{empty_};
+        for (const char separator : csv_separators) {
+            if (best.found == required_) break;
+            if (Candidate next = candidate(line, separator, read_headings); next.found > best.found)
+                best = std::move(next);
+        }
+        return best;
+    }
+
+    [[nodiscard]] bool is_plain_header(std::string_view line) const {
+        return best_candidate(line, plain_headings).found == required_;
+    }
+
+    /// A title such as "Particle position x, y, z" can pass for a header that uses other names for the columns. It is
+    /// a title if a header with their own names follows before any row of numbers.
+    [[nodiscard]] bool is_title(const CsvLayout& layout) {
+        std::string_view rest = file_->peek(header_lookahead_bytes);
+        for (std::uint64_t count = 0; count < most_title_lines && !rest.empty(); ++count) {
+            const std::string_view line = rest.substr(0, rest.find(layout.line_end));
+            rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+            const auto numbers = std::ranges::count_if(cells_of(line, layout), [](const std::string& cell) {
+                return is_number(cell, '.') || is_number(cell, ',');
+            });
+            if (std::size_t(numbers) >= required_) break;
+            if (is_plain_header(line)) return true;
+        }
+        return false;
+    }
+
+    [[nodiscard]] Candidate find_header() {
+        Candidate nearest{empty_};
+        while (file_->line() < most_title_lines) {
+            const auto line = file_->next_line();
+            if (!line) break;
+            Candidate header = best_candidate(*line, read_headings_);
+            if (header.found == required_) {
+                if (is_plain_header(*line) || !is_title(header.layout)) return header;
+            } else if (header.found > nearest.found) {
+                nearest = std::move(header);
+            }
+        }
+        refuse_missing_columns(nearest);
+    }
+
+    [[noreturn]] void refuse_missing_columns(const Candidate& nearest) const {
+        if (file_->line() == 0) file_->fail("is empty");
+        const bool has_header = 2 * nearest.found >= required_;
+        std::vector<std::string_view> missing;
+        for (std::size_t column = 0; column < empty_.columns.size(); ++column) {
+            const CsvColumn& wanted = empty_.columns[column];
+            if (wanted.required && (!has_header || !nearest.layout.has(column))) missing.push_back(wanted.name);
+        }
+        if (has_header) nearest.layout.fail(fmt::format("the header lacks '{}'", fmt::join(missing, "', '")));
+        throw InputError({empty_.file, 1}, fmt::format("needs a header row that names {}", fmt::join(missing, ",")));
+    }
+
+    /// Spreadsheets and instruments may give the units in a row of their own, right below the names. That row has a
+    /// known unit for each required column that takes one.
+    void read_row_of_units(Candidate& header) {
+        const CsvLayout& layout = header.layout;
+        const std::string_view ahead = file_->peek(header_lookahead_bytes);
+        std::vector<std::string> units = cells_of(ahead.substr(0, ahead.find(layout.line_end)), layout);
+        units.resize(header.meanings.size());
+        for (std::string& unit : units) unit = starts_with_bracket(unit) ? plain_heading(unit).unit : unit;
+
+        for (std::size_t column = 0; column < layout.columns.size(); ++column) {
+            const CsvColumn& wanted = layout.columns[column];
+            if (!wanted.required || wanted.unit.empty()) continue;
+            if (!scale_to(wanted.unit, units[layout.positions[column].value_or(0)])) return;
+        }
+        for (std::size_t position = 0; position < units.size(); ++position) {
+            if (std::string& unit = header.meanings[position].unit; unit.empty()) unit = units[position];
+        }
+        std::ignore = file_->next_line();
+    }
+
+    static void refuse_duplicates(const Candidate& header, std::size_t column) {
+        const CsvLayout& layout = header.layout;
+        const std::size_t first = layout.positions[column].value_or(0);
+        for (std::size_t other = first + 1; other < header.meanings.size(); ++other) {
+            if (header.meanings[other].name != layout.columns[column].name) continue;
+            layout.fail(fmt::format("the header has '{}' twice, as {} and as {}", layout.columns[column].name,
+                                    in_quotes(layout.headings[first]), in_quotes(layout.headings[other])));
+        }
+    }
+
+    [[nodiscard]] static UnitScale scale_of(const Candidate& header, std::size_t column) {
+        const std::size_t position = header.layout.positions[column].value_or(0);
+        const std::string_view si_unit = header.layout.columns[column].unit, unit = header.meanings[position].unit;
+        if (si_unit.empty() || unit.empty()) return {};
+        if (const auto scale = scale_to(si_unit, unit)) return *scale;
+        header.layout.fail(fmt::format("the column {} is in {}, but must be in one of {}",
+                                       in_quotes(header.layout.headings[position]), in_quotes(unit),
+                                       units_like(si_unit)));
+    }
+
+    InputFile* file_;
+    HeadingReader read_headings_;
+    std::size_t required_;
+    CsvLayout empty_;  ///< What is known before the header is found.
+};
+
+CsvLayout read_csv_header(InputFile& file, std::span<const CsvColumn> columns, const HeadingReader& read_headings) {
+    file.begin_text();
+    return CsvHeaderSearch(file, columns, read_headings).read();
+}
+
+}  // namespace carom

@@ -1,0 +1,240 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "carom/math/geometry.hpp"
+#include "carom/sim/limits.hpp"
+#include "io/src/particle_headings.hpp"
+#include "io/src/particle_sources.hpp"
+#include "io/src/words.hpp"
+
+namespace carom {
+namespace {
+
+/// What the label of a row says about it. Spreadsheets often have a row of sums or means below the data.
+enum class RowLabel : std::uint8_t { ordinary, total, maybe_summary };
+
+RowLabel classify_label(std::string_view cell) {
+    static constexpr auto totals =
+        std::to_array<std::string_view>({"total", "totals", "sum", "subtotal", "grand total", "summe", "gesamt",
+                                         "ergebnis", "somme", "totale", "totaal"});
+    static constexpr auto statistics =
+        std::to_array<std::string_view>({"average", "avg", "mean", "median", "min", "max", "minimum", "maximum", "std",
+                                         "stdev", "count", "mittelwert"});
+    constexpr std::size_t shortest = 3;
+    if (cell.size() < shortest || lower(cell[0]) < 'a') return RowLabel::ordinary;
+    if (cell.ends_with(':')) cell = trimmed(cell.substr(0, cell.size() - 1));
+    const auto is_label = [&](std::string_view label) { return spells(cell, label); };
+    if (std::ranges::any_of(totals, is_label)) return RowLabel::total;
+    // A spreadsheet labels the subtotal of a group "NAME Total".
+    const bool mentions_total =
+        spells(cell.substr(0, cell.find(' ')), "total") || spells(cell.substr(cell.rfind(' ') + 1), "total");
+    return mentions_total || std::ranges::any_of(statistics, is_label) ? RowLabel::maybe_summary : RowLabel::ordinary;
+}
+
+/// Turns the rows of one table into particles. Several threads may use it at once.
+class ParticleRowReader {
+public:
+    ParticleRowReader(const CsvLayout& layout, const ParticleDefaults& defaults)
+        : layout_(&layout),
+          defaults_(&defaults),
+          materials_(defaults),
+          size_(layout.has(particle_column::diameter) ? particle_column::diameter : particle_column::radius) {
+        if (layout.has(particle_column::density) && !has_radius() && defaults.draws_sizes)
+            layout.fail(std::string(density_needs_one_size));
+        if (!defaults.types.empty() && !layout.has(particle_column::material))
+            layout.fail(std::string(types_need_a_column));
+
+        // The label is the row's first text, in the first cell or in any column that is not read as a number.
+        for (std::size_t position = 0; position < layout.headings.size(); ++position) {
+            const bool is_text = position == layout.positions[particle_column::id] ||
+                                 position == layout.positions[particle_column::material];
+            if (position == 0 || is_text || !layout.reads(position)) label_positions_.push_back(position);
+        }
+    }
+
+    [[nodiscard]] bool has_radius() const { return layout_->has(size_); }
+    [[nodiscard]] bool has_velocity() const { return has_vector(particle_column::velocity); }
+
+    /// Whether this is a row of totals. A label that may or may not mean a summary is refused.
+    [[nodiscard]] bool is_total(const CsvRows& row) const {
+        for (const std::size_t position : label_positions_) {
+            if (position >= row.cells().size()) break;
+            const std::string_view cell = row.cells()[position];
+            const RowLabel label = classify_label(cell);
+            if (label == RowLabel::ordinary) continue;
+            if (position == layout_->positions[particle_column::material] && materials_.find(cell)) continue;
+            if (label == RowLabel::total) return true;
+            // In a later column of remarks, such words describe the particle.
+            if (position != label_positions_[0] && !std::ranges::all_of(row.cells().first(position), is_not_text))
+                continue;
+            row.fail(fmt::format("{} may label a summary and not a particle; remove the row, or change its label",
+                                 in_quotes(cell)));
+        }
+        return false;
+    }
+
+    [[nodiscard]] Particle read(const CsvRows& row) const {
+        Particle particle = defaults_->particle;
+        for (int axis = 0; axis < 3; ++axis) {
+            particle.position[axis] = bounded(row, particle_column::position + std::size_t(axis));
+            read_optional(row, particle_column::velocity + std::size_t(axis), particle.velocity[axis]);
+            read_optional(row, particle_column::spin + std::size_t(axis), particle.spin[axis]);
+        }
+        read_size(row, particle);
+        read_mass(row, particle);
+        if (!row.blank(particle_column::material)) read_material(row, particle);
+        return particle;
+    }
+
+private:
+    [[nodiscard]] static bool is_not_text(std::string_view cell) { return cell.empty() || lower(cell[0]) < 'a'; }
+
+    [[nodiscard]] bool has_vector(std::size_t x) const {
+        return layout_->has(x) || layout_->has(x + 1) || layout_->has(x + 2);
+    }
+
+    [[nodiscard]] static double bounded(const CsvRows& row, std::size_t column) {
+        const double value = row.number(column);
+        if (abs(value) > limits::magnitude) refuse_magnitude(row, column);
+        return value;
+    }
+
+    [[noreturn]] static void refuse_magnitude(const CsvRows& row, std::size_t column) {
+        row.fail(column, fmt::format("past the limit of {:g}", limits::magnitude));
+    }
+
+    /// Leaves `target` alone and returns false if the row has no such value.
+    static bool read_optional(const CsvRows& row, std::size_t column, double& target) {
+        if (row.blank(column)) return false;
+        target = bounded(row, column);
+        return true;
+    }
+
+    void read_size(const CsvRows& row, Particle& particle) const {
+        if (read_optional(row, size_, particle.radius)) {
+            if (particle.radius < 0) row.fail(size_, "but must not be negative");
+            if (size_ == particle_column::diameter) particle.radius /= 2;
+        } else if (defaults_->draws_sizes && has_radius()) {
+            row.fail(size_, "but the scene can fill an empty cell only with one 'radius', not with a range or a sieve");
+        }
+    }
+
+    static void read_mass(const CsvRows& row, Particle& particle) {
+        if (read_optional(row, particle_column::mass, particle.mass) && particle.mass <= 0)
+            row.fail(particle_column::mass, "but must be positive; leave it empty for density times volume");
+        if (double density = 0; read_optional(row, particle_column::density, density)) {
+            if (density <= 0) row.fail(particle_column::density, "but must be positive");
+            if (particle.radius > 0) particle.mass = density * ball_volume(particle.radius);
+        }
+    }
+
+    void read_material(const CsvRows& row, Particle& particle) const {
+        const std::string cell = row.text(particle_column::material);
+        particle.material = materials_.find_or_default(cell);
+        if (particle.material) return;
+        const std::string& heading = layout_->headings[layout_->positions[particle_column::material].value_or(0)];
+        row.fail(fmt::format("{} is {}, {}", heading, in_quotes(cell), materials_.complaint(cell)));
+    }
+
+    const CsvLayout* layout_;
+    const ParticleDefaults* defaults_;
+    MaterialLookup materials_;
+    std::size_t size_;  ///< The column that gives the size: the radius or the diameter.
+    std::vector<std::size_t> label_positions_;
+};
+
+/// One block of rows. It is aligned so that threads do not share cache lines.
+struct alignas(64) ParsedParticles {
+    std::vector<Particle> particles;
+    std::vector<std::uint64_t> lines, lines_of_totals;
+    /// It is thrown in the order of the blocks, so that the first wrong line is blamed whichever thread finds one
+    /// first.
+    std::exception_ptr error;
+
+    void parse(CsvRows rows, const ParticleRowReader& reader) {
+        particles.clear();
+        lines.clear();
+        lines_of_totals.clear();
+        try {
+            while (rows.next()) {
+                if (reader.is_total(rows)) {
+                    lines_of_totals.push_back(rows.line());
+                    continue;
+                }
+                particles.push_back(reader.read(rows));
+                lines.push_back(rows.line());
+            }
+        } catch (const InputError&) {
+            error = std::current_exception();
+        }
+    }
+};
+
+std::vector<std::string> ignored_headings(const CsvLayout& layout) {
+    std::vector<std::string> ignored;
+    for (std::size_t position = 0; position < layout.headings.size(); ++position) {
+        if (!layout.reads(position) && !layout.headings[position].empty()) ignored.push_back(layout.headings[position]);
+    }
+    return ignored;
+}
+
+/// By default, EDEM writes each quantity as one row, with a cell for each particle.
+void refuse_rows_of_quantities(InputFile& file) {
+    const std::string start = lowered(file.peek(std::size_t{1} << 15));
+    for (std::size_t at = 0; (at = start.find("particle position ", at)) != std::string::npos; ++at) {
+        const std::size_t comma = start.find_first_of(",\r\n", at);
+        if (comma == std::string::npos || start[comma] != ',' || !trimmed(start.substr(at, comma - at)).ends_with(':'))
+            continue;
+        if (double value = 0; scan_number(trimmed(std::string_view(start).substr(comma + 1)), '.', value) > 0)
+            file.fail("has a row for each quantity; export it in columns, with a row for each particle");
+    }
+}
+
+}  // namespace
+
+std::vector<std::string> read_particle_csv(InputFile file, const ParticleDefaults& defaults, const Workers& workers,
+                                           const TakeRows& take) {
+    refuse_rows_of_quantities(file);
+    CsvFile table(std::move(file), particle_columns,
+                  [&](std::span<const std::string> headings) { return read_particle_headings(headings, defaults); });
+    const CsvLayout& layout = table.layout();
+    refuse_unclear_headings(layout, defaults);
+    const ParticleRowReader reader(layout, defaults);
+
+    std::size_t count = 0;
+    std::vector<std::uint64_t> lines_of_totals;
+    const auto hand_over = [&](std::vector<ParsedParticles>& blocks) {
+        for (ParsedParticles& rows : blocks) {
+            if (rows.error) std::rethrow_exception(rows.error);
+            count += rows.particles.size();
+            if (count > limits::particles) {
+                throw InputError({layout.file}, fmt::format("has more rows than the limit of {}", limits::particles));
+            }
+            lines_of_totals.insert(lines_of_totals.end(), rows.lines_of_totals.begin(), rows.lines_of_totals.end());
+            if (!rows.particles.empty()) take({rows.particles, rows.lines, reader.has_velocity(), reader.has_radius()});
+        }
+    };
+
+    // Taking rows costs about as much as parsing them, so one thread passes on the last blocks while the others parse
+    // the next ones.
+    std::vector<ParsedParticles> parsed, parsing;
+    do {
+        const std::vector<CsvRows> blocks = table.next_blocks(4 * std::size_t{workers.count()});
+        parsing.resize(blocks.size());
+        workers.for_each(1 + blocks.size(), [&](std::size_t task) {
+            task == 0 ? hand_over(parsed) : parsing[task - 1].parse(blocks[task - 1], reader);
+        });
+        std::swap(parsed, parsing);
+    } while (!parsed.empty());
+
+    std::vector<std::string> warnings = warn_of_ignored({layout.file, layout.header_line}, ignored_headings(layout));
+    if (const std::size_t rows = lines_of_totals.size(); rows > 0) {
+        warnings.push_back(fmt::format("{}:{}: ignored this row of totals{}", layout.file, lines_of_totals[0],
+                                       rows > 1 ? fmt::format(", and {} more below it", rows - 1) : ""));
+    }
+    return warnings;
+}
+
+}  // namespace carom
