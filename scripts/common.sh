@@ -44,6 +44,11 @@ configure_unity() {
     CXX=clang++-16 configure "$1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCAROM_CUDA=OFF "${@:2}"
 }
 
+# configure_clang FOLDER [CMAKE_OPTION...]. The command alone, through ccache, so that two such folders share objects.
+configure_clang() {
+    CMAKE_CXX_COMPILER_LAUNCHER=ccache configure_unity "$1" -DCAROM_GRAPHICS=OFF -DCAROM_WERROR=ON "${@:2}"
+}
+
 # configure_sanitized FOLDER [COMPILER_FLAG...]
 configure_sanitized() {
     configure_unity "$1" -DCAROM_TESTS=ON -DCAROM_APP=OFF -DCAROM_WERROR=ON -DCMAKE_BUILD_TYPE=Sanitize \

@@ -10,10 +10,21 @@
 #include <optional>
 #include <vector>
 
+#include "parallel/src/plain_threads.hpp"
+
 namespace carom {
+namespace {
+
+#ifdef CAROM_THREAD_SANITIZER
+constexpr bool thread_sanitizer = true;
+#else
+constexpr bool thread_sanitizer = false;
+#endif
+
+}  // namespace
 
 struct Workers::Pool {
-    explicit Pool(unsigned threads) : arena(int(threads)) {
+    explicit Pool(unsigned threads) : arena(int(threads)), plain_threads(thread_sanitizer ? threads : 1) {
         // TBB otherwise starts no more threads than there are cores, whatever was asked for.
         if (int(threads) > tbb::info::default_concurrency()) {
             allowance.emplace(tbb::global_control::max_allowed_parallelism, threads);
@@ -22,6 +33,7 @@ struct Workers::Pool {
 
     std::optional<tbb::global_control> allowance;
     tbb::task_arena arena;
+    PlainThreads plain_threads;
 };
 
 Workers::Workers(unsigned threads) : count_(threads > 0 ? threads : unsigned(tbb::info::default_concurrency())) {
@@ -29,6 +41,7 @@ Workers::Workers(unsigned threads) : count_(threads > 0 ? threads : unsigned(tbb
 }
 
 unsigned Workers::current() const {
+    if (thread_sanitizer) return PlainThreads::current() % count_;
     // A loop of one item runs on the caller's thread, which may be outside any arena or inside a wider one.
     return pool_ ? unsigned(std::max(tbb::this_task_arena::current_thread_index(), 0)) % count_ : 0;
 }
@@ -38,6 +51,7 @@ void Workers::run(std::size_t size, Callback<std::size_t> body) const {
         for (std::size_t index = 0; index < size; ++index) body(index);
         return;
     }
+    if (thread_sanitizer) return pool_->plain_threads.run(size, body);
     // Each thread starts on the same part of every loop, so that what one phase wrote is in its cache for the next.
     struct alignas(128) Part {
         std::atomic<std::size_t> next;
