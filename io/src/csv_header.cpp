@@ -155,7 +155,7 @@ private:
     }
 
     /// Spreadsheets and instruments may give the units in a row of their own, right below the names. That row has a
-    /// known unit for each required column that takes one.
+    /// known unit or a dash for each required column that takes a unit, and at least one known unit.
     void read_row_of_units(Candidate& header) {
         const CsvLayout& layout = header.layout;
         const std::string_view ahead = file_->peek(header_lookahead_bytes);
@@ -163,13 +163,19 @@ private:
         units.resize(header.meanings.size());
         for (std::string& unit : units) unit = starts_with_bracket(unit) ? plain_heading(unit).unit : unit;
 
+        bool has_unit = false;
         for (std::size_t column = 0; column < layout.columns.size(); ++column) {
             const CsvColumn& wanted = layout.columns[column];
-            if (!wanted.required || wanted.unit.empty()) continue;
-            if (!scale_to(wanted.unit, units[layout.positions[column].value_or(0)])) return;
+            if (!layout.has(column) || wanted.unit.empty()) continue;
+            const std::string& unit = units[layout.positions[column].value_or(0)];
+            const bool is_known = scale_to(wanted.unit, unit).has_value();
+            if (wanted.required && !is_known && unit != "-") return;
+            has_unit = has_unit || is_known;
         }
+        if (!has_unit) return;
         for (std::size_t position = 0; position < units.size(); ++position) {
-            if (std::string& unit = header.meanings[position].unit; unit.empty()) unit = units[position];
+            std::string& unit = header.meanings[position].unit;
+            if (unit.empty() && units[position] != "-") unit = units[position];
         }
         std::ignore = file_->next_line();
     }

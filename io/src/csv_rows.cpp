@@ -82,17 +82,22 @@ void CsvRows::check_width() const {
     if (lacks || spills) fail(fmt::format("the header has {} cells, but this row has {}", width, cells_.size()));
 }
 
-double CsvRows::number(std::size_t column) const {
+// Most of the time of loading a table is spent here. Inlining the parser lets the compiler drop its unused options.
+[[gnu::flatten]] double CsvRows::number(std::size_t column) const {
     double value = 0;
-    if (!parse_number(trimmed(cell(column)), layout_->decimal_mark, value) || !std::isfinite(value))
-        refuse_number(column);
+    if (!parse_number(cell(column), layout_->decimal_mark, value) || !std::isfinite(value))
+        value = padded_number(column);
     const UnitScale& scale = layout_->scales[column];
     return scale.times == scale.over ? value : value * scale.times / scale.over;
 }
 
-void CsvRows::refuse_number(std::size_t column) const {
+/// Only a quoted cell can still have blanks around its number. Any other cell that comes here is refused.
+[[gnu::noinline]] double CsvRows::padded_number(std::size_t column) const {
     const std::string_view digits = trimmed(cell(column));
-    if (is_number(digits, layout_->decimal_mark)) fail(column, "but must be finite");
+    if (double value = 0; parse_number(digits, layout_->decimal_mark, value)) {
+        if (!std::isfinite(value)) fail(column, "but must be finite");
+        return value;
+    }
     if (digits.find_first_not_of("+-0123456789., ") == std::string_view::npos &&
         digits.find_first_of("., ") != std::string_view::npos) {
         fail(column, fmt::format("but this file's numbers must look like -1234{}5, with no thousands separator",

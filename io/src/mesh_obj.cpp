@@ -58,6 +58,13 @@ std::uint32_t read_obj_corner(const InputFile& file, std::string_view word, std:
     return std::uint32_t(index);
 }
 
+/// Whether an unknown keyword is really a `v` or an `f` that is joined to something else, such as its first number or a
+/// no-break space. Ignoring that line would shift all later vertices, or leave a hole.
+bool is_garbled_obj_keyword(std::string_view keyword) {
+    if (keyword.size() < 2 || (lower(keyword[0]) != 'v' && lower(keyword[0]) != 'f')) return false;
+    return keyword[1] != '_' && (lower(keyword[1]) < 'a' || lower(keyword[1]) > 'z');
+}
+
 /// Each word names a group. Many exporters write one name with spaces in it, so the whole line is a name too.
 void change_obj_groups(MeshBuilder& mesh, std::vector<MeshPart>& groups, Words names) {
     for (MeshPart& group : groups) mesh.change_part(group, "");
@@ -92,6 +99,8 @@ void read_obj(InputFile& file, MeshBuilder& mesh) {
         } else if (keyword == "surf") {
             // Skipping it would leave a hole for particles to fall through.
             file.fail("free-form surfaces are not read; export the model as a polygon mesh");
+        } else if (is_garbled_obj_keyword(keyword)) {
+            file.fail(fmt::format("{} needs a plain space after its first letter", in_quotes(keyword)));
         }
     }
     mesh.change_part(object, "");

@@ -15,23 +15,42 @@ namespace {
 /// What the label of a row says about it. Spreadsheets often have a row of sums or means below the data.
 enum class RowLabel : std::uint8_t { ordinary, total, maybe_summary };
 
-RowLabel classify_label(std::string_view cell) {
-    static constexpr auto totals =
-        std::to_array<std::string_view>({"total", "totals", "sum", "subtotal", "grand total", "summe", "gesamt",
-                                         "ergebnis", "somme", "totale", "totaal"});
-    static constexpr auto statistics =
-        std::to_array<std::string_view>({"average", "avg", "mean", "median", "min", "max", "minimum", "maximum", "std",
-                                         "stdev", "count", "mittelwert"});
-    constexpr std::size_t shortest = 3;
-    if (cell.size() < shortest || lower(cell[0]) < 'a') return RowLabel::ordinary;
-    if (cell.ends_with(':')) cell = trimmed(cell.substr(0, cell.size() - 1));
-    const auto is_label = [&](std::string_view label) { return spells(cell, label); };
-    if (std::ranges::any_of(totals, is_label)) return RowLabel::total;
-    // A spreadsheet labels the subtotal of a group "NAME Total".
-    const bool mentions_total =
-        spells(cell.substr(0, cell.find(' ')), "total") || spells(cell.substr(cell.rfind(' ') + 1), "total");
-    return mentions_total || std::ranges::any_of(statistics, is_label) ? RowLabel::maybe_summary : RowLabel::ordinary;
+constexpr auto labels_of_totals = std::to_array<std::string_view>(
+    {"total", "totals", "sum", "subtotal", "grand total", "summe", "gesamt", "ergebnis", "somme", "totale", "totaal"});
+constexpr auto labels_of_statistics = std::to_array<std::string_view>(
+    {"average", "avg", "mean", "median", "min", "max", "minimum", "maximum", "std", "stdev", "count", "mittelwert"});
+
+/// For each letter, in either case, a bit for each length of a label that has this letter at its front, or at its back.
+constexpr std::array<std::uint32_t, 32> label_lengths(bool at_front) {
+    std::array<std::uint32_t, 32> lengths{};
+    for (const auto& labels : {std::span<const std::string_view>(labels_of_totals), {labels_of_statistics}}) {
+        for (const std::string_view label : labels)
+            lengths[(at_front ? label.front() : label.back()) & 31] |= 1U << label.size();
+    }
+    return lengths;
 }
+
+/// Every text cell of a table is classified, so this first rules out most of them by their length and two letters.
+RowLabel classify_label(std::string_view cell) {
+    static constexpr auto by_front = label_lengths(true), by_back = label_lengths(false);
+    if (cell.ends_with(':')) cell.remove_suffix(1);
+    if (cell.empty()) return RowLabel::ordinary;
+    if (((by_front[cell.front() & 31] & by_back[cell.back() & 31]) >> (cell.size() & 31) & 1) != 0) {
+        const auto is_label = [&](std::string_view label) { return spells(cell, label); };
+        if (std::ranges::any_of(labels_of_totals, is_label)) return RowLabel::total;
+        if (std::ranges::any_of(labels_of_statistics, is_label)) return RowLabel::maybe_summary;
+    }
+    // A spreadsheet labels the subtotal of a group "NAME Total".
+    constexpr std::string_view total = "total";
+    if (cell.size() <= total.size()) return RowLabel::ordinary;
+    const std::size_t last_word = cell.size() - total.size();
+    const bool mentions_total = (cell[total.size()] == ' ' && spells(cell.substr(0, total.size()), total)) ||
+                                (cell[last_word - 1] == ' ' && spells(cell.substr(last_word), total));
+    return mentions_total ? RowLabel::maybe_summary : RowLabel::ordinary;
+}
+
+/// Whether a cell starts with a letter, or with a character beyond ASCII.
+bool is_text_cell(std::string_view cell) { return !cell.empty() && std::uint8_t(lower(cell[0])) >= 'a'; }
 
 /// Turns the rows of one table into particles. Several threads may use it at once.
 class ParticleRowReader {
@@ -40,13 +59,15 @@ public:
         : layout_(&layout),
           defaults_(&defaults),
           materials_(defaults),
-          size_(layout.has(particle_column::diameter) ? particle_column::diameter : particle_column::radius) {
+          size_(layout.has(particle_column::diameter) ? particle_column::diameter : particle_column::radius),
+          has_velocity_(has_vector(particle_column::velocity)),
+          has_spin_(has_vector(particle_column::spin)) {
         if (layout.has(particle_column::density) && !has_radius() && defaults.draws_sizes)
             layout.fail(std::string(density_needs_one_size));
         if (!defaults.types.empty() && !layout.has(particle_column::material))
             layout.fail(std::string(types_need_a_column));
 
-        // The label is the row's first text, in the first cell or in any column that is not read as a number.
+        // A label may stand in the first cell, or in any column that is not read as a number.
         for (std::size_t position = 0; position < layout.headings.size(); ++position) {
             const bool is_text = position == layout.positions[particle_column::id] ||
                                  position == layout.positions[particle_column::material];
@@ -55,7 +76,7 @@ public:
     }
 
     [[nodiscard]] bool has_radius() const { return layout_->has(size_); }
-    [[nodiscard]] bool has_velocity() const { return has_vector(particle_column::velocity); }
+    [[nodiscard]] bool has_velocity() const { return has_velocity_; }
 
     /// Whether this is a row of totals. A label that may or may not mean a summary is refused.
     [[nodiscard]] bool is_total(const CsvRows& row) const {
@@ -66,9 +87,8 @@ public:
             if (label == RowLabel::ordinary) continue;
             if (position == layout_->positions[particle_column::material] && materials_.find(cell)) continue;
             if (label == RowLabel::total) return true;
-            // In a later column of remarks, such words describe the particle.
-            if (position != label_positions_[0] && !std::ranges::all_of(row.cells().first(position), is_not_text))
-                continue;
+            // After the row's first text, such words are more likely a remark about the particle.
+            if (std::ranges::any_of(row.cells().first(position), is_text_cell)) continue;
             row.fail(fmt::format("{} may label a summary and not a particle; remove the row, or change its label",
                                  in_quotes(cell)));
         }
@@ -77,20 +97,17 @@ public:
 
     [[nodiscard]] Particle read(const CsvRows& row) const {
         Particle particle = defaults_->particle;
-        for (int axis = 0; axis < 3; ++axis) {
-            particle.position[axis] = bounded(row, particle_column::position + std::size_t(axis));
-            read_optional(row, particle_column::velocity + std::size_t(axis), particle.velocity[axis]);
-            read_optional(row, particle_column::spin + std::size_t(axis), particle.spin[axis]);
-        }
-        read_size(row, particle);
+        constexpr std::size_t x = particle_column::position;
+        particle.position = {bounded(row, x), bounded(row, x + 1), bounded(row, x + 2)};
+        if (has_velocity_) read_vector(row, particle_column::velocity, particle.velocity);
+        if (has_spin_) read_vector(row, particle_column::spin, particle.spin);
+        if (has_radius()) read_size(row, particle);
         read_mass(row, particle);
         if (!row.blank(particle_column::material)) read_material(row, particle);
         return particle;
     }
 
 private:
-    [[nodiscard]] static bool is_not_text(std::string_view cell) { return cell.empty() || lower(cell[0]) < 'a'; }
-
     [[nodiscard]] bool has_vector(std::size_t x) const {
         return layout_->has(x) || layout_->has(x + 1) || layout_->has(x + 2);
     }
@@ -112,11 +129,17 @@ private:
         return true;
     }
 
+    static void read_vector(const CsvRows& row, std::size_t x, Vec3d& target) {
+        read_optional(row, x, target.x);
+        read_optional(row, x + 1, target.y);
+        read_optional(row, x + 2, target.z);
+    }
+
     void read_size(const CsvRows& row, Particle& particle) const {
         if (read_optional(row, size_, particle.radius)) {
             if (particle.radius < 0) row.fail(size_, "but must not be negative");
             if (size_ == particle_column::diameter) particle.radius /= 2;
-        } else if (defaults_->draws_sizes && has_radius()) {
+        } else if (defaults_->draws_sizes) {
             row.fail(size_, "but the scene can fill an empty cell only with one 'radius', not with a range or a sieve");
         }
     }
@@ -142,6 +165,7 @@ private:
     const ParticleDefaults* defaults_;
     MaterialLookup materials_;
     std::size_t size_;  ///< The column that gives the size: the radius or the diameter.
+    bool has_velocity_, has_spin_;
     std::vector<std::size_t> label_positions_;
 };
 

@@ -101,6 +101,8 @@ TEST(MeshFile, AFaultIsNamedWithItsLine) {
     EXPECT_THAT(mesh_refusal("a.obj", corners), HasSubstr("a.obj: holds points, but no triangles"));
     EXPECT_THAT(mesh_refusal("a.obj", "\nv 0 nan 0"), HasSubstr("a.obj:2: the vertex (0, nan, 0) must be finite"));
     EXPECT_THAT(mesh_refusal("a.obj", "v 0 1o 0"), HasSubstr("a.obj:1: '1o' is not a number"));
+    for (const std::string face : {"f1 2 3", "f\u00a01 2 3"})
+        EXPECT_THAT(mesh_refusal("a.obj", corners + face), HasSubstr("needs a plain space"));
     EXPECT_THAT(mesh_refusal("a.obj", "v 0 1"), HasSubstr("a.obj:1: the line has too few numbers"));
     EXPECT_THAT(mesh_refusal("a.stl", seed_with("stl/text.stl", "outer", "outre")),
                 HasSubstr("a.stl:3: 'outre' is not an STL keyword; did you mean 'outer'?"));

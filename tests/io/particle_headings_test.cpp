@@ -68,6 +68,8 @@ TEST(ParticleHeadings, UnitsAreConverted) {
                                                  {"Velocity : Y (m/s)", "5"}}) {
         EXPECT_EQ(particle_with(heading, cell).velocity, (Vec3d{0, 5, 0})) << heading;
     }
+    EXPECT_EQ(particles_from("x,y,z,radius\n-,-,-,mm\n1,2,3,500\n"),
+              (std::vector<Particle>{{.position{1, 2, 3}, .radius = 0.5}}));
     EXPECT_DOUBLE_EQ(particle_with("wz (rpm)", "60").spin.z, 2 * std::numbers::pi);
     EXPECT_DOUBLE_EQ(particle_with("omega_z_deg_s", "180").spin.z, std::numbers::pi);
     EXPECT_DOUBLE_EQ(particle_with("weight (lb)", "1").mass, 0.45359237);

@@ -22,6 +22,7 @@ TEST(ParticleTable, ReadsTheSameHoweverItWasSaved) {
              "sep=;\nx;y;z;vx;radius\n0,5;1;0;2;0,05\n-1;2,5;1,125;0;0,1\n;;;;\n",
              "x\ty\tz\tvx\tradius\n0,5\t1\t0\t2\t0,05\n-1\t2,5\t1,125\t\t0,1\n",
              "x,y,z,vx,radius\n\"0,5\",1,0,2,\"0,05\"\n-1,\"2,5\",\"1,125\",0,\"0,1\"\n",
+             "x,y,z,vx,radius\n\" 0.5 \",1,0,2,0.05\n-1,2.5,1.125,0,0.1\n",
              "# x y z vx radius\n  0.5  1\t0 2 5e-2\n# a remark\n-1 2.5 1.125 0 .1 \n",
              "Seeds, run \"4\n\nX (m), Y [m], Z, V_x (m/s), Radius,\n0.5, 1, 0, +2, 0.05,\n\n -1, 2.5, 1.125, 0, 0.1\n",
              "colour,radius,z,y,x,vx,fy,note\n#f00,0.05,0,1,0.5,2,9,\"a,\n\"\"b\"\"\"\n#0f0,0.1,1.125,2.5,-1,0,9,5\" "

@@ -102,7 +102,7 @@ private:
     [[nodiscard]] bool split_quoted_cell();
     [[nodiscard]] bool is_comment() const;
     void check_width() const;
-    [[noreturn]] void refuse_number(std::size_t column) const;
+    [[nodiscard]] double padded_number(std::size_t column) const;
     [[nodiscard]] std::string_view cell(std::size_t column) const { return cells_[*layout_->positions[column]]; }
 
     const CsvLayout* layout_;
