@@ -143,7 +143,7 @@ Command run_command() {
                      "PATH=VALUE"},
                     {"--duration", &options->duration, "Short for --set world.duration=T", "T"},
                     {"--device", &options->device,
-                     "Default: cpu. A GPU gives the same result, for particles that ignore each other", "cpu|cuda"}},
+                     "Default: cpu. A GPU runs only particles that ignore each other", "cpu|cuda"}},
         .action = [options] { return run_scene(*options); }};
     options->outputs.declare(command.options);
     command.options.insert(

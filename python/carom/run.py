@@ -45,7 +45,7 @@ class Run:
 
         `events` is True to keep every event, or a filter such as `{"kind": "absorb", "other": "floor"}`. Otherwise
         events are only counted, which is faster. `threads` is 0 for every core; the result does not depend on it.
-        Nor does it on `device`, but "cuda" runs only particles that ignore each other.
+        The `device` "cuda" runs only particles that ignore each other.
         """
         scene = as_scene(scene)
         self._hold(_core.Run(scene._core, check_threads(threads), device), events, scene.files)

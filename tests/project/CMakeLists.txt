@@ -1,6 +1,9 @@
 add_test(NAME layering COMMAND ${CMAKE_COMMAND}
     -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
+add_test(NAME cuda_options COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DNVCC=${CMAKE_CUDA_COMPILER}
+    -DWORK=${CMAKE_CURRENT_BINARY_DIR}/cuda_options -P ${CMAKE_CURRENT_SOURCE_DIR}/cuda_options.cmake)
+
 foreach(objects collision_avx2 collision_avx512 sim_avx2 sim_avx512)
     if(TARGET carom_${objects})
         add_test(NAME own_symbols_${objects} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
