@@ -21,8 +21,8 @@ struct ExplainOptions {
 };
 
 /// A named table of particles stands for its first.
-Participant party_named(const std::string& word, bool may_be_collider, const Timeline& timeline,
-                        const Instant& instant) {
+Participant participant_named(const std::string& word, bool may_be_collider, const Timeline& timeline,
+                              const Instant& instant) {
     const Participant participant = names_of(*timeline.session().scene).participant(word, may_be_collider);
     return participant.kind == Participant::Kind::named_set
                ? Participant{Participant::Kind::particle, instant.named_sets[participant.id].first}
@@ -35,7 +35,7 @@ std::optional<Event> nth_contact(Timeline& timeline, const EventFilter& filter, 
     return found;
 }
 
-void print_working(const Derivation& derivation) {
+void print_derivation(const Derivation& derivation) {
     for (const auto& [title, lines] : derivation.sections) {
         fmt::print("\n{}\n", title);
         for (const auto& [name, value] : lines) fmt::print("  {:<24}{}\n", name, value);
@@ -48,8 +48,9 @@ int explain_contact(const ExplainOptions& options) {
     const double time = checked_time(timeline, options.time, "--time");
     timeline.reach(time);
     const Instant asked = timeline.instant();
-    const Participant particle = party_named(options.particle, false, timeline, asked);
-    const Participant other = options.other.empty() ? Participant{} : party_named(options.other, true, timeline, asked);
+    const Participant particle = participant_named(options.particle, false, timeline, asked);
+    const Participant other =
+        options.other.empty() ? Participant{} : participant_named(options.other, true, timeline, asked);
 
     std::optional<Event> event;
     if (options.contact > 0 || !options.time) {
@@ -74,7 +75,7 @@ int explain_contact(const ExplainOptions& options) {
     fmt::print("Particle {}{} at {:.9g} s, in step {}\n", particle.id,
                derivation.other == Participant{} ? "" : " against " + against, instant.time,
                steps_in(instant.time, timeline.dt()));
-    print_working(derivation);
+    print_derivation(derivation);
     if (event) fmt::print("Logged: {}\n", event_in_words(named(*event, colliders)));
     return status::success;
 }

@@ -85,13 +85,13 @@ Run load_run(const RunOptions& options) {
 
 void step_to_the_end(Run& run, Outputs& outputs, std::optional<Recorder>& recorder) {
     ProgressBar progress(run.world().steps(), run.last_step(), run.world().settings().dt);
-    StepBatcher pace;
+    StepBatcher batcher;
     while (!run.finished() && !interrupted()) {
         if (recorder) {
             run.advance();
             recorder->add_step(run);
         } else {
-            pace.advance(run, std::min(run.last_step(), outputs.next_step()));
+            batcher.advance(run, std::min(run.last_step(), outputs.next_step()));
         }
         outputs.observe(run);
         progress.show(run.world().steps());

@@ -24,7 +24,8 @@ void refuse_endless(const Scene& scene) {
     }
 }
 
-/// With `count = 0`, any of these would pass whatever the physics did.
+/// Refuses an expectation about something that the run cannot reach. With `count = 0`, it would pass whatever the
+/// physics did.
 void refuse_untriable(const Expectation& expectation, const Run& run) {
     const Scene& scene = run.scene();
     const auto refuse_past_end = [&](std::string_view key, double time) {

@@ -27,7 +27,7 @@ EventSource recorded_events(const Recording& recording, const Workers& workers) 
         };
 }
 
-/// Enough digits to show a change of this size in a value of that size.
+/// The significant digits that are needed to show `change` in a value as large as `size`.
 int digits_to_tell(double change, double size) {
     int digits = 7;
     for (; digits < 17 && change < size * 1e-5; ++digits) change *= 10;
@@ -65,7 +65,7 @@ std::string change_in_words(EventField field, const Event& a, const Event& b) {
     return change_in_words(a.impulse, b.impulse, "N s");
 }
 
-/// Where two recordings' states part, which may be long before an event shows it.
+/// Finds the first step after which two recordings' states differ. That may be long before any event differs.
 std::optional<Failure> first_state_difference(const Recording& a, const Recording& b) {
     if (a.dt() != b.dt()) return Failure{.message = fmt::format("the steps are {} s and {} s long", a.dt(), b.dt())};
     const auto at_step = [&](std::uint64_t step, std::string message) {
@@ -87,7 +87,7 @@ std::optional<Failure> first_state_difference(const Recording& a, const Recordin
 
 }  // namespace
 
-// A pipe can be read only once, so nobody may look at its start first.
+// A pipe can be read only once, so its first bytes must not be used up to find out what it holds.
 bool holds_recording(const std::filesystem::path& file) {
     return !std::filesystem::is_fifo(file) && is_recording(file);
 }

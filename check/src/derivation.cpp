@@ -11,12 +11,12 @@
 namespace carom {
 namespace {
 
-/// Sets out what a kernel works with, for a centre that moves as p + t v, with t in seconds.
+/// Writes down the terms of a collision test, for a ball whose centre moves as p + t v, with t in seconds.
 struct DerivationWriter {
     Vec3d p, v;
     double radius = 0;
     int digits = 6;
-    Vec3d contact_normal{};  ///< Of the touch, or of the nearest point if there is none.
+    Vec3d contact_normal{};  ///< The normal at the impact or, if there is none, at the nearest point.
     std::int32_t feature = no_feature;
     std::int32_t logged_feature = no_feature;  ///< Logs number a region's triangles as the whole mesh does.
     std::vector<Derivation::Section> sections{};
@@ -66,7 +66,7 @@ struct DerivationWriter {
         return p + v * time;
     }
 
-    /// The side of a two-sided face that looks at the ball.
+    /// The plane of a two-sided face, with its normal turned toward the ball.
     [[nodiscard]] Plane facing(const Vec3d& origin, const Vec3d& normal) const {
         const Vec3d side = dot(normal, p - origin) >= 0 ? normal : -normal;
         return {side, dot(side, origin)};

@@ -11,8 +11,8 @@ namespace {
 
 /// A bit for each `EventField` that differs.
 unsigned differing_bits(const Event& a, const Event& b, double tolerance) {
-    // No share of zero forgives rounding, so times, lengths and speeds count as at least this. Impulses of dust are
-    // rightly smaller.
+    // A tolerance relative to zero would forgive no rounding error, so times, lengths and speeds count as at least this
+    // large. Impulses do not, as those of very light particles really are smaller.
     constexpr double least = 1e-6;
     const auto apart = [&](double x, double y, double floor) {
         return abs(x - y) > tolerance * max(max(abs(x), abs(y)), floor);
@@ -28,7 +28,7 @@ unsigned differing_bits(const Event& a, const Event& b, double tolerance) {
     return bits;
 }
 
-/// Who did what to whom.
+/// What identifies a contact: the kind of event and its two participants.
 struct ContactKey {
     EventKind kind;
     ParticleId particle, other;
@@ -46,8 +46,9 @@ struct ContactKey {
     };
 };
 
-/// Merges two lists by time. An event without an equal waits in a window, chained to the others of its contact.
-/// It is settled as shifted, missing or extra when a later event of that contact matches, or the window is full.
+/// Walks through two lists in time order, and pairs their events. An event that has no equal yet waits in a window,
+/// linked to the other waiting events of the same contact. It is counted as shifted, missing or extra when a later
+/// event of that contact matches, or when the window is full.
 class EventAligner {
 public:
     explicit EventAligner(double tolerance) : tolerance_(tolerance) {}
@@ -112,7 +113,7 @@ private:
         chain.newest = number;
     }
 
-    /// What came well before a match cannot be the twin of what comes after it.
+    /// Counts a match. A waiting event from well before it cannot pair with one from after it, so it is settled now.
     void agree(NamedEvent event, Number number) {
         ++diff_.same;
         if (const auto found = chains_.empty() ? chains_.end() : chains_.find(ContactKey(event));
@@ -147,7 +148,8 @@ private:
         }
     }
 
-    /// Pairs a contact's oldest event with the other side's oldest, unless the next one on its own side is nearer that.
+    /// Pairs a contact's oldest waiting event with the oldest one from the other list. If the next event from its own
+    /// list is nearer in time to that one, it is left unpaired instead.
     void settle(Chains& chains, Number number) {
         const Waiting& own = at(number);
         Number twin = chains[1 - own.side].oldest;

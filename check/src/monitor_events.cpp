@@ -12,7 +12,7 @@ std::string run_event_in_words(const Event& event, const Run& run) {
     return event_in_words(named(event, run.world().colliders()));
 }
 
-/// At the event if there is one, or else at the end of the run.
+/// A failure at the time of the event if there is one, and otherwise at the end of the run.
 Failure failure_at(const Event* event, const Run& run, std::string message) {
     if (event == nullptr) return {.message = std::move(message), .time = run.world().time()};
     return {.message = std::move(message), .time = event->time, .particle = event->particle};

@@ -15,7 +15,8 @@
 namespace carom {
 namespace {
 
-/// Folders also hold other tools' settings. Only well-known names are passed over, as a broken scene must not be.
+/// A folder may also hold other tools' TOML files. They are skipped by name and not by content, so that a broken scene
+/// is never skipped.
 bool is_scene_name(const std::filesystem::path& file) {
     static constexpr std::array<std::string_view, 4> others{"pyproject.toml", "ruff.toml", "cargo.toml", "pixi.toml"};
     const std::string name = lowered(file.filename().string());

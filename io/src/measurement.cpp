@@ -77,7 +77,7 @@ std::vector<ColliderId> ColliderSubtrees::members_of(const Measurement& measurem
     std::erase_if(members, [&](ColliderId id) {
         const Collider& member = colliders_[id];
         if (measurement.kind == Measurement::Kind::map) return !has_triangles(member.shape);
-        // A sensor that rides a machine is no part of its surface.
+        // A sensor that is attached to a machine is not part of the machine's surface.
         const bool attached_sensor = member.response == Response::sense && colliders_[root].response != Response::sense;
         return std::holds_alternative<shape::Group>(member.shape) ||
                (measurement.kind == Measurement::Kind::force && attached_sensor);

@@ -10,7 +10,7 @@
 namespace carom {
 
 Scene read_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
-    // Room for the greatest number of colliders. A larger file is some other kind, given by mistake.
+    // This is enough for the greatest number of colliders. A larger file is surely not a scene.
     constexpr std::size_t largest = std::size_t{512} << 20, piece = std::size_t{1} << 20;
     if (is_mesh_file(file))
         throw InputError({file.string()},

@@ -44,7 +44,7 @@ void claim_part(const TomlValue& name, std::span<const MeshPart> parts, std::spa
 }
 
 void claim_box(const TomlValue& value, const Mesh& mesh, std::span<std::uint32_t> owners, std::uint32_t owner) {
-    // A flat box should hold the flat face that it was made for, however the file has rounded that.
+    // The box is grown slightly, so that a flat box still holds a flat face whose coordinates the file has rounded.
     const Bounds whole = bounds_of(mesh);
     const Bounds box = value.box().grown(1e-6 * max_norm(whole.size()));
     bool found = false;
@@ -117,7 +117,8 @@ void SceneReader::read_emitting_surface(TomlTable& table, Emitter& emitter) cons
                       std::holds_alternative<shape::Triangle>(shape);
     if (!flat) name.fail("must be a region, or a mesh, tube, box or triangle that has triangles outside its regions");
 
-    // Which side holds the gas cannot be told from an open mesh, and the wrong one would silently emit into nothing.
+    // The key `side` is required. An open mesh does not tell which side holds the gas, and the wrong side would
+    // silently emit into nothing.
     Mesh mesh = triangulate(shape, {});
     if (table.require("side").choice(side_names) == 1) {
         for (auto& corners : mesh.triangles) std::swap(corners[1], corners[2]);

@@ -17,7 +17,7 @@ const toml::node& node_of(const std::shared_ptr<const void>& node) {
     return *static_cast<const toml::node*>(node.get());
 }
 
-/// A value as it is named after "not".
+/// Describes a value for a message of the form "must be ..., not VALUE".
 std::string shown(const toml::node& node) {
     if (const auto* text = node.as_string()) return "the text " + in_quotes(text->get());
     if (const auto* list = node.as_array()) return fmt::format("a list of {}", list->size());
@@ -40,7 +40,7 @@ std::vector<TomlValue> in_file_order(std::vector<TomlValue> values) {
     return values;
 }
 
-/// The table in a list that a word of an override's path means: by index, or by its `name`.
+/// The item of a list that one word of an override's path chooses, by its index or by its `name`.
 toml::node& list_item(toml::array& list, std::string_view word, const Place& place) {
     std::size_t index = 0;
     if (const auto [end, error] = std::from_chars(word.begin(), word.end(), index);
@@ -57,7 +57,8 @@ toml::node& list_item(toml::array& list, std::string_view word, const Place& pla
     throw InputError(place, "nothing in that list is named " + in_quotes(word) + suggestion(word, names));
 }
 
-/// A table whose key `value` holds the value. A shell strips quotes, so what is not TOML is taken as text.
+/// Parses an override's value, and returns it under the key `value`. A shell strips quotes, so whatever is not valid
+/// TOML is taken as text.
 toml::table parse_override_value(const std::string& text, const Place& place) {
     try {
         return toml::parse("value = " + text, place.file);

@@ -13,7 +13,7 @@
 
 namespace carom {
 
-/// The keys of one TOML table in the order given, which a person expects and a sorted tree would lose.
+/// The keys of one TOML table. They keep the order in which they were added, which toml++ would lose by sorting them.
 class TomlKeys {
 public:
     template <typename Value>
@@ -40,7 +40,7 @@ public:
         return *this;
     }
 
-    /// Under a header such as `[world]`, and followed by an empty line. With no keys, nothing.
+    /// The keys under a header such as `[world]`, followed by an empty line. With no keys, the text is empty.
     [[nodiscard]] std::string as_table(std::string_view header) const {
         if (entries_.empty()) return {};
         return fmt::format("{}{}{}\n\n", header, header.empty() ? "" : "\n", fmt::join(entries_, "\n"));

@@ -5,10 +5,11 @@
 namespace carom::render {
 namespace {
 
-// Depths in view space. With 24 bits, surfaces at the target are told apart to six millionths of its distance.
+// The clipping depths, in view space. With a 24-bit depth buffer, they resolve six millionths of the distance to the
+// target.
 constexpr double nearest_depth = 0.01, farthest_depth = 1000, orthographic_depth = 50;
 
-/// From a world whose y is up to the camera's world.
+/// The rotation that takes y to the up axis.
 Quatd upright(bool z_up) { return z_up ? from_axis_degrees<double>({1, 0, 0}, 90) : Quatd{}; }
 
 /// The width of a pixel at the target, in view space.
@@ -86,7 +87,7 @@ void Camera::orbit(double yaw_degrees, double pitch_degrees) {
 }
 
 void Camera::zoom(double factor, const Vec3d& anchor) {
-    // Any nearer, and a double could not tell the eye from the target.
+    // At a shorter distance, the eye and the target would round to the same point.
     const double least = max(1e-12, 1e-10 * max_norm(target));
     const double wanted = clamp(distance * factor, least, 1e15);
     target = lerp(anchor, target, wanted / distance);

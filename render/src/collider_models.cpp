@@ -24,7 +24,8 @@ std::optional<Vec3d> plane_normal(const Instant& instant, ColliderId id) {
     return rotate(instant.poses[id].rotation, normalized(plane->normal));
 }
 
-/// A place where an emitter's particles appear, in its own frame. A mesh's origin may be anywhere.
+/// A point at which an emitter's particles appear, in its own frame. The origin of a mesh may be far from its
+/// triangles.
 Vec3d source_centre(const Emitter& emitter) {
     const auto* surface = std::get_if<source::Surface>(&emitter.source);
     if (surface == nullptr) return {};
@@ -65,7 +66,8 @@ bool is_container(const Shape& shape, const Model& model, const Instant& instant
         shape);
 }
 
-/// Light lines on glass and dark ones on a solid. A wall's are bold, as from above they are all that shows of it.
+/// Outlines are light on a see-through collider and dark on an opaque one. A wall's are bold, because they are all that
+/// shows of it from above.
 void add_outline(const DrawnCollider& drawn, bool is_wall, Frame& frame) {
     const Rgba colour =
         drawn.colour.alpha < 255 ? with_opacity(drawn.colour.colour, is_wall ? 0.9 : 0.55) : with_opacity({}, 0.25);
@@ -79,7 +81,7 @@ void add_outline(const DrawnCollider& drawn, bool is_wall, Frame& frame) {
 
 ColliderModels::ColliderModels(const Instant& first, const Look& look, const Bounds& particle_bounds)
     : look_(look), up_(Camera{.z_up = look.z_up}.up()) {
-    // The finite shapes set the stage, and only then can the endless ones be cut to it.
+    // The finite shapes determine the view's bounds. Only then can the endless shapes be cut to those bounds.
     for (ColliderId id = 0; id < first.poses.size(); ++id) {
         built_.push_back(is_endless(first.scenery->colliders[id].shape) ? Built{} : build(first, id));
     }
@@ -139,7 +141,7 @@ ColliderModels::Built ColliderModels::build(const Instant& instant, ColliderId i
             std::make_shared<Model>(tessellate(sphere != nullptr ? shape::Sphere{} : built.shape, view_bounds));
     }
 
-    // A plane is a wall or a lid unless things can lie on it.
+    // A plane that is too steep for things to lie on is a wall or a lid, and so is drawn see-through.
     const std::optional<Vec3d> normal = plane_normal(instant, id);
     built.container = normal ? dot(*normal, up_) < 0.3 : is_container(built.shape, *built.model, instant, id);
     return built;
@@ -220,7 +222,7 @@ Bounds robust_bounds(std::span<const Particle> particles) {
     }
     if (particles.size() < 100) return all;
 
-    // Past the box that leaves out one in fifty on each side, allow half its size again.
+    // Take the box that leaves out the outermost 2% on each side, and grow it by half its size.
     Bounds most;
     for (int axis = 0; axis < 3; ++axis) {
         std::vector<double> sample;

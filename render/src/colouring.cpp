@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::size_t most_swatches = 10;
 
-/// Nearly the greatest value, and at least `least`: a few outliers would leave all the others one colour.
+/// The upper end for a colour scale: about the 98th percentile, and at least `least`. The maximum would not do, as a
+/// few outliers would leave all other particles in one colour.
 template <typename Measure>
 double high_end(std::size_t count, const Measure& measure, double least = 0) {
     std::vector<double> sample;
@@ -18,7 +19,7 @@ double high_end(std::size_t count, const Measure& measure, double least = 0) {
     double high = max(*chosen, least);
     if (high > 0) return high;
 
-    // The outliers are all that there is to see.
+    // Nearly all values are 0, so the outliers set the scale after all.
     for (std::size_t index = 0; index < count; ++index) high = max(high, measure(index));
     return high;
 }
@@ -78,7 +79,7 @@ Legend Colouring::paint(const Instant& instant, ColourBy by, std::span<Ball> bal
     switch (by) {
         case ColourBy::speed: {
             const auto speed = [&](std::size_t index) { return length(instant.particles[index].velocity); };
-            // The speeds of a few balls come and go with each bounce, and their scale should not.
+            // With only a few balls, the highest speed changes with each bounce, so the scale is never lowered.
             const double least = balls.size() < 100 ? top_speed_ : usual_speed_ / 4;
             top_speed_ = steadied(top_speed_, high_end(balls.size(), speed, least));
             return paint_on_ramp(balls, {.title = "Speed (m/s)", .high = top_speed_}, speed);
@@ -124,7 +125,7 @@ Legend Colouring::paint_materials(const Instant& instant, std::span<Ball> balls)
         if (shown[id]) legend.swatches.push_back({materials[id].name, colour_of(id)});
     }
     legend.title = std::ranges::count(own_colour, true) > 0 ? "Particles" : "Material";
-    // One colour needs no key, and a key to a rack of billiard balls would only hide them.
+    // One colour needs no legend, and a legend of many, as for a rack of billiard balls, would hide the scene.
     return legend.swatches.size() > 1 && legend.swatches.size() <= most_swatches ? legend : Legend{};
 }
 

@@ -12,7 +12,7 @@ constexpr float turn_unit = 32767;
 
 double usual_speed(const Instant& first, const Bounds& view_bounds) {
     const Vec3d& gravity = first.scenery->settings.gravity;
-    // That of a fall through a quarter of the stage.
+    // The speed after a fall through a quarter of the view's height.
     double speed = sqrt(abs(dot(gravity, view_bounds.size())) / 2);
     for (const Emitter& emitter : first.scenery->emitters) speed = max(speed, emitter.speed);
     return speed;
@@ -80,7 +80,7 @@ std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Sty
     return frame;
 }
 
-// A ball's attitude is no part of its state, so each is turned on from where the last frame left it.
+// The simulation stores no orientation for a ball, so each is rotated by its spin from where the last frame had it.
 void Composer::turn_balls(const Instant& instant, std::span<Ball> balls) const {
     auto last = last_frame_->balls.begin();
     const auto end = last_frame_->balls.end();

@@ -25,7 +25,7 @@ void attach_stage(GLuint program, GLenum stage, const char* source, const char* 
     glShaderSource(shader, 1, &start, nullptr);
     glCompileShader(shader);
     glAttachShader(program, shader);
-    glDeleteShader(shader);  // It lives on while it is attached.
+    glDeleteShader(shader);  // OpenGL deletes it only once the program no longer uses it.
 
     GLint compiled = 0;
     glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
@@ -57,7 +57,7 @@ Array::Array(Each each, std::size_t stride, std::span<const Attribute> attribute
 
 void Array::upload(std::span<const std::byte> bytes) {
     glBindBuffer(GL_ARRAY_BUFFER, buffer_.name());
-    // Fresh memory costs several times what the copy does, so the buffer is kept, and grows by doubling.
+    // Allocating costs several times as much as copying, so the buffer is reused, and doubles when it must grow.
     if (bytes.size() > capacity_) {
         capacity_ = std::max(bytes.size(), 2 * capacity_);
         const GLenum use = each_ == Each::square ? GL_STREAM_DRAW : GL_STATIC_DRAW;

@@ -55,11 +55,11 @@ void mark_impacts(const Instant& instant, const Bounds& view_bounds, Frame& fram
     for (const Event& event : instant.recent) greatest = max(greatest, event.impulse);
     const double lifetime = recent_steps * instant.scenery->settings.dt;
     const double least_size = 0.006 * length(view_bounds.size());
-    // In a crowd the marks step back, or they would be all there was to see.
+    // The more marks there are, the fainter and thinner they get, so that they do not hide the scene.
     const double presence = clamp(40 / double(instant.recent.size() + 1), 0.5, 1.0);
 
     for (const Event& event : instant.recent) {
-        // An impulse is measured against the greatest in sight. The root keeps the small ones visible.
+        // A mark's size is relative to the greatest recent impulse. The square root keeps the small ones visible.
         const double strength = event.impulse > 0 ? sqrt(event.impulse / greatest) : 0.5;
         const Particle* particle = find_particle(instant.particles, event.particle);
         const double size = max(particle != nullptr ? particle->radius : 0, least_size);

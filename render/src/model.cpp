@@ -11,7 +11,8 @@ namespace {
 
 constexpr float gentle_fold = 0.82F;  // The cosine of 35 degrees.
 
-/// Smoothing costs the square of a vertex's triangles, so a bigger fan is shaded flat at its hub.
+/// The cost of smoothing grows with the square of the triangles at a vertex, so a vertex with more than this is not
+/// smoothed.
 constexpr std::size_t biggest_fan = 128;
 
 /// A mesh with more sharp folds than this is rough all over, and their lines would only hide it.
@@ -58,7 +59,8 @@ struct Folds {
         return unit_or_zero(cast<double>(sum));
     }
 
-    /// Of the triangles that meet in a sharp fold, only the first answers for it.
+    /// Whether an edge is a crease. It is true for only the first triangle at that edge, so that the line is drawn
+    /// once.
     [[nodiscard]] bool has_crease(std::uint32_t triangle, std::uint32_t from, std::uint32_t to) const {
         if (fans.at(from).size() > fans.at(to).size()) std::swap(from, to);
         return normals[triangle] != Vec3f{} && std::ranges::none_of(fans.at(from), [&](std::uint32_t other) {

@@ -10,7 +10,8 @@ namespace {
 constexpr std::array<const char*, map_quantity_names.size()> map_titles{
     "Hits", "Impulse (N s)", "Pressure (Pa)", "Mass (kg)", "Impact wear (m)", "Sliding wear (m)"};
 
-/// What all but a hundredth of the marked area stays under. One hit on a sliver would leave all the rest one colour.
+/// The value that 99% of the marked area stays under. The maximum would not do, as one hit on a tiny triangle would
+/// leave all the rest in one colour.
 double top_of_maps(std::span<const SurfaceMap> maps, std::size_t quantity) {
     std::vector<std::pair<double, double>> marked;
     double area = 0;

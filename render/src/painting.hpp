@@ -6,7 +6,7 @@
 
 namespace carom::render {
 
-/// Colours each triangle of the frame's bodies that have a surface map, and sets the legend for that.
+/// Colours each triangle of the colliders that have a surface map, and sets the map's legend.
 void paint_maps(const Instant& instant, const Style& style, Frame& frame);
 
 }  // namespace carom::render

@@ -52,7 +52,7 @@ Camera light_for(const DrawSettings& settings) {
             .z_up = eye.z_up};
 }
 
-/// As `projection` does for the light.
+/// The matrix from the eye's view space to the light's clip space.
 std::array<float, 16> shadow_matrix(const Camera& light, const Camera& eye) {
     std::array<float, 16> matrix = gl::matrix(light.to_view() * inverse(eye.to_view()));
     const float depth_scale = light.projection({})[10];
@@ -210,7 +210,8 @@ void Renderer::draw_ground(const gl::Program& program, const DrawSettings& setti
     const Camera& eye = settings.camera;
     const Ground& ground = frame_->ground;
 
-    // Lines are a power of ten apart. They count from one near the target, as a float could not count from the origin.
+    // Grid lines are a power of ten apart. Their positions are relative to a line near the target, because a float is
+    // too coarse to measure them from the origin.
     const double decade = std::log10(eye.distance / 3);
     const double cell = std::pow(10, std::floor(decade));
     Vec3d start = eye.target;

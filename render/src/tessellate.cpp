@@ -5,7 +5,7 @@
 namespace carom::render {
 namespace {
 
-/// With eight lines along it. Without them, nothing would show that a drum turns.
+/// A tube gets eight lines along its side. Without them, nothing would show that a drum turns.
 Model tube_model(const shape::Tube& tube) {
     Model model = make_model(triangulate(tube));
     for (std::uint32_t stave = 0; stave < 8; ++stave) {

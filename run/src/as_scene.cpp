@@ -6,7 +6,8 @@
 namespace carom {
 namespace {
 
-/// A new scene counts ids from 0, and has only the groups that have particles or will get some.
+/// Maps the ids of a run to those of a scene that is saved from it. That scene counts its particles from 0 again, and
+/// keeps only the named sets that have particles or will get some.
 class Renumbering {
 public:
     Renumbering(const Run& run, std::span<const Particle> particles)
@@ -21,7 +22,7 @@ public:
         return *named_sets_[old];
     }
 
-    /// False if the participant is no more.
+    /// Gives the participant its new id. Returns false if it no longer exists.
     [[nodiscard]] bool apply(Participant& participant) const {
         if (participant.kind == Participant::Kind::named_set) {
             if (!named_sets_.at(participant.id)) return false;
@@ -49,7 +50,8 @@ private:
     std::vector<std::optional<std::uint32_t>> named_sets_;
 };
 
-/// One table for each stretch of particles that share what a table's rows must.
+/// Divides the particles into tables. Neighbours go into one table if they have the same named set, lifetime, material
+/// and layers.
 std::vector<ParticleSet> as_tables(std::span<const Particle> particles, const Run& run) {
     constexpr std::size_t most_inline = 50;
     std::vector<ParticleSet> sets;
@@ -82,7 +84,7 @@ std::vector<Emitter> emitters_from_now(const World& world) {
     return emitters;
 }
 
-/// What is left of a cue, with its times counted from now.
+/// Appends what is still to happen of a script entry, with its times counted from now.
 void append_rest_of(ScriptEntry entry, const ScriptEntryState& state, const World& world,
                     std::vector<ScriptEntry>& script) {
     for (const ScriptEntryState::Due& due : state.due) {
@@ -144,7 +146,7 @@ Scene Run::as_scene() const {
     for (ScriptEntry& entry : script) {
         auto* add = std::get_if<action::AddParticles>(&entry.action);
         if (add == nullptr || !add->named_set) continue;
-        // A name stands on one table only.
+        // Only one table may have a given name.
         const bool taken = std::ranges::count(scene.named_sets, old.named_sets[*add->named_set]) != 0;
         add->named_set = taken ? std::nullopt : std::optional(renumbering.keep_named_set(*add->named_set, old, scene));
     }

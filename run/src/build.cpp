@@ -12,7 +12,8 @@ Place place_of(const std::vector<Place>& places, std::size_t id, const Scene& sc
     return id < places.size() ? places[id] : Place{scene.file.string()};
 }
 
-/// A point weighs 1 kg unless told otherwise, which would silently throw any small ball that it hit.
+/// Refuses a scene in which a point with no given mass can hit a ball. Such a point weighs 1 kg, so it would hurl any
+/// small ball away.
 class PointMassRule {
 public:
     void note(const Particle& particle, bool is_ball, const Place& place) {
@@ -79,7 +80,7 @@ void add_scene_particles(const Scene& scene, World& world, RunState& state, Poin
     }
 }
 
-std::vector<Participant> parties_in(const ScriptEntry& entry) {
+std::vector<Participant> participants_in(const ScriptEntry& entry) {
     std::vector<Participant> participants;
     if (const auto* trigger = std::get_if<trigger::OnEvent>(&entry.trigger))
         participants = {trigger->filter.particle, trigger->filter.other};
@@ -87,7 +88,7 @@ std::vector<Participant> parties_in(const ScriptEntry& entry) {
     return participants;
 }
 
-/// Finds now what would otherwise end the run halfway, or silently do nothing.
+/// Refuses, before the run starts, a script entry that would fail halfway through the run or would silently do nothing.
 void check_script(const Scene& scene, const World& world) {
     const auto adds = [](const ScriptEntry& entry) {
         return std::holds_alternative<action::AddParticles>(entry.action);
@@ -96,7 +97,7 @@ void check_script(const Scene& scene, const World& world) {
     for (const ScriptEntry& entry : scene.script) {
         blame(entry.place, [&] {
             if (const auto* set = std::get_if<action::SetMotion>(&entry.action)) validate(set->motion, scene.settings);
-            for (const Participant& participant : parties_in(entry)) {
+            for (const Participant& participant : participants_in(entry)) {
                 if (!ids_are_final || participant.kind != Participant::Kind::particle ||
                     participant.id < world.next_id())
                     continue;

@@ -11,7 +11,8 @@
 namespace carom {
 namespace {
 
-/// Draws what is left to chance, keyed by the ids that the particles are about to get.
+/// Draws the particles' random sizes and directions. The random numbers are keyed by the ids that the particles are
+/// about to get.
 std::vector<Particle> drawn(std::vector<Particle> list, const action::AddParticles& add, const World& world) {
     std::optional<SizeDistribution> sizes;
     if (add.sizes) {
@@ -84,7 +85,7 @@ struct ActionApplier {
         if (selection.of_event) return cause ? IdRange{*cause, 1} : IdRange{};
         if (selection.which.kind == Participant::Kind::particle) return {selection.which.id, 1};
         if (selection.which.kind == Participant::Kind::named_set)
-            return copy_of<IdRange>(state.named_sets, selection.which.id, "group");
+            return copy_of<IdRange>(state.named_sets, selection.which.id, "named set");
         throw Error("a collider cannot be selected as a particle");
     }
 
@@ -116,7 +117,7 @@ struct ActionApplier {
 
     void operator()(const action::AddParticles& add) const {
         if (add.named_set && *add.named_set >= state.named_sets.size())
-            throw Error("the scene has no such group of particles");
+            throw Error("the scene has no such named set of particles");
         const ParticleId first = world.next_id();
         add_particles(add, world, Workers(1));
         if (add.named_set) state.named_sets[*add.named_set] = {first, world.next_id() - first};

@@ -31,7 +31,7 @@ bool brings_particles(const Action& action) {
 }
 
 bool all_slower_than(double speed, const World& world) {
-    // While anything moves, the first few particles usually show it.
+    // If the particles still move, the first few usually show it, so they are fetched in batches that start small.
     std::size_t count = 32;
     for (std::size_t first = 0; first < world.particle_count(); first += count) {
         count = std::min<std::size_t>(2 * count, 8192);
@@ -81,7 +81,7 @@ std::uint64_t Run::advance(std::uint64_t most) {
 }
 
 void Run::advance_to(std::uint64_t step) {
-    // Kept events pile up until a call ends.
+    // Events are held in memory until `advance` returns, so a run that keeps them takes one step a call.
     const std::uint64_t most = execution_.keep_events ? 1 : endless;
     while (world_.steps() < step && !stopped()) advance(std::min(most, step - world_.steps()));
 }
@@ -146,7 +146,8 @@ void Run::watch(const trigger::AllRest& trigger, std::size_t entry) {
     if (world_.steps() < steps_in(trigger.after, dt)) return;
     std::uint64_t& count = state_.entries[entry].count;
     count = !particles_are_to_come() && all_slower_than(trigger.speed, world_) ? count + 1 : 0;
-    // A ball let go from rest is still for an instant, so even with no hold it takes a whole step.
+    // A ball that is released from rest is still for an instant, so even with a `hold` of 0, rest must last for a whole
+    // step.
     if (count > std::max<std::uint64_t>(steps_in(trigger.hold, dt), 1)) schedule(entry, world_.time());
 }
 
@@ -156,7 +157,8 @@ void Run::schedule(std::size_t entry, double time, ParticleId particle) {
 }
 
 void Run::watch_triggers() {
-    // Times and events go first, as the conditions ask whether those have left particles still to come.
+    // Times and events are checked before conditions, as a condition asks whether any triggered action will still add
+    // particles.
     for (const bool conditions : {false, true}) {
         for (std::size_t entry = 0; entry < state_.entries.size(); ++entry) {
             if (state_.entries[entry].finished) continue;

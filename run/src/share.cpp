@@ -4,7 +4,7 @@
 namespace carom {
 namespace {
 
-/// Whether a cue does to each particle what it would do if the others were absent.
+/// Whether a script entry does to each particle what it would do if the others were absent.
 bool treats_particles_apart(const ScriptEntry& entry) {
     if (const auto* on = std::get_if<trigger::OnEvent>(&entry.trigger)) {
         const Selection* selection = selection_of(entry.action);

@@ -31,7 +31,7 @@ void StepBatcher::advance(Run& run, std::uint64_t last_step) {
     const std::uint64_t taken = run.advance(std::min(wanted, steps_to_next_start(world)));
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-    // A cue or an emitter cut the call short, and may have changed the cost of a step altogether.
+    // An action or an emitter cut the call short, and may have changed the cost of a step altogether.
     const double growth =
         std::min({most_growth, seconds_per_call / seconds, events_per_call / double(run.events().size() + 1)});
     steps_ = taken < wanted ? 1 : min(double(taken) * growth, most_steps);

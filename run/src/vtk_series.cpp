@@ -68,7 +68,7 @@ Bounds box_after(const Transformd& transform, const Bounds& box) {
 }
 
 /// Around the particles, the emitters and all that is finite of the colliders.
-Bounds stage_of(const World& world, const std::vector<Particle>& particles) {
+Bounds view_bounds_of(const World& world, const std::vector<Particle>& particles) {
     Bounds view_bounds;
     for (const Particle& particle : particles) view_bounds.include(particle.position);
     for (const Emitter& emitter : world.emitters())
@@ -147,7 +147,7 @@ void VtkSeries::add_frame(const World& world) {
     collection_.add(world.time(), 0, "particles", write("particles", particle_data(particles)));
     collection_.add(world.time(), 1, "contacts", write("contacts", contact_data(world, particles)));
 
-    if (frames_ == 0) view_bounds_ = stage_of(world, particles);
+    if (frames_ == 0) view_bounds_ = view_bounds_of(world, particles);
     ColliderLayout layout;
     for (ColliderId id = 0; id < world.colliders().size(); ++id) {
         layout.shapes.push_back(is_switched_on(world.colliders(), id) ? world.colliders()[id].shape : Shape{});

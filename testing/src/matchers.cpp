@@ -14,7 +14,7 @@
 namespace carom::matchers {
 namespace {
 
-/// A matcher made of its description and its test, which explains itself to a stream.
+/// A matcher that is made of a description and a test. The test writes its explanation to a stream.
 template <typename Value>
 struct DescribedMatcher {
     using is_gtest_matcher = void;

@@ -92,7 +92,7 @@ TEST(Expectation, WhatIsFalseFailsAndSaysWhatHappened) {
     }
 }
 
-TEST(Expectation, AFailurePointsAtTheMomentToLookAt) {
+TEST(Expectation, AFailurePointsAtTheTimeToLookAt) {
     const Failure surplus = rally_failures("other = 'right'; count = 1").at(0);
     EXPECT_NEAR(surplus.time, 6.5, 1e-9);
     EXPECT_EQ(surplus.particle, 0U);

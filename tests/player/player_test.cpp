@@ -97,7 +97,7 @@ TEST_F(Playing, AShotFromOutsideAContainerStartsInsideIt) {
     EXPECT_NEAR(state.derivation.value().touch.value(), 7.75, 0.05);
 }
 
-TEST_F(Playing, AParticleAddedBetweenStepsHasItsWorking) {
+TEST_F(Playing, AParticleAddedBetweenStepsHasItsDerivation) {
     player.request({.particle = 0});
     player.seek(1);
     pass();
@@ -139,7 +139,7 @@ TEST_F(Playing, ParticlesPlacedBeforeTheFirstStepAreSavedWithTheScene) {
     EXPECT_TRUE(near(saved[1].position, {0, 2, 0}));
 }
 
-TEST_F(Playing, ASavedMomentLeavesALaterEditUnsaved) {
+TEST_F(Playing, ASavedInstantLeavesALaterEditUnsaved) {
     player.seek(2);
     pass();
     document.set_gravity({0, -1, 0});

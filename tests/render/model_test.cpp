@@ -27,7 +27,7 @@ TEST(Tessellation, EnclosesEachSolidsVolume) {
     EXPECT_NEAR(volume_of(tessellate(corner, small_stage)), 30.0 * 30 * 30 / 6, 1e-2);
 }
 
-TEST(Tessellation, CutsEndlessShapesToTheStage) {
+TEST(Tessellation, CutsEndlessShapesToTheViewsBounds) {
     const shape::Convex wedge{{{0, 1, 0, 1}, {1, 0, 0, 2}}};
     EXPECT_TRUE(is_endless(wedge));
     const Bounds drawn = tessellate(wedge, small_stage).bounds;

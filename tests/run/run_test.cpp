@@ -41,7 +41,7 @@ TEST(Script, ATimedActionComesAtTheNextBoundaryHoweverManyStepsAreAskedFor) {
     EXPECT_NEAR(run.world().particle(0).position.y, 3 * (8.0 / 4 + 1), 1e-9);  // From 2 s to 5 s.
 }
 
-TEST(Script, CuesOfTimeZeroActBeforeTheFirstStepInFileOrder) {
+TEST(Script, ActionsOfTimeZeroActBeforeTheFirstStepInFileOrder) {
     const carom::Run run(parse_scene(corridor + shuttle + R"(script = [
         { time = 0, action = "set_velocity", particle = "ball", velocity = [0, 1, 0] },
         { time = 0, action = "kick", particle = 0, velocity = [0, 0, 1] }])"));
@@ -218,14 +218,14 @@ TEST(Running, CopiesCheckpointsAndLongStridesAllHaveOneFuture) {
     plain.advance_to(30);  // A delayed kick is pending.
     carom::Run copy = plain;
     carom::Run restored(scene, plain.checkpoint());
-    carom::Run paced(scene, {.keep_events = false});
+    carom::Run batched(scene, {.keep_events = false});
 
     for (carom::Run* run : {&plain, &copy, &restored}) run->advance_to(plain.last_step());
-    for (StepBatcher pace; !paced.finished();) pace.advance(paced, paced.last_step());
-    for (const carom::Run* run : {&copy, &restored, &paced}) EXPECT_TRUE(run->checkpoint() == plain.checkpoint());
+    for (StepBatcher batcher; !batched.finished();) batcher.advance(batched, batched.last_step());
+    for (const carom::Run* run : {&copy, &restored, &batched}) EXPECT_TRUE(run->checkpoint() == plain.checkpoint());
 }
 
-TEST(Running, ASavedMomentKeepsAnOpenWindowAndDropsAClosedOne) {
+TEST(Running, ASavedInstantKeepsAnOpenWindowAndDropsAClosedOne) {
     carom::Run run(parse_scene(R"(particles = [{ position = [0, 1, 0] }]
         script = [{ on = { kind = "impact", after = 0.1 }, action = "stop" },
                   { on = { kind = "impact", before = 0.2 }, action = "stop" }])"));
@@ -235,7 +235,7 @@ TEST(Running, ASavedMomentKeepsAnOpenWindowAndDropsAClosedOne) {
     EXPECT_EQ(read_scene(folder / "present.toml").script.size(), 1U);
 }
 
-TEST(Running, ASavedMomentKeepsTheParticlesThatWaitAtAnEmitter) {
+TEST(Running, ASavedInstantKeepsTheParticlesThatWaitAtAnEmitter) {
     carom::Run run(parse_scene("emitters = [{ burst = 4, radius = 0.1, speed = 5 }]"));
     run.advance();
     ASSERT_EQ(run.world().particle_count(), 1U);
@@ -246,7 +246,7 @@ TEST(Running, ASavedMomentKeepsTheParticlesThatWaitAtAnEmitter) {
     EXPECT_EQ(again.world().particle_count(), 4U);
 }
 
-TEST(Running, ASavedMomentGoesOnAsTheRunDoes) {
+TEST(Running, ASavedInstantGoesOnAsTheRunDoes) {
     Scratch folder;
     carom::Run run(parse_scene(corridor + R"(
         particles = [{ position = [0, 9, 0], radius = 0.1, lifetime = 0.5 },

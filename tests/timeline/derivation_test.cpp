@@ -8,7 +8,7 @@ namespace carom::app {
 namespace {
 
 /// The working for a ball of radius 1 that starts at (0, 10, 0) and goes down at 2 m/s.
-Derivation working_against(const std::string& collider) {
+Derivation derivation_against(const std::string& collider) {
     Timeline timeline(
         Session::of(parse_scene("world.gravity = [0, 0, 0]\n"
                                 "particles = [{ position = [0, 10, 0], velocity = [0, -2, 0], radius = 1 }]\n"
@@ -26,7 +26,7 @@ std::string value_of(const Derivation& derivation, std::string_view name) {
 }
 
 TEST(Derivation, APlaneShowsItsSignedDistance) {
-    const Derivation derivation = working_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
+    const Derivation derivation = derivation_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
     EXPECT_EQ(value_of(derivation, "signed distance"), "7 m");
     EXPECT_EQ(value_of(derivation, "plane time"), "3 s");
     EXPECT_NEAR(derivation.touch.value(), 3, 1e-12);
@@ -34,7 +34,7 @@ TEST(Derivation, APlaneShowsItsSignedDistance) {
 
 TEST(Derivation, ASphereShowsItsCoefficientsDiscriminantAndRoots) {
     // Centres 5 m apart at a touch, and 3 m apart sideways: 4 m above or below.
-    const Derivation derivation = working_against(R"(shape = "sphere", radius = 4, position = [3, 0, 0])");
+    const Derivation derivation = derivation_against(R"(shape = "sphere", radius = 4, position = [3, 0, 0])");
     EXPECT_EQ(value_of(derivation, "a"), "4 m²/s²");
     EXPECT_EQ(value_of(derivation, "b"), "-20 m²/s");
     EXPECT_EQ(derivation.sections.back().lines[4].value, "84 m²");
@@ -43,19 +43,20 @@ TEST(Derivation, ASphereShowsItsCoefficientsDiscriminantAndRoots) {
 }
 
 TEST(Derivation, AMissedSphereHasANegativeDiscriminant) {
-    const Derivation derivation = working_against(R"(shape = "sphere", radius = 2, position = [5, 0, 0])");
+    const Derivation derivation = derivation_against(R"(shape = "sphere", radius = 2, position = [5, 0, 0])");
     EXPECT_EQ(value_of(derivation, "discriminant"), "-64");
     EXPECT_FALSE(derivation.touch);
     EXPECT_THAT(derivation.verdict, testing::StartsWith("Miss"));
 }
 
 TEST(Derivation, ATriangleShowsItsPlaneTimeAndWeights) {
-    const Derivation hit = working_against(R"(shape = "triangle", vertices = [[-1, 1, -1], [3, 1, -1], [-1, 1, 3]])");
+    const Derivation hit =
+        derivation_against(R"(shape = "triangle", vertices = [[-1, 1, -1], [3, 1, -1], [-1, 1, 3]])");
     EXPECT_EQ(value_of(hit, "plane time"), "4 s");
     EXPECT_EQ(value_of(hit, "barycentric"), "(0.5, 0.25, 0.25)");
     EXPECT_EQ(value_of(hit, "over the face"), "yes");
 
-    const Derivation miss = working_against(R"(shape = "triangle", vertices = [[2, 1, -1], [6, 1, -1], [2, 1, 3]])");
+    const Derivation miss = derivation_against(R"(shape = "triangle", vertices = [[2, 1, -1], [6, 1, -1], [2, 1, 3]])");
     EXPECT_EQ(value_of(miss, "barycentric"), "(1.25, -0.5, 0.25)");
     EXPECT_FALSE(miss.touch);
 }
@@ -63,10 +64,10 @@ TEST(Derivation, ATriangleShowsItsPlaneTimeAndWeights) {
 TEST(Derivation, ARegionsTriangleHasItsNumberInTheWholeMesh) {
     const std::string drum =
         R"(shape = "tube", radius = 3, height = 2, segments = 8, caps = true, position = [1, 0, 0.4])";
-    const std::string title = working_against(drum).sections.back().title;
+    const std::string title = derivation_against(drum).sections.back().title;
     EXPECT_THAT(title, testing::MatchesRegex("Triangle [1-9][0-9]"));
     const Derivation lid =
-        working_against(drum + R"(, regions = [{ name = "lid", box = { min = [-3, 0.9, -3], max = [3, 2, 3] } }])");
+        derivation_against(drum + R"(, regions = [{ name = "lid", box = { min = [-3, 0.9, -3], max = [3, 2, 3] } }])");
     EXPECT_EQ(lid.other.id, 1U);
     EXPECT_EQ(lid.sections.back().title, title);
 }

@@ -32,16 +32,16 @@ Session gas() {
         particles = [{ fill = { min = [-0.5, -0.5, -0.5], max = [0.5, 0.5, 0.5] }, count = 20, radius = 0.08, speed = 3 }])"));
 }
 
-Instant moment_at(Timeline& timeline, double time) {
+Instant instant_at(Timeline& timeline, double time) {
     timeline.reach(time);
     return timeline.instant();
 }
 
 TEST(Timeline, AnInstantInsideAStepLiesOnTheTruePath) {
     Timeline timeline(shuttle(), one_thread);
-    EXPECT_TRUE(near(moment_at(timeline, 0.08).particles[0].position, {0.8, 0, 0}));
-    EXPECT_TRUE(near(moment_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}));
-    EXPECT_TRUE(near(moment_at(timeline, 0.095).particles[0].position, {0.85, 0, 0}));
+    EXPECT_TRUE(near(instant_at(timeline, 0.08).particles[0].position, {0.8, 0, 0}));
+    EXPECT_TRUE(near(instant_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}));
+    EXPECT_TRUE(near(instant_at(timeline, 0.095).particles[0].position, {0.85, 0, 0}));
     EXPECT_TRUE(near(timeline.instant().particles[0].velocity, {-10, 0, 0}, 1e-9));
 }
 
@@ -53,7 +53,7 @@ TEST(Timeline, MeasurementsAndMapsFollowTheTimeBothWays) {
                       one_thread);
     timeline.set_extras({.maps = true});
     for (const double time : {1.0, 0.5}) {
-        const Instant instant = moment_at(timeline, time);
+        const Instant instant = instant_at(timeline, time);
         EXPECT_NEAR(std::ranges::max(instant.maps.at(0).values[std::size_t(MapQuantity::impulse)]), 2 * 9.81 * time,
                     1e-9);
         ASSERT_EQ(timeline.measurements()->rows.size(), 11U);
@@ -70,7 +70,7 @@ TEST(Timeline, AtEveryEventItsParticlesTouch) {
     int pairs = 0;
     for (auto event = timeline.find_next({}, 0).event; event; event = timeline.find_next({}, event->time).event) {
         if (event->time > 0.5) break;
-        const Instant instant = moment_at(timeline, event->time);
+        const Instant instant = instant_at(timeline, event->time);
         const Vec3d centre = instant.particles[event->particle].position;
         if (event->pair) {
             EXPECT_NEAR(length(centre - instant.particles[event->other].position), 0.16, 1e-9);
@@ -85,7 +85,7 @@ TEST(Timeline, AtEveryEventItsParticlesTouch) {
 TEST(Timeline, ATrailBendsAtTheWall) {
     Timeline timeline(shuttle(), one_thread);
     timeline.set_extras({.watched = 0});
-    const Trail trail = moment_at(timeline, 0.2).trails.at(0);
+    const Trail trail = instant_at(timeline, 0.2).trails.at(0);
     const Waypoint farthest = std::ranges::max(trail.path, {}, [](const Waypoint& at) { return at.point.x; });
     EXPECT_NEAR(farthest.time, 0.09, 1e-12);
     EXPECT_TRUE(near(farthest.point, {0.9, 0, 0}));
@@ -117,7 +117,7 @@ TEST(Timeline, AChangeInThePastReplacesTheFutureAndCanBeTakenBack) {
     EXPECT_FALSE(timeline.find_next({}, 0).event);
 
     timeline.reach(0);
-    EXPECT_TRUE(near(moment_at(timeline, 1).particles[0].position, {0.5, 0, 0}));
+    EXPECT_TRUE(near(instant_at(timeline, 1).particles[0].position, {0.5, 0, 0}));
 
     timeline.rewrite(untouched);
     EXPECT_NEAR(timeline.find_next({}, 0.1).event.value().time, 0.27, 1e-12);
@@ -138,7 +138,7 @@ TEST(Timeline, ARecordingHasItsEventsBeforeItIsPlayedAndItsActionsAtTheirSteps) 
     Timeline timeline(Session::of(Recording(scratch / "run.carom")), one_thread);
     EXPECT_NEAR(timeline.events()->previous({}, 2).value().time, 0.27, 1e-12);
     EXPECT_EQ(timeline.history().samples().back().event_count(), 2);
-    EXPECT_TRUE(near(moment_at(timeline, 1.9).particles[0].position, {-0.6, 0, 0}));
+    EXPECT_TRUE(near(instant_at(timeline, 1.9).particles[0].position, {-0.6, 0, 0}));
 }
 
 TEST(Timeline, ARecordingOfOtherPhysicsIsShownFromItsFramesAndEvents) {
@@ -147,9 +147,9 @@ TEST(Timeline, ARecordingOfOtherPhysicsIsShownFromItsFramesAndEvents) {
     rewrite_as_later_physics(scratch / "run.carom", scratch / "other.carom");
 
     Timeline timeline(Session::of(Recording(scratch / "other.carom")), one_thread);
-    EXPECT_TRUE(near(moment_at(timeline, 0.3).particles[0].position, {-0.6, 0, 0}, 1e-6));
-    EXPECT_TRUE(near(moment_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}, 1e-6));
-    EXPECT_TRUE(near(moment_at(timeline, 9).particles[0].position, {-0.2, 0, 0}, 1e-6));  // At its end, 2 s.
+    EXPECT_TRUE(near(instant_at(timeline, 0.3).particles[0].position, {-0.6, 0, 0}, 1e-6));
+    EXPECT_TRUE(near(instant_at(timeline, 0.09).particles[0].position, {0.9, 0, 0}, 1e-6));
+    EXPECT_TRUE(near(instant_at(timeline, 9).particles[0].position, {-0.2, 0, 0}, 1e-6));  // At its end, 2 s.
     EXPECT_NEAR(timeline.find_next({}, 1).event.value().time, 1.17, 1e-12);
     EXPECT_NE(refusal([&] { timeline.apply(action::Stop{}); }).find("only be watched"), std::string::npos);
 }

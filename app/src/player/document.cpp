@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t most_undos = 200;
 
-/// Copies only what the user changed. The rest of a live object may be the script's doing, as when a gate has opened.
+/// Copies to `edited` only the fields that the user changed. The other fields of a live object may have been changed by
+/// the script, as when a gate has opened, and must not be saved.
 template <typename Object>
 void copy_changes(const Object& before, const Object& after, Object& edited) {
     for_each_member<Object>([&](auto member) {
@@ -22,7 +23,7 @@ void copy_changes(const Object& before, const Object& after, Object& edited) {
 }
 
 std::filesystem::file_time_type stamp_of(const std::filesystem::path& file) {
-    std::error_code missing;  // A file that has gone has a stamp too: the least there is.
+    std::error_code missing;  // A missing file gets the earliest possible time, so its removal counts as a change.
     return std::filesystem::last_write_time(file, missing);
 }
 
@@ -160,7 +161,7 @@ void Document::change_particles(const Action& action) {
     const auto* add = std::get_if<action::AddParticles>(&action);
     if (add != nullptr && scene.script.empty()) return scene.particles.push_back({.add = *add});
 
-    // Nothing in a fill can say that one of its particles has moved or gone, so they all have to be listed.
+    // A fill cannot say that one of its particles has moved or gone, so the scene has to list all particles one by one.
     Scene listed = timeline_.rewinder().run().as_scene();
     listed.mesh_files = std::move(scene.mesh_files);
     scene = std::move(listed);

@@ -10,13 +10,14 @@
 
 namespace carom::app {
 
-/// A collider that has been swept to a pose keeps two keyframes a step apart. This puts the pose in their place.
+/// `World::move_collider` leaves a collider with two keyframes, one step apart. This returns the collider with the
+/// second one as its plain pose.
 [[nodiscard]] Collider as_placed(Collider collider, double dt);
 
 /// An open file and the user's changes to it.
 ///
-/// A change takes effect twice. It is an action on the timeline, so that a recording replays it at its step. And it is
-/// made to the design, the scene as it will be saved, where it holds from the start.
+/// Each change is made twice. It is an action on the timeline, so that a recording replays it at its step. It is also
+/// made to the edited scene, which is what gets saved, and there it holds from the start.
 class Document {
 public:
     explicit Document(std::filesystem::path file, std::vector<std::string> overrides = {},
@@ -35,7 +36,8 @@ public:
     void begin_gesture() { gesture_step_.reset(); }
 
     void add_collider(Collider collider);
-    /// It stands on `foot`, scaled by a power of ten if need be to be near `size`. Returns that scale.
+    /// Adds a mesh that stands on the point `foot`, and scales it by the power of ten that brings it near `size`.
+    /// Returns that scale.
     double add_mesh(const std::filesystem::path& file, const Vec3d& foot, double size);
     /// With `sweep`, a collider that has only been moved or turned pushes aside what is in its way.
     void set_collider(ColliderId id, const Collider& collider, bool sweep = false);
@@ -45,22 +47,22 @@ public:
     void set_emitter(EmitterId id, const Emitter& emitter);
     void set_material(const action::SetMaterial& set);
     void set_gravity(const Vec3d& gravity);
-    /// Adds, moves or removes particles. Only what is done before the first step becomes part of the design.
+    /// Adds, moves or removes particles. Only what is done before the first step goes into the edited scene.
     void change_particles(const Action& action);
 
     /// Takes back the last gesture, and returns the time at which it was made.
     double undo();
-    /// Starts the design afresh.
+    /// Starts a new run of the edited scene.
     void reset();
 
     void save_scene(const std::filesystem::path& file, const SceneCamera& camera);
-    /// A scene that starts as the world stands now.
+    /// Saves a scene that starts as the world stands now.
     void save_present(const std::filesystem::path& file, const SceneCamera& camera);
-    /// All steps so far, with every change at its step.
+    /// Saves a recording of all steps so far, with every change at its step.
     void save_recording(const std::filesystem::path& file);
 
 private:
-    /// The design after each gesture, by the step at which that began.
+    /// The edited scene after each gesture, by the step at which the gesture began.
     using EditedScenes = std::map<std::uint64_t, std::shared_ptr<const Scene>>;
     struct Version {
         Session session;
@@ -70,7 +72,8 @@ private:
     };
     using Stamps = std::map<std::filesystem::path, std::filesystem::file_time_type>;
 
-    /// Applies the action, and if that succeeds returns the design for the same change to be made to it.
+    /// Applies the action to the run. If that succeeds, it returns the edited scene, so that the caller can make the
+    /// same change there.
     Scene& change(const Action& action);
     [[nodiscard]] std::shared_ptr<const Scene> edited_scene_at(std::uint64_t step) const;
     [[nodiscard]] std::shared_ptr<const Scene> edited_scene() const { return edited_scene_at(~std::uint64_t{0}); }

@@ -11,8 +11,9 @@
 
 namespace carom::app {
 
-/// Holds a scene to its expectations on another thread, so that failures can be marked before play reaches them.
-/// After a head start of a few seconds it only keeps up with play, so that a paused viewer comes to rest.
+/// Checks a scene's expectations on another thread, so that failures can be marked before playback reaches them. It
+/// runs ahead for a few seconds and then only keeps up with playback, so that a paused viewer stops using the
+/// processor.
 class ExpectationChecker {
 public:
     /// Drops the last scene's failures and starts on this one's, unless it is the same scene.

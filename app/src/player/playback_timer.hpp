@@ -16,7 +16,7 @@ public:
     };
 
     void watch(const Timeline& timeline, Clock::time_point now);
-    /// Call it on a pause or a jump, which is no part of the pace.
+    /// Call this on a pause or a jump, so that it is not measured as playback.
     void interrupt() { since_.reset(); }
 
     [[nodiscard]] const Figures& figures() const { return figures_; }

@@ -9,7 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto work_slice = 25ms;
-/// Play never owes more wall-clock seconds than this, so a slow scene runs slowly and does not race to catch up.
+/// Playback never falls more wall-clock seconds behind than this, so a slow scene runs slowly and does not race to
+/// catch up.
 constexpr double greatest_lag = 0.25;
 /// With more particles than this, fast play shows only the ends of steps, which halves the copying.
 constexpr std::size_t cheap_to_blend = 20'000;
@@ -195,7 +196,7 @@ bool Player::work(Clock::time_point now) {
         if (search_) return false;
         if (playing_ && !goal_) return follow_clock(min(elapsed, greatest_lag), deadline);
 
-        // Even with nowhere to go, a new request may need the present step to be run again.
+        // Even if the time stays the same, a new request may need the present step to be run again.
         goal_ = goal_.value_or(timeline().time());
         if (!timeline().reach(*goal_, deadline) ||
             (overlay_ && !overlay_->reach(min(*goal_, overlay_->end()), deadline))) {

@@ -18,13 +18,14 @@ namespace carom::app {
 struct Request {
     render::Style style{};
     Vec3d origin{};                        ///< Near the camera's target.
-    std::optional<ParticleId> particle{};  ///< The one whose trail and working are wanted.
-    Participant against{};                 ///< What to work it out against; `anything` for the likeliest.
+    std::optional<ParticleId> particle{};  ///< The particle whose trail and derivation are wanted.
+    /// What to test it against. `anything` chooses what it will most likely hit.
+    Participant against{};
 
     bool operator==(const Request&) const = default;
 };
 
-/// All that the window shows of a player at one instant. Nothing that it points to changes, but for the log.
+/// All that the window shows of a player at one instant. Nothing that it points to ever changes, except the event log.
 struct PlayerState {
     std::shared_ptr<const render::Frame> frame{};
     std::shared_ptr<const Instant> instant{};
@@ -48,15 +49,15 @@ struct PlayerState {
     std::string fault{};  ///< Why the last file could not be opened, or the run cannot go on.
 };
 
-/// Plays a document against the clock. It starts no thread of its own for that, and knows no window.
+/// Plays a document in step with the wall clock. It starts no thread for that, and does not depend on a window.
 class Player {
 public:
     Player(Document document, TimelineOptions options);
 
-    /// If one of these fails, the picture says why and the document stays.
+    /// If one of these fails, `PlayerState::fault` says why, and the present document stays open.
     void open(const std::filesystem::path& file);
     void reload();
-    /// Shows another run as ghosts, and goes to the first difference.
+    /// Shows another run's particles faintly over this one's, and goes to the first difference.
     void overlay(const std::filesystem::path& file);
     void end_overlay();
     void clear_fault() { fault_.clear(); }
@@ -81,7 +82,7 @@ public:
     [[nodiscard]] Document& document() { return document_; }
     [[nodiscard]] bool playing() const { return playing_; }
     [[nodiscard]] double speed() const { return speed_; }
-    /// For the window to show for a few seconds.
+    /// Queues a message that the window shows for a few seconds.
     void notify(std::string notice) { notices_.push_back(std::move(notice)); }
     [[nodiscard]] std::vector<std::string> take_notices() { return std::exchange(notices_, {}); }
 
@@ -89,7 +90,7 @@ public:
     bool work(Clock::time_point now);
     /// Whether `work` has anything to do.
     [[nodiscard]] bool busy() const { return playing_ || goal_ || search_; }
-    /// Looks for news from the disk and from the review. Returns whether there was any.
+    /// Checks whether a file has changed, or the expectations have been checked. Returns whether either happened.
     bool poll();
     [[nodiscard]] PlayerState state();
 
@@ -137,15 +138,16 @@ private:
     PlaybackTimer playback_timer_;
 };
 
-/// The speeds on offer, as shares of real time.
+/// The playback speeds on offer, as multiples of real time.
 inline constexpr std::array<double, 14> speeds{1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100};
 
-/// A box round the particles. Where no finite collider hems them in, it looks a little way into their future.
+/// A bounding box of the particles. If no finite collider encloses them, it also covers their paths for a short time
+/// ahead.
 [[nodiscard]] Bounds expected_particle_bounds(const Timeline& timeline, const Instant& first);
 
 [[nodiscard]] InstantExtras extras_for(const render::Style& style, std::optional<ParticleId> watched = {});
 
-/// Real time, unless that would be over in a blink.
+/// The playback speed to start with: real time, or slower for a scene that would be over too quickly to watch.
 [[nodiscard]] double speed_for(const Timeline& timeline);
 
 }  // namespace carom::app

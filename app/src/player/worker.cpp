@@ -7,7 +7,7 @@ using namespace std::chrono_literals;
 
 constexpr auto poll_interval = 300ms;
 constexpr auto shortest_frame = 7ms;
-/// A seek shows the moments that it passes only if it takes longer than this.
+/// A seek shows the times that it passes through only if it takes longer than this.
 constexpr auto patience = 200ms;
 
 }  // namespace
@@ -32,7 +32,7 @@ std::optional<Worker::Update> Worker::take_update() {
 }
 
 void Worker::serve(const std::stop_token& stop) try {
-    bool unseen = true;  // Whether anything has changed since the last picture.
+    bool unseen = true;  // Whether anything has changed since the last update.
     Clock::time_point polled = Clock::now(), settled = polled;
     while (!stop.stop_requested()) {
         const Clock::time_point began = Clock::now();

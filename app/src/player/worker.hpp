@@ -11,7 +11,7 @@
 
 namespace carom::app {
 
-/// Runs a player on a thread of its own. Orders go in and pictures come out, so a slow step holds up no one.
+/// Runs a player on a thread of its own. The window posts tasks and takes updates, so a slow step never blocks it.
 class Worker {
 public:
     using Task = std::function<void(Player&)>;
@@ -22,12 +22,12 @@ public:
         std::uint64_t tasks_done = 0;
     };
 
-    /// `announce` is called on the worker's thread whenever there is news.
+    /// `announce` is called on the worker's thread whenever there is an update.
     Worker(std::unique_ptr<Player> player, std::function<void()> announce);
 
-    /// Returns the number of orders so far. An `Error` from one becomes a notice.
+    /// Returns the number of tasks posted so far. An `Error` from a task becomes a notice.
     std::uint64_t post(Task task);
-    /// The next picture is not made until this one has been taken. Throws whatever ended the thread, if anything did.
+    /// The next update is not made until this one has been taken. If an exception ended the thread, this throws it.
     [[nodiscard]] std::optional<Update> take_update();
 
 private:

@@ -14,7 +14,7 @@ namespace carom::app {
 /// A time from the command line, or else the start. Throws `Error` if the timeline has no such time.
 [[nodiscard]] double checked_time(const Timeline& timeline, std::optional<double> time, std::string_view option);
 
-/// `wanted`, made fit to be a name, with a number after it if a collider, emitter or group has it already.
+/// `wanted`, made fit to be a name, with a number after it if a collider, emitter or particle table has it already.
 [[nodiscard]] std::string free_name(const Scene& scene, std::string wanted);
 
 }  // namespace carom::app

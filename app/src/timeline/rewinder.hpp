@@ -13,8 +13,8 @@ namespace carom::app {
 /// A start and all that the user did to it, which together fix every later step.
 struct Session {
     std::shared_ptr<const Scene> scene{};
-    std::optional<Recording> recording{};  ///< If there is one, the take starts with it.
-    std::uint64_t recorded_until = 0;      ///< The last step at which the take still follows the recording.
+    std::optional<Recording> recording{};  ///< If there is one, the session starts with it.
+    std::uint64_t recorded_until = 0;      ///< The last step at which the session still follows the recording.
     std::vector<TimedAction> actions{};
 
     [[nodiscard]] static Session of(Scene scene);
@@ -36,15 +36,16 @@ public:
     [[nodiscard]] Run start() const;
     [[nodiscard]] std::size_t bytes_held() const { return bytes_; }
 
-    /// Takes a step, and applies the actions that the take has for it. If it throws, the run has gone back.
+    /// Takes a step, and applies the actions that the session has for it. If it throws, the run has gone back.
     void advance();
     /// The latest step, at or before this one, that can be restored.
     [[nodiscard]] std::uint64_t checkpoint_before(std::uint64_t step) const;
     void restore(std::uint64_t step);
 
-    /// Adds an action to the take now, and drops the later ones.
+    /// Adds an action to the session now, and drops the later ones.
     void apply(const Action& action);
-    /// Changes to another take with the same start. Returns the last step at which the two agree, and stands before it.
+    /// Changes to another session with the same start. Returns the last step at which the two agree, and stands before
+    /// it.
     std::uint64_t rewrite(Session session);
 
 private:

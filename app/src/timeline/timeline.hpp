@@ -19,7 +19,7 @@ struct TimelineOptions {
     std::size_t memory = std::size_t{768} << 20U;  ///< Bytes: three parts for checkpoints and one for events.
 };
 
-/// A take that can be looked at, at any time and in any order.
+/// A session that can be looked at, at any time and in any order.
 class Timeline {
 public:
     struct Search {
@@ -41,7 +41,7 @@ public:
 
     /// Changes the world at the end of the present step. What came after is forgotten.
     void apply(const Action& action);
-    /// Changes to another take with the same start.
+    /// Changes to another session with the same start.
     void rewrite(Session session);
 
     [[nodiscard]] double time() const { return time_; }

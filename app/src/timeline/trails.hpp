@@ -14,7 +14,7 @@ namespace carom::app {
 struct InstantExtras {
     double trails = 0;  ///< Seconds of path behind the particles, or behind an even sample of many.
     bool contacts = false;
-    std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the instant has its stride.
+    std::optional<ParticleId> watched{};  ///< It has a trail in any case, and the instant has its `paths`.
     bool maps = false;
 
     bool operator==(const InstantExtras&) const = default;

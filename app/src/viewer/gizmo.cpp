@@ -15,7 +15,7 @@ Vec3d unit(int axis) {
     return direction;
 }
 
-/// The selected thing's place in the draft, and the frame that it is measured in.
+/// The selected object's transform in `Viewer::draft`, and the pose of its parent.
 struct GizmoTarget {
     Transformd* transform = nullptr;
     Transformd parent{};
@@ -35,7 +35,8 @@ std::optional<GizmoTarget> target_of(Viewer& viewer) {
     return std::nullopt;
 }
 
-/// The handle as a line on the screen. It is empty if the handle is seen so nearly end on that it could not be steered.
+/// The handle as a polyline on the screen. It is empty if the handle is seen so nearly end on that it could not be
+/// dragged accurately.
 std::vector<ImVec2> outline(const Viewer& viewer, const Vec3d& centre, Handle handle) {
     const double facing = abs(dot(unit(handle.axis), viewer.camera.forward()));
     if (handle.turns ? facing < 0.12 : facing > 0.98) return {};

@@ -21,7 +21,7 @@ public:
 
 private:
     Handle held_;
-    Transformd pose_;   ///< In the world, when it was seized.
+    Transformd pose_;   ///< The object's pose in the world when it was grabbed.
     Vec3d grab_point_;  ///< The point of the handle's line or plane that was under the pointer then.
 };
 

@@ -53,7 +53,7 @@ public:
         panel::menu_bar(viewer);
         viewport_.update(viewer);
         if (viewer.preferences.sidebar) draw_sidebar(viewer, layout.sidebar);
-        // In a low window the inspector needs the drawer's corner too.
+        // In a short window, the inspector also takes the corner that the drawer would have.
         const bool crowded = viewer.selected != Selected{} && layout.viewport.GetHeight() < em(38);
         draw_bottom(viewer, layout, crowded ? em(panel::inspector_width + 0.7F) : 0);
         panel::toolbar(viewer);

@@ -8,7 +8,7 @@
 
 namespace carom::app {
 
-/// Where the window lies on the screen. With no width, it is yet to be chosen.
+/// Where the window lies on the screen. A width of 0 means that this has not been chosen yet.
 struct Placement {
     int x = 0, y = 0, width = 0, height = 0;
     bool maximized = false;
@@ -20,7 +20,8 @@ enum class Drawer : std::uint8_t { closed, events, plots, measurements };
 struct Preferences {
     struct View {
         std::filesystem::path file;
-        render::Camera given;  ///< The scene's own camera. If that is edited, the remembered one gives way.
+        /// The scene's own camera. If that has changed since, the remembered camera is not used.
+        render::Camera given;
         render::Camera camera;
     };
 

@@ -72,7 +72,7 @@ ImGuiStyle base_style() {
 Theme::Theme() {
     ImGui::CreateContext();
     ImGui::GetIO().IniFilename = nullptr;
-    ImGui::GetIO().ConfigInputTextCursorBlink = false;  // A blink would need frames while all else is still.
+    ImGui::GetIO().ConfigInputTextCursorBlink = false;  // Blinking would force redraws of an idle window.
     ImGui::GetIO().ConfigDragClickToInputText = true;
     ImGui_ImplOpenGL3_Init("#version 330 core");
 }

@@ -14,16 +14,16 @@ public:
     Theme& operator=(const Theme&) = delete;
     ~Theme();
 
-    /// Call it between frames. `zoom` is window units to a point, and `density` is pixels to a window unit.
+    /// Call this between frames. `zoom` is the window units in a point, and `density` is the pixels in a window unit.
     void rescale(float zoom, float density);
 
 private:
     float zoom_ = 0, density_ = 0;
 };
 
-/// The height of a line of text, which is the measure of all else in the interface.
+/// The height of `count` lines of text. All sizes in the interface are given in this unit.
 [[nodiscard]] float em(float count = 1);
-/// Window units to a point.
+/// The window units in a point.
 [[nodiscard]] float dot_size();
 [[nodiscard]] ImFont* bold_font();
 

@@ -96,7 +96,7 @@ bool can_delete(const Viewer& viewer) {
 constexpr int no_key = 0, plain = UiCommand::plain, ctrl = UiCommand::ctrl, shift = UiCommand::shift,
               repeats = UiCommand::repeats;
 
-constexpr std::array all_verbs{
+constexpr std::array command_table{
     UiCommand{"File", "Gallery…", GLFW_KEY_G, ctrl, show<Dialog::gallery>},
     UiCommand{"File", "Open…", GLFW_KEY_O, ctrl, show<Dialog::open>},
     UiCommand{"File", "Overlay another run…", no_key, plain, show<Dialog::overlay>},
@@ -166,10 +166,10 @@ std::string UiCommand::shortcut() const {
     return fmt::format("{}{}{}", (keys & ctrl) != 0 ? "Ctrl+" : "", (keys & shift) != 0 ? "Shift+" : "", key_name(key));
 }
 
-std::span<const UiCommand> ui_commands() { return all_verbs; }
+std::span<const UiCommand> ui_commands() { return command_table; }
 
 void command_button(Viewer& viewer, std::string_view name, const char* face) {
-    const UiCommand& command = *std::ranges::find(all_verbs, name, &UiCommand::name);
+    const UiCommand& command = *std::ranges::find(command_table, name, &UiCommand::name);
     ImGui::BeginDisabled(!command.possible(viewer));
     if (ui::tool_button(fmt::format("{}###{}", face, name).c_str(), command.on(viewer))) command.perform(viewer);
     ImGui::EndDisabled();
@@ -180,7 +180,7 @@ void handle_shortcuts(Viewer& viewer) {
     const ImGuiIO& io = ImGui::GetIO();
     if (io.WantTextInput || viewer.dialog != Dialog::none) return;
     const int held = (io.KeyCtrl ? ctrl : plain) | (io.KeyShift ? shift : plain);
-    for (const UiCommand& command : all_verbs) {
+    for (const UiCommand& command : command_table) {
         const bool pressed = command.key != no_key && ImGui::IsKeyPressed(command.key, (command.keys & repeats) != 0);
         if (pressed && (command.keys & ~repeats) == held && command.possible(viewer)) command.perform(viewer);
     }

@@ -74,7 +74,8 @@ void Viewer::adopt_scene() {
 
 void Viewer::send_request() {
     Request request{style, request_.origin, selected.as(Kind::particle), against};
-    // Balls keep five digits to spare while the origin is within a hundred views of the camera.
+    // Positions are drawn as floats relative to this origin. Within a hundred camera distances of it, they still
+    // resolve about 1e-5 of the view.
     if (length(camera.target - request.origin) > 100 * camera.distance) request.origin = camera.target;
     if (request == request_) return;
     request_ = request;
@@ -105,7 +106,7 @@ void Viewer::select(Selected chosen) {
 }
 
 void Viewer::point_at(const Event& event) {
-    // Going from contact to contact of a collider, it has to stay selected.
+    // A collider stays selected while the user goes from one of its contacts to the next.
     if (!event.pair && selected == Selected{Kind::collider, event.other}) return;
     const bool from_other_side = event.pair && selected == Selected{Kind::particle, event.other};
     if (!from_other_side) select({Kind::particle, event.particle});
@@ -149,7 +150,7 @@ void Viewer::unless_unsaved(std::function<void()> action) {
     dialog = Dialog::none;
 }
 
-// Only when the worker has done all its orders is it known whether there are edits, or whether saving them worked.
+// Only when the worker has done all its tasks is it known whether there are edits, or whether saving them worked.
 void Viewer::settle_postponed() {
     if (!postponed || waiting() || dialog != Dialog::none) return;
     if (!state.unsaved) return std::exchange(postponed, {})();

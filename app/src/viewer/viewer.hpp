@@ -47,11 +47,11 @@ struct Notice {
     Clock::time_point until;
 };
 
-/// What the panels share. They read the picture, and change the world only through `post` and `edit`.
+/// What the panels share. They read `state`, and change the world only through `post` and `edit`.
 struct Viewer {
     Viewer(Worker& simulation, PlayerState first, Preferences remembered, const ImRect& area);
 
-    /// Takes the worker's news.
+    /// Takes the worker's latest update, if there is one.
     void listen();
     /// Tells the worker if the style or the selection has changed.
     void send_request();
@@ -70,7 +70,7 @@ struct Viewer {
     void go_to(const Failure& failure);
     /// Opens a scene or a recording, or adds a mesh.
     void open(const std::filesystem::path& file);
-    /// Asks first, if there are edits that it would lose.
+    /// Runs the action. If there are unsaved edits, it first asks the user what to do with them.
     void unless_unsaved(std::function<void()> action);
     void quit();
     void notify(std::string text);
@@ -86,7 +86,7 @@ struct Viewer {
     [[nodiscard]] double horizon() const;
     /// What a length changes by for each pixel that its field is dragged.
     [[nodiscard]] double length_step() const { return length(state.view_bounds.size()) / 1000; }
-    /// With a star if there are unsaved edits.
+    /// The file's name, with a star if there are unsaved edits.
     [[nodiscard]] std::string document_name() const;
     [[nodiscard]] const Particle* selected_particle() const;
     [[nodiscard]] Collider* selected_collider();
@@ -95,13 +95,14 @@ struct Viewer {
     [[nodiscard]] EventFilter selection_filter() const;
     /// "particle 7", or a collider's or emitter's name.
     [[nodiscard]] std::string name_of(Selected thing) const;
-    /// Of the viewport, in the window's units.
+    /// The size of the viewport, in the window's units.
     [[nodiscard]] render::Size size() const;
     [[nodiscard]] std::optional<ImVec2> on_screen(const Vec3d& point) const;
     [[nodiscard]] render::Pixel pointer() const;
 
     PlayerState state;
-    /// The scenery as fields show it. While one is being dragged, it is ahead of the picture.
+    /// The copy of the scenery that the editing fields change. While a field is being dragged, it is newer than
+    /// `state`.
     Scenery draft;
     Preferences preferences;
     ImRect viewport;
@@ -110,14 +111,14 @@ struct Viewer {
     render::Style style;
     bool following = false;
     Selected selected;
-    Participant against;  ///< What the inspector works the selected particle out against.
+    Participant against;  ///< What the inspector tests the selected particle against.
 
     Tool tool = Tool::select;
     Particle bullet;  ///< What the shoot and drop tools make.
     double bullet_speed = 1;
 
     Dialog dialog = Dialog::none;
-    std::function<void()> postponed;  ///< What waits for the answer about unsaved edits.
+    std::function<void()> postponed;  ///< The action that waits for the user's answer about unsaved edits.
     std::vector<Notice> notices;
     bool quitting = false;
 

@@ -10,7 +10,7 @@ constexpr double zoom_per_notch = 0.85;
 
 double pixel_density() { return ImGui::GetIO().DisplayFramebufferScale.x; }
 
-render::DrawSettings shot_of(const Viewer& viewer) {
+render::DrawSettings settings_of(const Viewer& viewer) {
     const render::Size size = viewer.size();
     return {.camera = viewer.camera,
             .style = viewer.style,
@@ -48,7 +48,7 @@ void mark_selection(ImDrawList& canvas, const Viewer& viewer) {
     canvas.AddCircle(*centre, std::min(radius, 1e4F) + em(0.3F), colours::selection, 64, em(0.12F));
 }
 
-/// The contact's point is on the ball and its normal goes into it, so these are drawn over everything.
+/// Marks the chosen contact. Its point lies on the ball and its normal inside it, so they are drawn over everything.
 void mark_focus(ImDrawList& canvas, const Viewer& viewer) {
     if (!viewer.state.focus) return;
     const Event& event = *viewer.state.focus;
@@ -156,7 +156,8 @@ void Viewport::click(Viewer& viewer) {
     if (ImGui::GetIO().KeyCtrl && viewer.selected_particle() != nullptr && chosen != viewer.selected) {
         viewer.against = {is_particle ? Participant::Kind::particle : Participant::Kind::collider, picked->id};
     } else {
-        // The ground is everywhere, so a click on it first serves to let go of something else.
+        // The ground fills the background, so a click on it clears the selection. It is selected only if nothing else
+        // is.
         const bool lets_go =
             !is_particle && picked->id == viewer.state.frame->ground.collider && viewer.selected != Selected{};
         viewer.select(lets_go ? Selected{} : chosen);
@@ -166,7 +167,7 @@ void Viewport::click(Viewer& viewer) {
 std::optional<render::Pick> Viewport::pick(const Viewer& viewer) {
     load(viewer);
     const render::Pixel pointer = viewer.pointer();
-    return renderer_.pick(shot_of(viewer), {pointer.x * pixel_density(), pointer.y * pixel_density()});
+    return renderer_.pick(settings_of(viewer), {pointer.x * pixel_density(), pointer.y * pixel_density()});
 }
 
 void Viewport::load(const Viewer& viewer) {
@@ -178,7 +179,7 @@ void Viewport::load(const Viewer& viewer) {
 
 void Viewport::paint(const Viewer& viewer) {
     load(viewer);
-    const render::DrawSettings settings = shot_of(viewer);
+    const render::DrawSettings settings = settings_of(viewer);
     if (drawn_ != settings) renderer_.draw(settings);
     drawn_ = settings;
     renderer_.present(0, int(viewer.viewport.Min.x * pixel_density()),

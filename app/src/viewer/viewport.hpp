@@ -30,7 +30,8 @@ private:
     Gizmo gizmo_;
     Drag drag_ = Drag::none;
     bool moved_ = false, second_click_ = false;
-    Vec3d grab_point_{}, grab_offset_{};  ///< Where a dragged particle was seized, and its centre from there.
+    /// Where a dragged particle was grabbed, and the offset of its centre from there.
+    Vec3d grab_point_{}, grab_offset_{};
 };
 
 }  // namespace carom::app

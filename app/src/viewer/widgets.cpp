@@ -44,7 +44,7 @@ bool begin_dialog(const char* name, float width) {
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(1.2F), em(0.9F)});
     ImGui::BeginPopupModal("dialog", nullptr, fixed_window | ImGuiWindowFlags_AlwaysAutoResize);
     ImGui::PopStyleVar();
-    GImGui->DimBgRatio = 1;  // A fade would need frames while all else is still.
+    GImGui->DimBgRatio = 1;  // A fade would force redraws of an idle window.
 
     ImGui::AlignTextToFramePadding();
     title(name);
@@ -102,7 +102,7 @@ void tip(std::string_view words) {
     ImGui::PopStyleVar(2);
 }
 
-// A tip takes a frame to learn its size, so it needs a few after its delay.
+// A tooltip needs one frame to find its size, so the window keeps drawing for a short time after the delay.
 bool tip_is_due() { return GImGui->HoveredId != 0 && GImGui->HoveredIdTimer < tip_delay + 0.3F; }
 
 void label(std::string_view name, std::string_view help) {

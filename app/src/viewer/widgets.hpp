@@ -64,7 +64,7 @@ void arrow(ImDrawList& canvas, ImVec2 from, ImVec2 to, ImU32 colour);
 
 /// A quantity to a few digits, with a prefix for its unit where that helps: "1.5 mm".
 [[nodiscard]] std::string quantity(double value, std::string_view unit);
-/// With enough decimals to tell one hundredth of a step from the next.
+/// A time, with enough decimals to resolve a hundredth of a step.
 [[nodiscard]] std::string seconds(double time, double dt);
 /// "1,234,567".
 [[nodiscard]] std::string count(std::uint64_t number);

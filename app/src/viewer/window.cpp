@@ -132,8 +132,8 @@ void Window::wait(double seconds) {
 
 void Window::wake() { glfwPostEmptyEvent(); }
 
-// This release of Dear ImGui sees only the state at each frame, and on a slow frame would miss a quick click or key.
-// So the inputs wait in line, and each frame gets as many as it can tell apart.
+// Dear ImGui 1.86 samples the input state once a frame, so on a slow frame it would miss a quick click or key press.
+// The inputs are therefore queued, and each frame gets as many of them as it can tell apart.
 void Window::feed_input() {
     ImGuiIO& io = ImGui::GetIO();
     bool moved = false, keyed = false;

@@ -1,4 +1,5 @@
-// A ball is one square that faces the eye. Each of its pixels meets the true sphere, and takes the sphere's depth.
+// A ball is drawn as an impostor: one square that faces the eye. Each of its pixels casts a ray at the true sphere, and
+// takes the depth at which it hits.
 
 #ifdef VERTEX
 
@@ -11,7 +12,7 @@ uniform bool see_through;  // Whether this pass draws the translucent balls or t
 
 out vec3 offset;  // From the centre, in radii.
 flat out vec4 ball, ball_turn, colour;
-flat out float pixels;  // In a radius.
+flat out float pixels;  // The radius in pixels.
 flat out uint id;
 
 #ifdef PICTURE
@@ -72,7 +73,7 @@ void main() {
 
 #ifdef PICTURE
     vec3 lit = shade(colour.rgb * spin_mark(normal), point, normal, 0.35, sunlight(point, normal));
-    // A speck has no room for shading, and would only look dim.
+    // A ball of a few pixels is drawn flat, as shading would only make it dim.
     fragment = vec4(mix(colour.rgb, lit, smoothstep(0.5, 3.0, pixels / dot_size)), coverage * colour.a);
 #elif defined(PICK)
     picked = uvec2(particle_kind, id);

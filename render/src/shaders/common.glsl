@@ -56,7 +56,7 @@ float sunlight(vec3 point, vec3 normal) {
     return mix(lit, 1.0, border);
 }
 
-// The main light, the sky, and a weak light from the eye. Colours come and go with a gamma of 2.
+// Lights a colour with the main light, the sky, and a weak light from the eye. Both colours have a gamma of 2.
 vec3 shade(vec3 colour, vec3 point, vec3 normal, float gloss, float lit) {
     vec3 to_eye = -sight_line(point);
     float direct = max(dot(normal, light), 0.0) * lit;

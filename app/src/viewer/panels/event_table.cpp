@@ -25,7 +25,7 @@ constexpr std::array<Column, 8> event_columns{{{"Time (s)", 5.5F},
                                                {"Speed (m/s)", 5.5F},
                                                {"Impulse (N s)", 6}}};
 
-/// A particle's id, or the collider of that name, or else the first whose name starts so.
+/// The filter for what the user typed: a particle's id, a collider's name, or the start of a collider's name.
 EventFilter filter_for(const std::string& participant, const std::vector<Collider>& colliders) {
     if (participant.empty()) return {};
     ParticleId id = 0;
@@ -120,7 +120,8 @@ void EventTable::draw_filter(const Viewer& viewer) {
     if (partial) ui::tip("Not all fit. Go to another time to see the events there.");
 }
 
-// Dear ImGui scrolls by a float of pixels, which cannot tell a million rows apart. So this scrolls by whole rows.
+// Dear ImGui keeps its scroll position in pixels as a float, which cannot tell a million rows apart. So this scrolls by
+// whole rows.
 void EventTable::scroll(const Viewer& viewer, std::int64_t visible) {
     const double time = viewer.instant().time;
     if (time != shown_time_ || busy_) {

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What a dialog saves, or nothing if it opens.
+/// The extension of the file that a dialog saves. It is empty for a dialog that opens a file.
 std::string_view saved_extension(Dialog purpose) {
     if (purpose == Dialog::save_recording) return ".carom";
     return purpose == Dialog::save_scene || purpose == Dialog::save_present ? ".toml" : "";

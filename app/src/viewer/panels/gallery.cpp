@@ -7,7 +7,7 @@
 namespace carom::app::panel {
 namespace {
 
-/// Those installed with the program, or else those of the source that it was built from.
+/// The scenes that were installed with the program, or else those in the source tree that it was built from.
 std::vector<std::filesystem::path> bundled_scenes() {
     std::error_code missing;
     std::filesystem::path folder =

@@ -46,7 +46,7 @@ void choose_other(Viewer& viewer, const Participant& shown) {
     ImGui::EndCombo();
 }
 
-void show_working(Viewer& viewer, const Derivation& derivation) {
+void show_derivation(Viewer& viewer, const Derivation& derivation) {
     if (derivation.other != Participant{}) choose_other(viewer, derivation.other);
     ui::paragraph(derivation.verdict, derivation.touch ? colours::good : colours::text);
     for (const auto& [title, lines] : derivation.sections) {
@@ -70,7 +70,7 @@ void particle_sheet(Viewer& viewer) {
         ImGui::Separator();
         ImGui::Spacing();
         if (viewer.state.derivation) {
-            show_working(viewer, *viewer.state.derivation);
+            show_derivation(viewer, *viewer.state.derivation);
         } else {
             ui::paragraph("Pause to see what it hits next, and the derivation.");
         }

@@ -21,7 +21,7 @@ Curve series(const Viewer& viewer, const char* name, ImU32 colour, const Measure
     return made;
 }
 
-/// Over several samples, as a count in one short step is mostly noise.
+/// The rate of impacts, averaged over several samples, as the count in one short step is mostly noise.
 Curve impact_rate(const Viewer& viewer) {
     const std::vector<Sample>& history = viewer.state.history;
     return series(viewer, "", colours::good, [&](const Sample& sample) {

@@ -88,7 +88,8 @@ struct Track {
     }
 };
 
-/// A bar for the events in each few pixels. Heights go by the root, or one busy instant would flatten all the rest.
+/// Draws a histogram of the events over time. Heights follow the square root of the count, or one busy instant would
+/// flatten all the rest.
 void draw_density(const Track& track, const Viewer& viewer) {
     const float pitch = em(0.27F);
     std::vector<double> bins(std::size_t(track.area.GetWidth() / pitch));
@@ -131,7 +132,7 @@ void draw_ticks(const Track& track) {
     }
 }
 
-/// Returns whether the pointer is on it.
+/// Marks a failure on the track. Returns whether the pointer is on the mark.
 bool draw_flag(const Track& track, const Failure& failure, ImU32 colour) {
     const ImVec2 top(track.x_of(failure.time), track.area.Min.y - em(0.15F));
     const float size = em(0.42F);

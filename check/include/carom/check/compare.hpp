@@ -14,13 +14,14 @@ namespace carom {
 /// The events of a CSV file or a recording.
 [[nodiscard]] EventSource open_events(const std::filesystem::path& file, const Workers& workers);
 
-/// The first difference in words, with its context and size, then the counts. `a` and `b` are what to call the lists.
-/// There must be a difference.
+/// Describes the first difference, which must exist: the events around it, its size, and then the counts of all
+/// differences. `a` and `b` are the names by which the text calls the two lists.
 [[nodiscard]] Failure explain(const EventDiff& diff, std::string_view a, std::string_view b, double tolerance);
 
 struct Comparison {
     EventDiff events{};
-    /// Nothing if the files agree. Two recordings held to equal numbers must agree in each step's state too.
+    /// Empty if the files agree. If two recordings are compared with no tolerance, their states must also agree after
+    /// every step.
     std::optional<Failure> difference{};
 };
 

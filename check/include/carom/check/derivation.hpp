@@ -9,7 +9,7 @@
 
 namespace carom {
 
-/// The calculation of whether, and when, a particle's path meets something, set out for a person to follow.
+/// The calculation of a particle's time of impact with one collider or particle, set out for a person to follow.
 struct Derivation {
     struct Line {
         std::string name, value;
@@ -19,24 +19,24 @@ struct Derivation {
         std::vector<Line> lines{};
     };
 
-    Participant other{};  ///< What the path was tried against. `anything` if there was nothing.
+    Participant other{};  ///< What the path was tested against. Its kind is `anything` if there was nothing to test.
     std::vector<Section> sections{};
-    std::optional<double> touch{};  ///< When the path, if it went on straight, would touch.
+    std::optional<double> touch{};  ///< The time of impact, if the particle went on in a straight line.
     std::string verdict{};
 };
 
-/// Without the parts that are only rounding errors beside the greatest, which would be all exponent in print.
+/// Sets to 0 each component that is only a rounding error beside the largest one, so that it prints as 0.
 [[nodiscard]] Vec3d without_rounding_noise(Vec3d vector);
 
-/// Works out paths with the solver's own primitives and kernels, and keeps those primitives from call to call.
+/// Makes derivations with the solver's own collision tests. It caches each collider's geometry between calls.
 class ContactExplainer {
 public:
     /// Numbers are given to this many digits.
     explicit ContactExplainer(int digits) : digits_(digits) {}
 
-    /// Tries the segment that a particle is on against a collider or another particle. With `other` left as anything,
-    /// it takes what ends the segment or bears the particle, else the first collider ahead, else the nearest. Throws
-    /// `Error` if the particle is not there at that instant.
+    /// Tests the particle's present path segment against a collider or another particle. If `other` is left as
+    /// anything, it chooses what ends the segment or supports the particle, or else the first collider ahead, or else
+    /// the nearest one. Throws `Error` if the particle does not exist at that instant.
     [[nodiscard]] Derivation derive(const Instant& instant, ParticleId particle, Participant other = {});
 
 private:

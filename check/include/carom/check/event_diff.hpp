@@ -9,19 +9,19 @@
 
 namespace carom {
 
-/// Gives events in time order, then nothing.
+/// Returns the next event in time order on each call, and nothing once there are no more.
 using EventSource = std::function<std::optional<NamedEvent>()>;
 
 /// The values of an event.
 enum class EventField : std::uint8_t { time, feature, point, normal, speed, impulse };
 
-/// Throws `Error` unless it is from 0 to below 1.
+/// Throws `Error` unless the tolerance is at least 0 and less than 1.
 void validate_tolerance(double tolerance);
 
-/// Those that differ by more than `tolerance` times the larger of the two. 0 asks for equal numbers.
+/// The fields that differ by more than `tolerance` times the larger of their two values. With 0, they must be equal.
 [[nodiscard]] std::vector<EventField> differing_fields(const Event& a, const Event& b, double tolerance);
 
-/// An event of the first list, of the second, or the same contact in both.
+/// One difference: an event that only one of the lists has, or a contact that both have with different values.
 struct EventDifference {
     std::optional<NamedEvent> a{}, b{};
     std::vector<NamedEvent> before{};  ///< The last few events on which the lists agreed.
@@ -38,7 +38,7 @@ struct EventDiff {
     std::optional<EventDifference> first{};
 };
 
-/// An event waits this many unmatched events for its shifted twin. That bounds the memory.
+/// How many other unmatched events may pass while an event waits for its counterpart. This bounds the memory.
 inline constexpr std::size_t diff_window = std::size_t{1} << 17;
 
 /// Pairs events by kind and participants, not by position, so an inserted event leaves the later ones matched.

@@ -8,10 +8,11 @@
 #include "carom/run/meter.hpp"
 #include "carom/run/run.hpp"
 
-// Each of these follows a run for one expectation, in bounded memory. The expectation must outlive it.
+// A monitor checks one expectation as a run goes, in bounded memory. Call `observe` after each advance, and `verdict`
+// at the end. The expectation must outlive its monitor.
 namespace carom {
 
-/// The few events that come closest to a filter and a time.
+/// Keeps the few events that come closest to matching a filter at a time, to show in a failure's report.
 class NearestEvents {
 public:
     NearestEvents(const EventFilter& filter, double time) : filter_(filter), time_(time) {}
@@ -23,7 +24,8 @@ public:
 
 private:
     struct Candidate {
-        std::pair<int, double> distance;  ///< The filter's conditions that it misses, then seconds.
+        /// How many of the filter's conditions it misses, and then how many seconds it is off.
+        std::pair<int, double> distance;
         Event event;
     };
 
@@ -50,7 +52,8 @@ private:
     NearestEvents nearest_;
 };
 
-/// The step of an order that an event stands for: the awaited one if it fits, or else the first that fits.
+/// Which of the `count` items of an expected order an event counts as. That is the awaited item if the event fits it,
+/// and otherwise the first item that it fits.
 template <typename Fits>
 [[nodiscard]] std::optional<std::size_t> step_in_order(std::size_t awaited, std::size_t count, const Fits& fits) {
     if (fits(awaited)) return awaited;
@@ -71,15 +74,16 @@ private:
     EventFilter filter_;
     std::span<const EventFilter> steps_;
     std::vector<Event> passed_;
-    std::optional<std::pair<std::size_t, Event>> early_;  ///< A step that came out of turn.
-    NearestEvents nearest_;                               ///< To the step that is awaited.
+    std::optional<std::pair<std::size_t, Event>> early_;  ///< An item of the order that came too early, with its event.
+    NearestEvents nearest_;                               ///< The events that come closest to the awaited item.
 };
 
 class StateMonitor {
 public:
     StateMonitor(const Participant& particles, const ExpectedState& expected, const Run& run);
 
-    /// The step after which it must be shown the run, unless it has been or waits for the end.
+    /// The step after which `observe` must be called. There is none once the state has been checked, or if it is
+    /// checked at the end of the run.
     [[nodiscard]] std::optional<std::uint64_t> due_step() const { return judged_ ? std::nullopt : step_; }
     void observe(const Run& run);
     [[nodiscard]] std::optional<Failure> verdict(const Run& run) const;
@@ -98,7 +102,7 @@ class MeasurementMonitor {
 public:
     MeasurementMonitor(const ExpectedMeasurement& expected, const Run& run);
 
-    /// The next step after which it must be shown the run.
+    /// The next step after which `observe` must be called.
     [[nodiscard]] std::optional<std::uint64_t> due_step() const;
     void observe(const Run& run);
     [[nodiscard]] std::optional<Failure> verdict(const Run& run) const;

@@ -31,13 +31,14 @@ struct TestResult {
 /// NAME.events.csv, beside NAME.toml.
 [[nodiscard]] std::filesystem::path golden_file_of(const std::filesystem::path& scene);
 
-/// Each file as it is, and the scenes under each folder in order of name. Throws `Error` if a path gives none.
+/// Expands each folder to the scenes under it, sorted by name, and keeps each file. Throws `Error` if a path gives no
+/// scene.
 [[nodiscard]] std::vector<std::filesystem::path> find_scenes(std::span<const std::string> paths);
 
-/// Holds a scene to its expectations and its golden file. Bad input is an outcome, not an exception.
+/// Checks a scene against its expectations and its golden file. Bad input gives the outcome `error`, and is not thrown.
 [[nodiscard]] TestResult test_scene(const std::filesystem::path& scene, const TestOptions& options = {});
 
-/// Each failure with its place, its details and the command that shows it, or else the error.
+/// The text for each failure, with its line, its details and the command that shows it. For an error, its message.
 [[nodiscard]] std::string report_of(const TestResult& result);
 
 /// A JUnit XML document, as CI servers read it.

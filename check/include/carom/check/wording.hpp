@@ -7,7 +7,7 @@
 #include "carom/io/event_table.hpp"
 #include "carom/io/scene.hpp"
 
-// How reports speak of events and values.
+// The words that reports use for events and values. The comments give examples.
 namespace carom {
 
 /// "(0, 1.5, 0)", to this many significant digits.

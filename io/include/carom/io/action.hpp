@@ -19,7 +19,7 @@ namespace carom {
 /// The particles that an action applies to. Those that no longer exist are passed over.
 struct Selection {
     Participant which{};             ///< `anything` selects all.
-    bool of_event = false;           ///< In place of `which`, the particle of the event that set off the cue.
+    bool of_event = false;           ///< Selects the particle of the triggering event, in place of `which`.
     std::optional<Bounds> inside{};  ///< Only those whose centres are in this box.
 
     [[nodiscard]] static Selection only(ParticleId id) { return {.which = {Participant::Kind::particle, id}}; }
@@ -35,7 +35,7 @@ struct AddParticles {
     std::variant<std::vector<Particle>, Fill> particles{};
     std::optional<std::uint32_t> named_set{};  ///< An index into `Scene::named_sets`.
     double lifetime = infinity;
-    // For a list, as a `Fill` has its own.
+    // These two apply only to a list, as a `Fill` has its own.
     std::optional<Sizes> sizes{};  ///< Draws radii in place of those in the list.
     double speed = 0;              ///< Added to each velocity, in a random direction.
 
@@ -57,7 +57,7 @@ struct Kick {
     bool operator==(const Kick&) const = default;
 };
 
-/// Replaces whichever of these are given. A drag sets a position or a velocity before each step.
+/// Replaces whichever of these values are given. The viewer drags a particle by applying this before each step.
 struct SetParticles {
     Selection selection{};
     std::optional<Vec3d> position{}, velocity{}, spin{};
@@ -79,7 +79,8 @@ struct SetCollider {
     bool operator==(const SetCollider&) const = default;
 };
 
-/// Leaves a group that is switched off, so ids and names stay valid. Its children go off with it.
+/// Turns the collider into a group and switches it off, so that ids and names stay valid. Its children are switched off
+/// with it.
 struct RemoveCollider {
     ColliderId id = 0;
 
@@ -150,7 +151,7 @@ struct SetGravity {
     bool operator==(const SetGravity&) const = default;
 };
 
-/// For what the narrower actions do not reach, such as a new material. `dt` must stay as it is.
+/// Replaces all settings, for changes that no other action makes, such as adding a material. `dt` must stay as it is.
 struct SetSettings {
     WorldSettings settings{};
 
@@ -192,7 +193,7 @@ struct TimedAction {
     bool operator==(const TimedAction&) const = default;
 };
 
-/// Those of one step, from a list in the order of steps.
+/// The actions of one step, from a list that is sorted by step.
 [[nodiscard]] inline std::span<const TimedAction> actions_at(std::span<const TimedAction> actions, std::uint64_t step) {
     const auto [first, end] = std::ranges::equal_range(actions, step, {}, &TimedAction::step);
     return {first, end};
@@ -217,7 +218,7 @@ struct OnEvent {
 
 /// No particle is left, and none is still to come.
 struct NoneLeft {
-    double after = 0;  ///< It is not looked for before this time.
+    double after = 0;  ///< It is not triggered before this time.
 
     bool operator==(const NoneLeft&) const = default;
 };

@@ -8,18 +8,18 @@
 
 namespace carom {
 
-/// How far one cue has come.
+/// The progress of one entry of the script.
 struct ScriptEntryState {
     /// An action that waits for its step.
     struct Due {
         std::uint64_t step = 0;
-        ParticleId particle = 0;  ///< Of the event that set it off.
+        ParticleId particle = 0;  ///< The particle of the event that triggered it.
 
         bool operator==(const Due&) const = default;
     };
 
     std::uint64_t count = 0;  ///< Matching events so far, or steps at rest in a row.
-    bool finished = false;    ///< It will not be set off again.
+    bool finished = false;    ///< It will not be triggered again.
     std::vector<Due> due{};
 
     bool operator==(const ScriptEntryState&) const = default;

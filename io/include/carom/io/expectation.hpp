@@ -30,7 +30,7 @@ struct Vicinity {
     [[nodiscard]] bool contains(const Vec3d& value) const { return length(value - nominal) <= tolerance; }
 };
 
-/// Checks the number of matching events, and the values of one of them. With no `count`, that one must exist.
+/// Checks the number of matching events, and the values of the `nth` of them. With no `count`, that event must exist.
 struct ExpectedEvents {
     std::optional<Interval> count{};
     std::optional<std::uint64_t> nth{};  ///< Counts from 1; 0 is the last. By default, the first.
@@ -40,7 +40,8 @@ struct ExpectedEvents {
     [[nodiscard]] bool checks_one_event() const { return !count || nth || time || speed || impulse || point || normal; }
 };
 
-/// Each step must happen, and none before those ahead of it in the list. A step that has happened may happen again.
+/// Each item of the list must be matched by an event, and none before the items ahead of it. An item that has been
+/// matched may be matched again.
 struct ExpectedOrder {
     std::vector<EventFilter> steps{};
 };
@@ -57,7 +58,8 @@ struct ExpectedState {
     double rest_tolerance = 1e-3;  ///< The speed up to which a particle's surface counts as still.
 };
 
-/// Checks a measured quantity: its mean between two times if it is a rate, force or pressure, or else at the later.
+/// Checks a measured quantity. A rate, force or pressure is averaged from `after` to `before`. Any other quantity is
+/// taken at `before`.
 struct ExpectedMeasurement {
     std::uint32_t quantity = 0;  ///< Its place in `quantities_of`.
     Interval value{};
@@ -66,7 +68,7 @@ struct ExpectedMeasurement {
 
 /// One `[[expect]]` table.
 struct Expectation {
-    EventFilter filter{};  ///< Of this, a state uses only `particle`.
+    EventFilter filter{};  ///< An expected state uses only its `particle`.
     std::variant<ExpectedEvents, ExpectedOrder, ExpectedState, ExpectedMeasurement> check{};
     Place place{};
 };

@@ -17,7 +17,7 @@ struct Colour {
     bool operator==(const Colour&) const = default;
 };
 
-/// What is not given is left to the viewer, here and in the rest of `Look`.
+/// The colour and opacity of one thing. Here and in `Look`, the viewer chooses any value that the scene does not give.
 struct Paint {
     std::optional<Colour> colour{};
     std::optional<double> opacity{};  ///< 0 hides it.
@@ -34,7 +34,7 @@ struct SceneCamera {
     bool operator==(const SceneCamera&) const = default;
 };
 
-/// `material` uses the colour of a particle's group if it has one, and else its material's.
+/// With `material`, a particle has the colour of its named table if that gives one, and otherwise its material's.
 enum class ColourBy : std::uint8_t { speed, material, size, id, load };
 inline constexpr std::array<std::string_view, 5> colour_by_names{"speed", "material", "size", "id", "load"};
 
@@ -51,7 +51,8 @@ struct Look {
     std::optional<Colour> background{};
     std::optional<double> trails{};  ///< Seconds of path to draw behind each particle.
 
-    // By id, or by index into `Scene::named_sets`. Read them with `paint_of`, as later additions have no entry.
+    // These are indexed by id, and like `Scene::named_sets`. Read them with `paint_of`, because things that were added
+    // during a run have no entry.
     std::vector<Paint> colliders{}, materials{}, named_sets{};
 
     std::optional<MapQuantity> map{};  ///< What to paint on the colliders that have maps.

@@ -40,7 +40,7 @@ struct Quantity {
     std::string_view unit;
 };
 
-/// Those of each measurement in turn.
+/// The quantities of all the measurements, in order.
 [[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements);
 
 /// Which colliders a measurement covers. The colliders must outlive it.
@@ -48,13 +48,14 @@ class ColliderSubtrees {
 public:
     explicit ColliderSubtrees(std::span<const Collider> colliders);
 
-    /// Those of its collider and that one's descendants, regions included, that it sums over.
+    /// The colliders that a measurement sums over. They are chosen from its own collider and that one's descendants,
+    /// which include its regions.
     [[nodiscard]] std::vector<ColliderId> members_of(const Measurement& measurement) const;
     /// Each collider of `among` with its descendants. One that is listed beside its ancestor counts only once.
     [[nodiscard]] std::vector<std::vector<ColliderId>> subtrees_among(const Measurement& measurement) const;
 
 private:
-    /// Leaves out the branches that start at one of `apart`, which is sorted.
+    /// `root` and its descendants, without the subtrees whose roots are in the sorted list `apart`.
     [[nodiscard]] std::vector<ColliderId> subtree_of(ColliderId root, std::span<const ColliderId> apart) const;
 
     std::span<const Collider> colliders_;

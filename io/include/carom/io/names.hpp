@@ -21,7 +21,7 @@ public:
 
     void add(const std::string& name, std::uint32_t id) { ids_.emplace(name, id); }
     [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) const;
-    /// Throws an `Error` that gives the nearest name if there is no such one.
+    /// If the name is unknown, this throws an `Error` that suggests the nearest one.
     [[nodiscard]] std::uint32_t id(std::string_view name) const;
     [[nodiscard]] std::vector<std::string_view> all() const;
 
@@ -41,7 +41,7 @@ struct Names {
 
 [[nodiscard]] Names names_of(const Scene& scene);
 
-/// Why a collider, emitter or particle may not have this name, if it may not.
+/// What is wrong with this as the name of a collider, emitter or particle table. Empty if it is a valid name.
 [[nodiscard]] std::optional<std::string_view> fault_in_name(std::string_view name);
 
 }  // namespace carom

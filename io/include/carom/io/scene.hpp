@@ -20,8 +20,8 @@ namespace carom {
 /// One `[[particles]]` table.
 struct ParticleSet {
     action::AddParticles add{};
-    /// If given, its rows are the particles, and the one in `add` supplies what they omit. It is read only as the world
-    /// is built, so that its rows are never all in memory twice.
+    /// If this is given, the file's rows are the particles, and the single particle in `add` supplies the values that
+    /// they omit. The file is read only as the world is built, so that its rows are never all in memory twice.
     std::filesystem::path file{};
     Place place{};
     MaterialsByType types{};  ///< For the rows of `file`.
@@ -53,7 +53,7 @@ struct Scene {
     std::optional<double> sample_interval{};  ///< Seconds between their samples.
 
     std::vector<MeshFile> mesh_files{};
-    /// Also read: the buffers of glTF files, and particle files whose rows are now in the script.
+    /// Other files that were read: the buffers of glTF files, and the particle files of the script.
     std::vector<std::filesystem::path> other_files{};
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
@@ -82,13 +82,13 @@ std::vector<std::string> for_each_batch(
 /// The scene file, its meshes and its particle files.
 [[nodiscard]] std::vector<std::filesystem::path> input_files(const Scene& scene);
 
-/// More steps than any run takes, and few enough to add to.
+/// A number of steps that no run reaches, and that can still be added to without overflow.
 inline constexpr std::uint64_t endless = std::uint64_t{1} << 62;
 
 /// The whole steps that cover `time`: rounded up, forgiving a rounding error.
 [[nodiscard]] std::uint64_t steps_in(double time, double dt);
 
-/// Returns what `work` does. An `Error` from it that names no place of its own is blamed on `place`.
+/// Calls `work` and returns its result. If it throws an `Error` that names no file, that error is given `place`.
 template <typename Work>
 decltype(auto) blame(const Place& place, const Work& work) {
     try {

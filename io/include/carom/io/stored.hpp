@@ -124,7 +124,7 @@ CAROM_STORED(IdRange, &S::first, &S::count);
 CAROM_STORED(Participant, &S::kind, &S::id);
 CAROM_STORED(EventFilter, &S::kinds, &S::particle, &S::other, &S::after, &S::before, &S::min_speed);
 
-// Actions and cues.
+// Actions and the script.
 CAROM_STORED(Selection, &S::which, &S::of_event, &S::inside);
 CAROM_STORED(action::AddParticles, &S::particles, &S::named_set, &S::lifetime, &S::sizes, &S::speed);
 CAROM_STORED(action::RemoveParticles, &S::selection);

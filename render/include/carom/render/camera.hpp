@@ -31,13 +31,13 @@ struct Camera {
     double distance = 1;
     double yaw = 30, pitch = 20;  ///< Degrees round the up axis, and above the horizon.
     double fov = 35;              ///< Degrees across the picture's narrower side.
-    bool orthographic = false;    ///< Shows as much at the target as perspective would.
+    bool orthographic = false;    ///< At the target's depth, it shows the same extent as perspective would.
     bool z_up = false;
 
     [[nodiscard]] static Camera from(const SceneCamera& given, bool z_up);
     [[nodiscard]] SceneCamera for_scene() const;
 
-    /// Turns x to the right of the picture, y to its top, and z toward the eye.
+    /// The rotation that takes x to the picture's right, y to its top, and z toward the eye.
     [[nodiscard]] Quatd orientation() const;
     [[nodiscard]] Vec3d forward() const { return rotate(orientation(), Vec3d{0, 0, -1}); }
     [[nodiscard]] Vec3d up() const { return z_up ? Vec3d{0, 0, 1} : Vec3d{0, 1, 0}; }
@@ -48,10 +48,10 @@ struct Camera {
     /// From view space to OpenGL's clip space, column by column.
     [[nodiscard]] std::array<float, 16> projection(Size size) const;
 
-    /// None behind the eye.
+    /// The pixel that shows a point. There is none for a point behind the eye.
     [[nodiscard]] std::optional<Pixel> project(const Vec3d& point, Size size) const;
     [[nodiscard]] Ray ray(Pixel pixel, Size size) const;
-    /// What a pixel shows at the same depth as `anchor`.
+    /// The point that a pixel shows, taken at the same depth as `anchor`.
     [[nodiscard]] Vec3d unproject(Pixel pixel, const Vec3d& anchor, Size size) const;
     /// The width of a pixel at the depth of a point.
     [[nodiscard]] double pixel_width(const Vec3d& point, Size size) const;
@@ -59,7 +59,7 @@ struct Camera {
     void orbit(double yaw_degrees, double pitch_degrees);
     /// Scales the distance, and keeps `anchor` where it is in the picture.
     void zoom(double factor, const Vec3d& anchor);
-    /// Comes as near as it can with the whole box in sight.
+    /// Moves the camera as close as it can come while it still sees the whole box.
     void frame(const Bounds& box, Size size);
 
     bool operator==(const Camera&) const = default;

@@ -9,7 +9,7 @@
 
 namespace carom::render {
 
-/// Turns colliders into bodies, and keeps their models from frame to frame.
+/// Turns colliders into `DrawnCollider`s, and caches their models from frame to frame.
 class ColliderModels {
 public:
     /// `particle_bounds` is a box round the particles, wherever they are known to go.
@@ -18,7 +18,7 @@ public:
     /// The box that holds what is worth seeing. Endless shapes are cut to it.
     [[nodiscard]] const Bounds& view_bounds() const { return view_bounds_; }
 
-    /// Adds the bodies and the ground to a frame.
+    /// Adds the colliders and the ground to a frame.
     void place(const Instant& instant, const Style& style, Frame& frame);
 
 private:
@@ -44,13 +44,13 @@ private:
     double lowest_ = 0;
 };
 
-/// The box round a body, in the world.
+/// The bounding box of a drawn collider, in the world.
 [[nodiscard]] Bounds bounds_of(const DrawnCollider& drawn);
 
-/// A periodic box, with the sides of `open` on the axes that do not repeat.
+/// The periodic box. On an axis that does not repeat, it has the extent of `open`.
 [[nodiscard]] Bounds periodic_cell(const Vec3d& periodic, Bounds open);
 
-/// A box round the particles that a few strays cannot blow up.
+/// A bounding box of the particles that leaves out the few that have strayed far from the rest.
 [[nodiscard]] Bounds robust_bounds(std::span<const Particle> particles);
 
 }  // namespace carom::render

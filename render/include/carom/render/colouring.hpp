@@ -10,8 +10,8 @@ namespace carom::render {
 /// Gives particles their colours. It keeps the top of each scale from frame to frame, so that they do not flicker.
 class Colouring {
 public:
-    /// `usual_speed` is the first top of the scale of speeds, and keeps a pile at rest from showing its rounding
-    /// errors.
+    /// `usual_speed` is the initial upper end of the scale of speeds. It also sets that end's minimum, so that a pile
+    /// at rest does not show its rounding errors in full colour.
     Colouring(const Scene& scene, double usual_speed)
         : look_(scene.look), set_names_(scene.named_sets), usual_speed_(usual_speed), top_speed_(usual_speed) {}
 
@@ -28,7 +28,7 @@ private:
     double usual_speed_, top_speed_, top_load_ = 0;
 };
 
-/// To one digit: 0.072 gives 0.08.
+/// Rounds up to one significant digit: 0.072 gives 0.08.
 [[nodiscard]] double round_up(double value);
 
 }  // namespace carom::render

@@ -38,11 +38,12 @@ struct DrawnCollider {
     std::optional<std::uint32_t> first_paint{};  ///< Where its triangles' own colours start in `Frame::paints`.
 };
 
-/// The level plane that bears the grid and catches shadows.
+/// The horizontal plane on which the grid and the shadows are drawn.
 struct Ground {
     double height = 0;
     Rgba colour{};
-    std::optional<ColliderId> collider{};  ///< Without one the ground is a backdrop, and hides nothing.
+    /// The floor that it stands for. With none, the ground is a backdrop and hides nothing.
+    std::optional<ColliderId> collider{};
 };
 
 /// What the particles' colours mean: a range on the ramp, or a list of names.
@@ -59,7 +60,8 @@ struct Legend {
 
 /// All that one picture shows, from any camera.
 struct Frame {
-    /// Balls and strokes are measured from here. A float has too few digits for a scene far from the world's origin.
+    /// The positions of balls and strokes are relative to this point, because a float has too few digits for a scene
+    /// that lies far from the world's origin.
     Vec3d origin{};
     std::vector<Ball> balls{};
     bool has_translucent_balls = false;  ///< They take a second pass over all the balls.

@@ -11,10 +11,10 @@
 #include "carom/render/camera.hpp"
 #include "carom/render/palette.hpp"
 
-// Owners for OpenGL's objects. Each must end before its context does.
+// Types that own OpenGL's objects. Each must be destroyed before its context is.
 namespace carom::render::gl {
 
-/// Finds the functions of the current context. Returns false if it is older than OpenGL 3.3.
+/// Loads the OpenGL functions of the current context. Returns false if it is older than OpenGL 3.3.
 [[nodiscard]] bool load(GLADloadfunc find);
 
 template <auto& Create, auto& Destroy>
@@ -48,7 +48,7 @@ struct Attribute {
     bool normalized = false;
 };
 
-/// An array of structs on the graphics card: one for each vertex, or one for each square.
+/// An array of structs on the graphics card, with one struct for each vertex or for each instanced square.
 class Array {
 public:
     enum class Each : std::uint8_t { vertex, square };
@@ -69,7 +69,7 @@ private:
 /// Both stages of a shader, which share one source.
 class Program {
 public:
-    /// `pass` is defined as a macro.
+    /// The source is compiled with a macro named `pass` defined, such as PICTURE.
     Program(const char* source, const char* pass);
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
@@ -92,7 +92,7 @@ private:
 /// A colour and a depth buffer to draw into.
 class Target {
 public:
-    /// Directs drawing here, and makes the buffers anew if they have to change.
+    /// Makes this the target of drawing. Its buffers are allocated again if the size or the format has changed.
     void bind(Size size, GLenum format, int samples = 0);
     [[nodiscard]] GLuint name() const { return framebuffer_.name(); }
 

@@ -12,7 +12,7 @@ namespace carom::render {
 /// Triangles as OpenGL takes them: three corners each, shared with no other.
 struct Model {
     struct Corner {
-        Vec3f point;  ///< From the centre of `bounds`, so a mesh far from its origin keeps its digits.
+        Vec3f point;  ///< Relative to the centre of `bounds`, so that a mesh far from its origin keeps its precision.
         std::array<std::int8_t, 4> normal;
     };
 

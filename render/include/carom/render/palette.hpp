@@ -25,7 +25,7 @@ struct Rgba {
 
 [[nodiscard]] constexpr bool is_light(Colour colour) { return colour.red + colour.green + colour.blue > 3 * 128; }
 
-/// The colour of an amount from 0 to 1. It grows steadily lighter, so it also reads in grey.
+/// The colour scale, from 0 to 1. It grows steadily lighter, so it can also be read in grey.
 [[nodiscard]] Colour ramp(double fraction);
 /// Colours that are easy to tell apart. They repeat after ten.
 [[nodiscard]] Colour distinct(std::size_t index);
@@ -42,7 +42,7 @@ inline constexpr Colour emitter = hex(0xffc861);
 inline constexpr Colour impact = hex(0x7cf5dc);
 inline constexpr Colour ghost = hex(0xf4f6fa);
 
-/// A little lighter than a dark backdrop, or darker than a light one.
+/// The ground's colour: a little lighter than a dark backdrop, or a little darker than a light one.
 [[nodiscard]] constexpr Colour ground_on(Colour backdrop) {
     const auto shifted = [&](int level, int lift) {
         return std::uint8_t(is_light(backdrop) ? level * 7 / 8 : std::min(level + lift, 255));

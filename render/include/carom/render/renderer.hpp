@@ -11,12 +11,12 @@
 
 namespace carom::render {
 
-/// One look at a frame.
+/// How to draw a frame: from where, in what style and at what size.
 struct DrawSettings {
     Camera camera{};
     Style style{};
     Size size{};
-    double dot_size = 1;  ///< Pixels to an interface point.
+    double dot_size = 1;  ///< The pixels in one point, the unit in which line widths are given.
     std::optional<ColliderId> selected{};
 
     bool operator==(const DrawSettings&) const = default;
@@ -44,7 +44,8 @@ public:
     int draw(const DrawSettings& settings);
     /// Copies that picture to a framebuffer, `left` and `bottom` pixels from its corner, and leaves it bound.
     void present(GLuint framebuffer, int left = 0, int bottom = 0) const;
-    /// Looks through see-through colliders, unless only the ground or nothing lies behind them.
+    /// What the user means by clicking a pixel. A see-through collider is chosen only if nothing but the ground lies
+    /// behind it.
     [[nodiscard]] std::optional<Pick> pick(const DrawSettings& settings, Pixel pixel);
 
 private:

@@ -29,7 +29,7 @@ struct Style {
     Colour background = palette::background;
     double trails = 0;  ///< Seconds.
     bool impacts = true;
-    bool forces = false;  ///< Shrinks the balls, to show the chains inside them.
+    bool forces = false;  ///< Draws force chains, and shrinks the balls so that the chains show.
     bool wireframe = false;
     bool grid = true;
     bool shadows = true;

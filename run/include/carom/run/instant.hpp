@@ -32,7 +32,8 @@ struct StepPaths {
     std::vector<Event> events{};
     Vec3d periodic{};
 
-    /// The particles at a time from `from` to `to`. One that has a contact then is drawn up to it, touching.
+    /// The particles at a time between `from` and `to`. A particle that has a contact at that time is placed where it
+    /// touches.
     [[nodiscard]] std::vector<Particle> particles_at(double time) const;
     /// The segment that a particle is on. At a contact, that is the one which leads to it.
     [[nodiscard]] std::optional<PathSegment> segment_at(ParticleId id, double time) const;
@@ -66,7 +67,8 @@ struct Instant {
     /// Sets the hierarchy and the poses from the scenery and the time.
     void place_colliders();
     [[nodiscard]] Transformd pose_of(const Emitter& emitter) const;
-    /// For a particle that no step has brought to where it is, the segment on which it would fly on freely.
+    /// The segment that a particle is on. If no step has moved it yet, this is the segment of its free flight from
+    /// here.
     [[nodiscard]] std::optional<PathSegment> segment_of(ParticleId id) const;
 };
 

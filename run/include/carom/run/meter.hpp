@@ -42,7 +42,7 @@ public:
 private:
     struct ResolvedMeasurement {
         Measurement measurement;
-        std::vector<ColliderId> members;  ///< In rising order, as is each subtree of among.
+        std::vector<ColliderId> members;  ///< In rising order, as is each list of `among`.
         std::vector<std::vector<ColliderId>> among;
         double area = 0;
     };

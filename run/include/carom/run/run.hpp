@@ -13,13 +13,14 @@ namespace carom {
 /// A scene in progress: its world and its script. A copy is independent and has the same future.
 class Run {
 public:
-    /// Builds the world and applies the cues of time 0. Throws `Error`, with the line to blame, if it cannot.
+    /// Builds the world and applies the script's actions for time 0. Throws `Error`, with the scene's line, if it
+    /// cannot.
     explicit Run(std::shared_ptr<const Scene> scene, Execution execution = {});
     explicit Run(Scene scene, Execution execution = {});
     Run(std::shared_ptr<const Scene> scene, Checkpoint checkpoint, Execution execution = {});
 
-    /// Takes from one to `most` steps, then applies the cues that are due, and returns the number taken.
-    /// It takes fewer than `most` only to stop at a cue, and goes on past the scene's end if asked.
+    /// Takes from one to `most` steps, then applies the script's actions that are due, and returns the number of steps.
+    /// It takes fewer than `most` only if the script needs it to, and it goes on past the scene's end if asked.
     std::uint64_t advance(std::uint64_t most = 1);
     /// Advances until `step` steps have been taken in all, or the script stops the run.
     void advance_to(std::uint64_t step);
