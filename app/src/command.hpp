@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -18,6 +20,8 @@ inline constexpr int success = 0, check_failed = 1, bad_input = 2;
 /// What a shell reports for a program that Ctrl-C ended.
 inline constexpr int interrupted = 130;
 }  // namespace status
+
+inline void warn(std::string_view text) { fmt::print(stderr, "warning: {}\n", text); }
 
 struct Option {
     std::string name;  ///< "--events", "-o,--output", or "SCENE" for a positional argument.

@@ -26,6 +26,7 @@ struct TestCommandOptions {
 };
 
 void print_result(std::FILE* stream, const TestResult& result) {
+    for (const std::string& warning : result.warnings) warn(warning);
     if (result.outcome == Outcome::error) {
         fmt::print(stream, "ERROR {}\n", result.scene.string());
         std::fflush(stream);
@@ -62,6 +63,8 @@ std::vector<TestResult> test_all(std::span<const std::filesystem::path> scenes, 
 
 int run_tests(TestCommandOptions options) {
     if (options.exact && options.tolerance) throw Error("give --exact or --tolerance, not both");
+    if (options.test.update && (options.exact || options.tolerance))
+        warn("--exact and --tolerance have no effect with --update, which compares nothing with a golden file");
     options.test.tolerance = options.exact ? 0 : options.tolerance.value_or(default_tolerance);
     validate_tolerance(options.test.tolerance);
     const std::vector<std::filesystem::path> scenes = find_scenes(options.paths);

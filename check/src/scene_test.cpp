@@ -93,6 +93,7 @@ void check_scene(const TestOptions& options, TestResult& result) {
     }
 
     CheckedRun checked(std::move(scene), options.threads);
+    result.warnings.assign(checked.run().warnings().begin(), checked.run().warnings().end());
     if (options.update) {
         checks.push_back(update_golden(checked, result));
     } else if (has_golden) {

@@ -5,25 +5,30 @@
 namespace carom {
 namespace {
 
+constexpr std::string_view text_name = "<arguments>";
+
 /// Hands the parsed text to `read`, and drops the place from an error in the text itself.
 template <typename Read>
 auto read_arguments(std::string_view text, const Read& read) {
-    const std::string name = "<arguments>";
     try {
-        return read(parse_toml(text, name));
+        return read(parse_toml(text, std::string(text_name)));
     } catch (const InputError& error) {
-        if (error.place().file != name) throw;
+        if (error.place().file != text_name) throw;
         throw Error(error.cause());
     }
 }
 
 }  // namespace
 
-Action parse_change(std::string_view text, const ChangeContext& context) {
+Change parse_change(std::string_view text, const ChangeContext& context) {
     Scene outline{.settings = context.settings, .look = {.z_up = context.z_up}};
-    return read_arguments(text, [&](TomlTable root) {
+    Action action = read_arguments(text, [&](TomlTable root) {
         return SceneReader(outline, context.names).read_change(std::move(root), context.colliders, context.mesh);
     });
+    for (std::string& warning : outline.warnings) {
+        if (warning.starts_with(text_name)) warning.erase(0, warning.find(' ') + 1);
+    }
+    return {std::move(action), std::move(outline.warnings)};
 }
 
 EventFilter parse_event_filter(std::string_view text, Names& names) {

@@ -130,6 +130,15 @@ Motion SceneReader::read_motion(TomlTable& table, const Transformd& transform) {
     if (const auto oscillation = table.find("oscillation")) motion.oscillation = read_oscillation(oscillation->table());
     if (const auto keyframes = table.find("keyframes")) motion.keyframes = read_keyframes(*keyframes, transform);
     if (motion.loop && motion.keyframes.empty()) table.require("loop").fail("needs 'keyframes' to repeat");
+
+    if (!table.has("spin") && !(table.has("oscillation") && table.require("oscillation").table().has("axis"))) {
+        warn_of_no_effect(table, {"about"}, "without 'spin', or an 'oscillation' with an 'axis'");
+    } else if (table.has("spin") && table.require("spin").table().has("about")) {
+        warn_of_no_effect(table, {"about"}, "here, as 'spin' has its own");
+    }
+    const auto has = [&](std::string_view key) { return table.has(key); };
+    if (std::ranges::none_of(std::array{"velocity", "spin", "oscillation", "keyframes", "surface_velocity"}, has))
+        warn_of_no_effect(table, {"start", "ramp"}, "without a motion; to switch a collider on later, use [[script]]");
     return motion;
 }
 
@@ -169,6 +178,10 @@ Collider SceneReader::read_collider(TomlTable& table) {
     if (const auto scale = table.find("scale")) read_scale(*scale, collider);
     read_keys(table, collider);
     collider.motion = read_motion(table, collider.transform);
+    if (std::holds_alternative<shape::Group>(collider.shape))
+        warn_of_no_effect(table, {"material", "response", "layers"}, "on a group; give it to each of the children");
+    if (collider.response == Response::sense)
+        warn_of_no_effect(table, {"hollow"}, "on a sensor, which has no solid side");
     return collider;
 }
 

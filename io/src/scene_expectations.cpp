@@ -21,19 +21,6 @@ Interval read_expected_count(const TomlValue& value) {
     return counts;
 }
 
-/// The tolerance of the key `name`, whose value has the magnitude `size`. It is the key's own tolerance, or else the
-/// table's `tolerance`, or else the default. With no `size`, the key has no single value and may have no tolerance.
-double read_tolerance(TomlTable& table, std::string_view name, std::optional<double> size) {
-    std::optional<double> shared;
-    if (const auto value = table.find("tolerance")) shared = value->number(allow::not_negative);
-    if (const auto own = table.find(fmt::format("{}_tolerance", name))) {
-        if (!size) own->fail(fmt::format("needs a single value of '{}'", name));
-        return own->number(allow::not_negative);
-    }
-    // A tolerance relative to zero would ask for exact bits.
-    return shared.value_or(size > 0 ? default_tolerance * *size : default_tolerance);
-}
-
 /// Gives a better message than "unknown key" for the keys of `Other` that `Own` does not have, and for `more`.
 template <typename Own, typename... Other>
 void refuse_keys(const TomlTable& table, std::vector<std::string_view> more, std::string_view complaint) {
@@ -45,6 +32,18 @@ void refuse_keys(const TomlTable& table, std::vector<std::string_view> more, std
 }
 
 }  // namespace
+
+double SceneReader::read_tolerance(TomlTable& table, std::string_view name, std::optional<double> size) {
+    std::optional<double> shared;
+    if (const auto value = table.find("tolerance")) shared = value->number(allow::not_negative);
+    if (const auto own = table.find(fmt::format("{}_tolerance", name))) {
+        if (!size) own->fail(fmt::format("needs a single value of '{}'", name));
+        return own->number(allow::not_negative);
+    }
+    shared_tolerance_used_ |= size.has_value();
+    // A tolerance relative to zero would ask for exact bits.
+    return shared.value_or(size > 0 ? default_tolerance * *size : default_tolerance);
+}
 
 void SceneReader::read_key(TomlTable& table, const KeyInfo& key, std::optional<Interval>& field) {
     const std::optional<TomlValue> value = find_value(table, key);
@@ -100,6 +99,7 @@ ExpectedState SceneReader::read_expected_state(TomlTable& table, const TomlValue
     if (at.is_text() && at.text() != "end") at.fail("must be a time, or \"end\"");
     if (!at.is_text()) state.at = at.number(allow::not_negative);
     read_keys(table, state);
+    if (!state.at_rest) warn_of_no_effect(table, {"rest_tolerance"}, "without 'at_rest'");
     return state;
 }
 
@@ -112,6 +112,7 @@ ExpectedMeasurement SceneReader::read_expected_measurement(TomlTable& table, con
 
 Expectation SceneReader::read_expectation(TomlTable& table) {
     Expectation expectation{.place = table.place()};
+    shared_tolerance_used_ = false;
     if (const auto name = table.find("measurement")) {
         refuse_keys<ExpectedMeasurement>(table, {"at", "time"},
                                          "does not go with 'measurement', which takes 'after' and 'before'");
@@ -131,6 +132,10 @@ Expectation SceneReader::read_expectation(TomlTable& table) {
             expectation.check = read_expected_events(table);
         }
     }
+    if (!shared_tolerance_used_)
+        warn_of_no_effect(
+            table, {"tolerance"},
+            "here: it does not apply to a count, a range, 'at_rest', or a value with a tolerance of its own");
     return expectation;
 }
 

@@ -19,6 +19,10 @@ std::vector<SieveRow> read_sieve(const TomlValue& sieve) {
     return rows;
 }
 
+constexpr std::string_view on_points = "on a point; give the particles a 'radius'";
+
+bool has_size(const TomlTable& table) { return table.has("radius") || table.has("sieve"); }
+
 Sizes read_sizes(TomlTable& table) {
     const auto value = table.find_one_of(std::array<std::string_view, 2>{"radius", "sieve"});
     if (!value) return {};
@@ -78,6 +82,7 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
         for (const TomlValue& type : types->table().entries())
             set.types[type.key()] = MaterialId(id_in(names_.materials, type));
     }
+    if (source.key() != "file" && !has_size(table)) warn_of_no_effect(table, {"spin"}, on_points);
     if (source.key() == "fill") {
         Fill fill = read_fill(table, source.table());
         fill.particle = particle;
@@ -132,7 +137,23 @@ Emitter SceneReader::read_emitter(TomlTable& table) {
     read_outgassing(table, emitter);
     emitter.sizes = read_sizes(table);
     table.finish();
+    warn_of_unused_keys(table, emitter);
     return emitter;
+}
+
+void SceneReader::warn_of_unused_keys(const TomlTable& table, const Emitter& emitter) {
+    const bool launches = table.has("speed") || table.has("temperature");
+    if (std::holds_alternative<source::Surface>(emitter.source)) {
+        warn_of_no_effect(table, {"direction"}, "on a surface, which emits along its normals");
+    } else if (!launches && !std::holds_alternative<source::Disc>(emitter.source)) {
+        warn_of_no_effect(table, {"direction"}, "without 'speed' or 'temperature'");
+    }
+    if (!launches) warn_of_no_effect(table, {"spread", "cone_degrees"}, "without 'speed' or 'temperature'");
+    if (std::holds_alternative<source::Point>(emitter.source))
+        warn_of_no_effect(table, {"scale"}, "on a point source. It does not scale the particles");
+    if (!table.has("rate") && !table.has("mass_rate"))
+        warn_of_no_effect(table, {"stop"}, "without 'rate' or 'mass_rate'");
+    if (!has_size(table)) warn_of_no_effect(table, {"spin"}, on_points);
 }
 
 /// Each particle gets the mass of all the molecules that it stands for, so that impulses and flows come out real.

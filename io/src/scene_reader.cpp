@@ -38,6 +38,8 @@ void SceneReader::read(TomlTable root) {
     read_script(std::move(script));
     const ColliderSubtrees subtrees(scene_.colliders);
     for (TomlTable& table : measurements) read_measurement(table, subtrees);
+    if (view && std::ranges::count(scene_.measurements, Measurement::Kind::map, &Measurement::kind) == 0)
+        warn_of_no_effect(view->table(), {"map"}, "without a [[measurements]] table with kind = \"map\"");
     for (TomlTable& table : expectations) {
         scene_.expectations.push_back(read_expectation(table));
         table.finish();
@@ -97,6 +99,15 @@ Paint SceneReader::read_paint(TomlTable& table) {
     Paint paint;
     read_keys(table, paint);
     return paint;
+}
+
+void SceneReader::warn_of_no_effect(const TomlTable& table, std::initializer_list<std::string_view> keys,
+                                    std::string_view why) {
+    if (std::ranges::none_of(keys, [&](std::string_view key) { return table.has(key); })) return;
+    for (const TomlValue& value : table.entries()) {
+        if (std::ranges::count(keys, value.key()) == 0) continue;
+        scene_.warnings.push_back(fmt::format("{}: '{}' has no effect {}", to_string(value.place()), value.key(), why));
+    }
 }
 
 std::string SceneReader::read_new_name(const TomlValue& value) const {

@@ -74,9 +74,13 @@ private:
     }
 
     // An expected value is read together with its tolerance.
-    static void read_key(TomlTable& table, const KeyInfo& key, Interval& field);
-    static void read_key(TomlTable& table, const KeyInfo& key, std::optional<Interval>& field);
-    static void read_key(TomlTable& table, const KeyInfo& key, std::optional<Vicinity>& field);
+    void read_key(TomlTable& table, const KeyInfo& key, Interval& field);
+    void read_key(TomlTable& table, const KeyInfo& key, std::optional<Interval>& field);
+    void read_key(TomlTable& table, const KeyInfo& key, std::optional<Vicinity>& field);
+    /// The tolerance of the key `name`, whose value has the magnitude `size`. It is the key's own tolerance, or else
+    /// the table's `tolerance`, or else the default. With no `size`, the key has no single value and may have no
+    /// tolerance.
+    double read_tolerance(TomlTable& table, std::string_view name, std::optional<double> size);
 
     [[nodiscard]] static std::optional<TomlValue> find_value(TomlTable& table, const KeyInfo& key) {
         return key.presence == Presence::required ? table.require(key.name) : table.find(key.name);
@@ -164,6 +168,10 @@ private:
     [[nodiscard]] ExpectedState read_expected_state(TomlTable& table, const TomlValue& at);
     [[nodiscard]] ExpectedMeasurement read_expected_measurement(TomlTable& table, const TomlValue& name);
 
+    /// Warns about each of these keys that the table has: "'KEY' has no effect WHY".
+    void warn_of_no_effect(const TomlTable& table, std::initializer_list<std::string_view> keys, std::string_view why);
+    void warn_of_unused_keys(const TomlTable& table, const Emitter& emitter);
+
     /// Checks a name, and that no collider, emitter or particle has it yet.
     [[nodiscard]] std::string read_new_name(const TomlValue& value) const;
     [[nodiscard]] std::filesystem::path read_path(const TomlValue& value) const;
@@ -177,6 +185,7 @@ private:
     std::map<std::filesystem::path, std::shared_ptr<const Mesh>> meshes_;
     std::map<std::shared_ptr<const Mesh>, std::vector<MeshPart>> mesh_parts_;
     std::uint32_t quantity_count_ = 0;
+    bool shared_tolerance_used_ = false;  ///< Whether a value of the present expectation has taken its `tolerance`.
 };
 
 /// The id of the name that a value gives. An unknown name is an error at the value's line.

@@ -213,7 +213,8 @@ class Run:
         self._change("move", {"collider": name, **pose})
 
     def _change(self, table: str, keys: Mapping[str, object], mesh: _core.Mesh | None = None) -> None:
-        self._core.change(f"{table} = {as_toml(keys)}", mesh)
+        for warning in self._core.change(f"{table} = {as_toml(keys)}", mesh):
+            warnings.warn(warning, stacklevel=3)
 
     # Queries of the colliders as they stand, sensors aside.
 

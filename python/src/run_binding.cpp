@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "carom/io/scene_change.hpp"
-
 namespace carom::python {
 
 RunBinding::RunBinding(Run run)
@@ -95,7 +93,7 @@ IdRange RunBinding::named_set(const std::string& name) {
     return alone([&] { return run_.named_sets()[name_index_.names(run_.world()).named_sets.id(name)]; });
 }
 
-Action RunBinding::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+Change RunBinding::read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
     const World& world = run_.world();
     return parse_change(text,
                         {name_index_.names(world), world.settings(), world.colliders(), run_.scene().look.z_up, mesh});
@@ -106,8 +104,12 @@ void RunBinding::apply_and_record(const Action& action) {
     if (recorder_) recorder_->add_action(action);
 }
 
-void RunBinding::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
-    alone([&] { apply_and_record(read_change(text, mesh)); });
+std::vector<std::string> RunBinding::change(const std::string& text, const std::shared_ptr<const Mesh>& mesh) {
+    return alone([&] {
+        const Change parsed = read_change(text, mesh);
+        apply_and_record(parsed.action);
+        return parsed.warnings;
+    });
 }
 
 void RunBinding::apply(std::span<const Action> actions) {
@@ -118,7 +120,7 @@ void RunBinding::apply(std::span<const Action> actions) {
 
 ParticleId RunBinding::add_particles(const std::string& text, std::vector<Particle> particles) {
     return alone([&] {
-        Action action = read_change(text);
+        Action action = read_change(text).action;
         auto& list = std::get<std::vector<Particle>>(std::get<action::AddParticles>(action).particles);
         for (Particle& particle : particles) {
             particle.material = list.at(0).material;

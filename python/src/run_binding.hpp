@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "carom/io/scene_change.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/step_batcher.hpp"
 #include "python/src/measurement_table.hpp"
@@ -41,7 +42,8 @@ public:
     [[nodiscard]] IdRange named_set(const std::string& name);
 
     /// Applies the change that `parse_change` finds in the text. A mesh becomes a new collider's shape.
-    void change(const std::string& text, const std::shared_ptr<const Mesh>& mesh);
+    /// Returns the warnings about the text.
+    std::vector<std::string> change(const std::string& text, const std::shared_ptr<const Mesh>& mesh);
     void apply(std::span<const Action> actions);
     /// Adds particles at these places. The text is an `add_particles` action that gives the values common to all.
     /// Returns the first id.
@@ -64,7 +66,7 @@ private:
     void take_steps(std::uint64_t last_step);
     void apply_and_record(const Action& action);
     void keep_events_if_wanted();
-    [[nodiscard]] Action read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh = {});
+    [[nodiscard]] Change read_change(const std::string& text, const std::shared_ptr<const Mesh>& mesh = {});
 
     Run run_;
     Place file_;

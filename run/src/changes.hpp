@@ -11,7 +11,7 @@
 // What `Run` does to its world.
 namespace carom {
 
-/// Builds a scene's world as it stands before its script starts, and notes the ids of its groups in `state`.
+/// Builds a scene's world as it stands before its script starts, and notes the ids of its named sets in `state`.
 /// Adds to `warnings` those about its particle files.
 [[nodiscard]] World build_world(const Scene& scene, RunState& state, Execution execution,
                                 std::vector<std::string>& warnings);
@@ -25,7 +25,7 @@ struct RowOrigins {
     std::span<const std::uint64_t> lines{};
 };
 
-/// Adds the particles, but leaves their group as it is. Refuses any whose centre is inside a solid.
+/// Adds the particles, but does not note them in their named set. Refuses any whose centre is inside a solid.
 void add_particles(const action::AddParticles& add, World& world, const Workers& workers,
                    const RowOrigins& origins = {});
 

@@ -28,6 +28,15 @@ protected:
     Scratch folder;
 };
 
+TEST_F(CheckCommands, AKeyOrAnOptionWithNoEffectGetsAWarning) {
+    for (const std::string command : {"run", "test", "explain"}) {
+        EXPECT_THAT(shell(folder, "carom " + command + " drop.toml --set colliders.0.ramp=1").err,
+                    HasSubstr("warning: --set colliders.0.ramp=1: 'ramp' has no effect"));
+    }
+    EXPECT_THAT(shell(folder, "carom test drop.toml --update --exact").err, HasSubstr("no effect with --update"));
+    EXPECT_EQ(shell(folder, "carom test drop.toml --exact").err, "");
+}
+
 TEST_F(CheckCommands, TheManualLeadsFromAFailingTestToAPassingOne) {
     expect(
         "carom test drop.toml", 1,

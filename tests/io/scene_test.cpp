@@ -131,6 +131,57 @@ TEST(SceneFile, AKeyInTheWrongTableIsToldWhereItBelongs) {
                 HasSubstr("does not go with the other keys"));
 }
 
+TEST(SceneFile, AKeyThatCanHaveNoEffectGetsAWarningAtItsLine) {
+    struct Case {
+        std::string table, key, remedy;  ///< The key has an effect in a table that has the remedy too.
+    };
+    const std::string plane = "[[colliders]]\nshape = 'plane'", group = "[[colliders]]\nshape = 'group'";
+    const std::string burst = "[[emitters]]\nburst = 1", spin = "spin = { axis = [0, 1, 0], rpm = 0 }";
+    const std::vector<Case> cases{
+        {group, "material = 'default'", ""},
+        {group, "response = 'absorb'", ""},
+        {group, "layers = 1", ""},
+        {"[[colliders]]\nshape = 'sphere'\nradius = 1\nresponse = 'sense'", "hollow = true", ""},
+        {plane, "about = [1, 0, 0]", spin},
+        {plane + "\nspin = { axis = [0, 1, 0], rpm = 1, about = [0, 0, 0] }", "about = [1, 0, 0]", ""},
+        {plane, "start = 1", "velocity = [0, 0, 0]"},
+        {plane, "ramp = 1", spin},
+        {"[[particles]]\nposition = [0, 0, 0]", "spin = [1, 0, 0]", "radius = 1"},
+        {burst, "spin = [1, 0, 0]", "radius = 1"},
+        {burst, "direction = [1, 0, 0]", "disc_radius = 1"},
+        {burst, "cone_degrees = 10", "speed = 1"},
+        {burst, "spread = 'cosine'", "temperature = 300"},
+        {burst, "scale = 2", "box_size = [1, 1, 1]"},
+        {burst, "stop = 2", "rate = 1"},
+        {"colliders = [{ name = 'a', shape = 'box', size = [1, 1, 1] }]\n" + burst +
+             "\nsurface = 'a'\nside = 'inside'\nspeed = 1",
+         "direction = [1, 0, 0]", ""},
+        {"[view]", "map = 'hits'",
+         "[[colliders]]\nname = 'a'\nshape = 'tube'\nradius = 1\nheight = 1\n[[measurements]]\nkind = 'map'\ncollider "
+         "= 'a'"},
+        {"[[expect]]\ncount = 3\nspeed = [1, 2]", "tolerance = 1", "time = 1"},
+        {"[[expect]]\ntime = 1\ntime_tolerance = 1", "tolerance = 1", "point = [0, 0, 0]"},
+        {"[[expect]]\nat = 1\nat_rest = true", "tolerance = 1", "energy = 0"},
+        {"[[expect]]\nat = 1\ncount = 1", "rest_tolerance = 1", "at_rest = true"}};
+    for (const auto& [table, key, remedy] : cases) {
+        const std::string text = fmt::format("{}\n{}\n", table, key);
+        const std::string start =
+            fmt::format("s.toml:{}: '{}' has no effect", std::ranges::count(text, '\n'), key.substr(0, key.find(' ')));
+        EXPECT_THAT(parse_scene(text, "s.toml").warnings, ::testing::ElementsAre(StartsWith(start))) << text;
+        EXPECT_THAT(parse_scene(remedy.empty() ? table : text + remedy).warnings, ::testing::IsEmpty()) << text;
+    }
+}
+
+TEST(SceneFile, NoBundledSceneGetsAWarning) {
+    int scenes = 0;
+    for (const auto& entry : std::filesystem::directory_iterator(CAROM_SOURCE_DIR "/scenes")) {
+        if (entry.path().extension() != ".toml") continue;
+        EXPECT_THAT(read_scene(entry.path()).warnings, ::testing::IsEmpty());
+        ++scenes;
+    }
+    EXPECT_GT(scenes, 12);
+}
+
 TEST(SceneFile, NoListOfExpectedKeysRepeatsOne) {
     Scratch folder;
     const Scene scene = scene_with_every_key(folder);

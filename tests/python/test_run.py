@@ -295,6 +295,13 @@ def test_a_mesh_in_memory_takes_three_scales(drop):
     assert run.nearest([0, 0, 20])["distance"] == pytest.approx([2])
 
 
+def test_a_key_with_no_effect_gives_a_warning():
+    with pytest.warns(UserWarning, match="<scene>:2: 'spin' has no effect on a point"):
+        run = carom.Run(carom.Scene(particles=[{"position": [0, 0, 0], "spin": [1, 0, 0]}]))
+    with pytest.warns(UserWarning, match="^'response' has no effect on a group"):
+        run.add_collider("group", response="absorb")
+
+
 def test_the_stubs_name_all_that_the_core_has():
     def public(names):
         return {name for name in names if not name.startswith("_")}

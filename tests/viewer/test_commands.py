@@ -52,6 +52,13 @@ def test_a_bad_option_is_named(scene, tmp_path, option, value):
     assert not (tmp_path / "still.png").exists()
 
 
+def test_an_option_with_no_effect_gets_a_warning(scene, tmp_path):
+    common = ["render", scene, "--size", "32x32", "--output", tmp_path / "still.png", "--forces"]
+    assert "warning:" not in carom(*common, check=True).stderr
+    shown = carom(*common, "--fps", 10, "--map", "hits", "--colour-by", "id", "--set", "colliders.0.ramp=1", check=True)
+    assert all(f"{name} has no effect" in shown.stderr for name in ["--fps", "--map", "--colour-by", "'ramp'"])
+
+
 def test_with_no_display_view_points_to_the_other_commands(scene):
     result = carom("view", scene, env=NO_DISPLAY)
     assert result.returncode == 2

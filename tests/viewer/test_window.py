@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tomllib
 
 import pytest
 from conftest import CAROM, SCENE, carom, is_green, is_red
@@ -165,6 +166,18 @@ def test_an_edit_is_undone_made_again_and_saved_as_a_scene(view, desktop, scene,
     assert scene.read_text() == SCENE
     assert carom("run", tmp_path / "rally_2.toml", "--events", tmp_path / "events.csv").returncode == 0
     assert float(rows_of(tmp_path / "events.csv")[0]["time"]) == pytest.approx(2.6, abs=0.03)
+
+
+def test_a_materials_temperature_is_typed_and_saved(view, desktop, tmp_path):
+    view.click(96, 45)
+    desktop.settle(0.35)
+    view.click(170, 300)
+    desktop.settle(0.35)
+    view.enter("350")
+    view.wait_for_title(r"rally.toml\*")
+    save(view, "ctrl+s", tmp_path / "warm.toml")
+    material = tomllib.loads((tmp_path / "warm.toml").read_text())["materials"]["default"]
+    assert material == {"restitution": 1, "friction": 0, "temperature": 350, "diffuse": 1}
 
 
 def test_a_scene_reloads_and_a_broken_one_leaves_the_last_good_one(view, desktop, scene):

@@ -1,5 +1,7 @@
 #include "app/src/player/player.hpp"
 
+#include <fmt/core.h>
+
 #include "app/src/timeline/opening.hpp"
 #include "carom/check/compare.hpp"
 
@@ -28,6 +30,11 @@ void Player::adopt_document() {
     const Scene& scene = *timeline().session().scene;
     composer_.emplace(first, scene, expected_particle_bounds(timeline(), first));
     scene_style_ = render::style_for(scene.look, first);
+    if (!scene.warnings.empty()) {
+        const std::size_t more = scene.warnings.size() - 1;
+        notify(scene.warnings.front() +
+               (more > 0 ? fmt::format(" (and {} more, which `carom inspect` lists)", more) : ""));
+    }
     check_expectations();
     stale_ = false;
     fault_.clear();

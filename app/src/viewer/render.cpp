@@ -18,11 +18,12 @@ namespace {
 
 struct RenderOptions {
     std::string input, output, size = "1280x720", colour_by, map, see_through, clip;
-    std::optional<double> time, until, speed;
-    double frame_rate = 30;
+    std::optional<double> time, until, speed, fps;
     bool forces = false, wireframe = false, orthographic = false, no_legend = false;
     std::vector<std::string> overrides;
     TimelineOptions timeline{.memory = std::size_t{256} << 20U};
+
+    [[nodiscard]] double frame_rate() const { return fps.value_or(30); }
 };
 
 constexpr int longest_side = 8192;
@@ -80,7 +81,7 @@ std::vector<double> frame_times(const Timeline& timeline, const Film& film, cons
         return {from};
     }
     const double until = options.until ? checked_time(timeline, options.until, "--until") : timeline.end();
-    const double interval = options.speed.value_or(speed_for(timeline)) / options.frame_rate;
+    const double interval = options.speed.value_or(speed_for(timeline)) / options.frame_rate();
     if (!(interval > 0 && interval < infinity)) throw Error("--speed must be greater than 0");
     if (until < from) throw Error(fmt::format("--time is after the last frame, at {:g} s", until));
     const double count = std::floor((until - from) / interval + 1e-6) + 1;
@@ -90,6 +91,14 @@ std::vector<double> frame_times(const Timeline& timeline, const Film& film, cons
     for (std::size_t frame = 0; frame < times.size(); ++frame)
         times[frame] = min(from + double(frame) * interval, until);
     return times;
+}
+
+void warn_of_unused_options(const RenderOptions& options, const Scene& scene, const Film& film) {
+    for (const std::string& warning : scene.warnings) warn(warning);
+    if (options.fps && film.is_still()) warn("--fps has no effect on a single picture");
+    if (!options.colour_by.empty() && options.forces) warn("--colour-by has no effect with --forces");
+    if (!options.map.empty() && std::ranges::count(scene.measurements, Measurement::Kind::map, &Measurement::kind) == 0)
+        warn("--map has no effect without a [[measurements]] table with kind = \"map\"");
 }
 
 /// Takes pictures with no window.
@@ -120,7 +129,8 @@ private:
 };
 
 int render_film(const RenderOptions& options) {
-    if (!(options.frame_rate > 0 && options.frame_rate <= 1000)) throw Error("--fps must be above 0 and at most 1000");
+    if (!(options.frame_rate() > 0 && options.frame_rate() <= 1000))
+        throw Error("--fps must be above 0 and at most 1000");
     const render::Size size = parse_size(options.size);
     Timeline timeline(open_session(options.input, options.overrides), options.timeline);
     const Look& look = timeline.session().scene->look;
@@ -134,8 +144,9 @@ int render_film(const RenderOptions& options) {
     settings.camera.orthographic |= options.orthographic;
     timeline.set_extras(extras_for(settings.style));
 
-    Film film(options.output, size, options.frame_rate);
+    Film film(options.output, size, options.frame_rate());
     const std::vector<double> times = frame_times(timeline, film, options);
+    warn_of_unused_options(options, *timeline.session().scene, film);
     OffscreenRenderer offscreen;
     catch_interrupts();
     ProgressBar progress(timeline.session().first_step(), steps_in(times.back(), timeline.dt()), timeline.dt());
@@ -169,7 +180,7 @@ Command render_command() {
                      true},
                     {"--time", &options->time, "Of the picture, or the first frame; default the start", "T"},
                     {"--until", &options->until, "Of the last frame; default the end", "T"},
-                    {"--fps", &options->frame_rate, "Frames a second; default 30", "R"},
+                    {"--fps", &options->fps, "Frames a second; default 30", "R"},
                     {"--speed", &options->speed, "Simulated seconds a second of video; default as in the viewer", "S"},
                     {"--size", &options->size, "In pixels; default 1280x720", "WxH"},
                     {"--colour-by,--color-by", &options->colour_by, "speed, material, size, id or load", "WHAT"},

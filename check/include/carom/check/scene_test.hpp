@@ -26,6 +26,7 @@ struct TestResult {
     std::string summary{};  ///< What was checked or, for an error, its message.
     std::vector<Failure> failures{};
     double seconds = 0;
+    std::vector<std::string> warnings{};  ///< See `Run::warnings`.
 };
 
 /// NAME.events.csv, beside NAME.toml.

@@ -57,7 +57,7 @@ struct Scene {
     std::vector<std::filesystem::path> other_files{};
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
-    std::vector<std::string> warnings{};                     ///< About the particle files that the script has read.
+    std::vector<std::string> warnings{};                     ///< About keys with no effect, and the script's files.
 };
 
 /// Reads a scene and its meshes. Each override is PATH=VALUE, as in `world.dt=0.001` or `colliders.drum.spin.rpm=30`.

@@ -20,9 +20,14 @@ struct ChangeContext {
     std::shared_ptr<const Mesh> mesh{};  ///< If given, it stands in for a new collider's `file`.
 };
 
+struct Change {
+    Action action;
+    std::vector<std::string> warnings;
+};
+
 /// The text has one table: an `action` as in the script, a new `collider` or `emitter`, or the `move` of a collider to
 /// a pose. No name is added to the context.
-[[nodiscard]] Action parse_change(std::string_view text, const ChangeContext& context);
+[[nodiscard]] Change parse_change(std::string_view text, const ChangeContext& context);
 
 /// The text has one table, `events`, with the keys of an event filter.
 [[nodiscard]] EventFilter parse_event_filter(std::string_view text, Names& names);

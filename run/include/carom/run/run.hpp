@@ -34,9 +34,9 @@ public:
     [[nodiscard]] std::span<const Event> events() const { return world_.events(); }
     [[nodiscard]] const World& world() const { return world_; }
     [[nodiscard]] const Scene& scene() const { return *scene_; }
-    /// What was ignored in the scene's particle files, each as "FILE:LINE: text".
+    /// What was ignored in the scene and its particle files, each as "FILE:LINE: text".
     [[nodiscard]] std::span<const std::string> warnings() const { return warnings_; }
-    /// By index into `Scene::named_sets`. A group that the script has yet to add is empty.
+    /// By index into `Scene::named_sets`. A set that the script has yet to add is empty.
     [[nodiscard]] std::span<const IdRange> named_sets() const { return state_.named_sets; }
 
     /// The steps in the scene's duration.
