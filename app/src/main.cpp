@@ -111,11 +111,14 @@ int report(const char* cause) {
 
 int main(int count, char** arguments) {
     using carom::app::report;
-    // A file past the size limit should be a failed write with a message, not a silent death.
+    // A file past the size limit and a closed pipe must be failed writes, so that the drafts of outputs are removed.
     std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGPIPE, SIG_IGN);
     try {
         const int status = carom::app::dispatch(count, arguments);
-        return std::fflush(stdout) == 0 ? status : report("cannot write to standard output");
+        // An earlier flush that failed has emptied the buffer, and shows only in the stream's error flag.
+        return std::fflush(stdout) == 0 && std::ferror(stdout) == 0 ? status
+                                                                    : report("cannot write to standard output");
     } catch (const std::bad_alloc&) {
         return report("out of memory");
     } catch (const std::exception& error) {

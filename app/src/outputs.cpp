@@ -177,14 +177,15 @@ void Outputs::observe(const Run& run) {
     log_->write(selected_, run.world().colliders());
 }
 
-void Outputs::finish(const Run& run, const Timings& timings, std::string_view ending) {
+void Outputs::finish(const Run& run, const Timings& timings, std::string_view ending, OutputGroup group) {
     const World& world = run.world();
     std::FILE* stream = is_stdout(events_file_) || is_stdout(state_file_) || results_.use_stdout() ? stderr : stdout;
 
     if (state_file_) write_state(*state_file_, world, world.workers(), options_.state_materials);
-    if (events_file_) events_file_->commit();
-    if (state_file_) state_file_->commit();
-    results_.finish(world);
+    if (events_file_) group.add(*events_file_);
+    if (state_file_) group.add(*state_file_);
+    results_.finish(world, group);
+    group.commit();
 
     fmt::print(stream, "{}",
                options_.json ? summary_as_json(world, results_.series(), timings, ending)

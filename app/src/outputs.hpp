@@ -49,8 +49,9 @@ public:
     [[nodiscard]] std::uint64_t next_step() const { return results_.next_step(); }
     /// Logs the events of the run's last `advance`, and takes the samples that are due.
     void observe(const Run& run);
-    /// Writes the state, commits the files and prints the summary. `ending` is why the run ended, in a word.
-    void finish(const Run& run, const Timings& timings, std::string_view ending);
+    /// Writes the state, commits the files together with those of `group`, and prints the summary. `ending` is why the
+    /// run ended, in a word.
+    void finish(const Run& run, const Timings& timings, std::string_view ending, OutputGroup group = {});
 
 private:
     const OutputOptions& options_;

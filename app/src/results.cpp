@@ -74,13 +74,14 @@ void Results::write_frame(const World& world) {
     last_frame_ = world.steps();
 }
 
-void Results::finish(const World& world) {
+void Results::finish(const World& world, OutputGroup& group) {
     if (series_.last_step() != world.steps()) write_row(world);
     if (last_frame_ != world.steps()) write_frame(world);
-    if (maps_file_) write_maps(*maps_file_, world), maps_file_->commit();
-    if (table_file_) table_file_->commit();
-    if (xyz_file_) xyz_file_->commit();
-    if (vtk_) vtk_->finish();
+    if (maps_file_) write_maps(*maps_file_, world);
+    for (std::optional<OutputFile>* file : {&maps_file_, &table_file_, &xyz_file_}) {
+        if (*file) group.add(**file);
+    }
+    if (vtk_) vtk_->finish(group);
 }
 
 }  // namespace carom::app

@@ -24,7 +24,7 @@ struct ResultOptions {
     return file && file->is_standard_output();
 }
 
-/// Opens the files at once, and puts them in place only in `finish`.
+/// Opens the files at once. They take their places only with the group that `finish` adds them to.
 class Results {
 public:
     Results(const ResultOptions& options, const Run& run);
@@ -32,7 +32,7 @@ public:
     /// The run must not pass this step without a call of `observe`.
     [[nodiscard]] std::uint64_t next_step() const;
     void observe(const World& world);
-    void finish(const World& world);
+    void finish(const World& world, OutputGroup& group);
 
     [[nodiscard]] const Series& series() const { return series_; }
     [[nodiscard]] bool use_stdout() const {

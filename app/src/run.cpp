@@ -96,7 +96,6 @@ void step_to_the_end(Run& run, Outputs& outputs, std::optional<Recorder>& record
         outputs.observe(run);
         progress.show(run.world().steps());
     }
-    if (recorder) recorder->finish(run);
 }
 
 int run_scene(const RunOptions& options) {
@@ -113,16 +112,22 @@ int run_scene(const RunOptions& options) {
     catch_interrupts();
     Outputs outputs(options.outputs, filter, run);
 
-    // A recording replaces its file at once, so it comes after all that could refuse the run.
+    // A recording takes its place at once, so it comes after all that could refuse the run.
     const Stopwatch stepping;
     std::optional<Recorder> recorder;
     RecordingOptions recording = options.recording;
     if (options.filter_recording) recording.events = filter;
     if (!options.record.empty()) recorder.emplace(options.record, run, recording);
     blame({options.input}, [&] { step_to_the_end(run, outputs, recorder); });
+    OutputGroup group;
+    if (recorder) recorder->finish(run, group);
     timings.step_seconds = stepping.seconds();
 
-    outputs.finish(run, timings, run.stopped() ? "stopped" : run.finished() ? "finished" : "interrupted");
+    outputs.finish(run, timings,
+                   run.stopped()    ? "stopped"
+                   : run.finished() ? "finished"
+                                    : "interrupted",
+                   std::move(group));
     return run.finished() ? status::success : status::interrupted;
 }
 

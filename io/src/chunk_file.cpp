@@ -32,6 +32,8 @@ std::uint64_t checksum_of(const Header& header, std::uint64_t offset) {
     return XXH3_64bits_withSeed(header.data(), sizeof header - sizeof header.back(), offset);
 }
 
+std::uint64_t checksum_of(std::string_view payload) { return XXH3_64bits(payload.data(), payload.size()); }
+
 template <typename Header>
 std::string with_checksum(Header header, std::uint64_t offset) {
     header.back() = checksum_of(header, offset);
@@ -65,16 +67,8 @@ std::string_view Compressor::compress(std::string_view payload) {
     return {buffer_.data(), size};
 }
 
-ChunkWriter::ChunkWriter(std::filesystem::path path, std::uint32_t format, unsigned threads)
-    : path_(std::move(path)), compressor_(threads), file_(nullptr, std::fclose) {
-    // A viewer may have the old file open. Unlinked and not emptied, it stays whole for as long as that lasts.
-    std::error_code error;
-    if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path_, error)) &&
-        access(path_.c_str(), W_OK) == 0) {
-        std::filesystem::remove(path_, error);
-    }
-    file_.reset(std::fopen(path_.c_str(), "wbe"));
-    if (!file_) fail();
+ChunkWriter::ChunkWriter(OutputFile& file, std::uint32_t format, unsigned threads)
+    : file_(&file), compressor_(threads) {
     send(with_checksum(FileHeader{words_from<std::uint64_t>(recording_signature), format}, 0));
 }
 
@@ -84,23 +78,14 @@ void ChunkWriter::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t 
 
 void ChunkWriter::write_compressed(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step,
                                    std::string_view packed) {
-    const std::uint64_t checksum = XXH3_64bits(packed.data(), packed.size());
-    send(with_checksum(ChunkHeader{std::uint64_t(kind), first_step, last_step, packed.size(), checksum}, offset_));
+    send(with_checksum(ChunkHeader{std::uint64_t(kind), first_step, last_step, packed.size(), checksum_of(packed)},
+                       offset_));
     send(packed);
 }
 
-void ChunkWriter::flush() {
-    if (std::fflush(file_.get()) != 0) fail();
-}
-
 void ChunkWriter::send(std::string_view bytes) {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+    file_->write(bytes);
     offset_ += bytes.size();
-}
-
-void ChunkWriter::fail() const {
-    const std::string cause = "cannot write: " + last_system_error();
-    throw InputError({path_.string()}, cause);
 }
 
 ChunkReader::ChunkReader(std::filesystem::path path) : path_(std::move(path)), file_(nullptr, std::fclose) {
@@ -111,18 +96,36 @@ ChunkReader::ChunkReader(std::filesystem::path path) : path_(std::move(path)), f
     if (!file_) throw InputError({path_.string()}, "cannot read: " + last_system_error());
     read_file_header(file_size);
 
-    for (std::uint64_t offset = sizeof(FileHeader); offset < file_size;) {
+    // Sound headers and payloads may end in zeros too, so one that reaches into the zeros is judged by its checksum.
+    const std::uint64_t zeros = start_of_zero_tail(file_size);
+    for (std::uint64_t offset = sizeof(FileHeader); offset < zeros;) {
         if (!chunks_.empty() && chunks_.back().kind == ChunkKind::end) fail_as_damaged(offset, "bytes follow its end");
         if (file_size - offset < sizeof(ChunkHeader)) break;
         const auto header = words_from<ChunkHeader>(bytes_at(offset, sizeof(ChunkHeader)));
-        if (header.back() != checksum_of(header, offset))
+        if (header.back() != checksum_of(header, offset)) {
+            if (offset + sizeof header > zeros) break;
             fail_as_damaged(offset, "a chunk's header fails its checksum");
+        }
         const Chunk chunk{ChunkKind(header[0]), header[1], header[2], offset, header[3], header[4]};
         offset += sizeof header;
         if (chunk.size > file_size - offset) break;
+        if (offset + chunk.size > zeros && checksum_of(bytes_at(offset, chunk.size)) != chunk.checksum) break;
         chunks_.push_back(chunk);
         offset += chunk.size;
     }
+}
+
+/// After a power cut, a file may have its full length, with zeros in place of what had not reached the disk.
+std::uint64_t ChunkReader::start_of_zero_tail(std::uint64_t file_size) const {
+    // One damaged byte can make a finished file end in four zeros, and that must count as damage.
+    constexpr std::uint64_t block = 1 << 16, fewest_zeros = 5;
+    std::uint64_t end = file_size;
+    for (std::size_t last = std::string::npos; last == std::string::npos && end > 0;) {
+        const std::uint64_t start = end - std::min(end, block);
+        last = bytes_at(start, end - start).find_last_not_of('\0');
+        end = last == std::string::npos ? start : start + last + 1;
+    }
+    return file_size - end >= fewest_zeros ? end : file_size;
 }
 
 void ChunkReader::read_file_header(std::uint64_t file_size) {
@@ -136,8 +139,7 @@ void ChunkReader::read_file_header(std::uint64_t file_size) {
 
 std::string ChunkReader::read_compressed(const Chunk& chunk) const {
     std::string packed = bytes_at(chunk.offset + sizeof(ChunkHeader), chunk.size);
-    if (XXH3_64bits(packed.data(), packed.size()) != chunk.checksum)
-        fail_as_damaged(chunk.offset, "a chunk fails its checksum");
+    if (checksum_of(packed) != chunk.checksum) fail_as_damaged(chunk.offset, "a chunk fails its checksum");
     return packed;
 }
 

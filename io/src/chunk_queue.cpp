@@ -4,17 +4,12 @@
 
 namespace carom {
 
-ChunkQueue::ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers)
-    : file_(std::move(path), format, workers.count()), workers_(workers), thread_states_(workers.count()) {}
+ChunkQueue::ChunkQueue(OutputFile& file, std::uint32_t format, const Workers& workers)
+    : file_(file, format, workers.count()), workers_(workers), thread_states_(workers.count()) {}
 
 void ChunkQueue::write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload) {
     write_waiting();
     file_.write(kind, first_step, last_step, payload);
-}
-
-void ChunkQueue::flush() {
-    write_waiting();
-    file_.flush();
 }
 
 void ChunkQueue::add(Waiting chunk, std::size_t items) {

@@ -5,30 +5,17 @@
 #include <string>
 #include <system_error>
 #include <utility>
-#include <vector>
 
-#include "carom/io/input_error.hpp"
+#include "io/src/output_paths.hpp"
 
 namespace carom {
-namespace {
-
-/// A list, as a folder must not change while it is read.
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
-    return {std::filesystem::directory_iterator(folder), std::filesystem::directory_iterator()};
-}
-
-InputError unwritable_folder(const std::filesystem::path& folder, const std::error_code& error) {
-    return {{folder.string()}, "cannot be written: " + error.message()};
-}
-
-}  // namespace
 
 OutputFolder::OutputFolder(std::filesystem::path path) : path_(std::move(path)) {
     std::error_code error;
     is_new_ = std::filesystem::create_directory(path_, error);
-    if (error) throw unwritable_folder(path_, error);
+    if (error) throw unwritable(path_, error);
     std::string drafts = path_ / "part.XXXXXX";
-    if (mkdtemp(drafts.data()) == nullptr) throw unwritable_folder(path_, {errno, std::generic_category()});
+    if (mkdtemp(drafts.data()) == nullptr) throw unwritable(path_, {errno, std::generic_category()});
     drafts_ = drafts;
 }
 
@@ -38,15 +25,15 @@ OutputFolder::~OutputFolder() {
     if (is_new_) std::filesystem::remove(path_, ignored);  // Only if it is empty.
 }
 
-void OutputFolder::commit(bool (*is_output)(const std::filesystem::path&)) {
+void OutputFolder::add_to(OutputGroup& group, bool (*is_output)(const std::filesystem::path&)) const {
     try {
-        for (const std::filesystem::path& old : files_in(path_)) {
-            if (is_output(old)) std::filesystem::remove(old);
+        for (const auto& old : std::filesystem::directory_iterator(path_)) {
+            if (is_output(old)) group.remove(old);
         }
-        for (const std::filesystem::path& draft : files_in(drafts_))
-            std::filesystem::rename(draft, path_ / draft.filename());
+        for (const auto& draft : std::filesystem::directory_iterator(drafts_))
+            group.add(draft, path_ / draft.path().filename());
     } catch (const std::filesystem::filesystem_error& error) {
-        throw unwritable_folder(path_, error.code());
+        throw unwritable(path_, error.code());
     }
 }
 

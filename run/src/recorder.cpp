@@ -55,7 +55,10 @@ FrameChunk frame_of(const Run& run) {
 
 struct Recorder::State {
     State(const std::filesystem::path& path, const Run& run, const RecordingOptions& options)
-        : file(path, recording_format, run.world().workers()), filter(options.events), step(run.world().steps()) {
+        : output(path),
+          file(output, recording_format, run.world().workers()),
+          filter(options.events),
+          step(run.world().steps()) {
         const double dt = run.world().settings().dt;
         if (options.frame_rate) frame_steps = std::max<std::uint64_t>(steps_in(1 / *options.frame_rate, dt), 1);
         if (options.snapshot_interval)
@@ -133,10 +136,11 @@ struct Recorder::State {
         write(ChunkKind::hashes, step + 1 - hashes.size(), hashes);
         last_hash = hashes.back();
         hashes.clear();
-        file.flush();
+        output.flush();
         next_commit = std::chrono::steady_clock::now() + commit_interval;
     }
 
+    OutputFile output;
     ChunkQueue file;
     Encoder encoder;
     EventFilter filter;
@@ -162,6 +166,7 @@ Recorder::Recorder(const std::filesystem::path& file, const Run& run, const Reco
     state_->write_frame(run);
     state_->hashes.push_back(run.world().hash());
     state_->commit(run);
+    state_->output.show_while_writing();
 }
 
 Recorder::Recorder(Recorder&& other) noexcept = default;
@@ -187,13 +192,19 @@ void Recorder::add_action(const Action& action) {
 }
 
 void Recorder::finish(const Run& run) {
+    OutputGroup alone;
+    finish(run, alone);
+    alone.commit();
+}
+
+void Recorder::finish(const Run& run, OutputGroup& group) {
     State& state = *state_;
     if (state.acted || state.step % state.frame_steps != 0) state.write_frame(run);
     // A checkpoint stands before its step's outside actions, and it is too late to take that one.
     if (!state.acted && state.last_checkpoint != state.step) state.write_checkpoint(run);
     state.commit(run);
     state.file.write(ChunkKind::end, state.step, state.step, {});
-    state.file.flush();
+    group.add(state.output);
 }
 
 void record(const std::filesystem::path& file, Run start, std::span<const TimedAction> actions, std::uint64_t last_step,

@@ -161,10 +161,10 @@ void VtkSeries::add_frame(const World& world) {
     ++frames_;
 }
 
-void VtkSeries::finish() {
+void VtkSeries::finish(OutputGroup& group) {
     index_.write(collection_.text());
-    folder_.commit(is_frame_file);
-    index_.commit();
+    folder_.add_to(group, is_frame_file);
+    group.add(index_);
 }
 
 }  // namespace carom

@@ -123,6 +123,52 @@ TEST_F(RunCommand, AFullDiskIsAnError) {
         EXPECT_EQ(run("carom run s.toml " + output + " /dev/full").status, 2) << output;
 }
 
+TEST_F(RunCommand, WhicheverOutputFailsEveryOlderFileStays) {
+    const std::vector<std::string> outputs{"events", "state", "measurements", "xyz", "record"};
+    for (const std::string& failing : outputs) {
+        std::string command = "carom run s.toml --set 'measurements=[{ kind = \"region\" }]' --vtk v.pvd";
+        for (const std::string& output : outputs) {
+            folder.write(output, "precious");
+            command += " --" + output + " " + (output == failing ? "/dev/full" : output);
+        }
+        EXPECT_EQ(run(command).status, 2) << failing;
+        EXPECT_EQ(run("cat events state measurements xyz record").out, "preciouspreciouspreciouspreciousprecious");
+        EXPECT_EQ(run("ls | grep 'part\\|older\\|^v'").out, "") << failing;
+    }
+}
+
+TEST_F(RunCommand, AFailedRunKeepsTheOlderRecordingAndItsOwnBesideIt) {
+    ASSERT_EQ(run("carom run s.toml --record r.carom && cp r.carom before").status, 0);
+    EXPECT_THAT(run("ulimit -f 20; carom run heap.toml --duration 9 --record r.carom").err, HasSubstr("too large"));
+    EXPECT_EQ(file("r.carom"), file("before"));
+    EXPECT_THAT(run("carom replay r.carom.failed").err, HasSubstr("cut short"));
+    EXPECT_EQ(run("rm r.carom.failed; carom run heap.toml --record r.carom >/dev/null && ls r.*").out, "r.carom\n");
+}
+
+TEST_F(RunCommand, ASummaryThatCannotBeWrittenIsAnError) {
+    ASSERT_EQ(run("carom run s.toml --record r.carom && carom test --update s.toml").status, 0);
+    for (const std::string command : {"run s.toml", "run s.toml --json", "replay r.carom", "inspect r.carom",
+                                      "test s.toml", "diff r.carom r.carom"}) {
+        const Outcome done = run("carom " + command + " >/dev/full");
+        EXPECT_EQ(done.status, 2) << command;
+        EXPECT_THAT(done.err, HasSubstr("cannot write")) << command;
+    }
+    EXPECT_EQ(run("carom run s.toml --events - 2>/dev/full").status, 2);
+}
+
+TEST_F(RunCommand, AClosedPipeIsAnErrorAndLeavesNoDraft) {
+    const Outcome done =
+        run("carom run heap.toml --duration inf --state f.csv --vtk v.pvd --events - | true; exit ${PIPESTATUS[0]}");
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.err, HasSubstr("Broken pipe"));
+    EXPECT_EQ(run("ls").out, "heap.toml\ns.toml\n");
+}
+
+TEST_F(RunCommand, MissingOutputFoldersAreMade) {
+    ASSERT_EQ(run("carom run s.toml --state a/b/f.csv --record c/d/r.carom --vtk e/f/v.pvd").status, 0);
+    EXPECT_EQ(run("ls a/b/f.csv c/d/r.carom e/f/v.pvd e/f/v_frames/particles_00000.vtp").status, 0);
+}
+
 TEST_F(RunCommand, WarnsOfAnEmitterWithNoRoom) {
     const Outcome done =
         run("carom run s.toml --set 'emitters=[{ name = \"tap\", position = [5, 5, 5], burst = 4, radius = 0.1 }]'");
@@ -161,8 +207,21 @@ TEST_F(RunCommand, CtrlCWritesWhatThereIs) {
     EXPECT_EQ(file("again.csv"), file("f.csv"));
 }
 
+TEST_F(RunCommand, ASecondRunCannotClaimTheOutputsOfTheFirst) {
+    const Outcome done = run(endless_run + R"(
+        carom run s.toml --state f.csv; echo "state $?"
+        carom run s.toml --record r.carom; echo "record $?"
+        kill -INT $!; wait $!)");
+    EXPECT_THAT(done.out, StartsWith("state 2\nrecord 2\n"));
+    EXPECT_THAT(done.err, AllOf(HasSubstr("f.csv: another run is"), HasSubstr("r.carom: another run is")));
+    EXPECT_EQ(run("carom replay r.carom --state again.csv").err, "");
+    EXPECT_EQ(file("again.csv"), file("f.csv"));
+}
+
 TEST_F(RunCommand, AKilledRunLeavesARecordingThatPlaysAndNoHalfFile) {
+    folder.write("r.carom", "precious");
     ASSERT_EQ(run(endless_run + "kill -KILL $!; wait $!").status, 137);
+    EXPECT_EQ(file("r.carom.older"), "precious");
     const Outcome replay = run("carom replay r.carom");
     EXPECT_EQ(replay.status, 0);
     EXPECT_THAT(replay.err, HasSubstr("cut short"));

@@ -5,7 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <deque>
+#include <set>
+
 #include "carom/io/input_error.hpp"
+#include "carom/io/output_group.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
 
@@ -13,6 +17,7 @@ namespace carom {
 namespace {
 
 namespace fs = std::filesystem;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 void write_whole(const fs::path& path, std::string_view bytes) {
@@ -73,10 +78,89 @@ TEST(OutputFile, AFailureNamesTheFileAndTheCause) {
     const Scratch scratch;
     fs::create_symlink("loop", scratch / "loop");
     for (const fs::path& path :
-         {scratch / "absent/e.csv", scratch.write("file", "") / "e.csv", scratch.folder(), scratch / "loop"}) {
+         {scratch / "absent/", scratch.write("file", "") / "e.csv", scratch.folder(), scratch / "loop"}) {
         EXPECT_THAT(refusal([&] { return OutputFile(path); }), HasSubstr(path.string() + ": cannot be written"));
     }
     EXPECT_THAT(refusal([] { write_whole("/dev/full", "a"); }), HasSubstr("No space left"));
+}
+
+std::set<std::string> names_in(const Scratch& scratch) {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(scratch.folder())) names.insert(entry.path().filename());
+    return names;
+}
+
+TEST(OutputFile, MissingFoldersAreMade) {
+    const Scratch scratch;
+    write_whole(scratch / "results/today/state.csv", "new");
+    EXPECT_EQ(contents_of(scratch / "results/today/state.csv"), "new");
+}
+
+TEST(OutputFile, APathHasOneWriterUnderAnyOfItsNames) {
+    const Scratch scratch;
+    fs::create_symlink("state.csv", scratch / "link.csv");
+    for (const bool shown : {false, true}) {
+        OutputFile first(scratch / "state.csv");
+        first.write("first");
+        if (shown) first.show_while_writing();
+        for (const char* name : {"state.csv", "./state.csv", "link.csv"})
+            EXPECT_THAT(refusal([&] { write_whole(scratch / name, "second"); }), HasSubstr("another run is writing"));
+        first.commit();
+        EXPECT_EQ(contents_of(scratch / "state.csv"), "first");
+        write_whole(scratch / "state.csv", "second");
+        EXPECT_THAT(names_in(scratch), ElementsAre("link.csv", "state.csv"));
+    }
+}
+
+TEST(OutputFile, LongNamesThatDifferOnlyAtTheirEndsAreTwoPaths) {
+    const Scratch scratch;
+    const OutputFile first(scratch / (std::string(254, 'x') + "1"));
+    write_whole(scratch / (std::string(254, 'x') + "2"), "second");
+    EXPECT_EQ(contents_of(scratch / (std::string(254, 'x') + "2")), "second");
+}
+
+TEST(OutputFile, TheDraftOfAKilledRunIsTakenOver) {
+    const Scratch scratch;
+    scratch.write("state.csv.carom.part", "a long stale draft");
+    write_whole(scratch / "state.csv", "new");
+    EXPECT_EQ(contents_of(scratch / "state.csv"), "new");
+    EXPECT_THAT(names_in(scratch), ElementsAre("state.csv"));
+}
+
+TEST(OutputFile, OneThatIsShownWhileWrittenGivesItsPlaceBackUnlessItIsCommitted) {
+    const Scratch scratch;
+    const fs::path path = scratch.write("run", "precious");
+    scratch.write("run.older", "from a killed run");
+    {
+        OutputFile file(path);
+        file.write("half");
+        file.show_while_writing();
+        EXPECT_EQ(contents_of(path), "half");
+        EXPECT_EQ(contents_of(scratch / "run.older2"), "precious");
+    }
+    EXPECT_THAT(names_in(scratch), ElementsAre("run", "run.failed", "run.older"));
+    EXPECT_EQ(contents_of(path), "precious");
+    EXPECT_EQ(contents_of(scratch / "run.failed"), "half");
+    EXPECT_EQ(contents_of(scratch / "run.older"), "from a killed run");
+}
+
+TEST(OutputGroup, IfAnyOneCannotTakeItsPlaceNoneDoes) {
+    for (const char* blocked : {"a", "b", "c"}) {
+        const Scratch scratch;
+        scratch.write("kept", "precious");
+        scratch.write("stale", "precious");
+        const std::string outcome = refusal([&] {
+            OutputGroup group;
+            group.remove(scratch / "stale");
+            std::deque<OutputFile> files;
+            for (const char* name : {"a", "kept", "b", "c"}) group.add(files.emplace_back(scratch / name));
+            fs::create_directory(scratch / blocked);  // No file can be renamed over a folder.
+            group.commit();
+        });
+        EXPECT_THAT(outcome, HasSubstr((scratch / blocked).string() + ": cannot be written"));
+        EXPECT_THAT(names_in(scratch), ElementsAre(blocked, "kept", "stale"));
+        EXPECT_EQ(contents_of(scratch / "kept") + contents_of(scratch / "stale"), "preciousprecious");
+    }
 }
 
 TEST(InputError, SuggestsTheNearestNameOrListsThem) {

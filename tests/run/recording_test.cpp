@@ -175,6 +175,31 @@ TEST_F(Recorded, CutShortAnywhereItPlaysAsFarAsItGoes) {
     EXPECT_EQ(reach, 100U);
 }
 
+TEST_F(Recorded, EndingInZerosItPlaysAsFarAsIfItWereCutThere) {
+    const std::string bytes = contents_of(file);
+    const auto reach = [&](const std::string& contents) {
+        std::uint64_t last_step = 0;
+        const std::string outcome = refusal([&] {
+            const Recording recording(folder.write("other.carom", contents));
+            read_whole(recording);
+            last_step = recording.last_step();
+        });
+        return std::pair(outcome, last_step);
+    };
+    // The zeros start in headers and payloads, and in every byte of the last chunks.
+    for (std::size_t size = 30; size + 5 < bytes.size(); size += size + 130 > bytes.size() ? 1 : 97) {
+        // Where the recording has zeros of its own, no byte is lost before the next other one.
+        if (bytes[size] == '\0') continue;
+        const std::string cut = bytes.substr(0, size);
+        ASSERT_EQ(reach(cut + std::string(bytes.size() - size, '\0')), reach(cut)) << size;
+    }
+    EXPECT_TRUE(Recording(folder.write("other.carom", bytes + std::string(200'000, '\0'))).complete());
+
+    std::string holed = bytes;
+    holed.replace(bytes.size() / 2, 100, 100, '\0');
+    EXPECT_THAT(reach(holed).first, HasSubstr("damaged"));
+}
+
 TEST_F(Recorded, ALaterFormatIsRefusedAndALaterPhysicsIsShown) {
     rewrite(
         file, other, [](Chunk&, std::string&) {}, recording_format + 1);

@@ -13,12 +13,14 @@ template <typename Edit>
 void rewrite(const std::filesystem::path& from, const std::filesystem::path& to, const Edit& edit,
              std::uint32_t format = recording_format) {
     const ChunkReader reader(from);
-    ChunkWriter writer(to, format);
+    OutputFile file(to);
+    ChunkWriter writer(file, format);
     for (Chunk chunk : reader.chunks()) {
         std::string payload = reader.read(chunk);
         edit(chunk, payload);
         writer.write(chunk.kind, chunk.first_step, chunk.last_step, payload);
     }
+    file.commit();
 }
 
 /// Reads all that a viewer could ask for.

@@ -9,10 +9,14 @@ from conftest import carom, is_red
 NO_DISPLAY = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
 
 
+def pixels_of(file):
+    command = ["ffmpeg", "-loglevel", "error", "-i", file, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
 def ball_centres(file, width, height):
     """The middle of the red pixels in each frame's middle row."""
-    command = ["ffmpeg", "-loglevel", "error", "-i", file, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-    pixels = subprocess.run(command, capture_output=True, check=True).stdout
+    pixels = pixels_of(file)
     centres = []
     for row in range(3 * width * (height // 2), len(pixels), 3 * width * height):
         red = [x for x in range(width) if is_red(pixels[row + 3 * x : row + 3 * x + 3])]
@@ -27,10 +31,23 @@ def test_a_picture_shows_the_ball_at_its_pixel(scene, tmp_path, width, height):
     assert ball_centres(file, width, height) == pytest.approx([width / 2 + 0.5 * 40], abs=1)
 
 
-@pytest.mark.parametrize("name", ["film.mp4", "frame_%03d.png"])
+@pytest.mark.parametrize("name", ["film.mp4", "film.gif", "frame_%03d.png"])
 def test_a_film_shows_the_ball_on_its_way(scene, tmp_path, name):
     carom("render", scene, "--until", 3, "--fps", 1, "--size", "320x160", "--output", tmp_path / name, check=True)
     assert ball_centres(tmp_path / name, 320, 160) == pytest.approx([120, 140, 160, 180], abs=1.5)
+
+
+@pytest.mark.parametrize("name", ["film.mp4", "film.webm", "film.mkv", "film.mov"])
+def test_a_video_names_its_colour_space_and_has_the_colours_of_a_picture(scene, tmp_path, name):
+    video = tmp_path / "new folder" / name
+    common = ["render", scene, "--size", "320x160", "--set", "view.background='#20c040'", "--output"]
+    carom(*common, video, "--until", 1, "--fps", 1, check=True)
+    carom(*common, tmp_path / "still.png", check=True)
+    tags = "stream=color_range,color_space,color_transfer,color_primaries"
+    probe = subprocess.run(["ffprobe", "-show_entries", tags, "-of", "csv=p=0", video], capture_output=True, text=True)
+    assert probe.stdout.strip() == "tv,bt709,iec61966-2-1,bt709"
+    assert list(pixels_of(video)[:3]) == pytest.approx(list(pixels_of(tmp_path / "still.png")[:3]), abs=4)
+    assert list(video.parent.iterdir()) == [video]
 
 
 def test_a_video_with_no_ffmpeg_is_refused_and_leaves_the_old_file(scene, tmp_path):

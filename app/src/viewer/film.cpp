@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <utility>
 
@@ -17,7 +16,21 @@
 namespace carom::app {
 namespace {
 
-constexpr std::array<std::string_view, 5> video_extensions{".mp4", ".webm", ".gif", ".mkv", ".mov"};
+struct VideoFormat {
+    std::string_view extension;
+    std::string_view container;  ///< As ffmpeg names it.
+};
+
+constexpr std::array<VideoFormat, 5> video_formats{
+    {{".mp4", "mp4"}, {".webm", "webm"}, {".gif", "gif"}, {".mkv", "matroska"}, {".mov", "mov"}}};
+
+/// A GIF needs a palette of its own.
+constexpr const char* gif_filter = "split[a][b];[a]palettegen[p];[b][p]paletteuse";
+/// Most players need this pixel format, which needs even sides. Unless the file names its colour space, each player
+/// guesses one from the picture's size. The pictures are sRGB, which has the primaries of BT.709.
+constexpr const char* yuv_filter =
+    "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,"
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv";
 
 /// Where a file's name has a counter such as "%04d".
 struct Counter {
@@ -36,12 +49,12 @@ std::optional<Counter> counter_in(const std::string& name) {
 
 Film::Film(std::filesystem::path name, render::Size size, double frame_rate) : name_(std::move(name)) {
     const std::string extension = lowered(name_.extension().string());
-    if (std::ranges::count(video_extensions, extension) > 0) {
-        const OutputFile writable(name_);
-        start_ffmpeg(size, frame_rate);
+    const auto* video = std::ranges::find(video_formats, extension, &VideoFormat::extension);
+    if (video != video_formats.end()) {
+        start_ffmpeg(video->container, size, frame_rate);
     } else if (extension == ".png" || name_ == "-") {
         still_ = !counter_in(name_.filename().string());
-        picture_.emplace(still_ ? name_ : numbered_name());
+        file_.emplace(still_ ? name_ : numbered_name());
     } else {
         throw InputError({name_.string()}, "--output must end in .png, .mp4, .webm, .gif, .mkv or .mov");
     }
@@ -49,8 +62,6 @@ Film::Film(std::filesystem::path name, render::Size size, double frame_rate) : n
 
 Film::~Film() {
     if (ffmpeg_ != 0) static_cast<void>(wait_for_ffmpeg());
-    std::error_code already_gone;
-    if (!draft_.empty()) std::filesystem::remove(draft_, already_gone);
 }
 
 std::filesystem::path Film::numbered_name() const {
@@ -60,15 +71,13 @@ std::filesystem::path Film::numbered_name() const {
            name.replace(counter.start, counter.length, fmt::format("{:0{}}", count_, counter.digits));
 }
 
-void Film::start_ffmpeg(render::Size size, double frame_rate) {
-    draft_ = name_.parent_path() / fmt::format(".{}.{}", getpid(), name_.filename().string());
-    // A GIF needs a palette of its own. Most players of the others need this pixel format, and it needs even sides.
-    const char* filter = lowered(name_.extension().string()) == ".gif" ? "split[a][b];[a]palettegen[p];[b][p]paletteuse"
-                                                                       : "pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p";
+void Film::start_ffmpeg(std::string_view container, render::Size size, double frame_rate) {
+    const std::filesystem::path& draft = file_.emplace(name_).draft_path();
     std::vector<std::string> words{"ffmpeg", "-loglevel", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgb24"};
     words.insert(words.end(), {"-video_size", fmt::format("{}x{}", size.width, size.height)});
     words.insert(words.end(), {"-framerate", fmt::format("{}", frame_rate), "-i", "-"});
-    words.insert(words.end(), {"-vf", filter, "file:" + draft_.string()});
+    words.insert(words.end(), {"-vf", container == "gif" ? gif_filter : yuv_filter});
+    words.insert(words.end(), {"-f", std::string(container), "file:" + draft.string()});
     std::vector<char*> arguments(words.size() + 1);
     std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 
@@ -88,7 +97,6 @@ void Film::start_ffmpeg(render::Size size, double frame_rate) {
                         std::strerror(fault)));
     }
     pipe_ = fdopen(ends[1], "w");
-    std::signal(SIGPIPE, SIG_IGN);  // If ffmpeg gives up, that should be a message and not a silent death.
 }
 
 bool Film::wait_for_ffmpeg() {
@@ -102,16 +110,16 @@ void Film::add(const render::Image& image) {
         if (std::fwrite(image.pixels.data(), sizeof(Colour), image.pixels.size(), pipe_) == image.pixels.size()) return;
         throw InputError({name_.string()}, "ffmpeg stopped early");
     }
-    if (count_ > 0) picture_.emplace(numbered_name());
-    picture_->write(render::encode_png(image));
-    picture_->commit();
+    if (count_ > 0) file_.emplace(numbered_name());
+    file_->write(render::encode_png(image));
+    file_->commit();
     ++count_;
 }
 
 void Film::finish() {
     if (ffmpeg_ == 0) return;
     if (!wait_for_ffmpeg()) throw InputError({name_.string()}, "ffmpeg could not make the video");
-    std::filesystem::rename(draft_, name_);
+    file_->commit();
 }
 
 }  // namespace carom::app

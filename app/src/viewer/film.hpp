@@ -25,13 +25,13 @@ public:
     void finish();
 
 private:
-    void start_ffmpeg(render::Size size, double frame_rate);
+    void start_ffmpeg(std::string_view container, render::Size size, double frame_rate);
     [[nodiscard]] bool wait_for_ffmpeg();
     [[nodiscard]] std::filesystem::path numbered_name() const;
 
-    std::filesystem::path name_, draft_;
+    std::filesystem::path name_;
     bool still_ = false;
-    std::optional<OutputFile> picture_;
+    std::optional<OutputFile> file_;  ///< The video, or the next picture.
     std::size_t count_ = 0;
     pid_t ffmpeg_ = 0;
     std::FILE* pipe_ = nullptr;

@@ -68,8 +68,6 @@ void Preferences::save() const {
          << zoom << '\n';
     for (const View& view : views) text << "camera " << view.file << view.given << view.camera << '\n';
 
-    std::error_code reported_below;
-    std::filesystem::create_directories(preferences_file().parent_path(), reported_below);
     OutputFile file(preferences_file());
     file.write(text.str());
     file.commit();

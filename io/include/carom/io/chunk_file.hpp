@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "carom/io/output_file.hpp"
+
 struct ZSTD_CCtx_s;  // NOLINT(readability-identifier-naming)
 
 // The container of a recording: a header, then compressed chunks, each under a checksum. See docs/recordings.md.
@@ -45,22 +47,18 @@ private:
 
 class ChunkWriter {
 public:
-    /// Replaces the file. Every failure throws an `Error` that names it.
-    ChunkWriter(std::filesystem::path path, std::uint32_t format, unsigned threads = 1);
+    /// The caller flushes and commits the file, which must outlive the writer.
+    ChunkWriter(OutputFile& file, std::uint32_t format, unsigned threads = 1);
 
     void write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload);
     /// `packed` comes from a `Compressor`.
     void write_compressed(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view packed);
-    /// Hands all that was written to the system, where it outlives this process.
-    void flush();
 
 private:
     void send(std::string_view bytes);
-    [[noreturn]] void fail() const;
 
-    std::filesystem::path path_;
+    OutputFile* file_;
     Compressor compressor_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
     std::uint64_t offset_ = 0;
 };
 
@@ -72,7 +70,7 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
     [[nodiscard]] std::uint32_t format() const { return format_; }
-    /// A last chunk that was cut short is left out.
+    /// A last chunk that was cut short, by the end of the file or by zeros, is left out.
     [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
 
     [[nodiscard]] std::string read(const Chunk& chunk) const;
@@ -82,6 +80,7 @@ public:
 
 private:
     void read_file_header(std::uint64_t file_size);
+    [[nodiscard]] std::uint64_t start_of_zero_tail(std::uint64_t file_size) const;
     [[nodiscard]] std::string bytes_at(std::uint64_t offset, std::uint64_t count) const;
 
     std::filesystem::path path_;

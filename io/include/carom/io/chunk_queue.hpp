@@ -11,8 +11,10 @@ namespace carom {
 /// Writes chunks in their order, but gathers those that can wait, to encode and compress them side by side.
 class ChunkQueue {
 public:
-    ChunkQueue(std::filesystem::path path, std::uint32_t format, const Workers& workers);
+    /// The caller flushes and commits the file, which must outlive the queue.
+    ChunkQueue(OutputFile& file, std::uint32_t format, const Workers& workers);
 
+    /// Writes the chunks that wait, and then this one.
     void write(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, std::string_view payload);
 
     /// `value` holds no mesh, and about `items` particles or events.
@@ -20,9 +22,6 @@ public:
     void write_soon(ChunkKind kind, std::uint64_t first_step, std::uint64_t last_step, Value value, std::size_t items) {
         add({kind, first_step, last_step, [value = std::move(value)](Encoder& encoder) { encoder.put(value); }}, items);
     }
-
-    /// See `ChunkWriter::flush`.
-    void flush();
 
 private:
     struct Waiting {

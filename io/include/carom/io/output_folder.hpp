@@ -2,9 +2,11 @@
 
 #include <filesystem>
 
+#include "carom/io/output_group.hpp"
+
 namespace carom {
 
-/// A folder of outputs that belong together. Until `commit`, they wait in a folder inside it, so a run that fails
+/// A folder of outputs that belong together. Until their commit, they wait in a folder inside it, so a run that fails
 /// leaves the older ones as they were. Throws `InputError`.
 class OutputFolder {
 public:
@@ -18,8 +20,8 @@ public:
     /// Where to write the file that is to have this name.
     [[nodiscard]] std::filesystem::path draft_of(const std::filesystem::path& name) const { return drafts_ / name; }
 
-    /// Removes the older outputs, which `is_output` tells from the user's own files, and puts the new ones in place.
-    void commit(bool (*is_output)(const std::filesystem::path&));
+    /// Lets the new outputs replace the older ones, which `is_output` tells from the user's own files.
+    void add_to(OutputGroup& group, bool (*is_output)(const std::filesystem::path&)) const;
 
 private:
     std::filesystem::path path_, drafts_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "carom/io/output_group.hpp"
 #include "carom/run/run.hpp"
 
 namespace carom {
@@ -18,6 +19,7 @@ struct RecordingOptions {
 };
 
 /// Writes a recording as a run goes. The file plays, up to the last half second of work, even if the process is killed.
+/// An older file of that name is kept until the recording is finished; see `OutputFile::show_while_writing`.
 class Recorder {
 public:
     /// Replaces `file` with a recording that starts at the run's present step. The run must keep its events.
@@ -32,6 +34,8 @@ public:
     void add_action(const Action& action);
     /// Stores the final state and marks the recording complete.
     void finish(const Run& run);
+    /// The same, but an older file is given up only when the group is committed.
+    void finish(const Run& run, OutputGroup& group);
 
 private:
     struct State;

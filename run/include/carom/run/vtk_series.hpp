@@ -17,8 +17,8 @@ public:
     explicit VtkSeries(const std::filesystem::path& file);
 
     void add_frame(const World& world);
-    /// Puts the files in place of an earlier series of that name.
-    void finish();
+    /// When the group is committed, the files take the place of an earlier series of that name.
+    void finish(OutputGroup& group);
 
 private:
     /// What decides how the colliders look.
