@@ -5,13 +5,17 @@
 #include <nlohmann/json.hpp>
 
 #include "app/src/command.hpp"
+#include "app/src/measurement_summary.hpp"
 #include "app/src/outputs.hpp"
 #include "carom/check/wording.hpp"
+#include "carom/io/event_table.hpp"
 #include "carom/io/letters.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/recording.hpp"
 #include "carom/io/scene_keys.hpp"
 #include "carom/run/run.hpp"
+#include "carom/run/stored_measurements.hpp"
+#include "carom/run/surface_map.hpp"
 
 namespace carom::app {
 namespace {
@@ -24,12 +28,16 @@ public:
         json_[key] = std::move(value);
         std::string label = key;
         std::ranges::replace(label, '_', ' ');
-        if (!words.empty()) text_ += fmt::format("{:<22}{}\n", label, words);
+        if (!words.empty()) text_ += fmt::format("{:<{}}{}\n", label, label_width, words);
     }
     void add(const std::string& key, std::uint64_t count) { add(key, count, fmt::to_string(count)); }
     void add(const std::string& key, const std::string& text) { add(key, text, text); }
     void add(const std::string& key, const Vec3d& v) { add(key, {v.x, v.y, v.z}, words_for(v)); }
     void add_seconds(const std::string& key, double value) { add(key, value, fmt::format("{:.7g} s", value)); }
+    void add(const Series& series) {
+        json_["measurements"] = measurements_as_json(series);
+        text_ += measurements_as_text(series, label_width);
+    }
 
     [[nodiscard]] std::string text() const { return text_; }
     [[nodiscard]] std::string json() const {
@@ -37,6 +45,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t label_width = 22;
+
     nlohmann::ordered_json json_ = nlohmann::ordered_json::object();
     std::string text_;
 };
@@ -103,6 +113,45 @@ void describe_scene(const Scene& scene, std::size_t particles, Facts& facts) {
     facts.add("expectations", scene.expectations.size());
 }
 
+/// For each map, the greatest size of each quantity on one triangle.
+void describe_maps(const World& world, Facts& facts) {
+    auto peaks = nlohmann::ordered_json::object();
+    std::vector<std::string> lines;
+    for (const SurfaceMap& map : surface_maps(world)) {
+        const std::string name = collider_label(world.colliders(), map.collider);
+        std::vector<std::string> words;
+        for (std::size_t quantity = 0; quantity < map.values.size(); ++quantity) {
+            double peak = 0;
+            for (const double value : map.values[quantity]) peak = max(peak, abs(value));
+            peaks[name][map_quantity_names[quantity]] = peak;
+            words.push_back(fmt::format("{} {:.4g}", map_quantity_names[quantity], peak));
+        }
+        lines.push_back(fmt::format("{}: {}", in_quotes(name), fmt::join(words, ", ")));
+    }
+    facts.add("map_peaks", peaks, fmt::to_string(fmt::join(lines, "; ")));
+}
+
+void describe_measurements(const Recording& recording, Facts& facts) {
+    const Series series = stored_measurements(recording);
+    const World last = world_to_measure(recording, recording.last_step());
+    facts.add("measured_until", last.time(), series.quantities().empty() ? "" : fmt::format("{:.7g} s", last.time()));
+    facts.add(series);
+    describe_maps(last, facts);
+}
+
+/// Returns whether the table went to standard output.
+bool write_stored_maps(const std::filesystem::path& file, const std::string& output) {
+    refuse_clashes(std::array{output}, std::array{file});
+    if (!is_recording(file)) throw InputError({file.string()}, "--maps needs a recording");
+    const Recording recording(file);
+    const World last = world_to_measure(recording, recording.last_step());
+    if (surface_maps(last).empty()) throw InputError({file.string()}, "this recording has no surface maps");
+    OutputFile table(output);
+    write_maps(table, last);
+    table.commit();
+    return table.is_standard_output();
+}
+
 void describe_recording(const Recording& recording, Facts& facts) {
     recording.verify();
     facts.add("written_by", recording.writer());
@@ -124,6 +173,7 @@ void describe_recording(const Recording& recording, Facts& facts) {
     facts.add("events", events);
     facts.add("outside_actions", recording.actions().size());
     describe_scene(*recording.scene(), recording.frame(recording.first_step()).particles.size(), facts);
+    describe_measurements(recording, facts);
 }
 
 Facts facts_of(const std::filesystem::path& file) {
@@ -156,20 +206,23 @@ Facts facts_of(const std::filesystem::path& file) {
 
 Command inspect_command() {
     struct Options {
-        std::string file;
+        std::string file, maps;
         bool json = false;
     };
     const auto options = std::make_shared<Options>();
-    return {.name = "inspect",
-            .summary = "Describe a mesh, a scene or a recording, and check that it loads",
-            .examples = {"carom inspect chute.stl", "carom inspect scenes/drum.toml", "carom inspect run.carom --json"},
-            .options = {{"FILE", &options->file, "A mesh, a scene (.toml) or a recording (.carom)", "", true},
-                        {"--json", &options->json, "Print one JSON object"}},
-            .action = [options] {
-                const Facts facts = facts_of(options->file);
-                fmt::print("{}", options->json ? facts.json() : facts.text());
-                return status::success;
-            }};
+    return {
+        .name = "inspect",
+        .summary = "Describe a mesh, a scene or a recording, and check that it loads",
+        .examples = {"carom inspect chute.stl", "carom inspect scenes/drum.toml", "carom inspect run.carom --json"},
+        .options = {{"FILE", &options->file, "A mesh, a scene (.toml) or a recording (.carom)", "", true},
+                    {"--json", &options->json, "Print one JSON object"},
+                    {"--maps", &options->maps, "Write a recording's surface maps, from its last snapshot", "F.csv"}},
+        .action = [options] {
+            const Facts facts = facts_of(options->file);
+            const bool table_on_stdout = !options->maps.empty() && write_stored_maps(options->file, options->maps);
+            fmt::print(table_on_stdout ? stderr : stdout, "{}", options->json ? facts.json() : facts.text());
+            return status::success;
+        }};
 }
 
 }  // namespace carom::app

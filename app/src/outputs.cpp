@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "app/src/measurement_summary.hpp"
 #include "carom/check/wording.hpp"
 #include "carom/io/names.hpp"
 #include "carom/io/particle_table.hpp"
@@ -28,25 +29,7 @@ std::uint64_t waiting_at_emitters(const World& world) {
     return waiting;
 }
 
-/// Over the whole run. Those that have no meaning are left out.
-std::string measurements_as_text(const Series& series) {
-    const std::vector<double> values = series.overall();
-    std::size_t width = 0;
-    for (const Quantity& quantity : series.quantities()) width = std::max(width, quantity.name.size());
-    std::string text;
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        const auto& [name, unit] = series.quantities()[index];
-        if (std::isnan(values[index])) continue;
-        text += fmt::format("{:<11}{:<{}}  {:.7g}{}{}\n", text.empty() ? "measured" : "", name, width,
-                            values[index] + 0.0, unit.empty() ? "" : " ", unit);
-    }
-    return text;
-}
-
 std::string summary_as_json(const World& world, const Series& series, const Timings& timings, std::string_view ending) {
-    auto measured = nlohmann::ordered_json::object();
-    for (std::size_t index = 0; const double value : series.overall())
-        measured[series.quantities()[index++].name] = value;
     nlohmann::ordered_json counts;
     for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind)
         counts[event_kind_names[kind]] = world.totals().events[kind];
@@ -57,7 +40,7 @@ std::string summary_as_json(const World& world, const Series& series, const Timi
                                          {"escaped", world.totals().escaped},
                                          {"expired", world.totals().expired},
                                          {"waiting", waiting_at_emitters(world)},
-                                         {"measurements", measured},
+                                         {"measurements", measurements_as_json(series)},
                                          {"hash", fmt::format("{:016x}", world.hash())},
                                          {"ending", ending},
                                          {"load_seconds", timings.load_seconds},
@@ -189,7 +172,7 @@ void Outputs::finish(const Run& run, const Timings& timings, std::string_view en
 
     fmt::print(stream, "{}",
                options_.json ? summary_as_json(world, results_.series(), timings, ending)
-                             : summary_as_text(world, timings, ending) + measurements_as_text(results_.series()));
+                             : summary_as_text(world, timings, ending) + measurements_as_text(results_.series(), 11));
     std::fflush(stream);
     print_warnings(world);
 }

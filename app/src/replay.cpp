@@ -27,7 +27,7 @@ void print_notes(const Recording& recording) {
         fmt::print(stderr,
                    "note: {} was recorded by {} with physics version {}, and this release has version {}, so the "
                    "replay may diverge; "
-                   "`carom view` shows the stored frames and events\n",
+                   "`carom view` and `carom inspect` show the stored frames, events and measurements\n",
                    name, in_quotes(recording.writer()), recording.physics(), physics_version);
     }
 }

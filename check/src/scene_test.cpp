@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
 #include <set>
 
 #include "carom/check/checked_run.hpp"
 #include "carom/check/compare.hpp"
 #include "carom/check/wording.hpp"
 #include "carom/io/letters.hpp"
+#include "carom/io/output_group.hpp"
+#include "check/src/version_note.hpp"
 
 namespace carom {
 namespace {
@@ -47,6 +50,16 @@ EventSource events_as_it_goes(CheckedRun& checked) {
     };
 }
 
+/// It holds the physics version that wrote the golden file, which so stays a plain table that any program can read.
+std::filesystem::path version_file_of(const std::filesystem::path& scene) {
+    return golden_file_of(scene).replace_extension(".version");
+}
+
+std::optional<std::uint32_t> version_of_golden(const std::filesystem::path& scene) {
+    std::uint32_t version = 0;
+    return std::ifstream(version_file_of(scene)) >> version ? std::optional(version) : std::nullopt;
+}
+
 std::string check_against_golden(CheckedRun& checked, double tolerance, TestResult& result) {
     const std::filesystem::path golden = golden_file_of(result.scene);
     const Workers& workers = checked.run().world().workers();
@@ -55,6 +68,8 @@ std::string check_against_golden(CheckedRun& checked, double tolerance, TestResu
     if (diff.first) {
         Failure failure = explain(diff, golden.string(), "this run", tolerance);
         failure.place = {golden.string(), diff.first->a ? diff.first->a->line : 0};
+        if (const auto note = note_on_version_change(version_of_golden(result.scene), physics_version))
+            failure.details.push_back(*note);
         failure.details.push_back("If the change is right: carom test --update " + shell_word(result.scene.string()));
         result.failures.push_back(std::move(failure));
     }
@@ -71,7 +86,12 @@ std::string update_golden(CheckedRun& checked, TestResult& result) {
     }
     result.failures = checked.failures();
     if (!result.failures.empty()) return "golden file left as it was";
-    file.commit();
+    OutputFile version(version_file_of(result.scene));
+    version.write(fmt::format("{}\n", physics_version));
+    OutputGroup group;
+    group.add(file);
+    group.add(version);
+    group.commit();
     return fmt::format("wrote {} to {}", counted(count, "event"), file.path().string());
 }
 

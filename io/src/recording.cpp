@@ -9,8 +9,7 @@
 #include "carom/io/chunk_file.hpp"
 #include "carom/io/letters.hpp"
 #include "carom/io/stored.hpp"
-#include "carom/sim/hierarchy.hpp"
-#include "carom/sim/validate.hpp"
+#include "io/src/stored_structure.hpp"
 
 namespace carom {
 namespace {
@@ -51,18 +50,6 @@ private:
     const Chunk* chunk_ = nullptr;
     std::shared_ptr<const Value> value_;
 };
-
-/// A stored scenery may be drawn with no world ever being made of it, so it gets a world's checks here.
-void check_scenery(const Scenery& scenery) {
-    validate(scenery.settings);
-    for (const Collider& collider : scenery.colliders) validate(collider, scenery.settings);
-    const Hierarchy hierarchy(scenery.colliders);
-    for (const Emitter& emitter : scenery.emitters) {
-        validate(emitter, scenery.settings);
-        Decoder::expect(!emitter.parent || *emitter.parent < scenery.colliders.size(),
-                        "an emitter's parent is missing");
-    }
-}
 
 }  // namespace
 
@@ -110,7 +97,8 @@ struct Recording::Contents {
                 scene_chunk = &chunk;
                 return;
             case ChunkKind::mesh:
-                return meshes.push_back(std::make_shared<const Mesh>(decode<Mesh>(chunk)));
+                return meshes.push_back(
+                    std::make_shared<const Mesh>(decode<Mesh>(chunk, [](const Mesh& mesh) { check_structure(mesh); })));
             case ChunkKind::scenery:
                 return sceneries.push_back(&chunk);
             case ChunkKind::checkpoint:
@@ -177,7 +165,8 @@ struct Recording::Contents {
 
     [[nodiscard]] std::shared_ptr<const Scenery> scenery_before(const Chunk& user) {
         const Chunk& chunk = **std::prev(std::ranges::upper_bound(sceneries, user.offset, {}, &Chunk::offset));
-        return decoded_scenery.get(chunk, [&] { return decode<Scenery>(chunk, check_scenery); });
+        return decoded_scenery.get(
+            chunk, [&] { return decode<Scenery>(chunk, [](const Scenery& scenery) { check_structure(scenery); }); });
     }
 
     ChunkReader file;

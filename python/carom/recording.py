@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from carom import _core
 from carom._arguments import FilePath
 from carom._core import Error
-from carom.records import EVENT, PARTICLE, Records
+from carom.records import EVENT, PARTICLE, TRIANGLE, Records
 from carom.run import EventChoice, Run, check_threads
 
 
@@ -40,19 +40,30 @@ class Recording:
 
     def frame(self, time: float) -> Records:
         """The particles of the last stored frame at or before `time`, to single precision, as `carom.PARTICLE`."""
-        step = self._step_at(time)
-        # The boundary after `time` counts only if it is `time` but for rounding.
-        if not math.isclose(step * self._core.dt(), time, rel_tol=1e-8):
-            step = max(step - 1, self._core.first_step())
-        return self._core.frame(step).view(PARTICLE)
+        return self._core.frame(self._step_before(time)).view(PARTICLE)
 
     def events(self, after: float = -math.inf, before: float = math.inf) -> Records:
         """The stored events between two times, both included, as `carom.EVENT`."""
         return self._core.events(after, before).view(EVENT)
 
+    def measurements(self) -> Records:
+        """As `Run.measurements`, with a row for each stored snapshot. Nothing is simulated again."""
+        return self._core.measurements().view([(name, "f8") for name in ["time", *self._core.quantities()]])
+
+    def maps(self, time: float | None = None) -> Records:
+        """The surface maps of the last snapshot, or of the last one at or before `time`, as `carom.TRIANGLE`."""
+        return self._core.maps(self._core.last_step() if time is None else self._step_before(time)).view(TRIANGLE)
+
     def run_at(self, time: float, *, events: EventChoice = False, threads: int = 0) -> Run:
         """The run as it stood at `time`, to the bit. It goes on by the script alone, without the recorded changes."""
         return Run._of(self._core.replay_to(self._step_at(time), check_threads(threads)), events, [self._file])
+
+    def _step_before(self, time: float) -> int:
+        step = self._step_at(time)
+        # The boundary after `time` counts only if it is `time` but for rounding.
+        if math.isclose(step * self._core.dt(), time, rel_tol=1e-8):
+            return step
+        return max(step - 1, self._core.first_step())
 
     def _step_at(self, time: float) -> int:
         first, last, dt = self._core.first_step(), self._core.last_step(), self._core.dt()

@@ -11,6 +11,7 @@
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/scene.hpp"
 #include "carom/run/replay.hpp"
+#include "carom/run/stored_measurements.hpp"
 #include "python/src/run_binding.hpp"
 
 namespace carom::python {
@@ -110,11 +111,39 @@ Bytes read_records(const Read& read) {
 std::unique_ptr<RunBinding> replay_to(const Recording& recording, std::uint64_t step, unsigned threads) {
     Replay replay(recording, step, {threads, false});
     replay.seek(step);
+    if (replay.divergence() && recording.physics() != physics_version) {
+        throw InputError({recording.file().string()},
+                         fmt::format("it was recorded with physics version {} and does not replay with version {}; "
+                                     "its frames, events, measurements and maps can still be read",
+                                     recording.physics(), physics_version));
+    }
     if (replay.divergence()) {
         throw InputError({recording.file().string()},
                          fmt::format("step {} does not replay as it was recorded", *replay.divergence()));
     }
     return std::make_unique<RunBinding>(replay.run());
+}
+
+/// Row after row, a time and then each quantity.
+Bytes stored_rows(const Recording& recording) {
+    return read_records<double>([&] {
+        std::vector<double> cells;
+        std::ignore = stored_measurements(recording, [&](double time, std::span<const double> values) {
+            cells.push_back(time);
+            cells.insert(cells.end(), values.begin(), values.end());
+        });
+        return cells;
+    });
+}
+
+Bytes stored_maps(const Recording& recording, std::uint64_t step) {
+    return read_records<TriangleRecord>([&] { return triangle_records(world_to_measure(recording, step)); });
+}
+
+std::vector<std::string> quantity_names(const Recording& recording) {
+    std::vector<std::string> names;
+    for (const Quantity& quantity : quantities_of(recording.scene()->measurements)) names.push_back(quantity.name);
+    return names;
 }
 
 void bind_recording(nb::module_& module) {
@@ -137,6 +166,9 @@ void bind_recording(nb::module_& module) {
              })
         .def("events", [](const Recording& recording, double from,
                           double to) { return read_records<EventRecord>([&] { return recording.events(from, to); }); })
+        .def("quantities", quantity_names)
+        .def("measurements", stored_rows)
+        .def("maps", stored_maps)
         .def("replay_to", replay_to, WithoutGil());
 }
 

@@ -90,6 +90,14 @@ struct TriangleRecord {
     std::array<double, map_quantity_names.size()> values{};
 };
 
+inline std::vector<TriangleRecord> triangle_records(const World& world) {
+    std::vector<TriangleRecord> records;
+    for (const SurfaceMap& map : surface_maps(world)) {
+        for (std::size_t row = 0; row < map.features.size(); ++row) records.emplace_back(map, row);
+    }
+    return records;
+}
+
 /// A miss, unless it is filled in.
 struct TouchRecord {
     static constexpr double none = std::numeric_limits<double>::quiet_NaN();

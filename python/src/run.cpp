@@ -30,14 +30,6 @@ std::vector<ParticleRecord> particle_records(const Run& run) {
     return records;
 }
 
-std::vector<TriangleRecord> triangle_records(const Run& run) {
-    std::vector<TriangleRecord> records;
-    for (const SurfaceMap& map : surface_maps(run.world())) {
-        for (std::size_t row = 0; row < map.features.size(); ++row) records.emplace_back(map, row);
-    }
-    return records;
-}
-
 std::vector<std::pair<std::string, std::uint64_t>> counts_of(const Run& run) {
     const World& world = run.world();
     std::uint64_t waiting = 0;
@@ -162,7 +154,10 @@ void bind_run(nb::module_& module) {
              })
         .def("measurements", [](const RunBinding& binding) { return hand_over(binding.measurements()); })
         .def("overall", &RunBinding::overall)
-        .def("maps", [](const RunBinding& binding) { return hand_over(binding.read(triangle_records)); })
+        .def("maps",
+             [](const RunBinding& binding) {
+                 return hand_over(binding.read([](const Run& run) { return triangle_records(run.world()); }));
+             })
         .def("sweep", sweep_all)
         .def("nearest", nearest_all);
 }

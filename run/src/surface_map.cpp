@@ -16,7 +16,10 @@ SurfaceMap map_of(const World& world, ColliderId id) {
     SurfaceMap map{.collider = id, .areas = triangle_areas(mesh)};
     const Wear wear(world, id);
     const double per_time = world.steps() > 0 ? 1 / world.time() : 0;
-    for (std::size_t index = 0; const TriangleTally& tally : world.triangle_tallies(id)) {
+    // A cone has fewer triangles than tallies, as each of its sides is one triangle and not two.
+    const std::vector<TriangleTally> tallies = world.triangle_tallies(id);
+    for (std::size_t index = 0; index < mesh.triangles.size(); ++index) {
+        const TriangleTally& tally = tallies.at(index);
         const auto [a, b, c] = mesh.triangles[index];
         map.features.push_back(std::uint32_t(mesh.number_of(index)));
         map.centres.push_back((mesh.vertices[a] + mesh.vertices[b] + mesh.vertices[c]) / 3.0);
@@ -29,7 +32,6 @@ SurfaceMap map_of(const World& world, ColliderId id) {
                                 tally.sliding * wear.by_sliding * per_area};
         for (std::size_t quantity = 0; quantity < values.size(); ++quantity)
             map.values[quantity].push_back(values[quantity]);
-        ++index;
     }
     return map;
 }

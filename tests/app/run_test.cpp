@@ -193,6 +193,17 @@ TEST_F(RunCommand, AReplayAndAContinuedRecordingGiveTheBitsOfOneRun) {
     EXPECT_EQ(run("carom replay b.carom --from 0.7").status, 2);
 }
 
+TEST_F(RunCommand, InspectGivesTheMeasurementsAndMapsOfAnEarlierRelease) {
+    const std::string inspect = "carom inspect '" CAROM_SOURCE_DIR "/tests/run/recordings/format1_history.carom' ";
+    EXPECT_THAT(run(inspect + "--json").out,
+                AllOf(HasSubstr(R"("measured_until":0.5,"measurements":{"drain.count":1.0,"drain.mass":5.0,)"),
+                      HasSubstr(R"("map_peaks":{"tray":{"hits":1.0,)")));
+    EXPECT_THAT(run(inspect).out,
+                AllOf(ContainsRegex("tray.force_y +-48 N"), HasSubstr("'tray': hits 1, impulse 24,")));
+    EXPECT_THAT(run(inspect + "--maps -").out, ContainsRegex("^collider,feature,[a-z_,]*\ntray,0,[^\n]*\n$"));
+    EXPECT_THAT(run("carom inspect s.toml --maps m.csv").err, HasSubstr("--maps needs a recording"));
+}
+
 // Each waits until the run has committed steps, however slow the machine, and then signals it.
 const std::string endless_run = R"(set -m
     carom run heap.toml --duration inf --record r.carom --state f.csv --json &

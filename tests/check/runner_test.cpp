@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "carom/sim/snapshot.hpp"
 #include "check/rally.hpp"
+#include "check/src/version_note.hpp"
 #include "support/refusal.hpp"
 #include "support/scratch.hpp"
 
@@ -35,6 +37,26 @@ TEST(SceneTest, AGoldenFileHoldsWithinItsToleranceAndAfterACrlfCheckout) {
     EXPECT_THAT(report_of(test_scene(scene, {.overrides = {"world.duration=3"}})),
                 AllOf(HasSubstr("rally.events.csv:4: the impact of particle 0 with 'right' at 6.5 s is missing"),
                       HasSubstr("--time 6.5 --select 0 --set world.duration=3")));
+}
+
+TEST(SceneTest, AGoldenFileThatFailsAfterAnUpgradeSaysThatThePhysicsChanged) {
+    const Scratch scratch;
+    const auto scene = scratch.write("rally.toml", rally_scene);
+    ASSERT_EQ(test_scene(scene, {.update = true}).outcome, Outcome::passed);
+    EXPECT_EQ(contents_of(scratch / "rally.events.version"), std::to_string(physics_version) + "\n");
+    const TestOptions changed{.overrides = {"materials.default.restitution=0.6"}};
+    EXPECT_THAT(report_of(test_scene(scene, changed)),
+                AllOf(HasSubstr("changed its"), ::testing::Not(HasSubstr("physics version"))));
+
+    scratch.write("rally.events.version", "2\r\n");
+    EXPECT_EQ(test_scene(scene).outcome, Outcome::passed);
+    EXPECT_THAT(report_of(test_scene(scene, changed)),
+                HasSubstr("The physics version changed from 2 to " + std::to_string(physics_version)));
+}
+
+TEST(SceneTest, AGoldenFileWithNoVersionIsTakenToBeFromTheFirstRelease) {
+    EXPECT_EQ(note_on_version_change(std::nullopt, 3), std::nullopt);
+    EXPECT_THAT(note_on_version_change(std::nullopt, 4), ::testing::Optional(HasSubstr("changed from 3 to 4")));
 }
 
 TEST(SceneTest, AFailingSceneIsNotPinned) {

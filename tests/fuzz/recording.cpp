@@ -2,6 +2,7 @@
 
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
+#include "carom/run/stored_measurements.hpp"
 #include "support/every_key.hpp"
 #include "support/recordings.hpp"
 
@@ -32,6 +33,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     });
     const carom::Recording recording(scratch / "edited.carom");
     carom::read_whole(recording);
+    std::ignore = carom::stored_measurements(recording);
     for (const std::uint64_t step : recording.checkpoint_steps())
         std::ignore = carom::Replay(recording, step, {.threads = 1});
     return 0;

@@ -264,6 +264,17 @@ def test_a_recording_holds_changes_made_from_python(drop, command):
         recording.frame(0.7)
 
 
+def test_a_recording_of_an_earlier_release_gives_its_measurements_and_maps():
+    """In its scene a ball gives a tray 24 N s at 0.4 s, and a particle of 5 kg reaches a drain."""
+    recording = carom.Recording(Path(__file__).parents[1] / "run/recordings/format1_history.carom")
+    rows = recording.measurements()
+    assert rows["time"] == pytest.approx([0, 0.25, 0.5])
+    assert rows["drain.mass"] == pytest.approx([0, 0, 5])
+    assert rows["tray.force_y"][1:] == pytest.approx([0, -24 / 0.25])
+    assert recording.maps()["impulse"] == pytest.approx([24])
+    assert recording.maps(0.499)["impulse"] == pytest.approx([0])
+
+
 def test_mesh_queries_agree_with_geometry():
     square = carom.Mesh([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [1, 0, -1]], [[0, 1, 2], [0, 2, 3]])
     points = np.random.default_rng(1).uniform([-2, 1, -2], [2, 2, 2], (40_000, 3))

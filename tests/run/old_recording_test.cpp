@@ -2,6 +2,8 @@
 // every later physics version.
 #include <gmock/gmock.h>
 
+#include "carom/run/stored_measurements.hpp"
+#include "carom/run/surface_map.hpp"
 #include "support/near.hpp"
 #include "support/recordings.hpp"
 #include "support/scratch.hpp"
@@ -218,6 +220,23 @@ TEST_F(Format1History, HoldsTheSumsBehindItsMeasurements) {
     EXPECT_THAT(sums(accounts[1]), ElementsAre(sum(0, 1), sum(1, 1), sum(2, 0.4), sum(3, 0.16), sum(4, 5)));
 }
 
+TEST_F(Format1History, GivesItsMeasurementsAndMaps) {
+    const Series series = stored_measurements(recording);
+    std::map<std::string, double> values;
+    for (const double value : series.overall()) values[series.quantities()[values.size()].name] = value;
+    EXPECT_EQ(values.at("drain.mass_rate"), 5 / 0.5);
+    EXPECT_NEAR(values.at("tray.force_y"), -24 / 0.5, 1e-9);
+    EXPECT_NEAR(values.at("tray.torque_x"), 0.1 * 24 / 0.5, 1e-9);
+    EXPECT_NEAR(values.at("wear.impact_wear"), 0.6 * (4 * 0.25 * 0.25 / 12) / 1e7, 1e-18);
+    EXPECT_EQ(values.at("region.mass"), 2 + 3);
+
+    const auto hits = [&](std::uint64_t step) {
+        return surface_maps(world_to_measure(recording, step)).at(0).values[std::size_t(MapQuantity::hits)];
+    };
+    EXPECT_THAT(hits(99), ElementsAre(0));
+    EXPECT_THAT(hits(100), ElementsAre(1));
+}
+
 TEST_F(Format1History, HoldsTheSolversMemoryOfAStack) {
     CheckpointChunk last;
     for (const Payload& payload : payloads_of(recording.file())) {
@@ -244,14 +263,19 @@ TEST(Format1, AFileWithFewerFieldsOpensAndShowsWhole) {
     EXPECT_EQ(recording.frame_steps().size(), 11U);
 
     const Scene& scene = *recording.scene();
-    const Scene source = parse_scene(scene.text, fixture("format1.toml"));
     EXPECT_EQ(scene.title, "Format 1");
-    EXPECT_EQ(scene.settings, source.settings);
-    EXPECT_EQ(scene.look, source.look);
-    EXPECT_EQ(scene.emitters, source.emitters);
-    EXPECT_EQ(scene.script.at(0).action, source.script.at(0).action);
-    EXPECT_EQ(scene.colliders.at(1), source.colliders.at(1));
-    EXPECT_EQ(*std::get<shape::Surface>(scene.colliders.at(0).shape).mesh, *source.mesh_files.at(0).mesh);
+    const Material glass = scene.settings.materials.at(1);
+    EXPECT_EQ(std::tie(glass.name, glass.restitution, glass.density), std::tuple("glass", 0.6, 2500));
+    // The file lacks these. They are the defaults of release 0.1.0.
+    EXPECT_EQ(
+        std::tie(glass.temperature, glass.sticking, glass.molar_mass, glass.hardness, glass.finnie, glass.archard),
+        std::tuple(0, 0, 0.028, 1.5e9, 0.1, 1e-3));
+    EXPECT_EQ(scene.look.colour_by, ColourBy::material);
+    EXPECT_EQ(scene.emitters.at(0).sizes, Sizes(RadiusRange{0.01, 0.02}));
+    EXPECT_EQ(scene.script.at(0).action, Action(action::SwitchCollider{.id = 1, .on = false}));
+    EXPECT_EQ(scene.colliders.at(1).shape, Shape(shape::Box{.size = {0.4, 0.1, 0.1}}));
+    EXPECT_EQ(*std::get<shape::Surface>(scene.colliders.at(0).shape).mesh,
+              (Mesh{.vertices = {{-1, 0, -1}, {0, 0, 2}, {2, 0, -1}}, .triangles = {{0, 1, 2}}}));
     EXPECT_FALSE(recording.last_scenery().colliders.at(1).enabled);
 
     // The ball falls 1 m onto the tray.

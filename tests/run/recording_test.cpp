@@ -5,12 +5,27 @@
 #include "carom/io/stored.hpp"
 #include "carom/run/recorder.hpp"
 #include "carom/run/replay.hpp"
+#include "carom/run/stored_measurements.hpp"
+#include "carom/run/surface_map.hpp"
 #include "support/every_key.hpp"
 #include "support/near.hpp"
 #include "support/recordings.hpp"
 #include "support/refusal.hpp"
 
 namespace carom {
+
+/// A struct that gained two fields, whose defaults are not what the earlier release did.
+struct Grown {
+    std::uint8_t original = 0;
+    int number = 5;
+    std::optional<int> option = 6;
+};
+
+template <>
+struct Stored<Grown> {
+    static constexpr auto fields = std::make_tuple(&Grown::original, Added(&Grown::number, 2), Added(&Grown::option));
+};
+
 namespace {
 
 using ::testing::HasSubstr;
@@ -240,6 +255,8 @@ TEST_F(Recorded, MangledContentsAreReadOrRefused) {
         const std::string outcome = refusal([&] {
             const Recording recording(other);
             read_whole(recording);
+            std::ignore = stored_measurements(recording);
+            std::ignore = surface_maps(world_to_measure(recording, recording.last_step()));
             for (const std::uint64_t step : recording.checkpoint_steps())
                 std::ignore = Replay(recording, step, {.threads = 1});
         });
@@ -250,11 +267,11 @@ TEST_F(Recorded, MangledContentsAreReadOrRefused) {
     EXPECT_GT(refused, 40);
 }
 
-TEST(Codec, FieldsThatAnOlderReleaseLackedKeepTheirDefaults) {
-    shape::Tube tube;
-    const std::string_view radius_alone("\x01\0\0\0\0\0\0\0\x40", 9);
-    Decoder(radius_alone, {}).get(tube);
-    EXPECT_EQ(tube, (shape::Tube{.radius = 2}));
+TEST(Codec, AFieldThatAnOlderReleaseLackedHasItsStatedValueAndNotTheDefaultOfToday) {
+    Grown value;
+    Decoder("\x01\x07", {}).get(value);
+    EXPECT_EQ(std::tie(value.original, value.number, value.option), std::tuple(7, 2, std::nullopt));
+    EXPECT_THAT(refusal([&] { Decoder(std::string(1, '\0'), {}).get(value); }), HasSubstr("lacks a field"));
 }
 
 }  // namespace

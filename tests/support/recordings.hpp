@@ -32,6 +32,21 @@ inline void read_whole(const Recording& recording) {
     std::ignore = recording.hash(recording.last_step());
 }
 
+/// As if an earlier release had allowed a restitution of 2 and a sphere with no radius. The scene must have no mesh
+/// file.
+inline void rewrite_with_refused_values(const std::filesystem::path& from, const std::filesystem::path& to) {
+    rewrite(from, to, [](Chunk& chunk, std::string& payload) {
+        if (chunk.kind != ChunkKind::scenery) return;
+        Scenery scenery;
+        Decoder(payload, {}).get(scenery);
+        scenery.settings.materials.at(0).restitution = 2;
+        scenery.colliders.push_back({.shape = shape::Sphere{.radius = 0}});
+        Encoder encoder;
+        encoder.put(scenery);
+        payload = encoder.bytes();
+    });
+}
+
 inline void rewrite_as_later_physics(const std::filesystem::path& from, const std::filesystem::path& to) {
     rewrite(from, to, [](Chunk& chunk, std::string& payload) {
         if (chunk.kind != ChunkKind::scene) return;

@@ -154,6 +154,34 @@ TEST(Timeline, ARecordingOfOtherPhysicsIsShownFromItsFramesAndEvents) {
     EXPECT_NE(refusal([&] { timeline.apply(action::Stop{}); }).find("only be watched"), std::string::npos);
 }
 
+TEST(Timeline, ARecordingThatCannotBeRunAgainShowsItsStoredMeasurementsAndMaps) {
+    const Scratch scratch;
+    // A point of 1 kg strikes the caps at 10 m/s, at 0.1 s, 0.3 s and so on. Each impact gives 20 N s.
+    const Scene scene = parse_scene(R"(world = { dt = 0.025, duration = 2, gravity = [0, 0, 0] }
+        materials.default = { restitution = 1, friction = 0 }
+        colliders = [{ name = "can", shape = "tube", radius = 1, height = 2, segments = 4, caps = true }]
+        particles = [{ position = [0.2, 0, 0.1], velocity = [0, 10, 0] }]
+        measurements = [{ kind = "force", collider = "can", area = 1 }, { kind = "map", collider = "can", name = "map" }])");
+    record(scratch / "run.carom", carom::Run(scene), {}, 80, {.snapshot_interval = 1});
+
+    for (const auto rewrite_copy : {rewrite_as_later_physics, rewrite_with_refused_values}) {
+        rewrite_copy(scratch / "run.carom", scratch / "other.carom");
+        Timeline timeline(Session::of(Recording(scratch / "other.carom")), one_thread);
+        EXPECT_FALSE(timeline.editable());
+        const auto table = timeline.measurements();
+        ASSERT_EQ(table->steps, (std::vector<std::uint64_t>{0, 40, 80}));
+        constexpr std::size_t pressure = 6;
+        EXPECT_NEAR(table->rows[2].at(pressure), 5 * 20, 1e-9);
+
+        timeline.set_extras({.maps = true});
+        for (const auto& [time, count] : {std::pair(2.0, 10), {0.5, 0}, {1.5, 5}}) {
+            const std::vector<double> hits =
+                moment_at(timeline, time).maps.at(0).values[std::size_t(MapQuantity::hits)];
+            EXPECT_EQ(std::reduce(hits.begin(), hits.end()), count) << time;
+        }
+    }
+}
+
 TEST(History, SumsEnergyAndMomentum) {
     Sample sample;
     sample.add(

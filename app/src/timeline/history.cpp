@@ -36,15 +36,18 @@ void History::watch(const World& world) {
     spacing_ = (samples_.back().step - samples_.front().step) / (samples_.size() - 1);
 }
 
-void History::read(const Recording& recording) {
-    const std::span<const std::uint64_t> steps = recording.frame_steps();
-    if (steps.empty()) return;
+std::vector<std::uint64_t> steps_to_sample(const Recording& recording, std::span<const std::uint64_t> stored,
+                                           std::size_t most) {
+    const std::size_t particles = recording.frame(stored[stored.size() / 2]).particles.size();
+    std::vector<std::uint64_t> steps(std::min(stored.size(), std::clamp(8'000'000 / (particles + 1), 8UL, most)));
+    for (std::size_t index = 0; index < steps.size(); ++index)
+        steps[index] = stored[index * (stored.size() - 1) / std::max(steps.size() - 1, 1UL)];
+    return steps;
+}
 
-    // Opening should not take more than a second or so, however many particles there are.
-    const std::size_t particles = recording.frame(steps[steps.size() / 2]).particles.size();
-    const std::size_t count = std::min(steps.size(), std::clamp(8'000'000 / (particles + 1), 8UL, most_samples / 2));
-    for (std::size_t index = 0; index < count; ++index) {
-        const StoredFrame frame = recording.frame(steps[index * (steps.size() - 1) / std::max(count - 1, 1UL)]);
+void History::read(const Recording& recording) {
+    for (const std::uint64_t step : steps_to_sample(recording, recording.frame_steps(), most_samples / 2)) {
+        const StoredFrame frame = recording.frame(step);
         samples_.push_back({.step = frame.step, .totals = frame.totals});
         samples_.back().add(frame.particles, frame.scenery->settings.gravity);
     }

@@ -24,6 +24,11 @@ struct Sample {
     void add(std::span<const Particle> particles, const Vec3d& gravity);
 };
 
+/// An even choice from the steps of a recording's frames or snapshots, with the first and the last. There are few
+/// enough to read in a second or so, however many particles there are.
+[[nodiscard]] std::vector<std::uint64_t> steps_to_sample(const Recording& recording,
+                                                         std::span<const std::uint64_t> stored, std::size_t most);
+
 /// Samples over a whole run, for the plots and the timeline. The longer the run, the farther apart they are.
 class History {
 public:

@@ -1,14 +1,31 @@
 #include "app/src/timeline/measurement_history.hpp"
 
+#include "app/src/timeline/history.hpp"
+#include "carom/run/stored_measurements.hpp"
+
 namespace carom::app {
+namespace {
+
+constexpr std::size_t most_readings = 512;
+
+}  // namespace
+
+void MeasurementHistory::add_reading(const World& world) {
+    const auto later = readings_.upper_bound(world.steps());
+    readings_[world.steps()] = meter_.read(world, later != readings_.begin() ? &std::prev(later)->second : nullptr);
+    table_.reset();
+}
+
+void MeasurementHistory::read(const Recording& recording) {
+    if (meter_.quantities().empty()) return;
+    for (const std::uint64_t step : steps_to_sample(recording, recording.checkpoint_steps(), most_readings))
+        add_reading(world_to_measure(recording, step));
+}
 
 void MeasurementHistory::watch(const World& world) {
-    constexpr std::size_t most_readings = 512;
     const std::uint64_t step = world.steps();
     if (meter_.quantities().empty() || step % spacing_ != 0 || readings_.contains(step)) return;
-    const auto later = readings_.upper_bound(step);
-    readings_[step] = meter_.read(world, later != readings_.begin() ? &std::prev(later)->second : nullptr);
-    table_.reset();
+    add_reading(world);
 
     if (readings_.size() <= most_readings) return;
     spacing_ *= 2;

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "carom/io/recording.hpp"
 #include "carom/run/meter.hpp"
 
 namespace carom::app {
@@ -19,11 +20,15 @@ public:
 
     /// Takes a reading if one is due. The steps may come in any order.
     void watch(const World& world);
+    /// Takes its readings from the stored snapshots.
+    void read(const Recording& recording);
     void forget_after(std::uint64_t step);
 
     [[nodiscard]] const std::shared_ptr<const Table>& table();
 
 private:
+    void add_reading(const World& world);
+
     Meter meter_;
     std::uint64_t spacing_;
     std::map<std::uint64_t, Reading> readings_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "carom/run/stored_measurements.hpp"
+
 namespace carom::app {
 namespace {
 
@@ -17,25 +19,36 @@ Timeline::Timeline(Session session, TimelineOptions options)
       frontier_(session.recorded_until),
       log_(std::make_shared<EventLog>(options.memory / 4)),
       measurement_history_(*session.scene) {
+    start_running(session, options);
     if (session.recording) {
         history_.read(*session.recording);
         history_.forget_after(frontier_);
         read_stored_events(*session.recording);
         log_->forget_after(frontier_);
+        if (!rewinder_) measurement_history_.read(*session.recording);
     }
-    if (session.recording && session.recording->physics() != physics_version) {
-        stored_ = std::move(session);
-    } else {
-        rewinder_.emplace(std::move(session), Execution{.threads = options.threads}, options.memory / 4 * 3);
+    if (rewinder_) {
         history_.watch(rewinder_->run().world());
         measurement_history_.watch(rewinder_->run().world());
+    } else {
+        stored_ = std::move(session);
     }
     reach(start());
 }
 
+void Timeline::start_running(const Session& session, const TimelineOptions& options) {
+    if (session.recording && session.recording->physics() != physics_version) return;
+    try {
+        rewinder_.emplace(session, Execution{.threads = options.threads}, options.memory / 4 * 3);
+    } catch (const Error&) {
+        // This release may refuse a scene that an earlier one ran. The recording can still be shown.
+        if (!session.recording) throw;
+    }
+}
+
 // If the recording holds only some of its events, a run finds them all as it goes.
 void Timeline::read_stored_events(const Recording& recording) {
-    if (recording.physics() == physics_version && recording.event_filter() != EventFilter{}) return;
+    if (rewinder_ && recording.event_filter() != EventFilter{}) return;
     std::uint64_t step = recording.first_step();
     std::vector<Event> waiting;
     for (std::size_t batch = 0; batch < recording.event_batches() && !log_->full(); ++batch) {
@@ -170,7 +183,7 @@ Instant Timeline::instant() {
     instant.particles = between_states ? paths_->particles_at(time_) : rewinder_->run().world().particles();
     instant.place_colliders();
     if (rewinder_ && (extras_.contacts || extras_.watched)) instant.contacts = rewinder_->run().world().contacts();
-    if (rewinder_ && extras_.maps) instant.maps = surface_maps(rewinder_->run().world());
+    if (extras_.maps) instant.maps = rewinder_ ? surface_maps(rewinder_->run().world()) : stored_maps();
     instant.recent = log_->sample(time_ - recent_steps * dt_, time_, most_marks);
     std::erase_if(instant.recent,
                   [](const Event& event) { return event.kind == EventKind::rest || event.kind == EventKind::leave; });
@@ -178,6 +191,22 @@ Instant Timeline::instant() {
     std::erase_if(instant.trails,
                   [&](const Trail& trail) { return extras_.trails == 0 && trail.particle != extras_.watched; });
     return instant;
+}
+
+std::vector<SurfaceMap> Timeline::stored_maps() {
+    if (std::ranges::none_of(scenery_->colliders, [](const Collider& collider) { return collider.gauges.map; }))
+        return {};
+    const Recording& recording = *stored_.recording;
+    const std::uint64_t step = *std::prev(std::ranges::upper_bound(recording.checkpoint_steps(), steps_in(time_, dt_)));
+    if (!mapped_ || mapped_->steps() != step) mapped_ = world_to_measure(recording, step);
+
+    // Between the snapshot and the frame, a collider may have been added or given another shape.
+    std::vector<SurfaceMap> maps = surface_maps(*mapped_);
+    std::erase_if(maps, [&](const SurfaceMap& map) {
+        return map.collider >= scenery_->colliders.size() ||
+               scenery_->colliders[map.collider].shape != mapped_->colliders()[map.collider].shape;
+    });
+    return maps;
 }
 
 // Moments share one copy of the scenery until it changes.
@@ -232,7 +261,7 @@ const Rewinder& Timeline::rewinder() const {
 }
 
 void Timeline::require_editable() const {
-    if (!rewinder_) throw Error("this recording is from another version of the physics, so it can only be watched");
+    if (!rewinder_) throw Error("this release cannot run this recording again, so it can only be watched");
 }
 
 }  // namespace carom::app

@@ -27,7 +27,8 @@ public:
         bool finished = true;  ///< If not, the deadline passed, and another call goes on from there.
     };
 
-    /// A recording from another version of the physics is shown from its stored frames, and cannot be changed.
+    /// A recording that this release cannot run again, such as one from another version of the physics, is shown from
+    /// its stored frames and sums, and cannot be changed.
     explicit Timeline(Session session, TimelineOptions options = {});
 
     /// Works toward a time until it is there, and returns true, or until the deadline has passed.
@@ -64,6 +65,8 @@ public:
     }
 
 private:
+    void start_running(const Session& session, const TimelineOptions& options);
+    [[nodiscard]] std::vector<SurfaceMap> stored_maps();
     void read_stored_events(const Recording& recording);
     void reach_stored_frames(double time);
     void stand_at_or_before(std::uint64_t step);
@@ -75,6 +78,7 @@ private:
 
     std::optional<Rewinder> rewinder_;
     Session stored_;
+    std::optional<World> mapped_;  ///< The stored snapshot whose maps were last shown.
     double dt_, time_ = 0;
     std::uint64_t frontier_ = 0;
     std::optional<std::uint64_t> stopped_at_;

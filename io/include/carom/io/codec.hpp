@@ -24,6 +24,24 @@ namespace carom {
 template <typename Value>
 struct Stored;
 
+/// Stands for an empty list or optional.
+struct Empty {};
+
+/// A field that files of an earlier release lack, with the value that it has in those. That value is stated here, so
+/// that it stays as it is when the struct's own default changes.
+template <typename Accessor, typename Implied = Empty>
+struct Added {
+    constexpr explicit Added(Accessor field, Implied in_older_files = {}) : accessor(field), implied(in_older_files) {}
+
+    template <typename Owner>
+    auto& operator()(Owner& owner) const {
+        return std::invoke(accessor, owner);
+    }
+
+    Accessor accessor;
+    Implied implied;
+};
+
 struct AnyField {
     template <typename Field>
     operator Field&() const&&;  // NOLINT(google-explicit-constructor)
@@ -132,11 +150,10 @@ public:
         } else if constexpr (std::is_arithmetic_v<Value>) {
             std::memcpy(&value, take(sizeof value).data(), sizeof value);
         } else {
-            // An older release wrote fewer fields, and the later ones keep their defaults.
             std::apply(
                 [&](auto... members) {
                     [[maybe_unused]] int left = up_to(sizeof...(members));
-                    ((left-- > 0 ? get(std::invoke(members, value)) : void()), ...);
+                    ((left-- > 0 ? get(std::invoke(members, value)) : supply(members, value)), ...);
                 },
                 Stored<Value>::fields);
         }
@@ -182,6 +199,20 @@ public:
 
 private:
     [[noreturn, gnu::noinline]] static void refuse(const char* why) { throw Error(why); }
+
+    template <typename Accessor, typename Implied, typename Owner>
+    static void supply(const Added<Accessor, Implied>& field, Owner& owner) {
+        if constexpr (std::is_same_v<Implied, Empty>) {
+            field(owner) = std::remove_reference_t<decltype(field(owner))>();
+        } else {
+            field(owner) = field.implied;
+        }
+    }
+
+    template <typename Accessor, typename Owner>
+    static void supply(const Accessor& /*field*/, Owner& /*owner*/) {
+        refuse("a chunk lacks a field that every format has");
+    }
 
     std::string_view take(std::size_t count) {
         expect(count <= rest_.size(), "a chunk is shorter than its contents");

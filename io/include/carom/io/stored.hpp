@@ -4,7 +4,8 @@
 #include "carom/io/recording.hpp"
 
 // The fields of the recording format, in their order in the file. Old files must stay readable: add a field, an
-// alternative or an enum value only at the end of its list, never take one away, and raise `recording_format`.
+// alternative or an enum value only at the end of its list, never take one away, and raise `recording_format`. Wrap a
+// new field in `Added`, with the value that describes what the earlier releases did.
 namespace carom {
 
 struct SceneChunk {
@@ -73,12 +74,13 @@ CAROM_STORED(Vec3f, &S::x, &S::y, &S::z);
 CAROM_STORED(Quatd, &S::x, &S::y, &S::z, &S::w);
 CAROM_STORED(Transformd, &S::position, &S::rotation, &S::scale);
 CAROM_STORED(Bounds, &S::low, &S::high);
-CAROM_STORED(Mesh, &S::vertices, &S::triangles, &S::numbers);
+CAROM_STORED(Mesh, &S::vertices, &S::triangles, Added(&S::numbers));
 CAROM_STORED(Place, &S::file, &S::line, &S::column);
 
 // Settings.
 CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse,
-             &S::temperature, &S::sticking, &S::molar_mass, &S::hardness, &S::finnie, &S::archard);
+             Added(&S::temperature, 0.0), Added(&S::sticking, 0.0), Added(&S::molar_mass, 0.028),
+             Added(&S::hardness, 1.5e9), Added(&S::finnie, 0.1), Added(&S::archard, 1e-3));
 CAROM_STORED(MaterialPair, &S::materials, &S::restitution, &S::friction, &S::rolling_friction);
 CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions,
              &S::periodic, &S::bounds, &S::materials, &S::pairs);
@@ -100,11 +102,11 @@ CAROM_STORED(Motion, &S::velocity, &S::spin, &S::about, &S::oscillation, &S::key
              &S::start, &S::ramp);
 CAROM_STORED(Gauges, &S::flow, &S::load, &S::map);
 CAROM_STORED(Collider, &S::name, &S::shape, &S::transform, &S::parent, &S::material, &S::response, &S::mask, &S::motion,
-             &S::enabled, &S::gauges);
+             &S::enabled, Added(&S::gauges, Gauges{false, false, false}));
 
 // Particles and emitters.
 CAROM_STORED(Particle, &S::position, &S::velocity, &S::spin, &S::radius, &S::mass, &S::material, &S::mask, &S::expiry,
-             &S::id, &S::born);
+             &S::id, Added(&S::born, infinity));
 CAROM_STORED(RadiusRange, &S::low, &S::high);
 CAROM_STORED(SieveRow, &S::diameter, &S::passing);
 CAROM_STORED(Fill, &S::box, &S::inside, &S::count, &S::particle, &S::sizes, &S::speed);
@@ -114,7 +116,7 @@ CAROM_STORED(source::Box, &S::size);
 CAROM_STORED(source::Surface, &S::mesh);
 CAROM_STORED(Emitter, &S::name, &S::source, &S::transform, &S::parent, &S::rate, &S::mass_rate, &S::burst, &S::start,
              &S::stop, &S::direction, &S::spread, &S::cone, &S::speed, &S::particle, &S::sizes, &S::lifetime,
-             &S::enabled, &S::temperature);
+             &S::enabled, Added(&S::temperature, 0.0));
 
 // Events.
 CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::feature, &S::point, &S::normal,
@@ -155,7 +157,7 @@ struct Stored<action::SetMaterial> {
     static constexpr auto value_at = [](auto& set) -> auto& { return set.values[Index]; };
 
     static constexpr auto fields = []<std::size_t... Index>(std::index_sequence<Index...>) {
-        return std::make_tuple(&action::SetMaterial::id, value_at<Index>...);
+        return std::make_tuple(&action::SetMaterial::id, Added(value_at<Index>)...);
     }(std::make_index_sequence<material_keys.size()>());
 };
 
@@ -175,7 +177,7 @@ CAROM_STORED(Colour, &S::red, &S::green, &S::blue);
 CAROM_STORED(Paint, &S::colour, &S::opacity);
 CAROM_STORED(SceneCamera, &S::position, &S::target, &S::fov_degrees, &S::orthographic);
 CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trails, &S::colliders, &S::materials,
-             &S::named_sets, &S::map);
+             &S::named_sets, Added(&S::map));
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
@@ -188,11 +190,11 @@ CAROM_STORED(RunState, &S::entries, &S::named_sets, &S::stopped);
 
 // Whole chunks.
 CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::overrides, &S::title, &S::description,
-             &S::duration, &S::named_sets, &S::script, &S::expectations, &S::look, &S::event_filter, &S::measurements,
-             &S::sample_interval);
+             &S::duration, &S::named_sets, &S::script, &S::expectations, &S::look, &S::event_filter,
+             Added(&S::measurements), Added(&S::sample_interval));
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
 CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds,
-             &S::run, &S::accounts);
+             &S::run, Added(&S::accounts));
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
 CAROM_STORED(FrameChunk, &S::totals, &S::named_sets, &S::origin, &S::particles);
 
