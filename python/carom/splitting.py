@@ -41,7 +41,7 @@ def split(
     files = {file: Payload.of(file) for file in scene._files[1:]}
     jobs = [Job(scene._source({}), files, partial(_run_part, index, parts, events)) for index in range(parts)]
     results = []
-    with Cluster(scheduler, workers, threads, parts) as cluster:
+    with Cluster(scheduler, workers, threads) as cluster:
         for _, outcome in cluster.results(jobs):
             if isinstance(outcome, Exception):
                 raise outcome

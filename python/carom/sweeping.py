@@ -9,7 +9,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -20,6 +20,7 @@ from carom import _core
 from carom._arguments import FilePath, as_toml, refuse_clash
 from carom._cluster import Cluster, Job, Payload, Scheduler
 from carom._core import Error
+from carom._imports import Digests, noting_imports
 from carom._journal import Journal, Row
 from carom.run import EventChoice, Run
 from carom.scene import Overrides, Scene, as_scene
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Sequence[Overrides]
 Measure: TypeAlias = Callable[[Run], Mapping[str, object] | None]
+Outcome: TypeAlias = tuple[Row, Digests]
 
 _MOST_CASES = 1_000_000
 
@@ -56,16 +58,24 @@ def sweep(
     """
     base = as_scene(scene)
     cases = _cases(grid, seeds)
-    jobs = _jobs(base, cases, partial(_run_case, measure, events))
+    jobs = _jobs(base, cases, partial(_run_case, measure, events, output is not None))
     if output is not None:
         refuse_clash(output, {*base.files, *(file for job in jobs if isinstance(job, Job) for file in job.files)})
     journal = Journal(_journal_beside(output))
 
     recipe = _recipe(base, measure, events)
     prints = {index: _fingerprint(job, recipe) for index, job in enumerate(jobs) if isinstance(job, Job)}
-    due = {prints[index]: job for index, job in enumerate(jobs) if isinstance(job, Job)}
-    due = {key: job for key, job in due.items() if key not in journal.rows}
-    failures = _run_all(due, journal, Cluster(scheduler, workers, threads, len(due))) if due else {}
+    with Cluster(scheduler, workers, threads) as cluster:
+        journal.restore(cluster.present_digests)
+        due = {prints[index]: job for index, job in enumerate(jobs) if isinstance(job, Job)}
+        due = {key: job for key, job in due.items() if key not in journal.rows}
+        failures = _run_all(due, journal, cluster) if due else {}
+        if changed := journal.changed_since_added(cluster.present_digests):
+            warnings.warn(
+                f"some cases ran with an older copy of the {changed[0]}, and will run again if the sweep is resumed; "
+                "restart any workers that have been running since before it changed",
+                stacklevel=2,
+            )
 
     rows = [
         _failed(job) if isinstance(job, Error) else failures.get(prints[index]) or journal.rows[prints[index]]
@@ -102,13 +112,13 @@ def _cases(grid: Grid | None, seeds: Iterable[int] | None) -> list[Overrides]:
     return [{path: value for part in parts for path, value in part.items()} for parts in itertools.product(*axes)]
 
 
-def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Row]) -> list[Job[Row] | Error]:
+def _jobs(base: Scene, cases: list[Overrides], work: Callable[[Scene, int], Outcome]) -> list[Job[Outcome] | Error]:
     """A job for each case, or the reason that its scene cannot be read."""
     payload = cache(Payload.of)
-    # Reading a scene reads its meshes. Only text can name a file, and only an empty list or table can drop one without
-    # text, so cases that differ in nothing else are read once.
+    # Finding a scene's files means reading its meshes, which is slow. An override can change the files only if it holds
+    # text or empties a list or table, so the scene is read once for all cases that agree in those overrides.
     files_by_texts: dict[tuple[str, ...], dict[Path, Payload]] = {}
-    jobs: list[Job[Row] | Error] = []
+    jobs: list[Job[Outcome] | Error] = []
     for case in cases:
         tomls = {path: as_toml(value) for path, value in case.items()}
         texts = tuple(f"{path}={toml}" for path, toml in tomls.items() if '"' in toml or toml in ("[]", "{}"))
@@ -133,7 +143,12 @@ def _journal_beside(output: FilePath | None) -> Path | None:
     return None if is_device else file.with_name(f"{file.name}.journal")
 
 
-def _run_case(measure: Measure, events: EventChoice, scene: Scene, threads: int) -> Row:
+def _run_case(measure: Measure, events: EventChoice, may_resume: bool, scene: Scene, threads: int) -> Outcome:
+    with noting_imports() if may_resume else nullcontext(Digests()) as digests:
+        return _measured_row(measure, events, scene, threads), digests
+
+
+def _measured_row(measure: Measure, events: EventChoice, scene: Scene, threads: int) -> Row:
     start = time.perf_counter()
     run = Run(scene, events=events, threads=threads)
     measured = measure(run)
@@ -142,7 +157,7 @@ def _run_case(measure: Measure, events: EventChoice, scene: Scene, threads: int)
     if not isinstance(measured, Mapping) or "error" in measured:
         raise Error(f"'measure' must return a dict of columns, none of them 'error', not {measured!r}")
     row = {**measured, **run.summary(), "seconds": time.perf_counter() - start} | dict(measured)
-    # As the journal would give it back, so that a resumed sweep has the same table.
+    # The row passes through JSON as it does in the journal, so that a resumed sweep gives the same table.
     return dict(json.loads(json.dumps(row, default=_plain)))
 
 
@@ -153,7 +168,8 @@ def _plain(value: object) -> object:
 
 
 def _recipe(base: Scene, measure: Measure, events: EventChoice) -> str:
-    """Changes with what all cases share. A pickle has the values that a function uses, or only its name."""
+    """A digest of what all cases share. The pickle of `measure` holds its code and the values that it uses, or only
+    its name if it can be imported. The journal keeps track of the modules that it calls."""
     source = ""
     with suppress(OSError, TypeError):
         source = inspect.getsource(measure.func if isinstance(measure, partial) else measure)
@@ -161,7 +177,7 @@ def _recipe(base: Scene, measure: Measure, events: EventChoice) -> str:
     return _digest([engine.digest, base.text, Payload.pickled(measure).digest, source, as_toml(events)])
 
 
-def _fingerprint(job: Job[Row], recipe: str) -> str:
+def _fingerprint(job: Job[Outcome], recipe: str) -> str:
     _, _, assignments = job.source
     return _digest([recipe, assignments, [payload.digest for payload in job.files.values()]])
 
@@ -174,18 +190,17 @@ def _failed(error: Exception) -> Row:
     return {"error": str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"}
 
 
-def _run_all(due: dict[str, Job[Row]], journal: Journal, cluster: Cluster) -> dict[str, Row]:
+def _run_all(due: dict[str, Job[Outcome]], journal: Journal, cluster: Cluster) -> dict[str, Row]:
     """Puts results in the journal. Failures are returned instead, so that resuming tries them again."""
     keys, jobs, failures = list(due), list(due.values()), {}
     _show(f"0 of {len(due)} cases")
     try:
-        with cluster:
-            for done, (index, outcome) in enumerate(cluster.results(jobs), 1):
-                if isinstance(outcome, Exception):
-                    failures[keys[index]] = _failed(outcome)
-                else:
-                    journal.add(keys[index], outcome)
-                _show(f"{done} of {len(due)} cases")
+        for done, (index, outcome) in enumerate(cluster.results(jobs), 1):
+            if isinstance(outcome, Exception):
+                failures[keys[index]] = _failed(outcome)
+            else:
+                journal.add(keys[index], *outcome)
+            _show(f"{done} of {len(due)} cases")
     finally:
         _show("")
     return failures

@@ -29,7 +29,7 @@ HEIGHT = "particles.ball.position.1"
 def cluster():
     # With no failures allowed, a deadly case costs three restarts of a worker and not twelve.
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        dask.config.set({"distributed.scheduler.allowed-failures": 0, "distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
         ) as local,
@@ -179,6 +179,101 @@ def test_a_killed_worker_loses_nothing_and_a_deadly_case_only_itself(drop, folde
     assert (folder / "killed").exists() and np.allclose(table["landing"], falls, atol=1e-5, equal_nan=True)
 
 
+def run_script(text, **settings):
+    """Runs a sweep's script in a new process, with these of Dask's settings, and returns all that it prints."""
+    Path("script.py").write_text(text)
+    variables = {f"DASK_DISTRIBUTED__{name}": value for name, value in settings.items()}
+    done = subprocess.run(
+        [sys.executable, "script.py"],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=200,
+    )
+    return done.stdout
+
+
+def test_a_case_that_keeps_killing_its_local_worker_does_not_hang_the_sweep(drop):
+    script = """
+import os, carom
+
+def measure(run):
+    if run.dt == 0.01:
+        os._exit(1)
+
+print(list(carom.sweep("drop.toml", {"world.dt": [0.01, 0.02]}, measure=measure, workers=1)["error"]))
+"""
+    # With so short a timeout, Dask finds the worker absent after every death, and not only now and then.
+    printed = run_script(script, DEPLOY__LOST_WORKER_TIMEOUT="10ms", SCHEDULER__ALLOWED_FAILURES="0")
+    assert "['its worker died each time, perhaps for lack of memory', '']" in printed
+
+
+def test_a_sweep_ends_when_no_local_worker_can_start_again(drop):
+    script = """
+import os, pathlib, carom
+
+def measure(run):
+    # The script's folder comes first on the path of the next worker, which then fails to import Dask.
+    pathlib.Path("distributed.py").write_text("import os; os._exit(1)")
+    os._exit(1)
+
+carom._cluster._LONGEST_RESTART = 1
+carom.sweep("drop.toml", measure=measure, workers=1)
+"""
+    assert "carom.Error: every local worker has died and failed to start again" in run_script(script)
+
+
+def test_resuming_sees_a_change_in_any_module_that_measure_calls(drop, folder, monkeypatch):
+    monkeypatch.syspath_prepend(folder)
+    Path("lab").mkdir()
+    Path("lab/scale.py").write_text("FACTOR = 2\n")
+    Path("analysis.py").write_text("def value():\n    from lab.scale import FACTOR\n    return FACTOR\n")
+    Path("unused.py").write_text("")
+
+    def measure(run):
+        import analysis
+
+        return {"value": analysis.value()}
+
+    def row(**where):
+        return carom.sweep(drop, measure=measure, output="out.csv", **where).iloc[0]
+
+    first = row(workers=1)
+    Path("unused.py").write_text("changed = True")
+    assert first["value"] == 2 and row(workers=1)["seconds"] == first["seconds"]
+
+    Path("lab/scale.py").write_text("FACTOR = 30\n")
+    with (
+        distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        second = row(scheduler=client)
+        assert second["value"] == 30 and row(scheduler=client)["seconds"] == second["seconds"]
+
+        # This worker keeps the module that it has loaded, so its result must not pass for one of the new code.
+        Path("lab/scale.py").write_text("FACTOR = 400\n")
+        with pytest.warns(UserWarning, match="older copy of the module lab.scale"):
+            assert row(scheduler=client)["value"] == 30
+    assert row(workers=1)["value"] == 400
+
+
+def test_a_package_that_is_installed_again_has_another_digest(folder, monkeypatch):
+    monkeypatch.syspath_prepend(folder)
+    about = Path("grading-1.0.dist-info")
+    about.mkdir()
+    (about / "METADATA").write_text("Name: grading\nVersion: 1.0\n")
+    (about / "top_level.txt").write_text("grading\n")
+
+    def digest(record):
+        (about / "RECORD").write_text(record)
+        return carom._imports.present_digests(["package grading"])
+
+    first = digest("grading/sieve.py,sha256=AAAA,9\n")
+    assert digest("grading/sieve.py,sha256=AAAA,9\ngrading/__pycache__/sieve.pyc,,\n") == first
+    assert digest("grading/sieve.py,sha256=BBBB,9\n") != first
+
+
 def test_a_script_starts_its_own_cluster_and_resumes_after_ctrl_c(drop, folder, address):
     Path("script.py").write_text(
         f"""
@@ -198,11 +293,11 @@ carom.sweep("drop.toml", {{"world.dt": [0.01, 0.001]}}, measure=measure, output=
     journal = Path("out.csv.journal")
     with subprocess.Popen([sys.executable, "script.py"], stderr=subprocess.DEVNULL) as script:
         try:
-            wait_for(lambda: script.poll() is not None or (journal.exists() and journal.read_text().endswith("\n")))
+            wait_for(lambda: script.poll() is not None or (journal.exists() and journal.read_text().endswith("}}\n")))
         finally:
             script.send_signal(signal.SIGINT)
     assert script.returncode == -signal.SIGINT
-    saved = json.loads(journal.read_text())["row"]["process"]
+    saved = json.loads(journal.read_text().splitlines()[-1])["row"]["process"]
     assert not Path(f"/proc/{saved}").exists(), "the cluster must end with the sweep"
 
     Path("hold").unlink()
