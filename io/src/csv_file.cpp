@@ -44,7 +44,8 @@ void CsvFile::find_decimal_mark() {
             return;
         }
     }
-    // Spreadsheets turn to semicolons because the comma is their decimal mark.
+    // Every number could be read both ways. A spreadsheet separates with semicolons where the comma is the decimal
+    // mark.
     if (saw_comma && layout_.separator == ';') layout_.decimal_mark = ',';
 }
 

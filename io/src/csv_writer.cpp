@@ -60,7 +60,7 @@ void CsvWriter::write(std::size_t count, const std::function<void(std::size_t, C
     for (std::size_t done = 0; done < count; done += round_rows) {
         const std::size_t rows = std::min(count - done, round_rows);
         workers_.for_ranges(rows, piece_rows, [&](std::size_t first, std::size_t end) {
-            // On this thread's stack, as neighbouring pieces share a cache line.
+            // Neighbouring pieces share a cache line, so each is moved to its thread's stack while it is filled.
             CsvText text = std::move(pieces_[first / piece_rows]);
             text.clear();
             for (std::size_t row = first; row < end; ++row) {

@@ -93,7 +93,7 @@ void EventWriter::write(std::span<const Event> events, std::span<const Collider>
         text.whole(event.particle);
         event.pair ? text.whole(event.other) : text.text(collider_label(colliders, event.other));
         event.feature == no_feature ? text.text("") : text.whole(std::uint64_t(event.feature));
-        // Adding zero turns -0, which a flipped normal is full of, into 0.
+        // A reversed normal often has components of -0. Adding zero turns them into 0.
         text.vector(event.point + Vec3d{});
         text.vector(event.normal + Vec3d{});
         text.number(event.speed + 0.0);

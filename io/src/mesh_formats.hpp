@@ -7,27 +7,27 @@
 #include "carom/io/mesh_file.hpp"
 #include "io/src/words.hpp"
 
-// What the readers of each mesh format share. Others use `read_mesh`.
+// What the readers of the mesh formats share. Other code calls `read_mesh`.
 namespace carom {
 
-/// Collects a mesh, and blames the file for whatever does not belong in one.
+/// Collects the vertices and faces that a reader finds, and throws an `InputError` for any that is invalid.
 class MeshBuilder {
 public:
     static constexpr std::size_t most_polygon_corners = 100'000;
 
     explicit MeshBuilder(const InputFile& file) : file_(&file) {}
 
-    /// Refuses totals past the limits.
+    /// Throws if a mesh of this size would be past the limits.
     void check_size(std::uint64_t vertices, std::uint64_t triangles) const;
     void reserve(std::uint64_t vertices, std::uint64_t triangles);
 
     std::uint32_t add_vertex(const Vec3d& position);
-    /// The corners must be vertices that were added.
+    /// Adds a polygon as triangles. Its corners are indices that `add_vertex` has returned.
     void add_face(std::span<const std::uint32_t> corners);
 
-    /// Passes over one with no name or no triangles.
+    /// Ignores a part that has no name or no triangles.
     void add_part(MeshPart part);
-    /// Ends the `open` part here, and begins another in its place.
+    /// Ends the part `open` at the current triangle, and makes `open` a new part with this name.
     void change_part(MeshPart& open, std::string_view name);
     [[nodiscard]] MeshNotes& notes() { return notes_; }
     [[nodiscard]] std::size_t triangle_count() const { return mesh_.triangles.size(); }

@@ -65,7 +65,8 @@ bool is_garbled_obj_keyword(std::string_view keyword) {
     return keyword[1] != '_' && (lower(keyword[1]) < 'a' || lower(keyword[1]) > 'z');
 }
 
-/// Each word names a group. Many exporters write one name with spaces in it, so the whole line is a name too.
+/// Handles a `g` line. By the standard, each of its words names a group. Many exporters write one name with spaces in
+/// it, so the whole line is taken as a name too.
 void change_obj_groups(MeshBuilder& mesh, std::vector<MeshPart>& groups, Words names) {
     for (MeshPart& group : groups) mesh.change_part(group, "");
     groups = {{std::string(names.rest()), mesh.triangle_count()}};

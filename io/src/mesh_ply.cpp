@@ -9,8 +9,8 @@
 #include "io/src/scalar_bytes.hpp"
 #include "io/src/words.hpp"
 
-// Assimp's PLY reader rounds to single precision, invents faces for a file that is cut short, and hangs on half a
-// header. Hence this one.
+// PLY is read here and not with Assimp, whose reader rounds to single precision, invents faces for a file that is cut
+// short, and hangs on an incomplete header.
 namespace carom {
 namespace {
 
@@ -19,7 +19,7 @@ struct PlyProperty {
 
     Role role = ignored;
     ScalarType type{};
-    std::optional<ScalarType> length_type{};  ///< For a list.
+    std::optional<ScalarType> length_type{};  ///< Set if the property is a list, whose length comes first.
 };
 
 struct PlyElement {
@@ -202,12 +202,12 @@ private:
     InputFile* file_;
     MeshBuilder* mesh_;
     NumberReader numbers_;
-    std::optional<std::endian> byte_order_;  ///< Nothing for text.
+    std::optional<std::endian> byte_order_;  ///< Not set for a text file.
     std::vector<PlyElement> elements_;
     std::uint64_t vertex_total_ = 0;
     Words words_;
     std::vector<std::uint32_t> corners_;
-    std::vector<std::vector<std::uint32_t>> early_faces_;  ///< Those that come before their vertices.
+    std::vector<std::vector<std::uint32_t>> early_faces_;  ///< Faces that the file lists before their vertices.
 };
 
 }  // namespace

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t stl_title_size = 80, stl_header_size = 84, stl_facet_size = 50;
 
-/// STL repeats each vertex about six times, mostly close together. Remembering only recent ones saves nearly all of
-/// that memory, with a table that stays in the cache.
+/// Merges equal vertices. STL repeats each vertex about six times, mostly in nearby triangles. So a small table of
+/// recent vertices finds nearly all the repeats, and stays in the cache.
 class RecentVertices {
 public:
     explicit RecentVertices(MeshBuilder& mesh) : mesh_(&mesh) {}
@@ -32,8 +32,8 @@ private:
     std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1 << bits);
 };
 
-/// Binary files often start with "solid" too, so the first word does not tell. But a count of triangles within the
-/// limit has a control character as its top byte, and text has none.
+/// Binary files often start with "solid" too, so the first word does not tell the two kinds apart. Bytes 80 to 83 do.
+/// In a binary file they count the triangles, and the top byte of any allowed count is a control character.
 bool is_text_stl(std::string_view start) {
     const auto is_text = [](unsigned char byte) { return byte >= '\t'; };
     return start.size() < stl_header_size ? lowered(start).find("solid") != std::string::npos
@@ -65,7 +65,7 @@ void read_binary_stl(InputFile& file, MeshBuilder& mesh) {
         mesh.add_face(corners);
     }
 
-    // Padding is harmless, but triangles that the count leaves out would be holes.
+    // Padding at the end is harmless. More triangles than the count says would be dropped, and leave holes.
     const std::string_view rest = file.peek(stl_facet_size);
     if (rest.size() == stl_facet_size && rest.find_first_not_of(rest.front()) != std::string_view::npos) {
         file.fail(fmt::format("is damaged: it goes on after the {} triangles that it promises", count));
@@ -94,7 +94,7 @@ void read_text_stl(InputFile& file, MeshBuilder& mesh) {
             } else if (!corners.empty()) {
                 file.fail(fmt::format("expected 'vertex' or 'endloop', not {}", in_quotes(word)));
             } else if (spells(word, "normal")) {
-                for (int axis = 0; axis < 3; ++axis) words.next();  // Often NaN, in any spelling.
+                for (int axis = 0; axis < 3; ++axis) words.next();  // It is unused, and often NaN in some spelling.
             } else if (ended || spells(word, "solid")) {
                 mesh.change_part(solid, ended ? "" : words.rest());
                 break;

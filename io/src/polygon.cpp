@@ -17,7 +17,7 @@ struct FlatPoint {
 using FlatAxis = double FlatPoint::*;
 FlatAxis across(FlatAxis axis) { return axis == &FlatPoint::u ? &FlatPoint::v : &FlatPoint::u; }
 
-/// Positive for a left turn at `b`.
+/// Twice the signed area of the triangle, which is positive if the path from `a` to `c` turns left at `b`.
 double turn_at(FlatPoint a, FlatPoint b, FlatPoint c) { return (b.u - a.u) * (c.v - a.v) - (b.v - a.v) * (c.u - a.u); }
 
 struct FlatBox {
@@ -25,7 +25,7 @@ struct FlatBox {
 
     void include(FlatPoint p) { *this = {{min(low.u, p.u), min(low.v, p.v)}, {max(high.u, p.u), max(high.v, p.v)}}; }
 
-    /// Whether any of it is on or to the left of each side of a triangle.
+    /// Whether the box may overlap a counter-clockwise triangle: no side of that has the whole box to its right.
     [[nodiscard]] bool reaches(FlatPoint a, FlatPoint b, FlatPoint c) const {
         const auto left_of = [&](FlatPoint from, FlatPoint to) {
             return turn_at(from, to, {to.v > from.v ? low.u : high.u, to.u > from.u ? high.v : low.v}) >= 0;
@@ -34,8 +34,8 @@ struct FlatBox {
     }
 };
 
-/// Views a polygon along the axis nearest its normal, from the side where it runs counter-clockwise.
-/// Dropping a coordinate rounds nothing, so doubled corners stay equal.
+/// Projects a polygon along the axis nearest to its normal, so that it runs counter-clockwise. The projection only
+/// drops a coordinate, so corners that are equal stay exactly equal.
 class FlatPolygon {
 public:
     FlatPolygon(const Mesh& mesh, std::span<const std::uint32_t> corners)
@@ -72,7 +72,8 @@ private:
     int u_ = 0, v_ = 0;
 };
 
-/// Cuts off corners whose triangles hold no other corner (Meisters, "Polygons have ears", 1975).
+/// Triangulates by ear clipping (Meisters, "Polygons have ears", 1975). An ear is a convex corner whose triangle with
+/// its two neighbours contains no other corner, and so can be cut off.
 class EarClipper {
 public:
     EarClipper(const FlatPolygon& polygon, Mesh& mesh) : polygon_(polygon), mesh_(&mesh), left_(polygon.size()) {
@@ -87,7 +88,8 @@ public:
     }
 
     void run() {
-        // One round ends a sound polygon. More mend those with flat parts; the bound stops those that cross themselves.
+        // One round finishes a simple polygon. Later rounds also clip corners that are collinear with their neighbours.
+        // A polygon that crosses itself may have no ears, so what is left after the last round becomes a fan.
         constexpr int most_rounds = 8;
         for (int round = 0; round < most_rounds && left_ > 2; ++round) clip_ears(round > 0);
         while (left_ > 2) clip(ring_[anchor_].next);
@@ -109,43 +111,45 @@ private:
         return turn_at(a, b, c);
     }
 
-    /// Makes a k-d tree in place: the middle dent parts the others along `axis`, and each half is a tree on the other.
+    /// Arranges reflex corners as a k-d tree, in place. The middle one splits the others along `axis`, and each half is
+    /// split in the same way along the other axis.
     void arrange(std::span<std::uint32_t> reflex_corners, FlatAxis axis) const {
         if (reflex_corners.size() < 2) return;
         const std::size_t middle = reflex_corners.size() / 2;
         std::ranges::nth_element(reflex_corners, reflex_corners.begin() + std::ptrdiff_t(middle), {},
-                                 [&](std::uint32_t dent) { return ring_[dent].point.*axis; });
+                                 [&](std::uint32_t reflex) { return ring_[reflex].point.*axis; });
         arrange(reflex_corners.first(middle), across(axis));
         arrange(reflex_corners.subspan(middle + 1), across(axis));
     }
 
-    /// If any corner lies in an ear, one that does not turn left does, so only those are tried.
-    [[nodiscard]] bool holds_a_dent(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> reflex_corners,
+    /// If a triangle contains any corner of the polygon, it contains a reflex one. So only the tree of those is
+    /// searched.
+    [[nodiscard]] bool holds_reflex_corner(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> reflex_corners,
                                     FlatAxis axis, const FlatBox& cell) const {
         const auto& [a, b, c] = ear;
         if (reflex_corners.empty() || !cell.reaches(a, b, c)) return false;
         const std::size_t middle = reflex_corners.size() / 2;
-        const Corner& dent = ring_[reflex_corners[middle]];
-        const FlatPoint p = dent.point;
-        // The twin of a corner at a bridge's end touches the ear, but is no obstacle.
-        const bool counts = !dent.clipped && p != a && p != b && p != c;
+        const Corner& reflex = ring_[reflex_corners[middle]];
+        const FlatPoint p = reflex.point;
+        // A doubled edge to a hole repeats its two corners. Such a copy touches the ear, but does not block it.
+        const bool counts = !reflex.clipped && p != a && p != b && p != c;
         if (counts && FlatBox{p, p}.reaches(a, b, c)) return true;
 
         FlatBox below = cell, above = cell;
         below.high.*axis = above.low.*axis = p.*axis;
         const auto [low, high] = std::minmax({a.*axis, b.*axis, c.*axis});
-        return (low <= p.*axis && holds_a_dent(ear, reflex_corners.first(middle), across(axis), below)) ||
-               (high >= p.*axis && holds_a_dent(ear, reflex_corners.subspan(middle + 1), across(axis), above));
+        return (low <= p.*axis && holds_reflex_corner(ear, reflex_corners.first(middle), across(axis), below)) ||
+               (high >= p.*axis && holds_reflex_corner(ear, reflex_corners.subspan(middle + 1), across(axis), above));
     }
 
     [[nodiscard]] bool can_clip(std::uint32_t i, bool even_if_flat) const {
         const auto [a, b, c] = ear_at(i);
         if (a == b || b == c || a == c) return true;
         const double area = turn_at(a, b, c);
-        return area == 0 ? even_if_flat : area > 0 && !holds_a_dent({a, b, c}, reflex_corners_, &FlatPoint::u, extent_);
+        return area == 0 ? even_if_flat : area > 0 && !holds_reflex_corner({a, b, c}, reflex_corners_, &FlatPoint::u, extent_);
     }
 
-    /// Takes every other corner on each lap, which gives fewer slivers than a fan.
+    /// Clips every second corner on each pass around the polygon, which gives fewer slivers than clipping them in turn.
     void clip_ears(bool even_if_flat) {
         std::deque<std::uint32_t> queue;
         for (std::uint32_t parity = 0; parity < 2; ++parity) {
@@ -167,9 +171,10 @@ private:
         ring_[corner.next].previous = corner.previous;
         corner.clipped = true;
         anchor_ = corner.previous;
-        // Dropping clipped dents each time the ring halves keeps the large, late ears from visiting them all.
+        // The tree is rebuilt without the clipped corners now and then, or the large ears at the end would visit them
+        // all.
         if (--left_ >= reflex_corners_.size() / 2) return;
-        std::erase_if(reflex_corners_, [&](std::uint32_t dent) { return ring_[dent].clipped; });
+        std::erase_if(reflex_corners_, [&](std::uint32_t reflex) { return ring_[reflex].clipped; });
         arrange(reflex_corners_, &FlatPoint::u);
     }
 
@@ -179,7 +184,7 @@ private:
     std::uint32_t anchor_ = 0;  ///< Any corner that is left.
     std::vector<Corner> ring_;
     std::vector<std::uint32_t> reflex_corners_;  ///< The corners that did not turn left at the start.
-    FlatBox extent_;                             ///< Of the dents.
+    FlatBox extent_;                             ///< The box around those corners.
 };
 
 }  // namespace

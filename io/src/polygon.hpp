@@ -7,8 +7,9 @@
 
 namespace carom {
 
-/// Covers a polygon of n vertices of the mesh with n - 2 more triangles, which face as it does. It may be concave or
-/// slightly bent, and may reach holes along doubled edges. Where it crosses itself, some cover is still given.
+/// Triangulates a polygon of n vertices of the mesh, and adds the n - 2 triangles, which face the same way. The polygon
+/// may be concave or not quite flat, and may have holes that doubled edges join to its outline. One that crosses itself
+/// still gives n - 2 triangles, but they may overlap.
 void add_polygon(Mesh& mesh, std::span<const std::uint32_t> corners);
 
 }  // namespace carom

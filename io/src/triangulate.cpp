@@ -39,7 +39,8 @@ Polygon clipped(const Polygon& polygon, const Side& side, double slack) {
     return kept;
 }
 
-/// Corners within `slack` of a vertex that the mesh has already are that vertex, so that neighbours share their edge.
+/// Adds a convex polygon. A corner within `slack` of an existing vertex reuses it, so that neighbouring faces share
+/// edges.
 void add_face(Mesh& mesh, const Polygon& polygon, double slack = 0) {
     std::vector<std::uint32_t> corners;
     for (const Vec3d& corner : polygon) {
@@ -52,7 +53,7 @@ void add_face(Mesh& mesh, const Polygon& polygon, double slack = 0) {
         mesh.triangles.push_back({corners[0], corners[last - 1], corners[last]});
 }
 
-/// The faces of the solid behind all the sides, as far as they lie in a box.
+/// The faces of the intersection of the half-spaces, clipped to a box.
 Mesh faces_within(const std::vector<Side>& sides, const Bounds& box) {
     const double reach = length(box.size());
     Mesh mesh;
@@ -68,7 +69,7 @@ Mesh faces_within(const std::vector<Side>& sides, const Bounds& box) {
     return mesh;
 }
 
-/// Far beyond every corner of any closed shape but a needle.
+/// A distance far beyond every corner of a bounded shape, unless that is as thin as a needle.
 double horizon(const std::vector<Side>& sides) {
     double farthest = 0;
     for (const Side& side : sides) farthest = max(farthest, abs(side.offset));

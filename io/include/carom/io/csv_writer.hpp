@@ -13,14 +13,14 @@
 
 namespace carom {
 
-/// Rows being put together in memory.
+/// Builds rows of CSV in memory. Each call adds one cell, or three for a vector.
 class CsvText {
 public:
-    /// In the shortest form that reads back exactly.
+    /// Writes the shortest form that reads back as the same number.
     void number(double value);
     void vector(const Vec3d& value);
     void whole(std::uint64_t value);
-    /// In quotes if it needs them.
+    /// Quotes the text if a reader would otherwise split or trim it.
     void text(std::string_view value);
     void end_row() { bytes_[size_ - 1] = '\n'; }
 

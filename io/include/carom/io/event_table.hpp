@@ -17,13 +17,13 @@
 // Events as CSV, with the columns time,kind,particle,other,feature,x,y,z,nx,ny,nz,speed,impulse.
 namespace carom {
 
-/// How logs and messages call a collider: by its name or, if it has none, as "#7".
+/// The label of a collider in logs and messages: its name or, if it has none, its id as in "#7".
 [[nodiscard]] std::string collider_label(std::span<const Collider> colliders, ColliderId id);
 
-/// An event that can be understood without its world.
+/// An event with the label of its collider, so that it can be shown or compared without a world.
 struct NamedEvent : Event {
-    std::string collider{};  ///< Its label, or empty for a pair. A file keeps this, and not the id in `other`.
-    std::uint64_t line = 0;  ///< If it was read from a table.
+    std::string collider{};  ///< Empty for a pair of particles. A file stores this label, not the id in `other`.
+    std::uint64_t line = 0;  ///< Its line in the table that it was read from, or 0.
 };
 
 [[nodiscard]] NamedEvent named(const Event& event, std::span<const Collider> colliders);
@@ -44,7 +44,7 @@ class EventReader {
 public:
     explicit EventReader(const std::filesystem::path& path, Workers workers = Workers(1));
 
-    /// Nothing at the end of the file.
+    /// The next event, or nothing at the end of the file.
     [[nodiscard]] std::optional<NamedEvent> next();
 
 private:

@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-// ASCII text, whatever the locale of the program that links carom.
+// Tests and conversions for the ASCII letters of keywords. Those of <cctype> depend on the locale of the program that
+// links carom, and in a Turkish one the lower case of "I" is not "i". Other bytes are left as they are.
 namespace carom {
 
 [[nodiscard]] constexpr char lower(char letter) {
@@ -17,7 +18,7 @@ namespace carom {
     return result;
 }
 
-/// Whether `word` is `keyword` in any case. `keyword` is in lower case.
+/// Whether `word` equals `keyword` if case is ignored. `keyword` must be in lower case.
 [[nodiscard]] constexpr bool spells(std::string_view word, std::string_view keyword) {
     return std::ranges::equal(word, keyword, {}, lower);
 }

@@ -8,14 +8,14 @@
 
 namespace carom {
 
-/// A named run of a file's triangles: an OBJ object, group or material, a solid of a text STL, or a glTF node with its
-/// children. Parts may overlap, and several may have one name.
+/// A named range of a file's triangles: an OBJ object, group or material, a solid of a text STL, or a glTF node with
+/// its children. Parts may overlap, and several may have the same name.
 struct MeshPart {
     std::string name;
     std::size_t first = 0, end = 0;
 };
 
-/// What a file gives beside its triangles.
+/// What `read_mesh` learns from a file besides its triangles.
 struct MeshNotes {
     std::vector<MeshPart> parts;
     std::vector<std::filesystem::path> buffers;  ///< The other files in which a glTF keeps its numbers.

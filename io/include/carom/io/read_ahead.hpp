@@ -7,14 +7,14 @@
 
 namespace carom {
 
-/// Reads the next few pieces of a file side by side, and gives their items one by one. A fault is thrown only when
-/// its turn comes, as if one thread had read them.
+/// Parses the next few pieces of a file in parallel, and returns their items one by one. An error is thrown only after
+/// all the items before it have been returned, just as if one thread had read the file.
 template <typename Item>
 class ReadAhead {
 public:
     explicit ReadAhead(Workers workers) : workers_(std::move(workers)) {}
 
-    /// How many pieces keep the threads busy.
+    /// How many pieces to read at once to keep the threads busy.
     [[nodiscard]] std::size_t width() const { return std::min(2 * std::size_t{workers_.count()}, std::size_t{32}); }
 
     /// Calls `fill(piece, items)` for each piece below `count`, on any thread, with an empty list of items.
@@ -23,7 +23,7 @@ public:
         pieces_.resize(count);
         piece_ = item_ = 0;
         workers_.for_each(count, [&](std::size_t index) {
-            // On this thread's stack, as neighbouring pieces share a cache line.
+            // Neighbouring pieces share a cache line, so each is moved to its thread's stack while it is filled.
             Piece piece{std::move(pieces_[index].items), nullptr};
             piece.items.clear();
             try {
@@ -35,7 +35,7 @@ public:
         });
     }
 
-    /// None if all that were read have been given. It lasts until the next `read`.
+    /// The next item, which is valid until the next `read`, or null once all have been returned.
     [[nodiscard]] Item* next() {
         for (; piece_ < pieces_.size(); ++piece_, item_ = 0) {
             Piece& piece = pieces_[piece_];
