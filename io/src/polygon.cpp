@@ -124,8 +124,9 @@ private:
 
     /// If a triangle contains any corner of the polygon, it contains a reflex one. So only the tree of those is
     /// searched.
-    [[nodiscard]] bool holds_reflex_corner(const std::array<FlatPoint, 3>& ear, std::span<const std::uint32_t> reflex_corners,
-                                    FlatAxis axis, const FlatBox& cell) const {
+    [[nodiscard]] bool holds_reflex_corner(const std::array<FlatPoint, 3>& ear,
+                                           std::span<const std::uint32_t> reflex_corners, FlatAxis axis,
+                                           const FlatBox& cell) const {
         const auto& [a, b, c] = ear;
         if (reflex_corners.empty() || !cell.reaches(a, b, c)) return false;
         const std::size_t middle = reflex_corners.size() / 2;
@@ -146,7 +147,8 @@ private:
         const auto [a, b, c] = ear_at(i);
         if (a == b || b == c || a == c) return true;
         const double area = turn_at(a, b, c);
-        return area == 0 ? even_if_flat : area > 0 && !holds_reflex_corner({a, b, c}, reflex_corners_, &FlatPoint::u, extent_);
+        return area == 0 ? even_if_flat
+                         : area > 0 && !holds_reflex_corner({a, b, c}, reflex_corners_, &FlatPoint::u, extent_);
     }
 
     /// Clips every second corner on each pass around the polygon, which gives fewer slivers than clipping them in turn.

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | PathLike[str]
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Numbers: TypeAlias = NDArray[np.float64]
+_Sample: TypeAlias = tuple[int, int, bytes, bytes, bytes]
 
 version: str
 map_quantities: list[str]
 
 def steps_in(time: float, dt: float, /) -> int: ...
+def samples_of(run: Run, /) -> list[_Sample]: ...
+def join_samples(scene: Scene, shares: list[list[_Sample]], /) -> tuple[_Bytes, list[tuple[str, float]]]: ...
 
 class Error(ValueError):
     choices: Sequence[str]

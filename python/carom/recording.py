@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from carom import _core
 from carom._arguments import FilePath
 from carom._core import Error
-from carom.records import EVENT, PARTICLE, TRIANGLE, Records
+from carom.records import EVENT, PARTICLE, TRIANGLE, Records, as_measurements
 from carom.run import EventChoice, Run, check_threads
 
 
@@ -48,7 +48,7 @@ class Recording:
 
     def measurements(self) -> Records:
         """As `Run.measurements`, with a row for each stored snapshot. Nothing is simulated again."""
-        return self._core.measurements().view([(name, "f8") for name in ["time", *self._core.quantities()]])
+        return as_measurements(self._core.measurements(), self._core.quantities())
 
     def maps(self, time: float | None = None) -> Records:
         """The surface maps of the last snapshot, or of the last one at or before `time`, as `carom.TRIANGLE`."""

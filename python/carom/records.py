@@ -1,5 +1,6 @@
 """The fields of the structured arrays that carom returns. python/src/records.hpp fills them in this order."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -36,6 +37,11 @@ TRIANGLE = np.dtype([("collider", "i8"), ("feature", "i8"), ("centre", _VECTOR),
 """One triangle of a surface map."""
 
 _PREFIXES = {"position": "", "centre": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f"}
+
+
+def as_measurements(rows: NDArray[np.uint8], quantities: Iterable[str]) -> Records:
+    """Views the bytes of rows of measurements as records, with a field for the time and for each quantity."""
+    return rows.view([(name, "f8") for name in ["time", *quantities]])
 
 
 def to_frame(records: Records) -> "pandas.DataFrame":

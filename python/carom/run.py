@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from carom import _core
 from carom._arguments import FilePath, as_toml, indices, points, refuse_clash, rows
 from carom._core import Error
-from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, TRIANGLE, Records
+from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, TRIANGLE, Records, as_measurements
 from carom.scene import Scene, as_scene
 
 if TYPE_CHECKING:
@@ -114,8 +114,7 @@ class Run:
 
     def measurements(self) -> Records:
         """The scene's measurements so far: a row for each sample, with `time` and fields such as `outlet.mass_rate`."""
-        names = ["time", *dict(self._core.overall())]
-        return self._core.measurements().view([(name, "f8") for name in names])
+        return as_measurements(self._core.measurements(), dict(self._core.overall()))
 
     def maps(self) -> Records:
         """What has happened to each triangle of the scene's surface maps, as `carom.TRIANGLE`."""

@@ -185,5 +185,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
     bind_scene(module);
     bind_mesh(module);
     bind_run(module);
+    bind_samples(module);
     bind_recording(module);
 }

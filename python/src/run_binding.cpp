@@ -86,7 +86,14 @@ std::vector<EventRecord> RunBinding::take_events() {
 }
 
 void RunBinding::keep_share(Share share) {
-    alone([&] { run_.keep_share(share); });
+    alone([&] {
+        run_.keep_share(share);
+        measurements_ = MeasurementTable(run_.scene(), run_.world(), true);
+    });
+}
+
+std::vector<MeterSample> RunBinding::samples() const {
+    return alone([&] { return measurements_.samples(run_.world()); });
 }
 
 IdRange RunBinding::named_set(const std::string& name) {

@@ -37,7 +37,10 @@ public:
     void keep_events(const std::string& filter);
     /// Those kept since the last call.
     [[nodiscard]] std::vector<EventRecord> take_events();
+    /// Keeps one share of the particles, and starts the measurements again with those.
     void keep_share(Share share);
+    /// The sums behind the rows of `measurements`, after `keep_share`.
+    [[nodiscard]] std::vector<MeterSample> samples() const;
     /// The particles that a named table made.
     [[nodiscard]] IdRange named_set(const std::string& name);
 
@@ -81,5 +84,6 @@ private:
 };
 
 void bind_run(nb::module_& module);
+void bind_samples(nb::module_& module);
 
 }  // namespace carom::python

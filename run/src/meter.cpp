@@ -30,13 +30,13 @@ double error_of_share(double share, double trials) {
     return share <= 1 ? sqrt(trials * share * (1 - share) + 0.25) / (trials + 1) : no_value;
 }
 
-void add_wear(const World& world, std::span<const ColliderId> ids, Reading::Sums& sums) {
-    for (const ColliderId id : ids) {
-        const Tally tally = world.tally(id);
-        const Wear wear(world, id);
-        sums.impact_wear += wear.by_cutting * tally.cutting;
-        sums.sliding_wear += wear.by_sliding * tally.sliding;
-    }
+void add_survey(Survey& sum, const Survey& more) {
+    sum = {sum.count + more.count,
+           sum.mass + more.mass,
+           sum.volume + more.volume,
+           sum.momentum + more.momentum,
+           sum.kinetic_energy + more.kinetic_energy,
+           sum.potential_energy + more.potential_energy};
 }
 
 void append_values(std::vector<double>& values, std::initializer_list<double> more) {
@@ -71,6 +71,27 @@ void append_region(std::vector<double>& values, const Survey& survey, const std:
 
 }  // namespace
 
+MeterSample& MeterSample::operator+=(const MeterSample& other) {
+    for (std::size_t index = 0; index < measurements.size(); ++index) {
+        measurements[index].tally += other.measurements.at(index).tally;
+        add_survey(measurements[index].survey, other.measurements[index].survey);
+    }
+    for (std::size_t index = 0; index < among.size(); ++index) among[index] += other.among.at(index);
+
+    const auto key = [](const Worn& entry) { return std::pair(entry.measurement, entry.collider); };
+    std::vector<Worn> merged;
+    std::ranges::merge(worn, other.worn, std::back_inserter(merged), {}, key, key);
+    worn.clear();
+    for (const Worn& entry : merged) {
+        if (!worn.empty() && key(worn.back()) == key(entry)) {
+            worn.back().tally += entry.tally;
+        } else {
+            worn.push_back(entry);
+        }
+    }
+    return *this;
+}
+
 std::uint64_t sample_steps(const Scene& scene) {
     constexpr std::uint64_t usual = 24;
     return scene.sample_interval ? std::max<std::uint64_t>(steps_in(*scene.sample_interval, scene.settings.dt), 1)
@@ -94,17 +115,43 @@ Meter::Meter(const Scene& scene)
     }
 }
 
-Reading Meter::read(const World& world, const Reading* before) const {
-    Reading reading{world.steps()};
+MeterSample Meter::sample(const World& world) const {
+    MeterSample sample{world.steps(), world.next_id()};
     for (const auto& [measurement, members, among, area] : measurements_) {
+        const auto index = std::uint32_t(sample.measurements.size());
         const std::vector<ColliderId> touched = world.tallied_among(members);
-        Reading::Sums sums{.tally = world.exact_tally(touched), .whole = among.empty() ? double(world.next_id()) : 0};
+        MeterSample::Sums& sums =
+            sample.measurements.emplace_back(MeterSample::Sums{.tally = world.exact_tally(touched)});
         if (measurement.kind == Measurement::Kind::region) sums.survey = world.survey(measurement.box);
-        if (measurement.kind == Measurement::Kind::map) add_wear(world, touched, sums);
-        for (const std::vector<ColliderId>& subtree : among)
-            sums.whole += abs(world.exact_tally(world.tallied_among(subtree)).rounded().count);
-        if (measurement.kind == Measurement::Kind::force) {
+        if (measurement.kind == Measurement::Kind::force)
             sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
+        if (measurement.kind == Measurement::Kind::map) {
+            for (const ColliderId id : touched) {
+                const Wear wear(world, id);
+                sample.worn.push_back({index, id, world.exact_tally({&id, 1}), wear.by_cutting, wear.by_sliding});
+            }
+        }
+        for (const std::vector<ColliderId>& subtree : among)
+            sample.among.push_back(world.exact_tally(world.tallied_among(subtree))[entry::count].value());
+    }
+    return sample;
+}
+
+Reading Meter::read(const MeterSample& sample, const Reading* before) const {
+    Reading reading{sample.step};
+    auto count = sample.among.begin();
+    auto worn = sample.worn.begin();
+    for (const auto& [measurement, members, among, area] : measurements_) {
+        const auto& [tally, survey, pivot] = sample.measurements[reading.measurements.size()];
+        Reading::Sums sums{
+            .tally = tally, .survey = survey, .whole = among.empty() ? double(sample.next_id) : 0, .pivot = pivot};
+        for (std::size_t left = among.size(); left > 0; --left) sums.whole += abs(*count++);
+        for (; worn != sample.worn.end() && worn->measurement == reading.measurements.size(); ++worn) {
+            const Tally rounded = worn->tally.rounded();
+            sums.impact_wear += worn->by_cutting * rounded.cutting;
+            sums.sliding_wear += worn->by_sliding * rounded.sliding;
+        }
+        if (measurement.kind == Measurement::Kind::force) {
             const Reading::Sums last = before != nullptr ? before->measurements[reading.measurements.size()]
                                                          : Reading::Sums{.pivot = sums.pivot};
             const Tally gained = sums.tally.since(last.tally);
@@ -140,8 +187,8 @@ std::vector<double> Meter::values(const Reading& from, const Reading& to) const 
     return values;
 }
 
-std::vector<double> Series::take_row(const World& world) {
-    const Reading before = std::exchange(last_, meter_.read(world, &last_));
+std::vector<double> Series::take_row(const MeterSample& sample) {
+    const Reading before = std::exchange(last_, meter_.read(sample, &last_));
     return meter_.values(before, last_);
 }
 

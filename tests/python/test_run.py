@@ -326,3 +326,9 @@ def test_the_stubs_name_all_that_the_core_has():
     for node in stubs.body:
         if isinstance(node, ast.ClassDef):
             assert declared(node) == public(vars(getattr(carom._core, node.name)))
+
+
+def test_ignored_columns_of_a_particle_file_are_a_warning(folder):
+    (folder / "seeds.csv").write_text("x,y,z,charge\n0,0,0,1\n")
+    with pytest.warns(UserWarning, match="seeds.csv:1: ignored the column 'charge'"):
+        carom.Run(carom.Scene(particles=[{"file": "seeds.csv"}]))

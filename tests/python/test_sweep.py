@@ -162,6 +162,49 @@ def test_split_parts_give_the_events_of_one_process(drop, address):
         carom.split(scene.override({"script.1.on.every": False}), 2, scheduler=address)
 
 
+@pytest.mark.parametrize("stops", [False, True], ids=["to the end", "each part stops when it is empty"])
+def test_split_parts_give_the_measurements_of_one_process(drop, address, stops):
+    scene = carom.Scene(
+        world={"duration": 9 if stops else 0.83, "particle_collisions": False, "sample_interval": 0.05},
+        colliders=[
+            {"name": "floor", "shape": "mesh", "file": "floor.obj"},
+            {"name": "paddle", "shape": "box", "size": [1, 0.1, 1], "position": [0, 0.4, 0], "velocity": [0.5, 0, 0]},
+            {"name": "gate", "shape": "plane", "position": [0, 0.1, 0], "response": "sense"},
+            {"name": "wall", "shape": "plane", "normal": [-1, 0, 0], "position": [2, 0, 0], "response": "absorb"},
+        ],
+        particles=[
+            {
+                "fill": {"min": [-1, 0.6, -1], "max": [1, 1, 1]},
+                "count": 60,
+                "radius": [0.01, 0.02],
+                "velocity": [3, 0, 0],
+            }
+        ],
+        script=[{"when": "none_left", "action": "stop"}] if stops else [],
+        measurements=[
+            {"kind": "flow", "collider": "wall", "among": ["wall", "gate"]},
+            {"kind": "flow", "collider": "gate"},
+            {"kind": "force", "collider": "paddle"},
+            {"kind": "map", "collider": "floor"},
+            {"kind": "region"},
+        ],
+    )
+    whole = carom.Run(scene)
+    whole.finish()
+    parts = carom.split(scene, 5, events=False, scheduler=address)
+    rows, summary = whole.measurements(), whole.summary()
+    assert (summary["particles"] == 0) == stops
+    assert all(summary[name] != 0 for name in ("wall.share", "paddle.torque_z", "floor.impact_wear"))
+
+    assert parts.measurements.dtype == rows.dtype and list(parts.summary) == list(summary)
+    for name in rows.dtype.names:
+        rounding = 1e-13 if name.startswith("all.") else 0
+        np.testing.assert_allclose(parts.measurements[name], rows[name], rounding, rounding, err_msg=name)
+        assert parts.summary[name] == pytest.approx(summary[name], rounding, rounding, nan_ok=True), name
+    for name in carom.TRIANGLE.names:
+        np.testing.assert_allclose(parts.maps[name], whole.maps()[name], 1e-13, err_msg=name)
+
+
 def test_a_killed_worker_loses_nothing_and_a_deadly_case_only_itself(drop, folder, address):
     def measure(run):
         height = run.particles()["position"][0, 1]

@@ -9,6 +9,33 @@
 
 namespace carom {
 
+/// What a scene's measurements need from a world at one step. It holds only sums over particles, so the samples of the
+/// shares of a split run add up to the sample of the whole run.
+struct MeterSample {
+    struct Sums {
+        ExactTally tally{};
+        Survey survey{};
+        Vec3d pivot{};  ///< The same in every share.
+    };
+
+    /// One touched collider of a map.
+    struct Worn {
+        std::uint32_t measurement = 0;
+        ColliderId collider = 0;
+        ExactTally tally{};
+        double by_cutting = 0, by_sliding = 0;  ///< As in `Wear`.
+    };
+
+    std::uint64_t step = 0;
+    ParticleId next_id = 0;
+    std::vector<Sums> measurements{};
+    std::vector<double> among{};  ///< The net count at each collider of each measurement's `among`, in turn.
+    std::vector<Worn> worn{};     ///< In the order of the measurements, and then of the colliders.
+
+    /// Adds the sample of another share, taken at this step or when that share stopped before it.
+    MeterSample& operator+=(const MeterSample& other);
+};
+
 /// The running sums behind a scene's measurements, at one step. Any two give the values over the time between them.
 struct Reading {
     struct Sums {
@@ -33,8 +60,12 @@ public:
     /// The next step at which the scene wants a sample.
     [[nodiscard]] std::uint64_t next_step(std::uint64_t step) const { return (step / interval_ + 1) * interval_; }
 
+    [[nodiscard]] MeterSample sample(const World& world) const;
     /// A torque about a point that moves takes that point halfway between here and the reading `before`.
-    [[nodiscard]] Reading read(const World& world, const Reading* before = nullptr) const;
+    [[nodiscard]] Reading read(const MeterSample& sample, const Reading* before = nullptr) const;
+    [[nodiscard]] Reading read(const World& world, const Reading* before = nullptr) const {
+        return read(sample(world), before);
+    }
     /// One value for each quantity. Rates, forces and pressures are means between the two readings; the rest are as at
     /// the later one. A value that has no meaning, such as the mean velocity of no particles, is NaN.
     [[nodiscard]] std::vector<double> values(const Reading& from, const Reading& to) const;
@@ -63,13 +94,16 @@ private:
 class Series {
 public:
     Series(const Scene& scene, const World& world) : meter_(scene), first_(meter_.read(world)), last_(first_) {}
+    Series(const Scene& scene, const MeterSample& first) : meter_(scene), first_(meter_.read(first)), last_(first_) {}
 
     [[nodiscard]] const std::vector<Quantity>& quantities() const { return meter_.quantities(); }
+    [[nodiscard]] const Meter& meter() const { return meter_; }
     [[nodiscard]] std::uint64_t last_step() const { return last_.step; }
     [[nodiscard]] std::uint64_t next_step() const { return meter_.next_step(last_.step); }
 
     /// The values over the time since the last row.
-    std::vector<double> take_row(const World& world);
+    std::vector<double> take_row(const MeterSample& sample);
+    std::vector<double> take_row(const World& world) { return take_row(meter_.sample(world)); }
     /// The values over the time of all the rows so far.
     [[nodiscard]] std::vector<double> overall() const { return meter_.values(first_, last_); }
 
