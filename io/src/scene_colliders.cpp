@@ -131,6 +131,11 @@ Motion SceneReader::read_motion(TomlTable& table, const Transformd& transform) {
     if (const auto keyframes = table.find("keyframes")) motion.keyframes = read_keyframes(*keyframes, transform);
     if (motion.loop && motion.keyframes.empty()) table.require("loop").fail("needs 'keyframes' to repeat");
 
+    if (motion.about || motion.start != 0 || motion.ramp != 0) warn_of_unused_motion_keys(table);
+    return motion;
+}
+
+void SceneReader::warn_of_unused_motion_keys(TomlTable& table) {
     if (!table.has("spin") && !(table.has("oscillation") && table.require("oscillation").table().has("axis"))) {
         warn_of_no_effect(table, {"about"}, "without 'spin', or an 'oscillation' with an 'axis'");
     } else if (table.has("spin") && table.require("spin").table().has("about")) {
@@ -139,7 +144,6 @@ Motion SceneReader::read_motion(TomlTable& table, const Transformd& transform) {
     const auto has = [&](std::string_view key) { return table.has(key); };
     if (std::ranges::none_of(std::array{"velocity", "spin", "oscillation", "keyframes", "surface_velocity"}, has))
         warn_of_no_effect(table, {"start", "ramp"}, "without a motion; to switch a collider on later, use [[script]]");
-    return motion;
 }
 
 void SceneReader::read_colliders(std::vector<TomlTable> tables) {
@@ -186,8 +190,7 @@ Collider SceneReader::read_collider(TomlTable& table) {
 }
 
 Shape SceneReader::read_shape(TomlTable& table) {
-    static const auto blanks = alternatives<Shape>();
-    Shape shape = blanks[table.require("shape").choice(scene_names<Shape>)];
+    Shape shape = alternatives<Shape>()[table.require("shape").choice(scene_names<Shape>)];
     if (std::holds_alternative<shape::Surface>(shape) && given_mesh_) return shape::Surface{given_mesh_};
     if (auto* plane = std::get_if<shape::Plane>(&shape)) plane->normal = up();
     std::visit(

@@ -36,7 +36,7 @@ void refuse_keys(const TomlTable& table, std::vector<std::string_view> more, std
 double SceneReader::read_tolerance(TomlTable& table, std::string_view name, std::optional<double> size) {
     std::optional<double> shared;
     if (const auto value = table.find("tolerance")) shared = value->number(allow::not_negative);
-    if (const auto own = table.find(fmt::format("{}_tolerance", name))) {
+    if (const auto own = table.find(*tolerance_keys_.insert(fmt::format("{}_tolerance", name)).first)) {
         if (!size) own->fail(fmt::format("needs a single value of '{}'", name));
         return own->number(allow::not_negative);
     }

@@ -71,9 +71,10 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
         table.fail("particles need a 'name' to have a colour of their own; or give the colour to their material");
     }
 
+    const bool has_position = table.has("position");
     // Without these, the fill would seem to lack its box, or the table its source.
     for (const std::string_view key : {"inside", "min", "max"}) {
-        if (table.has(key))
+        if (!has_position && table.has(key))
             table.require(key).fail(fmt::format("belongs inside 'fill', as in fill = {{ {} = ... }}", key));
     }
     const TomlValue source = table.require_one_of(std::array<std::string_view, 3>{"position", "file", "fill"});
@@ -82,7 +83,8 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
         for (const TomlValue& type : types->table().entries())
             set.types[type.key()] = MaterialId(id_in(names_.materials, type));
     }
-    if (source.key() != "file" && !has_size(table)) warn_of_no_effect(table, {"spin"}, on_points);
+    if (particle.spin != Vec3d{} && source.key() != "file" && !has_size(table))
+        warn_of_no_effect(table, {"spin"}, on_points);
     if (source.key() == "fill") {
         Fill fill = read_fill(table, source.table());
         fill.particle = particle;
@@ -137,11 +139,11 @@ Emitter SceneReader::read_emitter(TomlTable& table) {
     read_outgassing(table, emitter);
     emitter.sizes = read_sizes(table);
     table.finish();
-    warn_of_unused_keys(table, emitter);
+    warn_of_unused_emitter_keys(table, emitter);
     return emitter;
 }
 
-void SceneReader::warn_of_unused_keys(const TomlTable& table, const Emitter& emitter) {
+void SceneReader::warn_of_unused_emitter_keys(const TomlTable& table, const Emitter& emitter) {
     const bool launches = table.has("speed") || table.has("temperature");
     if (std::holds_alternative<source::Surface>(emitter.source)) {
         warn_of_no_effect(table, {"direction"}, "on a surface, which emits along its normals");

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -170,7 +171,8 @@ private:
 
     /// Warns about each of these keys that the table has: "'KEY' has no effect WHY".
     void warn_of_no_effect(const TomlTable& table, std::initializer_list<std::string_view> keys, std::string_view why);
-    void warn_of_unused_keys(const TomlTable& table, const Emitter& emitter);
+    void warn_of_unused_motion_keys(TomlTable& table);
+    void warn_of_unused_emitter_keys(const TomlTable& table, const Emitter& emitter);
 
     /// Checks a name, and that no collider, emitter or particle has it yet.
     [[nodiscard]] std::string read_new_name(const TomlValue& value) const;
@@ -185,7 +187,8 @@ private:
     std::map<std::filesystem::path, std::shared_ptr<const Mesh>> meshes_;
     std::map<std::shared_ptr<const Mesh>, std::vector<MeshPart>> mesh_parts_;
     std::uint32_t quantity_count_ = 0;
-    bool shared_tolerance_used_ = false;  ///< Whether a value of the present expectation has taken its `tolerance`.
+    std::set<std::string> tolerance_keys_;  ///< Keeps these made-up keys alive for the tables that were asked for them.
+    bool shared_tolerance_used_ = false;    ///< Whether a value of the present expectation has taken its `tolerance`.
 };
 
 /// The id of the name that a value gives. An unknown name is an error at the value's line.

@@ -6,10 +6,14 @@
 namespace carom {
 namespace {
 
+std::string_view read_action_name(TomlTable& table) {
+    static const std::vector<std::string_view> names = script_action_names();
+    return names[table.require("action").choice(names)];
+}
+
 /// The action that the table names, with its defaults.
 Action blank_action(TomlTable& table) {
-    static const std::vector<std::string_view> names = script_action_names();
-    const std::string_view name = names[table.require("action").choice(names)];
+    const std::string_view name = read_action_name(table);
     if (name == "switch_on" || name == "switch_off") {
         const bool on = name == "switch_on";
         const TomlValue target = table.require_one_of(std::array<std::string_view, 2>{"collider", "emitter"});
@@ -35,13 +39,11 @@ std::vector<std::string_view> script_action_names() {
 }
 
 void SceneReader::read_script(std::vector<TomlTable> tables) {
-    const auto adds_particles = [](TomlTable& table) {
-        return std::holds_alternative<action::AddParticles>(blank_action(table));
-    };
     // New particles are read first, so that any entry may use their names.
     scene_.script.resize(tables.size());
     for (std::size_t index = 0; index < tables.size(); ++index) {
-        if (adds_particles(tables[index])) scene_.script[index].action = read_action(tables[index], trigger::Time{});
+        if (read_action_name(tables[index]) == scene_name<action::AddParticles>)
+            scene_.script[index].action = read_action(tables[index], trigger::Time{});
     }
     for (std::size_t index = 0; index < tables.size(); ++index) {
         TomlTable& table = tables[index];
@@ -49,7 +51,8 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
         entry.place = table.place();
         entry.trigger = read_trigger(table);
         read_keys(table, entry);
-        if (!adds_particles(table)) entry.action = read_action(table, entry.trigger);
+        if (read_action_name(table) != scene_name<action::AddParticles>)
+            entry.action = read_action(table, entry.trigger);
         table.finish();
     }
 }
@@ -73,8 +76,7 @@ Trigger SceneReader::read_trigger(TomlTable& table) {
     }
     Trigger trigger = trigger::Time{};
     if (value.key() == "when") {
-        const auto all = alternatives<Trigger>();
-        trigger = std::span(all).last(condition_names.size())[value.choice(condition_names)];
+        trigger = std::span(alternatives<Trigger>()).last(condition_names.size())[value.choice(condition_names)];
     }
     std::visit([&](auto& kind) { this->read_keys(table, kind); }, trigger);
     return trigger;
@@ -93,7 +95,8 @@ template <typename AnyAction>
 void SceneReader::read_action_keys(TomlTable& table, AnyAction& action) {
     if constexpr (!scene_name<AnyAction>.empty()) {
         read_keys(table, action);
-        if (const std::vector<std::string_view> keys = key_names<AnyAction>(); !keys.empty()) require_any(table, keys);
+        static const std::vector<std::string_view> keys = key_names<AnyAction>();
+        if (!keys.empty()) require_any(table, keys);
     }
 }
 

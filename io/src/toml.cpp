@@ -161,10 +161,10 @@ std::size_t TomlValue::choice(std::span<const std::string_view> choices) const {
 }
 
 std::vector<double> TomlValue::numbers(std::size_t count, const Allowed& allowed) const {
-    const std::vector<TomlValue> items = list_of(count, "numbers");
+    require_list_of(count, "numbers");
     std::vector<double> result;
     result.reserve(count);
-    for (const TomlValue& item : items) result.push_back(item.number(allowed));
+    for (const toml::node& item : *node_of(node_).as_array()) result.push_back(child(&item, key_).number(allowed));
     return result;
 }
 
@@ -195,10 +195,14 @@ std::vector<TomlValue> TomlValue::list() const {
     return items;
 }
 
-std::vector<TomlValue> TomlValue::list_of(std::size_t count, std::string_view noun) const {
+void TomlValue::require_list_of(std::size_t count, std::string_view noun) const {
     const toml::node& node = node_of(node_);
     if (!node.is_array() || node.as_array()->size() != count)
         fail(fmt::format("must be a list of {} {}, not {}", count, noun, shown(node)));
+}
+
+std::vector<TomlValue> TomlValue::list_of(std::size_t count, std::string_view noun) const {
+    require_list_of(count, noun);
     return list();
 }
 
@@ -232,7 +236,9 @@ void TomlValue::fail(std::string_view complaint) const {
 TomlValue TomlValue::child(const void* node, std::string_view key) const { return {{node_, node}, std::string(key)}; }
 
 std::optional<TomlValue> TomlTable::find(std::string_view key) {
-    asked_.emplace_back(key);
+    constexpr std::size_t usual_count = 32;
+    asked_.reserve(usual_count);
+    asked_.push_back(key);
     const toml::node* node = node_of(self_.node_).as_table()->get(key);
     if (node == nullptr) return std::nullopt;
     return self_.child(node, key);
@@ -303,8 +309,8 @@ void TomlTable::finish() const {
     std::vector<std::string> given;
     for (const TomlValue& value : entries()) given.push_back(value.key());
     std::vector<std::string_view> known;
-    for (const std::string& asked : asked_) {
-        if (std::ranges::count(known, asked) == 0) known.emplace_back(asked);
+    for (const std::string_view asked : asked_) {
+        if (std::ranges::count(known, asked) == 0) known.push_back(asked);
     }
     throw UnknownKey(unknown.front().place(), unknown.front().key(), self_.key(), std::move(given), known);
 }

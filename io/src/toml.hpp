@@ -75,13 +75,15 @@ private:
     friend TomlTable parse_toml(std::string_view, const std::string&, std::span<const std::string>);
 
     TomlValue(std::shared_ptr<const void> node, std::string key) : node_(std::move(node)), key_(std::move(key)) {}
+    void require_list_of(std::size_t count, std::string_view noun) const;
     [[nodiscard]] TomlValue child(const void* node, std::string_view key) const;
 
     std::shared_ptr<const void> node_;  ///< Shares the ownership of the whole document.
     std::string key_;
 };
 
-/// Remembers which keys were asked for, so that `finish` can refuse the others.
+/// Remembers which keys were asked for, so that `finish` can refuse the others. It keeps views of those keys, so they
+/// must outlive it.
 class TomlTable {
 public:
     [[nodiscard]] std::optional<TomlValue> find(std::string_view key);
@@ -111,7 +113,7 @@ private:
     [[nodiscard]] std::vector<TomlValue> unasked() const;
 
     TomlValue self_;
-    std::vector<std::string> asked_;
+    std::vector<std::string_view> asked_;
 };
 
 /// Text in quotes, as a TOML value or key.

@@ -115,10 +115,11 @@ inline constexpr std::array<std::string_view, sizeof...(Structs)> scene_names<st
 
 /// One value of each alternative of a variant, in order, with its defaults.
 template <typename Variant>
-[[nodiscard]] auto alternatives() {
-    return []<std::size_t... Index>(std::index_sequence<Index...>) {
+[[nodiscard]] const auto& alternatives() {
+    static const auto all = []<std::size_t... Index>(std::index_sequence<Index...>) {
         return std::array{Variant(std::in_place_index<Index>)...};
     }(std::make_index_sequence<std::variant_size_v<Variant>>());
+    return all;
 }
 
 }  // namespace carom
