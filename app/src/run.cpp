@@ -147,8 +147,8 @@ Command run_command() {
                     {"--set", &options->overrides, "Override one scene value, as in world.dt=0.001; repeatable",
                      "PATH=VALUE"},
                     {"--duration", &options->duration, "Short for --set world.duration=T", "T"},
-                    {"--device", &options->device,
-                     "Default: cpu. A GPU runs only particles that ignore each other", "cpu|cuda"}},
+                    {"--device", &options->device, "Default: cpu. A GPU runs only particles that ignore each other",
+                     "cpu|cuda"}},
         .action = [options] { return run_scene(*options); }};
     options->outputs.declare(command.options);
     command.options.insert(

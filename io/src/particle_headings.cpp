@@ -27,13 +27,13 @@ struct Meaning {
     std::string unit{};
 };
 
-struct Names {
+struct ColumnNames {
     std::size_t column;
     Clarity clarity;
     std::string_view words;  ///< Separated by spaces, each in lower case and without punctuation.
 };
 
-constexpr auto scalar_names = std::to_array<Names>({
+constexpr auto scalar_names = std::to_array<ColumnNames>({
     {column::id, Clarity::synonym, "id identifier"},
     {column::radius, Clarity::synonym, "radius radii"},
     {column::radius, Clarity::symbol, "r"},
@@ -48,7 +48,7 @@ constexpr auto scalar_names = std::to_array<Names>({
 });
 
 /// A component's heading is one of these with an axis before or after it, or with a number after it.
-constexpr auto vector_names = std::to_array<Names>({
+constexpr auto vector_names = std::to_array<ColumnNames>({
     {column::position, Clarity::synonym,
      "pos position positions point points coord coords coordinate coordinates location centre center centroid"},
     {column::velocity, Clarity::synonym, "v vel velo velocity velocities speed linearvelocity translationalvelocity"},
@@ -56,8 +56,8 @@ constexpr auto vector_names = std::to_array<Names>({
     {column::spin, Clarity::synonym, "w omega spin angvel angularvel angularvelocity rotationalvelocity"},
 });
 
-const Names* find_names(std::span<const Names> table, std::string_view name) {
-    for (const Names& names : table) {
+const ColumnNames* find_names(std::span<const ColumnNames> table, std::string_view name) {
+    for (const ColumnNames& names : table) {
         for (Words words(names.words); !words.done();) {
             if (words.next() == name) return &names;
         }
@@ -150,7 +150,7 @@ private:
             const bool is_red = has("g") && has("b"), is_polar = has_prefix("theta") || has_prefix("phi");
             if (name == "r" && (is_red || is_polar)) return std::nullopt;
         }
-        if (const Names* names = find_names(scalar_names, name)) return Meaning{names->column, names->clarity};
+        if (const ColumnNames* names = find_names(scalar_names, name)) return Meaning{names->column, names->clarity};
         return name.size() > 1 ? component_meaning(name, counts_from_zero) : std::nullopt;
     }
 
@@ -158,18 +158,18 @@ private:
 
     [[nodiscard]] std::optional<Meaning> component_meaning(const std::string& name, bool counts_from_zero) const {
         const std::string stem = name.substr(0, name.size() - 1);
-        if (const Names* names = find_names(vector_names, stem)) {
+        if (const ColumnNames* names = find_names(vector_names, stem)) {
             if (axis_of(name.back()) < 3) return Meaning{names->column + axis_of(name.back()), names->clarity};
             if (name.back() >= '0' && name.back() <= '3')
                 return numbered_meaning(*names, stem, std::size_t(name.back() - '0'), counts_from_zero);
         }
-        const Names* names = name.size() > 2 ? find_names(vector_names, name.substr(1)) : nullptr;
+        const ColumnNames* names = name.size() > 2 ? find_names(vector_names, name.substr(1)) : nullptr;
         if (names == nullptr || axis_of(name[0]) >= 3) return std::nullopt;
         return Meaning{names->column + axis_of(name[0]), names->clarity};
     }
 
     /// ParaView numbers the components from 0, and MATLAB from 1.
-    [[nodiscard]] std::optional<Meaning> numbered_meaning(const Names& names, const std::string& stem,
+    [[nodiscard]] std::optional<Meaning> numbered_meaning(const ColumnNames& names, const std::string& stem,
                                                           std::size_t number, bool counts_from_zero) const {
         const bool has_zero = has_prefix(stem + '0'), has_three = has_prefix(stem + '3');
         // A letter with a number is often something else: v0 is a starting speed, and R calls any column V1 or V2.

@@ -43,7 +43,7 @@ class Project:
 
     def write_scene(self, seed: int, name: str = SCENE) -> None:
         (self.root / name).write_text(
-            f'world = {{ duration = 1, seed = {seed}, particle_collisions = false }}\n'
+            f"world = {{ duration = 1, seed = {seed}, particle_collisions = false }}\n"
             'measurements = [{ kind = "map" }]\n'
         )
 
