@@ -176,7 +176,7 @@ TEST(Timeline, ARecordingThatCannotBeRunAgainShowsItsStoredMeasurementsAndMaps) 
         timeline.set_extras({.maps = true});
         for (const auto& [time, count] : {std::pair(2.0, 10), {0.5, 0}, {1.5, 5}}) {
             const std::vector<double> hits =
-                moment_at(timeline, time).maps.at(0).values[std::size_t(MapQuantity::hits)];
+                instant_at(timeline, time).maps.at(0).values[std::size_t(MapQuantity::hits)];
             EXPECT_EQ(std::reduce(hits.begin(), hits.end()), count) << time;
         }
     }
