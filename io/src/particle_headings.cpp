@@ -21,7 +21,7 @@ enum class Clarity : std::uint8_t {
     unclear,  ///< As in "size", which is never read.
 };
 
-struct Meaning {
+struct HeadingMeaning {
     std::size_t column;
     Clarity clarity;
     std::string unit{};
@@ -93,7 +93,7 @@ struct HeadingWords {
 
     /// The first `count` words as one, without a leading "particle" or the like.
     [[nodiscard]] std::string name(std::size_t count) const {
-        const std::string text = joined(0, count);
+        std::string text = joined(0, count);
         for (const std::string_view noun : {"particle", "grain", "sphere", "ball"}) {
             if (text.starts_with(noun)) return text.substr(noun.size());
         }
@@ -117,11 +117,11 @@ public:
         std::ranges::sort(prefixes_);
     }
 
-    [[nodiscard]] std::optional<Meaning> meaning_at(std::size_t position) const {
+    [[nodiscard]] std::optional<HeadingMeaning> meaning_at(std::size_t position) const {
         const CsvHeading plain = plain_heading(headings_[position]);
         const auto* exact = std::ranges::find(particle_columns, plain.name, &CsvColumn::name);
         if (exact != particle_columns.end())
-            return Meaning{std::size_t(exact - particle_columns.begin()), Clarity::exact, plain.unit};
+            return HeadingMeaning{std::size_t(exact - particle_columns.begin()), Clarity::exact, plain.unit};
 
         // The last words may be a unit, as in "radius_mm". The longest name wins.
         const HeadingWords& parts = parts_[position];
@@ -132,7 +132,7 @@ public:
         }
         const std::string name = parts.name(parts.words.size());
         if (name.find("radius") != std::string::npos || name.find("diameter") != std::string::npos)
-            return Meaning{column::radius, Clarity::unclear};
+            return HeadingMeaning{column::radius, Clarity::unclear};
         return std::nullopt;
     }
 
@@ -141,48 +141,51 @@ private:
     /// As `has`, but more words may follow the name.
     [[nodiscard]] bool has_prefix(const std::string& name) const { return std::ranges::binary_search(prefixes_, name); }
 
-    [[nodiscard]] std::optional<Meaning> meaning_of(const std::string& name, bool counts_from_zero) const {
+    [[nodiscard]] std::optional<HeadingMeaning> meaning_of(const std::string& name, bool counts_from_zero) const {
         if (name.size() == 1) {
-            if (name[0] >= 'x' && name[0] <= 'z') return Meaning{column::position + axis_of(name[0]), Clarity::synonym};
+            if (name[0] >= 'x' && name[0] <= 'z')
+                return HeadingMeaning{column::position + axis_of(name[0]), Clarity::synonym};
             // Texture coordinates have u and v, but no w.
             if (name[0] >= 'u' && name[0] <= 'w' && has_prefix("u") && has_prefix("v") && has_prefix("w"))
-                return Meaning{column::velocity + std::size_t(name[0] - 'u'), Clarity::symbol};
+                return HeadingMeaning{column::velocity + std::size_t(name[0] - 'u'), Clarity::symbol};
             const bool is_red = has("g") && has("b"), is_polar = has_prefix("theta") || has_prefix("phi");
             if (name == "r" && (is_red || is_polar)) return std::nullopt;
         }
-        if (const ColumnNames* names = find_names(scalar_names, name)) return Meaning{names->column, names->clarity};
+        if (const ColumnNames* names = find_names(scalar_names, name))
+            return HeadingMeaning{names->column, names->clarity};
         return name.size() > 1 ? component_meaning(name, counts_from_zero) : std::nullopt;
     }
 
     [[nodiscard]] static std::size_t axis_of(char letter) { return std::size_t(letter - 'x'); }
 
-    [[nodiscard]] std::optional<Meaning> component_meaning(const std::string& name, bool counts_from_zero) const {
+    [[nodiscard]] std::optional<HeadingMeaning> component_meaning(const std::string& name,
+                                                                  bool counts_from_zero) const {
         const std::string stem = name.substr(0, name.size() - 1);
         if (const ColumnNames* names = find_names(vector_names, stem)) {
-            if (axis_of(name.back()) < 3) return Meaning{names->column + axis_of(name.back()), names->clarity};
+            if (axis_of(name.back()) < 3) return HeadingMeaning{names->column + axis_of(name.back()), names->clarity};
             if (name.back() >= '0' && name.back() <= '3')
                 return numbered_meaning(*names, stem, std::size_t(name.back() - '0'), counts_from_zero);
         }
         const ColumnNames* names = name.size() > 2 ? find_names(vector_names, name.substr(1)) : nullptr;
         if (names == nullptr || axis_of(name[0]) >= 3) return std::nullopt;
-        return Meaning{names->column + axis_of(name[0]), names->clarity};
+        return HeadingMeaning{names->column + axis_of(name[0]), names->clarity};
     }
 
     /// ParaView numbers the components from 0, and MATLAB from 1.
-    [[nodiscard]] std::optional<Meaning> numbered_meaning(const ColumnNames& names, const std::string& stem,
-                                                          std::size_t number, bool counts_from_zero) const {
+    [[nodiscard]] std::optional<HeadingMeaning> numbered_meaning(const ColumnNames& names, const std::string& stem,
+                                                                 std::size_t number, bool counts_from_zero) const {
         const bool has_zero = has_prefix(stem + '0'), has_three = has_prefix(stem + '3');
         // A letter with a number is often something else: v0 is a starting speed, and R calls any column V1 or V2.
         if (stem.size() == 1 && !counts_from_zero && !(has_zero && has_prefix(stem + '1') && has_prefix(stem + '2')))
             return std::nullopt;
-        if ((has_zero || counts_from_zero) && !has_three) return Meaning{names.column + number, names.clarity};
-        if (has_three && !has_zero) return Meaning{names.column + number - 1, names.clarity};
-        return Meaning{names.column, Clarity::unclear};
+        if ((has_zero || counts_from_zero) && !has_three) return HeadingMeaning{names.column + number, names.clarity};
+        if (has_three && !has_zero) return HeadingMeaning{names.column + number - 1, names.clarity};
+        return HeadingMeaning{names.column, Clarity::unclear};
     }
 
     /// Completes the meaning of a heading's first `count` words, if the rest of it can be their unit.
-    [[nodiscard]] static std::optional<Meaning> with_unit(Meaning meaning, const HeadingWords& parts,
-                                                          std::size_t count) {
+    [[nodiscard]] static std::optional<HeadingMeaning> with_unit(HeadingMeaning meaning, const HeadingWords& parts,
+                                                                 std::size_t count) {
         const std::size_t size = parts.words.size();
         const std::string_view si_unit = particle_columns[meaning.column].unit;
         if (count < size && (si_unit.empty() || !parts.unit.empty())) return std::nullopt;
@@ -202,7 +205,7 @@ private:
         // A short last word may be a unit that is not known, as in "radius_px". A long one, as in "mass_flow", is none.
         constexpr std::size_t longest_symbol = 3;
         if (meaning.unit.size() > longest_symbol) return std::nullopt;
-        return Meaning{meaning.column, Clarity::unclear};
+        return HeadingMeaning{meaning.column, Clarity::unclear};
     }
 
     std::span<const std::string> headings_;
@@ -218,7 +221,7 @@ std::size_t quantity_of(std::size_t index) {
 }
 
 /// Whether a file that has the column `a` has no need of `b`.
-bool displaces(const Meaning& a, const Meaning& b) {
+bool displaces(const HeadingMeaning& a, const HeadingMeaning& b) {
     if (quantity_of(a.column) != quantity_of(b.column)) return false;
     if ((a.clarity == Clarity::symbol) != (b.clarity == Clarity::symbol)) return b.clarity == Clarity::symbol;
     if (a.column == b.column) return a.clarity < b.clarity;
@@ -277,10 +280,10 @@ void refuse_mixed_units(const CsvLayout& layout) {
 std::vector<CsvHeading> read_particle_headings(std::span<const std::string> headings,
                                                const ParticleDefaults& defaults) {
     const ParticleHeader header(headings);
-    std::vector<std::pair<std::size_t, Meaning>> clear;
+    std::vector<std::pair<std::size_t, HeadingMeaning>> clear;
     bool has_size = defaults.gives_size();
     for (std::size_t position = 0; position < headings.size(); ++position) {
-        std::optional<Meaning> meaning = header.meaning_at(position);
+        std::optional<HeadingMeaning> meaning = header.meaning_at(position);
         if (!meaning || meaning->clarity == Clarity::unclear) continue;
         has_size = has_size || quantity_of(meaning->column) == column::radius;
         if (meaning->column == column::material) {
@@ -293,9 +296,9 @@ std::vector<CsvHeading> read_particle_headings(std::span<const std::string> head
     }
 
     // Comparing with one meaning of each kind keeps a very wide header from taking quadratic time.
-    std::vector<Meaning> kinds;
+    std::vector<HeadingMeaning> kinds;
     for (const auto& [position, meaning] : clear) {
-        const auto is_same = [&, &own = meaning](const Meaning& kind) {
+        const auto is_same = [&, &own = meaning](const HeadingMeaning& kind) {
             return kind.column == own.column && kind.clarity == own.clarity;
         };
         if (std::ranges::none_of(kinds, is_same)) kinds.push_back(meaning);
@@ -303,7 +306,7 @@ std::vector<CsvHeading> read_particle_headings(std::span<const std::string> head
     std::vector<CsvHeading> meanings(headings.size());
     for (const auto& [position, meaning] : clear) {
         if (meaning.column == column::density && !has_size) continue;  // A point has no volume.
-        if (std::ranges::any_of(kinds, [&own = meaning](const Meaning& kind) { return displaces(kind, own); }))
+        if (std::ranges::any_of(kinds, [&own = meaning](const HeadingMeaning& kind) { return displaces(kind, own); }))
             continue;
         meanings[position] = {std::string(particle_columns[meaning.column].name), meaning.unit};
     }

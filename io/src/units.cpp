@@ -17,7 +17,7 @@ struct Unit {
 };
 
 // The micro sign has two codes in Unicode, and a third in the code page that Windows uses in western Europe.
-constexpr auto units = std::to_array<Unit>({
+constexpr auto known_units = std::to_array<Unit>({
     {"m", "m metre metres meter meters"},
     {"m", "cm centimetre centimetres centimeter centimeters", {1, 100}},
     {"m", "mm millimetre millimetres millimeter millimeters", {1, 1e3}},
@@ -67,7 +67,7 @@ bool spells_unit(const std::string& plain, std::string_view spelling) {
 
 std::optional<UnitScale> scale_to(std::string_view si_unit, std::string_view spelling) {
     const std::string plain = without_punctuation(spelling);
-    for (const Unit& unit : units) {
+    for (const Unit& unit : known_units) {
         for (Words spellings(unit.spellings); unit.si_unit == si_unit && !spellings.done();) {
             if (spells_unit(plain, spellings.next())) return unit.scale;
         }
@@ -77,7 +77,7 @@ std::optional<UnitScale> scale_to(std::string_view si_unit, std::string_view spe
 
 std::string units_like(std::string_view si_unit) {
     std::string list;
-    for (const Unit& unit : units) {
+    for (const Unit& unit : known_units) {
         if (unit.si_unit == si_unit) list.append(list.empty() ? "" : ", ").append(Words(unit.spellings).next());
     }
     return list;
