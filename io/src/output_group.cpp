@@ -1,5 +1,6 @@
 #include "carom/io/output_group.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/src/output_paths.hpp"
@@ -37,8 +38,8 @@ void OutputGroup::commit() {
             renamed.emplace_back(draft, target);
         }
     } catch (const Error&) {
-        for (auto last = renamed.rbegin(); last != renamed.rend(); ++last)
-            std::filesystem::rename(last->second, last->first, error);
+        std::ranges::reverse(renamed);
+        for (const auto& [from, to] : renamed) std::filesystem::rename(to, from, error);
         throw;
     }
     for (const std::filesystem::path& older : older_files) std::filesystem::remove(older, error);
