@@ -81,10 +81,10 @@ struct DerivationWriter {
         plane_time(plane);
     }
 
-    void operator()(const Bowl& bowl) {
+    void operator()(const HollowSphere& hollow_sphere) {
         begin("Hollow sphere: a t² + 2 b t + c = 0");
-        line("centre", bowl.centre, " m");
-        quadratic(p - bowl.centre, v, bowl.radius - radius);
+        line("centre", hollow_sphere.centre, " m");
+        quadratic(p - hollow_sphere.centre, v, hollow_sphere.radius - radius);
     }
 
     void operator()(const Capsule& capsule) {
@@ -103,13 +103,13 @@ struct DerivationWriter {
         quadratic(p - centre, v, capsule.radius + radius);
     }
 
-    void operator()(const Facet& facet) {
+    void operator()(const Triangle& triangle) {
         begin(feature == no_feature ? "Triangle" : fmt::format("Triangle {}", logged_feature));
-        const auto& [a, b, c] = facet.corners;
-        if (facet.normal == Vec3d{}) return line("area", "none, so its edges decide");
-        const std::optional<Vec3d> centre = plane_time(facing(a, facet.normal));
+        const auto& [a, b, c] = triangle.corners;
+        if (triangle.normal == Vec3d{}) return line("area", "none, so its edges decide");
+        const std::optional<Vec3d> centre = plane_time(facing(a, triangle.normal));
         line(centre ? "barycentric weights" : "weights at p", barycentric(centre.value_or(p), a, b, c), "");
-        if (centre) inside_test(facet.covers(*centre), "edges");
+        if (centre) inside_test(triangle.covers(*centre), "edges");
     }
 
     void operator()(const Strip& strip) {
@@ -118,7 +118,7 @@ struct DerivationWriter {
         line("a, b, c", Vec3d{across.x, across.z, -dot(across, strip.from)}, "");
         const std::optional<Vec3d> centre = plane_time(facing(strip.from, normalized(across)));
         if (!centre) return;
-        line("share of its length", share_along(*centre, strip.from, strip.along), "");
+        line("share of its length", fraction_along(*centre, strip.from, strip.along), "");
         inside_test(strip.covers(*centre), "ends");
     }
 
@@ -131,13 +131,13 @@ struct DerivationWriter {
 };
 
 /// Describes the one primitive of a collider's body that has the feature and the normal.
-void describe_primitive(const BodyView& body, DerivationWriter& writer) {
-    if (!body.facets.empty()) {
-        const auto tag = std::ranges::find(body.facet_tags, writer.feature, &Tag::feature);
-        return writer(body.facets[tag - body.facet_tags.begin()]);
+void describe_primitive(const CompoundView& body, DerivationWriter& writer) {
+    if (!body.triangles.empty()) {
+        const auto tag = std::ranges::find(body.triangle_tags, writer.feature, &Tag::feature);
+        return writer(body.triangles[tag - body.triangle_tags.begin()]);
     }
     if (!body.solids.empty()) return body.visit_solid(0, [&](const auto& primitive, const Tag&) { writer(primitive); });
-    if (!body.bowls.empty()) return writer(body.bowls.front().shape);
+    if (!body.hollow_spheres.empty()) return writer(body.hollow_spheres.front().shape);
     const auto agreement = [&](const Tagged<Plane>& plane) { return dot(plane.shape.normal, writer.contact_normal); };
     writer(std::ranges::max_element(body.planes, {}, agreement)->shape);
 }
@@ -178,14 +178,14 @@ Vec3d without_rounding_noise(Vec3d vector) {
 }
 
 struct ContactExplainer::Assembled {
-    engine::Part part;
+    engine::CompoundPart part;
     bool senses;
-    Body body;
+    Compound body;
 };
 
 struct ContactExplainer::ColliderTest {
     DerivationWriter writer;
-    BodyView body;
+    CompoundView body;
     bool moves = false;
     double time = infinity;  ///< From the start of the segment.
     double gap = infinity;   ///< At the instant.
@@ -197,11 +197,12 @@ ContactExplainer::ColliderTest ContactExplainer::test_collider(const Instant& in
     const Collider& collider = instant.scenery->colliders[id];
     const Transformd before = instant.hierarchy->pose(id, segment.from.time),
                      after = instant.hierarchy->pose(id, segment.to.time);
-    const engine::Part part{id, collider.shape, after};
+    const engine::CompoundPart part{id, collider.shape, after};
     const bool senses = collider.response == Response::sense;
     std::shared_ptr<const Assembled>& kept = assembled_[id];
     if (!kept || kept->part != part || kept->senses != senses) {
-        kept = std::make_shared<Assembled>(Assembled{part, senses, engine::assemble({&part, 1}, senses, Workers(1))});
+        kept = std::make_shared<Assembled>(
+            Assembled{part, senses, engine::build_compound({&part, 1}, senses, Workers(1))});
     }
 
     ColliderTest test{
@@ -219,11 +220,11 @@ ContactExplainer::ColliderTest ContactExplainer::test_collider(const Instant& in
 
     // Far enough to pass all of a finite collider, and to meet an endless one at any but a grazing angle.
     const double reach = kept->body.reach() + max_norm(writer.p) + radius;
-    const double horizon = (test.body.facets.empty() ? 1e4 : 4) * reach / length(writer.v);
+    const double horizon = (test.body.triangles.empty() ? 1e4 : 4) * reach / length(writer.v);
     TaggedHit hit;
     if (std::isfinite(horizon))
         hit = sweep(test.body, {writer.p, writer.v * horizon, max(writer.radius, 2e-12 * reach), 1e-14 * reach}, any);
-    if (hit.found()) test.time = hit.share * horizon;
+    if (hit.found()) test.time = hit.fraction * horizon;
     writer.contact_normal = hit.found() ? hit.normal : nearest.normal;
     writer.feature = hit.found() ? hit.tag.feature : nearest.tag.feature;
     const auto* surface = std::get_if<shape::Surface>(&collider.shape);

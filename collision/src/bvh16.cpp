@@ -6,11 +6,11 @@
 namespace carom {
 namespace {
 
-using Items = std::span<Tree::Item>;
+using Items = std::span<Bvh16::Item>;
 
 constexpr float endless = std::numeric_limits<float>::infinity();
 
-Vec3f middle(const Tree::Item& item) { return max(item.low, splat(-1.0F)) + min(item.high, splat(1.0F)); }
+Vec3f middle(const Bvh16::Item& item) { return max(item.low, splat(-1.0F)) + min(item.high, splat(1.0F)); }
 
 /// The runs of items that become one node's children.
 std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) {
@@ -29,17 +29,17 @@ std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) 
         const auto largest = std::ranges::max_element(children, {}, &Items::size);
         const Items whole = *largest;
         if (whole.size() <= subtree) break;
-        const std::size_t first = Tree::split(whole, leaf_size, level >= TreeView::most_levels / 2);
+        const std::size_t first = Bvh16::split(whole, leaf_size, level >= BvhView::most_levels / 2);
         *largest = whole.first(first);
         children.push_back(whole.subspan(first));
     }
     return children;
 }
 
-TreeNode node_over(std::span<const Items> children) {
-    TreeNode node{};
+Bvh16Node node_over(std::span<const Items> children) {
+    Bvh16Node node{};
     for (unsigned lane = 0; lane < group_size; ++lane) {
-        const Tree::Box box = Tree::Box::around(lane < children.size() ? children[lane] : Items{});
+        const Bvh16::Box box = Bvh16::Box::around(lane < children.size() ? children[lane] : Items{});
         for (int axis = 0; axis < 3; ++axis) {
             node.sides[axis][0][lane] = box.low[axis];
             node.sides[axis][1][lane] = box.high[axis];
@@ -50,16 +50,16 @@ TreeNode node_over(std::span<const Items> children) {
 
 }  // namespace
 
-Tree::Box Tree::Box::around(std::span<const Item> items) {
+Bvh16::Box Bvh16::Box::around(std::span<const Item> items) {
     Box box;
     for (const Item& item : items) box.include(item.low, item.high);
     return box;
 }
 
-std::size_t Tree::split(Items items, unsigned leaf_size, bool by_count) {
+std::size_t Bvh16::split(Items items, unsigned leaf_size, bool by_count) {
     constexpr int bins = 16;
     Box middles;
-    for (const Tree::Item& item : items) middles.include(middle(item), middle(item));
+    for (const Bvh16::Item& item : items) middles.include(middle(item), middle(item));
     const Vec3f size = middles.high - middles.low;
     const auto bin_of = [&, per = Vec3f{bins / (size.x + 1e-30F), bins / (size.y + 1e-30F), bins / (size.z + 1e-30F)}](
                             const Vec3f& at, int axis) {
@@ -68,7 +68,7 @@ std::size_t Tree::split(Items items, unsigned leaf_size, bool by_count) {
 
     std::array<std::array<Box, bins>, 3> boxes;
     std::array<std::array<std::size_t, bins>, 3> counts{};
-    for (const Tree::Item& item : items) {
+    for (const Bvh16::Item& item : items) {
         const Vec3f at = middle(item);
         for (int axis = 0; axis < 3; ++axis) {
             const int bin = bin_of(at, axis);
@@ -97,15 +97,15 @@ std::size_t Tree::split(Items items, unsigned leaf_size, bool by_count) {
     }
     if (by_count || least == endless) {
         const auto half = items.begin() + std::ptrdiff_t(items.size() / 2);
-        std::ranges::nth_element(items, half, {}, [&](const Tree::Item& item) { return middle(item)[best_axis]; });
+        std::ranges::nth_element(items, half, {}, [&](const Bvh16::Item& item) { return middle(item)[best_axis]; });
         return items.size() / 2;
     }
     const auto second = std::ranges::partition(
-        items, [&](const Tree::Item& item) { return bin_of(middle(item), best_axis) < best_bin; });
+        items, [&](const Bvh16::Item& item) { return bin_of(middle(item), best_axis) < best_bin; });
     return items.size() - second.size();
 }
 
-void Tree::measure(const Bounds& item, Bounds& finite) {
+void Bvh16::measure(const Bounds& item, Bounds& finite) {
     bounds_.include(item);
     for (const Vec3d& corner : {item.low, item.high}) {
         for (int axis = 0; axis < 3; ++axis) {
@@ -116,7 +116,7 @@ void Tree::measure(const Bounds& item, Bounds& finite) {
     }
 }
 
-void Tree::fit_frame(const Bounds& finite) {
+void Bvh16::fit_frame(const Bounds& finite) {
     double extent = 0;
     for (int axis = 0; axis < 3; ++axis) {
         if (finite.low[axis] > finite.high[axis]) continue;
@@ -128,11 +128,11 @@ void Tree::fit_frame(const Bounds& finite) {
     frame_.scale = extent > 0 ? 1 / extent : 1;
 }
 
-Tree::Item Tree::make_item(const Bounds& bounds, std::size_t number) const {
-    return {cast<float>(frame_.to_tree(bounds.low)), cast<float>(frame_.to_tree(bounds.high)), std::uint32_t(number)};
+Bvh16::Item Bvh16::make_item(const Bounds& bounds, std::size_t number) const {
+    return {cast<float>(frame_.to_bvh(bounds.low)), cast<float>(frame_.to_bvh(bounds.high)), std::uint32_t(number)};
 }
 
-void Tree::build(std::vector<Item>& items, unsigned leaf_size, const Workers& workers) {
+void Bvh16::build(std::vector<Item>& items, unsigned leaf_size, const Workers& workers) {
     // Leaves first go by their first item, and are numbered once all are known.
     std::vector<std::pair<std::uint32_t, std::size_t>> leaves;
     std::vector<Items> level;
@@ -162,7 +162,7 @@ void Tree::build(std::vector<Item>& items, unsigned leaf_size, const Workers& wo
 
     std::ranges::sort(leaves);
     for (const auto& [first, place] : leaves) {
-        nodes_[place / group_size].child[place % group_size] = std::uint32_t(starts_.size()) | TreeNode::leaf_flag;
+        nodes_[place / group_size].child[place % group_size] = std::uint32_t(starts_.size()) | Bvh16Node::leaf_flag;
         starts_.push_back(first);
     }
     starts_.push_back(std::uint32_t(items.size()));
@@ -170,25 +170,25 @@ void Tree::build(std::vector<Item>& items, unsigned leaf_size, const Workers& wo
     std::ranges::transform(items, order_.begin(), &Item::number);
 }
 
-void Tree::add_prisms(std::span<const Facet> facets, const Workers& workers) {
-    prisms_.resize(starts_.size() - 1);
-    workers.for_each(prisms_.size(), [&](std::size_t leaf) {
+void Bvh16::add_triangle_planes(std::span<const Triangle> triangles, const Workers& workers) {
+    triangle_planes_.resize(starts_.size() - 1);
+    workers.for_each(triangle_planes_.size(), [&](std::size_t leaf) {
         const auto set = [&](int plane, unsigned lane, const Vec3d& normal, double offset) {
-            for (int axis = 0; axis < 3; ++axis) prisms_[leaf].planes[plane][axis][lane] = float(normal[axis]);
-            prisms_[leaf].planes[plane][3][lane] = float(offset);
+            for (int axis = 0; axis < 3; ++axis) triangle_planes_[leaf].planes[plane][axis][lane] = float(normal[axis]);
+            triangle_planes_[leaf].planes[plane][3][lane] = float(offset);
         };
         for (unsigned lane = 0; lane < group_size; ++lane) {
             if (starts_[leaf] + lane >= starts_[leaf + 1]) {
                 set(0, lane, {}, 1e18);  // Out of every cast's reach.
                 continue;
             }
-            const Facet& facet = facets[starts_[leaf] + lane];
-            if (facet.normal == Vec3d{}) continue;  // Planes of zeros cull nothing.
-            set(0, lane, facet.normal, dot(facet.normal, frame_.to_tree(facet.corners[0])));
+            const Triangle& triangle = triangles[starts_[leaf] + lane];
+            if (triangle.normal == Vec3d{}) continue;  // Planes of zeros cull nothing.
+            set(0, lane, triangle.normal, dot(triangle.normal, frame_.to_bvh(triangle.corners[0])));
             for (int side = 0; side < 3; ++side) {
-                const Edge edge = facet.edge(side);
-                const Vec3d outward = normalized(cross(edge.along, facet.normal));
-                set(side + 1, lane, outward, dot(outward, frame_.to_tree(edge.origin)));
+                const Edge edge = triangle.edge(side);
+                const Vec3d outward = normalized(cross(edge.along, triangle.normal));
+                set(side + 1, lane, outward, dot(outward, frame_.to_bvh(edge.origin)));
             }
         }
     });

@@ -13,7 +13,7 @@
 // one that is, so no result depends on its shape.
 namespace carom {
 
-struct alignas(64) TreeNode {
+struct alignas(64) Bvh16Node {
     static constexpr std::uint32_t leaf_flag = 1U << 25;
 
     float sides[3][2][group_size];    ///< For each axis, the children's low and high sides. No child: an empty box.
@@ -21,53 +21,53 @@ struct alignas(64) TreeNode {
 };
 
 /// For up to 16 triangles: the plane of the face, then the planes that stand on its three edges and face outward.
-struct alignas(64) Prisms {
+struct alignas(64) TrianglePlanes {
     float planes[4][4][group_size];  ///< Each is a unit normal and an offset.
 };
 
 /// The tree's own coordinates put its contents within 1 of the origin, where float is at its best.
-struct TreeFrame {
+struct BvhFrame {
     /// Far more than float's rounding within a few units of the origin, and far less than most triangles.
     static constexpr float margin = 0x1p-19F;
 
     Vec3d centre;
     double scale = 1;
 
-    [[nodiscard]] constexpr Vec3d to_tree(const Vec3d& point) const { return (point - centre) * scale; }
+    [[nodiscard]] constexpr Vec3d to_bvh(const Vec3d& point) const { return (point - centre) * scale; }
 };
 
-struct Fork;
-struct Leaf;
+struct Bvh4Node;
+struct Bvh4Leaf;
 
-/// Of a `NarrowTree`.
-struct NarrowView {
-    std::span<const Fork> forks;
-    const Leaf* leaves = nullptr;
+/// Of a `Bvh4`.
+struct Bvh4View {
+    std::span<const Bvh4Node> nodes;
+    const Bvh4Leaf* leaves = nullptr;
     const std::uint32_t* items = nullptr;
 
-    [[nodiscard]] constexpr bool empty() const { return forks.empty(); }
+    [[nodiscard]] constexpr bool empty() const { return nodes.empty(); }
 };
 
-struct TreeView {
+struct BvhView {
     static constexpr unsigned most_levels = 24;
 
-    std::span<const TreeNode> nodes;        ///< The root comes first. None if there are no items.
-    std::span<const std::uint32_t> starts;  ///< Each leaf's first item, and then the number of items.
-    std::span<const Prisms> prisms;         ///< One a leaf, if the items are triangles.
-    TreeFrame frame;
+    std::span<const Bvh16Node> nodes;                 ///< The root comes first. None if there are no items.
+    std::span<const std::uint32_t> starts;            ///< Each leaf's first item, and then the number of items.
+    std::span<const TrianglePlanes> triangle_planes;  ///< One a leaf, if the items are triangles.
+    BvhFrame frame;
     Bounds bounds;
-    NarrowView narrow{};  ///< On a GPU, this stands in for the three arrays above.
+    Bvh4View bvh4{};  ///< On a GPU, this stands in for the three arrays above.
 
-    [[nodiscard]] constexpr bool empty() const { return nodes.empty() && narrow.empty(); }
-    [[nodiscard]] constexpr TreeView narrowed(const NarrowView& to) const { return {{}, {}, {}, frame, bounds, to}; }
+    [[nodiscard]] constexpr bool empty() const { return nodes.empty() && bvh4.empty(); }
+    [[nodiscard]] constexpr BvhView narrowed(const Bvh4View& to) const { return {{}, {}, {}, frame, bounds, to}; }
 };
 
-class Tree {
+class Bvh16 {
 public:
-    Tree() = default;
+    Bvh16() = default;
     /// Over `count` items, `leaf_size` of them at most to a leaf. Boxes may be infinite.
     template <typename BoundsOf>
-    Tree(std::size_t count, const BoundsOf& bounds_of, unsigned leaf_size, const Workers& workers) {
+    Bvh16(std::size_t count, const BoundsOf& bounds_of, unsigned leaf_size, const Workers& workers) {
         Bounds finite;
         for (std::size_t item = 0; item < count; ++item) measure(bounds_of(item), finite);
         fit_frame(finite);
@@ -82,9 +82,9 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> order() const { return order_; }
 
     /// Lets the leaves cull their triangles, which must be in the tree's order.
-    void add_prisms(std::span<const Facet> facets, const Workers& workers);
+    void add_triangle_planes(std::span<const Triangle> triangles, const Workers& workers);
 
-    [[nodiscard]] TreeView view() const { return {nodes_, starts_, prisms_, frame_, bounds_}; }
+    [[nodiscard]] BvhView view() const { return {nodes_, starts_, triangle_planes_, frame_, bounds_}; }
 
     struct Item {
         Vec3f low, high;
@@ -113,10 +113,10 @@ private:
     [[nodiscard]] Item make_item(const Bounds& bounds, std::size_t number) const;
     void build(std::vector<Item>& items, unsigned leaf_size, const Workers& workers);
 
-    PagedVector<TreeNode> nodes_;
+    PagedVector<Bvh16Node> nodes_;
     std::vector<std::uint32_t> starts_, order_;
-    PagedVector<Prisms> prisms_;
-    TreeFrame frame_;
+    PagedVector<TrianglePlanes> triangle_planes_;
+    BvhFrame frame_;
     Bounds bounds_;
 };
 

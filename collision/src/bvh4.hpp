@@ -10,15 +10,15 @@
 // own and pay for every load. Like the wide tree that it is made from, it only culls.
 namespace carom {
 
-/// A `Probe` as a fork wants it.
-struct alignas(8) Beam {
+/// A `BvhRay` as a fork wants it.
+struct alignas(8) SlabRay {
     Vec3f from;
     float radius;
     Vec3f rate;  ///< One over its move.
 
-    [[nodiscard]] CAROM_HOST_DEVICE static Beam of(const Probe& probe) {
+    [[nodiscard]] CAROM_HOST_DEVICE static SlabRay of(const BvhRay& ray) {
         const auto per = [](float along) { return OneLane::inverse(abs(along) > 1e-20F ? along : 1e-20F); };
-        return {probe.from, probe.radius, {per(probe.move.x), per(probe.move.y), per(probe.move.z)}};
+        return {ray.from, ray.radius, {per(ray.move.x), per(ray.move.y), per(ray.move.z)}};
     }
     [[nodiscard]] CAROM_HOST_DEVICE Vec3f move() const {
         return {OneLane::inverse(rate.x), OneLane::inverse(rate.y), OneLane::inverse(rate.z)};
@@ -26,10 +26,10 @@ struct alignas(8) Beam {
 };
 
 /// Its children's boxes, with each side rounded outward to one of 256 marks, so that three loads fetch them all.
-struct alignas(16) Fork {
+struct alignas(16) Bvh4Node {
     static constexpr unsigned width = 4;
     /// In a float this large a byte counts whole numbers, so a side needs no conversion.
-    static constexpr float first_mark = 0x1p15F;
+    static constexpr float quantum_base = 0x1p15F;
 
     /// Where mark 0 would be. Along an axis on which a box is endless it is no number, and so culls nothing.
     Vec3f origin;
@@ -43,20 +43,21 @@ struct alignas(16) Fork {
         return std::bit_cast<float>(axis == 1 ? packed[0] << 16 : packed[axis / 2] & 0xffff0000);
     }
     [[nodiscard]] constexpr unsigned children() const { return packed[1] & ((1U << width) - 1); }
-    [[nodiscard]] constexpr bool bears_leaves() const { return (packed[1] & 1U << width) != 0; }
+    [[nodiscard]] constexpr bool has_leaves() const { return (packed[1] & 1U << width) != 0; }
 
     /// The shares of its move, up to `limit`, at which a beam enters and leaves a child's box. If it misses, they are
     /// in the wrong order.
-    [[nodiscard]] CAROM_HOST_DEVICE std::array<float, 2> passage(const Beam& beam, unsigned child, float limit) const {
+    [[nodiscard]] CAROM_HOST_DEVICE std::array<float, 2> passage(const SlabRay& ray, unsigned child,
+                                                                 float limit) const {
         float enters = 0, exits = limit;
         for (int axis = 0; axis < 3; ++axis) {
-            const float rate = beam.rate[axis], to_origin = (origin[axis] - beam.from[axis]) * rate;
-            const auto share_at = [&](bool high, float radius) {
+            const float rate = ray.rate[axis], to_origin = (origin[axis] - ray.from[axis]) * rate;
+            const auto fraction_at = [&](bool high, float radius) {
                 return OneLane::fuse(mark(high ? sides[axis][1] : sides[axis][0], child), spacing(axis) * rate,
                                      OneLane::fuse(radius, abs(rate), to_origin));
             };
-            enters = max(share_at(rate < 0, -beam.radius), enters);
-            exits = min(share_at(!(rate < 0), beam.radius), exits);
+            enters = max(fraction_at(rate < 0, -ray.radius), enters);
+            exits = min(fraction_at(!(rate < 0), ray.radius), exits);
         }
         return {enters, exits};
     }
@@ -73,7 +74,7 @@ struct alignas(16) Fork {
     }
 
     [[nodiscard]] CAROM_HOST_DEVICE static float mark(std::uint32_t bytes, unsigned child) {
-        constexpr auto first = std::bit_cast<std::uint32_t>(first_mark);
+        constexpr auto first = std::bit_cast<std::uint32_t>(quantum_base);
 #ifdef __CUDA_ARCH__
         return std::bit_cast<float>(__byte_perm(first, bytes, 0x3240 | child << 4));
 #else
@@ -82,8 +83,8 @@ struct alignas(16) Fork {
     }
 };
 
-/// The four planes of `Prisms`, or zeros, which cull nothing.
-struct alignas(16) Leaf : OneLane {
+/// The four planes of `TrianglePlanes`, or zeros, which cull nothing.
+struct alignas(16) Bvh4Leaf : OneLane {
     float planes[4][4];
 
     [[nodiscard]] CAROM_HOST_DEVICE float along(int plane, const Vec3f& vector, float start = 0) const {
@@ -97,47 +98,47 @@ struct alignas(16) Leaf : OneLane {
         return c / (sqrt(max(discriminant, 0.0F)) - b);
     }
     /// A share of its move before which a beam does not touch the item.
-    [[nodiscard]] CAROM_HOST_DEVICE float earliest(const Beam& beam) const {
-        if (Probe::thin(beam.radius)) return earliest_touch<true>(*this, beam.from, beam.move(), beam.radius);
-        return earliest_touch<false>(*this, beam.from, beam.move(), beam.radius);
+    [[nodiscard]] CAROM_HOST_DEVICE float earliest(const SlabRay& ray) const {
+        if (BvhRay::thin(ray.radius)) return earliest_touch<true>(*this, ray.from, ray.move(), ray.radius);
+        return earliest_touch<false>(*this, ray.from, ray.move(), ray.radius);
     }
 };
 
-struct NarrowTree {
+struct Bvh4 {
     static constexpr unsigned most_levels = 32;
 
-    std::vector<Fork> forks;  ///< The root comes first.
-    std::vector<Leaf> leaves;
+    std::vector<Bvh4Node> nodes;  ///< The root comes first.
+    std::vector<Bvh4Leaf> leaves;
     std::vector<std::uint32_t> items;  ///< Of the leaves.
 
-    /// `facets` are the wide tree's items, if those are triangles.
-    NarrowTree(const TreeView& wide, std::span<const Facet> facets, const Workers& workers);
+    /// `triangles` are the wide tree's items, if those are triangles.
+    Bvh4(const BvhView& wide, std::span<const Triangle> triangles, const Workers& workers);
 };
 
-/// Calls `visit(leaf)` for every leaf that can be reached through children with a finite `distance(fork, child)`, the
+/// Calls `visit(leaf)` for every leaf that can be reached through children with a finite `distance(node, child)`, the
 /// nearer ones first.
 template <typename Distance, typename Visit>
-CAROM_HOST_DEVICE inline void descend(const NarrowView& tree, const Distance& distance, const Visit& visit) {
+CAROM_HOST_DEVICE inline void descend(const Bvh4View& bvh, const Distance& distance, const Visit& visit) {
     constexpr std::uint32_t leaf_flag = 1U << 31;
-    std::uint32_t stack[(Fork::width - 1) * NarrowTree::most_levels + 1];
+    std::uint32_t stack[(Bvh4Node::width - 1) * Bvh4::most_levels + 1];
     stack[0] = 0;
     for (unsigned size = 1; size > 0;) {
         // A GPU's threads wait for each other where a loop ends, so they come to their leaves together.
         while (size > 0 && stack[size - 1] < leaf_flag) {
-            const Fork fork = tree.forks[stack[--size]];
-            float distances[Fork::width];
-            for (unsigned child = 0; child < Fork::width; ++child)
-                distances[child] = (fork.children() >> child & 1) != 0 ? distance(fork, child) : float(infinity);
+            const Bvh4Node node = bvh.nodes[stack[--size]];
+            float distances[Bvh4Node::width];
+            for (unsigned child = 0; child < Bvh4Node::width; ++child)
+                distances[child] = (node.children() >> child & 1) != 0 ? distance(node, child) : float(infinity);
             const unsigned first = size;
-            for (unsigned child = 0; child < Fork::width; ++child) {
+            for (unsigned child = 0; child < Bvh4Node::width; ++child) {
                 if (distances[child] == float(infinity)) continue;
                 unsigned place = first;
-                for (unsigned other = 0; other < Fork::width; ++other) {
+                for (unsigned other = 0; other < Bvh4Node::width; ++other) {
                     const bool further =
                         other < child ? distances[other] >= distances[child] : distances[other] > distances[child];
                     place += further && distances[other] != float(infinity) ? 1 : 0;
                 }
-                stack[place] = fork.first + child + (fork.bears_leaves() ? leaf_flag : 0);
+                stack[place] = node.first + child + (node.has_leaves() ? leaf_flag : 0);
                 ++size;
             }
         }
@@ -145,35 +146,35 @@ CAROM_HOST_DEVICE inline void descend(const NarrowView& tree, const Distance& di
     }
 }
 
-/// Calls `visit(item, share)` for every item that a cast may touch by the share `horizon`, which `visit` may lower.
+/// Calls `visit(item, fraction)` for every item that a cast may touch by the share `horizon`, which `visit` may lower.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void walk_narrow(const TreeView& tree, const Cast& cast, const double& horizon,
-                                          const Visit& visit) {
-    const Beam beam = Beam::of(Probe::of(tree.frame, cast));
+CAROM_HOST_DEVICE inline void traverse_bvh4(const BvhView& bvh, const Cast& cast, const double& horizon,
+                                            const Visit& visit) {
+    const SlabRay ray = SlabRay::of(BvhRay::of(bvh.frame, cast));
     const auto limit = [&] { return float(min(horizon, 1.0)); };
     descend(
-        tree.narrow,
-        [&](const Fork& fork, unsigned child) {
-            const auto [enters, exits] = fork.passage(beam, child, limit());
+        bvh.bvh4,
+        [&](const Bvh4Node& node, unsigned child) {
+            const auto [enters, exits] = node.passage(ray, child, limit());
             return enters <= exits ? enters : float(infinity);
         },
         [&](std::uint32_t leaf) {
-            const float share = Leaf(tree.narrow.leaves[leaf]).earliest(beam);
-            if (share <= limit()) visit(tree.narrow.items[leaf], share);
+            const float fraction = Bvh4Leaf(bvh.bvh4.leaves[leaf]).earliest(ray);
+            if (fraction <= limit()) visit(bvh.bvh4.items[leaf], fraction);
         });
 }
 
 /// Calls `measure(item)` for every item whose box is within `reach` of a point. `measure` may lower `reach`.
 template <typename Measure>
-CAROM_HOST_DEVICE inline void search_narrow(const TreeView& tree, const Vec3d& point, const double& reach,
-                                            const Measure& measure) {
-    const Vec3f from = cast<float>(tree.frame.to_tree(point));
-    const auto distance = [&](const Fork& fork, unsigned child) {
-        const float limit = float(max(reach, 0.0) * tree.frame.scale) + TreeFrame::margin * (1 + max_norm(from));
-        const float found = fork.distance(from, child);
+CAROM_HOST_DEVICE inline void find_nearest_bvh4(const BvhView& bvh, const Vec3d& point, const double& reach,
+                                                const Measure& measure) {
+    const Vec3f from = cast<float>(bvh.frame.to_bvh(point));
+    const auto distance = [&](const Bvh4Node& node, unsigned child) {
+        const float limit = float(max(reach, 0.0) * bvh.frame.scale) + BvhFrame::margin * (1 + max_norm(from));
+        const float found = node.distance(from, child);
         return found <= limit ? found : float(infinity);
     };
-    descend(tree.narrow, distance, [&](std::uint32_t leaf) { measure(tree.narrow.items[leaf]); });
+    descend(bvh.bvh4, distance, [&](std::uint32_t leaf) { measure(bvh.bvh4.items[leaf]); });
 }
 
 }  // namespace carom

@@ -35,16 +35,16 @@ struct Solid {
     std::uint32_t first_plane = 0, plane_count = 0, first_edge = 0, edge_count = 0;
 };
 
-struct BodyView {
+struct CompoundView {
     std::span<const Tagged<Plane>> planes;
-    std::span<const Tagged<Bowl>> bowls;
+    std::span<const Tagged<HollowSphere>> hollow_spheres;
     std::span<const Solid> solids;
     std::span<const Plane> solid_planes;
     std::span<const Edge> solid_edges;
-    std::span<const Facet> facets;
-    std::span<const Tag> facet_tags;
-    TreeView solid_tree, facet_tree;
-    ClearanceView clearance;  ///< Of the solids and facets.
+    std::span<const Triangle> triangles;
+    std::span<const Tag> triangle_tags;
+    BvhView solid_bvh, triangle_bvh;
+    DistanceFieldView distance_field;  ///< Of the solids and facets.
 
     /// Calls `visit(primitive, tag)`.
     template <typename Visit>
@@ -59,17 +59,17 @@ struct BodyView {
 
     /// Calls `visit(primitive, tag)` for those that no box holds.
     template <typename Visit>
-    constexpr void visit_endless(const Visit& visit) const {
+    constexpr void visit_unbounded(const Visit& visit) const {
         for (const auto& [plane, tag] : planes) visit(plane, tag);
-        for (const auto& [bowl, tag] : bowls) visit(bowl, tag);
+        for (const auto& [hollow_sphere, tag] : hollow_spheres) visit(hollow_sphere, tag);
     }
 };
 
 /// Takes primitives, and then arranges them for searching.
-class Body {
+class Compound {
 public:
     void add(const Plane& plane, std::uint32_t collider);
-    void add(const Bowl& bowl, std::uint32_t collider);
+    void add(const HollowSphere& hollow_sphere, std::uint32_t collider);
     void add(const Capsule& capsule, std::uint32_t collider);
     void add(const Strip& strip, std::uint32_t collider);
     /// The solid behind all the planes.
@@ -80,12 +80,12 @@ public:
     /// Makes room for this many triangles in all.
     void reserve(std::size_t triangles);
     /// Call once, after the last `add`.
-    void build_trees(const Workers& workers);
+    void build_bvhs(const Workers& workers);
 
-    /// See `Clearance` for the first two.
-    [[nodiscard]] Clearance measure_clearance(double cell, double most_cells, const Workers& workers) const;
+    /// See `DistanceField` for the first two.
+    [[nodiscard]] DistanceField build_distance_field(double cell, double most_cells, const Workers& workers) const;
     /// Without a grid of clearances.
-    [[nodiscard]] BodyView view() const;
+    [[nodiscard]] CompoundView view() const;
     /// The largest finite coordinate, which sets the size of rounding errors.
     [[nodiscard]] double reach() const { return reach_; }
 
@@ -94,14 +94,14 @@ private:
     void note(const Vec3d& point);
 
     std::vector<Tagged<Plane>> planes_;
-    std::vector<Tagged<Bowl>> bowls_;
+    std::vector<Tagged<HollowSphere>> hollow_spheres_;
     std::vector<Solid> solids_;
     std::vector<Bounds> solid_bounds_;
     std::vector<Plane> solid_planes_;
     std::vector<Edge> solid_edges_;
-    PagedVector<Facet> facets_;
-    std::vector<Tag> facet_tags_;
-    Tree solid_tree_, facet_tree_;
+    PagedVector<Triangle> triangles_;
+    std::vector<Tag> triangle_tags_;
+    Bvh16 solid_bvh_, triangle_bvh_;
     double reach_ = 0;
 };
 

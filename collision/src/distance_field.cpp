@@ -10,23 +10,23 @@ namespace {
 /// One leaf of a tree, which lowers the cells around it.
 struct Patch {
     Bounds bounds;
-    const Prisms* prisms;  ///< None if the box is all that is known.
-    const TreeFrame* frame;
+    const TrianglePlanes* triangle_planes;  ///< None if the box is all that is known.
+    const BvhFrame* frame;
 };
 
-std::vector<Patch> patches_of(std::span<const TreeView> trees) {
+std::vector<Patch> patches_of(std::span<const BvhView> bvhs) {
     std::vector<Patch> patches;
-    for (const TreeView& tree : trees) {
-        for (const TreeNode& node : tree.nodes) {
+    for (const BvhView& bvh : bvhs) {
+        for (const Bvh16Node& node : bvh.nodes) {
             for (unsigned lane = 0; lane < group_size; ++lane) {
-                if ((node.child[lane] & TreeNode::leaf_flag) == 0) continue;
+                if ((node.child[lane] & Bvh16Node::leaf_flag) == 0) continue;
                 const auto corner = [&](int side) {
                     const Vec3d at{node.sides[0][side][lane], node.sides[1][side][lane], node.sides[2][side][lane]};
-                    return tree.frame.centre + at / tree.frame.scale;
+                    return bvh.frame.centre + at / bvh.frame.scale;
                 };
-                const std::uint32_t leaf = node.child[lane] - TreeNode::leaf_flag;
-                patches.push_back({Bounds{corner(0), corner(1)}.grown(TreeFrame::margin / tree.frame.scale),
-                                   tree.prisms.empty() ? nullptr : &tree.prisms[leaf], &tree.frame});
+                const std::uint32_t leaf = node.child[lane] - Bvh16Node::leaf_flag;
+                patches.push_back({Bounds{corner(0), corner(1)}.grown(BvhFrame::margin / bvh.frame.scale),
+                                   bvh.triangle_planes.empty() ? nullptr : &bvh.triangle_planes[leaf], &bvh.frame});
             }
         }
     }
@@ -36,7 +36,7 @@ std::vector<Patch> patches_of(std::span<const TreeView> trees) {
 /// A cell's value covers all of the cell, so the distance at its centre loses half a diagonal, and a little for
 /// rounding.
 constexpr double half_diagonal = 0.87;
-constexpr double felt = ClearanceView::band + half_diagonal;
+constexpr double felt = DistanceFieldView::band + half_diagonal;
 
 /// How many cells a box affects.
 double cells_near(const Bounds& box, double cell) {
@@ -44,7 +44,7 @@ double cells_near(const Bounds& box, double cell) {
     return counts.x * counts.y * counts.z;
 }
 
-void lower_slice(const ClearanceView& grid, std::span<std::uint8_t> slice, int z, const Patch& patch) {
+void lower_slice(const DistanceFieldView& grid, std::span<std::uint8_t> slice, int z, const Patch& patch) {
     const double cell = 1 / grid.per_cell;
     const auto cell_of = [&](const Vec3d& point) {
         return cast<int>(min(max((point - grid.origin) * grid.per_cell, Vec3d{}), grid.counts - splat(1.0)));
@@ -54,20 +54,20 @@ void lower_slice(const ClearanceView& grid, std::span<std::uint8_t> slice, int z
     for (int y = low.y; y <= high.y; ++y) {
         for (int x = low.x; x <= high.x; ++x) {
             std::uint8_t& value = slice[std::size_t(y) * std::size_t(grid.counts.x) + x];
-            const double known = (value / ClearanceView::levels_per_cell + half_diagonal) * cell;
+            const double known = (value / DistanceFieldView::levels_per_cell + half_diagonal) * cell;
             const Vec3d centre = grid.origin + Vec3d{x + 0.5, y + 0.5, z + 0.5} * cell;
             const Vec3d outside = max(max(patch.bounds.low - centre, centre - patch.bounds.high), Vec3d{});
             if (value == 0 || length_squared(outside) >= square(known)) continue;
 
             double distance = length(outside);
-            if (patch.prisms != nullptr) {
-                const Vec3f point = cast<float>(patch.frame->to_tree(centre));
+            if (patch.triangle_planes != nullptr) {
+                const Vec3f point = cast<float>(patch.frame->to_bvh(centre));
                 float each[group_size];
-                const float least =
-                    with_simd([&](auto simd) { return prism_distances<simd()>(*patch.prisms, point, each); });
-                distance = max(distance, (least - TreeFrame::margin * (1 + max_norm(point))) / patch.frame->scale);
+                const float least = with_simd(
+                    [&](auto simd) { return triangle_distances<simd()>(*patch.triangle_planes, point, each); });
+                distance = max(distance, (least - BvhFrame::margin * (1 + max_norm(point))) / patch.frame->scale);
             }
-            const double levels = (distance * grid.per_cell - half_diagonal) * ClearanceView::levels_per_cell;
+            const double levels = (distance * grid.per_cell - half_diagonal) * DistanceFieldView::levels_per_cell;
             value = std::uint8_t(clamp(levels, 0.0, double(value)));
         }
     }
@@ -75,15 +75,15 @@ void lower_slice(const ClearanceView& grid, std::span<std::uint8_t> slice, int z
 
 }  // namespace
 
-Clearance::Clearance(std::span<const TreeView> trees) {
-    for (const TreeView& tree : trees) layout_.contents.include(tree.bounds);
+DistanceField::DistanceField(std::span<const BvhView> bvhs) {
+    for (const BvhView& bvh : bvhs) layout_.contents.include(bvh.bounds);
 }
 
-Clearance::Clearance(std::span<const TreeView> trees, double cell, double most_cells, const Workers& workers)
-    : Clearance(trees) {
+DistanceField::DistanceField(std::span<const BvhView> bvhs, double cell, double most_cells, const Workers& workers)
+    : DistanceField(bvhs) {
     const Bounds& contents = layout_.contents;
     if (contents.empty() || !is_finite(contents.size())) return;
-    const std::vector<Patch> patches = patches_of(trees);
+    const std::vector<Patch> patches = patches_of(bvhs);
     const auto work = [&] {
         double sum = 0;
         for (const Patch& patch : patches) sum += cells_near(patch.bounds, cell);
@@ -100,7 +100,7 @@ Clearance::Clearance(std::span<const TreeView> trees, double cell, double most_c
     layout_.origin = domain.low;
     layout_.counts = cast<double>(cast<int>(domain.size() / cell)) + splat(1.0);
     layout_.per_cell = 1 / cell;
-    layout_.level = cell / ClearanceView::levels_per_cell;
+    layout_.level = cell / DistanceFieldView::levels_per_cell;
     const auto slice_size = std::size_t(layout_.counts.x * layout_.counts.y);
     cells_.assign(slice_size * std::size_t(layout_.counts.z), 255);
 

@@ -9,7 +9,7 @@
 // Most particles are far from every surface. A grid of lower bounds on that distance lets them skip the trees.
 namespace carom {
 
-struct ClearanceView {
+struct DistanceFieldView {
     /// Distances are known up to this many cells.
     static constexpr double band = 4;
     static constexpr double levels_per_cell = 255 / band;
@@ -41,7 +41,7 @@ struct ClearanceView {
     }
 
     /// Whether a cast is sure to touch nothing.
-    [[nodiscard]] CAROM_HOST_DEVICE bool admits(const Cast& cast) const {
+    [[nodiscard]] CAROM_HOST_DEVICE bool is_clear(const Cast& cast) const {
         const double room = at(cast.at(0.5)) - cast.radius - cast.tolerance;
         return room > 0 && square(2 * room) > length_squared(cast.move);
     }
@@ -57,21 +57,21 @@ private:
     }
 };
 
-class Clearance {
+class DistanceField {
 public:
     /// Knows only the box around the trees' items.
-    explicit Clearance(std::span<const TreeView> trees = {});
+    explicit DistanceField(std::span<const BvhView> bvhs = {});
     /// With cells no smaller than `cell`, and larger if there would be more than `most_cells`.
-    Clearance(std::span<const TreeView> trees, double cell, double most_cells, const Workers& workers);
+    DistanceField(std::span<const BvhView> bvhs, double cell, double most_cells, const Workers& workers);
 
-    [[nodiscard]] ClearanceView view() const {
-        ClearanceView view = layout_;
+    [[nodiscard]] DistanceFieldView view() const {
+        DistanceFieldView view = layout_;
         view.cells = cells_;
         return view;
     }
 
 private:
-    ClearanceView layout_;
+    DistanceFieldView layout_;
     std::vector<std::uint8_t> cells_;
 };
 

@@ -12,7 +12,7 @@ constexpr float open_period = std::numeric_limits<float>::infinity();
 
 /// The last of the first fiftieth of some values, in some order.
 template <typename Order>
-double outskirts(std::span<const double> values, const Order& order) {
+double percentile(std::span<const double> values, const Order& order) {
     std::vector<double> first(values.size() / 50 + 1);
     std::ranges::partial_sort_copy(values, first, order);
     return first.back();
@@ -36,12 +36,12 @@ std::vector<std::uint32_t> Grid::sample_of(std::span<const std::uint32_t> ids, c
     return sample;
 }
 
-void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
+void Grid::fit_frame(std::vector<BoundingSphere>& sample, const Vec3d& periodic) {
     if (sample.empty()) sample.emplace_back();
-    const bool has_active = !std::ranges::all_of(sample, &Orb::passive);
+    const bool has_active = !std::ranges::all_of(sample, &BoundingSphere::passive);
     std::vector<double> values;
-    for (const Orb& orb : sample) {
-        if (!orb.passive || !has_active) values.push_back(orb.radius);
+    for (const BoundingSphere& sphere : sample) {
+        if (!sphere.passive || !has_active) values.push_back(sphere.radius);
     }
     std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
     const double typical = values[values.size() / 2];
@@ -55,8 +55,9 @@ void Grid::fit_frame(std::vector<Orb>& sample, const Vec3d& periodic) {
     origin_ = {};
     for (int axis = 0; axis < 3; ++axis) {
         if (periodic[axis] > 0) continue;
-        std::ranges::transform(sample, values.begin(), [&](const Orb& orb) { return orb.centre[axis]; });
-        const double low = outskirts(values, std::less{}), high = outskirts(values, std::greater{});
+        std::ranges::transform(sample, values.begin(),
+                               [&](const BoundingSphere& sphere) { return sphere.centre[axis]; });
+        const double low = percentile(values, std::less{}), high = percentile(values, std::greater{});
         const double margin = 0.04 * (high - low) + 4 * typical;
         origin_[axis] = low - margin;
         extent[axis] = high - low + 2 * margin;
@@ -78,29 +79,29 @@ double Grid::spacing() const {
 }
 
 /// Completes the entries' kinds, and counts each.
-Grid::Tally Grid::tally(std::span<Entry> entries) const {
-    Tally tally;
+Grid::SizeCounts Grid::size_counts(std::span<Entry> entries) const {
+    SizeCounts size_counts;
     for (auto entry = entries.begin(); entry != entries.end();) {
         const std::uint32_t base = entry->cell;
         unsigned size = 0;
-        while (entry->orb.radius > size_limits_[size + 1]) ++size;
+        while (entry->sphere.radius > size_limits_[size + 1]) ++size;
         // Most are like the one before.
         const auto first = entry;
-        float largest = tally.largest[base + size];
+        float largest = size_counts.largest[base + size];
         do {
-            largest = max(entry->orb.radius, largest);
+            largest = max(entry->sphere.radius, largest);
             entry++->cell = base + size;
-        } while (entry != entries.end() && entry->cell == base && entry->orb.radius > size_limits_[size] &&
-                 entry->orb.radius <= size_limits_[size + 1]);
-        tally.counts[base + size] += std::uint32_t(entry - first);
-        tally.largest[base + size] = largest;
+        } while (entry != entries.end() && entry->cell == base && entry->sphere.radius > size_limits_[size] &&
+                 entry->sphere.radius <= size_limits_[size + 1]);
+        size_counts.counts[base + size] += std::uint32_t(entry - first);
+        size_counts.largest[base + size] = largest;
     }
-    return tally;
+    return size_counts;
 }
 
 /// A large sphere's search covers many of a small one's cells, so those may be widened as far as the small ones are
 /// sparse.
-float Grid::widest_cell(const Tally& all, unsigned kind) const {
+float Grid::widest_cell(const SizeCounts& all, unsigned kind) const {
     float width = 0;
     for (unsigned other = 0; other < RankLimits::most_levels; ++other) {
         const float rows = float(all.counts[other]) * square(all.largest[other] / (all.largest[kind] + 1e-30F));
@@ -117,11 +118,11 @@ float Grid::widest_cell(const Tally& all, unsigned kind) const {
 
 /// Returns whether any level's cells are wider than its spheres need.
 bool Grid::lay_out_levels(float growth, float widening) {
-    Tally all;
-    for (const Tally& tally : tallies_) {
+    SizeCounts all;
+    for (const SizeCounts& size_counts : chunk_counts_) {
         for (unsigned kind = 0; kind < RankLimits::most_levels; ++kind) {
-            all.counts[kind] += tally.counts[kind];
-            all.largest[kind] = max(all.largest[kind], tally.largest[kind]);
+            all.counts[kind] += size_counts.counts[kind];
+            all.largest[kind] = max(all.largest[kind], size_counts.largest[kind]);
         }
     }
     levels_.clear();
@@ -187,10 +188,10 @@ std::uint64_t Grid::count_cells(const Workers& workers) {
         for (Entry& entry : entries) {
             const GridLevel& level = levels_[level_of_kind_[entry.cell]];
             const auto cell = [&](int axis) {
-                const float at = entry.orb.centre[axis] * level.per_cell[axis];
+                const float at = entry.sphere.centre[axis] * level.per_cell[axis];
                 if (at >= 0 && at < float(level.counts[axis])) [[likely]]
                     return std::int32_t(at);
-                return level.wrapped(level.cell_at(entry.orb.centre[axis], axis), axis);
+                return level.wrapped(level.cell_at(entry.sphere.centre[axis], axis), axis);
             };
             entry.cell =
                 std::uint32_t(level.first_cell + (cell(2) * level.counts[1] + cell(1)) * level.counts[0] + cell(0));
@@ -244,8 +245,8 @@ void Grid::place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const 
                 starts_[entry.cell] + (ids.empty() ? entry.rank : lower_ids(entry.cell, ids[item]));
             entry.rank = rank;
             items_[rank] = std::uint32_t(item);
-            for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.orb.centre[axis];
-            columns_[3][rank] = entry.orb.radius;
+            for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.sphere.centre[axis];
+            columns_[3][rank] = entry.sphere.radius;
         }
     });
     view_ = {{columns_[0].data(), columns_[1].data(), columns_[2].data(), columns_[3].data()},
@@ -254,14 +255,18 @@ void Grid::place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const 
              period_};
 }
 
-bool Grid::grow(std::uint32_t rank, const GridOrb& other) {
-    Vec3f apart = other.centre - orb(rank).centre;
+bool Grid::grow(std::uint32_t rank, const GridSphere& other, const RankLimits& own) {
+    Vec3f apart = other.centre - sphere(rank).centre;
     for (int axis = 0; axis < 3; ++axis) apart[axis] = min(abs(apart[axis]), abs(period_[axis] - abs(apart[axis])));
     const float radius = (length(apart) + other.radius) * (1 + 0x1p-20F);
-    if (radius > std::ranges::find_if(levels_, [&](const GridLevel& level) { return rank < level.end; })->allowance) {
-        return false;
-    }
-    columns_[3][rank] = max(columns_[3][rank], radius);
+    if (radius <= columns_[3][rank]) return true;
+
+    std::size_t level = 0;
+    while (rank >= levels_[level].end) ++level;
+    // A search reads whole groups, and so up to one group past the end of its own ranks.
+    const bool shared = own.first[level] > 0 && rank < own.first[level] + group_size && own != limits();
+    if (shared || radius > levels_[level].allowance) return false;
+    columns_[3][rank] = radius;
     return true;
 }
 

@@ -17,14 +17,14 @@
 // sorted by level, cell and id. It is a pure function of the spheres, whatever order they came in.
 namespace carom {
 
-struct Orb {
+struct BoundingSphere {
     Vec3d centre;
     double radius = 0;
     bool passive = false;  ///< Passive spheres are of no interest to each other.
 };
 
 /// A sphere in a grid's own axes and in float, grown to cover the rounding.
-struct GridOrb {
+struct GridSphere {
     Vec3f centre;
     float radius;
 };
@@ -53,22 +53,24 @@ struct RankLimits {
     static constexpr unsigned most_levels = 16;
 
     std::array<std::uint32_t, most_levels> first{}, end{};
+
+    bool operator==(const RankLimits&) const = default;
 };
 
 /// Spheres in columns, each readable for a group past the end.
-struct OrbColumns {
+struct SphereColumns {
     const float *x, *y, *z, *radius;
 };
 
 struct GridView {
-    OrbColumns orbs;
+    SphereColumns spheres;
     const std::uint32_t* starts;  ///< Each cell's first rank.
     std::span<const GridLevel> levels;
     Vec3f period;  ///< Infinite on an open axis.
 };
 
 struct GridQuery {
-    GridOrb orb;
+    GridSphere sphere;
     bool passive = false;
     std::uint32_t from_rank = 0;
 };
@@ -88,8 +90,8 @@ void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const R
 
 /// The same for a plain list, query by query.
 template <Simd>
-void scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period, std::span<const GridQuery> queries,
-               Callback<const Overlaps&> take);
+void scan_list(const SphereColumns& spheres, std::uint32_t count, const Vec3f& period,
+               std::span<const GridQuery> queries, Callback<const Overlaps&> take);
 
 class Grid {
 public:
@@ -99,22 +101,22 @@ public:
         bool by_id = true;  ///< Otherwise the ranks within a cell are left to chance.
     };
 
-    /// Sorts `orb_of(item)` for each item that has an id.
-    template <typename OrbOf>
-    void build(std::span<const std::uint32_t> ids, const OrbOf& orb_of, const Options& options,
+    /// Sorts `sphere_of(item)` for each item that has an id.
+    template <typename SphereOf>
+    void build(std::span<const std::uint32_t> ids, const SphereOf& sphere_of, const Options& options,
                const Workers& workers) {
-        std::vector<Orb> sample;
-        for (const std::uint32_t item : sample_of(ids, workers)) sample.push_back(orb_of(item));
+        std::vector<BoundingSphere> sample;
+        for (const std::uint32_t item : sample_of(ids, workers)) sample.push_back(sphere_of(item));
         fit_frame(sample, options.periodic);
         entries_.reset(ids.size());
-        tallies_.assign((ids.size() + chunk - 1) / chunk, {});
+        chunk_counts_.assign((ids.size() + chunk - 1) / chunk, {});
         for (int attempt = 0;; ++attempt) {
             workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
                 for (std::size_t item = first; item < end; ++item) {
-                    const Orb orb = orb_of(item);
-                    entries_[item] = {convert(orb), orb.passive ? 0 : sizes, 0};
+                    const BoundingSphere sphere = sphere_of(item);
+                    entries_[item] = {convert(sphere), sphere.passive ? 0 : sizes, 0};
                 }
-                tallies_[first / chunk] = tally(entries_.all().subspan(first, end - first));
+                chunk_counts_[first / chunk] = size_counts(entries_.all().subspan(first, end - first));
             });
             const bool widened = lay_out_levels(options.growth, std::ldexp(1.0F, -2 * attempt));
             const std::uint64_t pairs = count_cells(workers);
@@ -140,20 +142,21 @@ public:
     [[nodiscard]] double spacing() const;
 
     /// A sphere in float, grown to cover the rounding, but in the world's axes.
-    [[nodiscard]] GridOrb near_origin(const Orb& orb) const {
-        const Vec3f centre = cast<float>(orb.centre - origin_);
-        return {centre, float(orb.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
+    [[nodiscard]] GridSphere near_origin(const BoundingSphere& sphere) const {
+        const Vec3f centre = cast<float>(sphere.centre - origin_);
+        return {centre, float(sphere.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
     }
-    [[nodiscard]] GridOrb convert(const Orb& orb) const {
-        const auto [centre, radius] = near_origin(orb);
+    [[nodiscard]] GridSphere convert(const BoundingSphere& sphere) const {
+        const auto [centre, radius] = near_origin(sphere);
         return {{centre[axes_[0]], centre[axes_[1]], centre[axes_[2]]}, radius};
     }
-    [[nodiscard]] GridOrb orb(std::uint32_t rank) const {
+    [[nodiscard]] GridSphere sphere(std::uint32_t rank) const {
         return {{columns_[0][rank], columns_[1][rank], columns_[2][rank]}, columns_[3][rank]};
     }
 
-    /// Grows a sphere about its centre to hold another. Returns false, and leaves it, if its level allows no such size.
-    bool grow(std::uint32_t rank, const GridOrb& other);
+    /// Grows a sphere about its centre to hold another. Returns false, and leaves it, if its level allows no such size,
+    /// or if another thread may be reading it: other threads may search all but the caller's `own` ranks meanwhile.
+    bool grow(std::uint32_t rank, const GridSphere& other, const RankLimits& own);
 
     /// For each level, the ranks of its slices from `first` to `end` when it is cut into `slices` along the longest
     /// axis.
@@ -186,21 +189,21 @@ private:
     static constexpr unsigned sizes = RankLimits::most_levels / 2;
 
     struct Entry {
-        GridOrb orb;
+        GridSphere sphere;
         std::uint32_t cell;  ///< At first, its kind: its size, and whether it is passive.
         std::uint32_t rank;  ///< At first, its place in its cell.
     };
 
-    struct Tally {
+    struct SizeCounts {
         std::array<std::uint32_t, RankLimits::most_levels> counts{};
         std::array<float, RankLimits::most_levels> largest{};
     };
 
-    [[nodiscard]] Tally tally(std::span<Entry> entries) const;
+    [[nodiscard]] SizeCounts size_counts(std::span<Entry> entries) const;
     [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
                                                               const Workers& workers);
-    void fit_frame(std::vector<Orb>& sample, const Vec3d& periodic);
-    [[nodiscard]] float widest_cell(const Tally& all, unsigned kind) const;
+    void fit_frame(std::vector<BoundingSphere>& sample, const Vec3d& periodic);
+    [[nodiscard]] float widest_cell(const SizeCounts& all, unsigned kind) const;
     [[nodiscard]] bool lay_out_levels(float growth, float widening);
     /// Returns how many pairs share a cell.
     [[nodiscard]] std::uint64_t count_cells(const Workers& workers);
@@ -215,7 +218,7 @@ private:
     std::array<std::uint8_t, RankLimits::most_levels> level_of_kind_{};
 
     std::vector<GridLevel> levels_;
-    std::vector<Tally> tallies_;
+    std::vector<SizeCounts> chunk_counts_;
     Buffer<Entry> entries_;
     Buffer<std::uint32_t> starts_, arrivals_, items_;
     std::array<Buffer<float>, 4> columns_;

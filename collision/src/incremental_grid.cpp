@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-namespace carom::placing {
+namespace carom {
 
-Crowd::Crowd(const Bounds& region, const Vec3d& periodic, double usual)
+IncrementalGrid::IncrementalGrid(const Bounds& region, const Vec3d& periodic, double usual)
     : region_(region), periodic_(periodic), usual_(usual > 0 ? usual : 1) {
     for (int axis = 0; axis < 3; ++axis) {
         if (periodic[axis] == 0 || region.size()[axis] <= periodic[axis]) continue;
@@ -14,75 +14,75 @@ Crowd::Crowd(const Bounds& region, const Vec3d& periodic, double usual)
     }
 }
 
-void Crowd::add(const Ball& ball) {
+void IncrementalGrid::add(const Ball& ball) {
     const int octave = ball.radius > 0 ? std::ilogb(usual_ / ball.radius) : std::numeric_limits<int>::max();
-    const auto grid_index = std::uint32_t(std::ranges::find(grids_, octave, &Grid::octave) - grids_.begin());
-    if (grid_index == grids_.size()) grids_.push_back({.octave = octave});
+    const auto level_index = std::uint32_t(std::ranges::find(levels_, octave, &Level::octave) - levels_.begin());
+    if (level_index == levels_.size()) levels_.push_back({.octave = octave});
 
-    Grid& grid = grids_[grid_index];
-    grid.largest = max(grid.largest, ball.radius);
-    if (++grid.count > grid.capacity) refine(grid_index);
-    members_.push_back({{image_near(ball.position, region_.centre(), periodic_), ball.radius}, none, grid_index});
+    Level& level = levels_[level_index];
+    level.largest = max(level.largest, ball.radius);
+    if (++level.count > level.capacity) refine(level_index);
+    entries_.push_back({{image_near(ball.position, region_.centre(), periodic_), ball.radius}, none, level_index});
     link(size() - 1);
 }
 
-void Crowd::move(std::uint32_t index, const Vec3d& position) {
-    Member& member = members_[index];
-    std::uint32_t* reference = &head_of(member);
-    while (*reference != index) reference = &members_[*reference].next;
-    *reference = member.next;
+void IncrementalGrid::move(std::uint32_t index, const Vec3d& position) {
+    Entry& entry = entries_[index];
+    std::uint32_t* reference = &head_of(entry);
+    while (*reference != index) reference = &entries_[*reference].next;
+    *reference = entry.next;
 
-    member.ball.position = image_near(position, region_.centre(), periodic_);
+    entry.ball.position = image_near(position, region_.centre(), periodic_);
     link(index);
 }
 
-std::uint32_t& Crowd::head_of(const Member& member) {
-    Grid& grid = grids_[member.grid];
-    const auto cell = cell_of(grid, member.ball.position);
-    return grid.heads[(cell.z * grid.shape.y + cell.y) * grid.shape.x + cell.x];
+std::uint32_t& IncrementalGrid::head_of(const Entry& entry) {
+    Level& level = levels_[entry.level];
+    const auto cell = cell_of(level, entry.ball.position);
+    return level.heads[(cell.z * level.shape.y + cell.y) * level.shape.x + cell.x];
 }
 
-void Crowd::link(std::uint32_t index) {
-    Member& member = members_[index];
-    member.next = std::exchange(head_of(member), index);
-    grids_[member.grid].centres.include(member.ball.position);
+void IncrementalGrid::link(std::uint32_t index) {
+    Entry& entry = entries_[index];
+    entry.next = std::exchange(head_of(entry), index);
+    levels_[entry.level].centres.include(entry.ball.position);
 }
 
-void Crowd::refine(std::uint32_t grid_index) {
-    Grid& grid = grids_[grid_index];
-    grid.capacity = std::max<std::size_t>(4 * grid.count, 256);
+void IncrementalGrid::refine(std::uint32_t level_index) {
+    Level& level = levels_[level_index];
+    level.capacity = std::max<std::size_t>(4 * level.count, 256);
 
     // The finest cells that are a ball wide and no more than a few for each ball to come.
     const auto shape_for = [&](double width) {
         const Vec3d cells = region_.size() / width;
         return Vec3d{std::floor(cells.x) + 1, std::floor(cells.y) + 1, std::floor(cells.z) + 1};
     };
-    const double most_cells = 4 * double(grid.capacity);
+    const double most_cells = 4 * double(level.capacity);
     double width =
-        max(max(2 * grid.largest, max_norm(region_.size()) / most_cells), std::numeric_limits<double>::min());
+        max(max(2 * level.largest, max_norm(region_.size()) / most_cells), std::numeric_limits<double>::min());
     for (Vec3d shape = shape_for(width); shape.x * shape.y * shape.z > most_cells; shape = shape_for(width))
         width *= 1.2;
 
-    grid.cells_per_length = 1 / width;
-    grid.shape = cast<std::size_t>(shape_for(width));
-    grid.heads.assign(grid.shape.x * grid.shape.y * grid.shape.z, none);
+    level.cells_per_length = 1 / width;
+    level.shape = cast<std::size_t>(shape_for(width));
+    level.heads.assign(level.shape.x * level.shape.y * level.shape.z, none);
     for (std::uint32_t index = 0; index < size(); ++index) {
-        if (members_[index].grid == grid_index) link(index);
+        if (entries_[index].level == level_index) link(index);
     }
 }
 
-bool Crowd::overlaps(const Ball& probe) const {
+bool IncrementalGrid::overlaps(const Ball& probe) const {
     bool found = false;
     for_each_overlap(probe, [&](std::uint32_t /*index*/, const Vec3d& /*offset*/) { found = true; });
     return found;
 }
 
-double Crowd::free_share(const Ball& ball, const Vec3d& path) const {
+double IncrementalGrid::free_fraction(const Ball& ball, const Vec3d& path) const {
     const double distance = length(path);
-    if (grids_.empty() || distance == 0) return 1;
+    if (levels_.empty() || distance == 0) return 1;
 
     // Covers the path with probes about a cell wide, and sweeps against what each of them finds.
-    const double finest = std::ranges::max_element(grids_, {}, &Grid::cells_per_length)->cells_per_length;
+    const double finest = std::ranges::max_element(levels_, {}, &Level::cells_per_length)->cells_per_length;
     const int pieces = int(clamp(distance * finest, 1.0, 1024.0));
     const double half = distance / pieces / 2;
     const Vec3d heading = path / distance;
@@ -100,4 +100,4 @@ double Crowd::free_share(const Ball& ball, const Vec3d& path) const {
     return free / distance;
 }
 
-}  // namespace carom::placing
+}  // namespace carom

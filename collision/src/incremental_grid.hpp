@@ -9,7 +9,7 @@
 #include "carom/math/bounds.hpp"
 #include "parallel/src/pages.hpp"
 
-namespace carom::placing {
+namespace carom {
 
 /// The image of `point` that lies within half a period of `centre`, on each axis that has a period.
 [[nodiscard]] inline Vec3d image_near(Vec3d point, const Vec3d& centre, const Vec3d& periodic) {
@@ -42,7 +42,7 @@ void for_each_image(const Vec3d& point, const Bounds& box, const Vec3d& periodic
 
 /// Balls that can be added, moved and found one at a time, for placing new particles. Each octave of sizes has a grid
 /// of its own, which is refined as it fills, so no mix of sizes and no size of region makes it slow or large.
-class Crowd {
+class IncrementalGrid {
 public:
     struct Ball {
         Vec3d position;
@@ -50,15 +50,15 @@ public:
     };
 
     /// The grids cover `region`; balls outside it are still found. An octave ends at the radius `usual`.
-    Crowd(const Bounds& region, const Vec3d& periodic, double usual);
+    IncrementalGrid(const Bounds& region, const Vec3d& periodic, double usual);
 
-    void reserve(std::size_t count) { members_.reserve(count); }
+    void reserve(std::size_t count) { entries_.reserve(count); }
     /// Indices count from 0.
     void add(const Ball& ball);
     void move(std::uint32_t index, const Vec3d& position);
 
-    [[nodiscard]] std::uint32_t size() const { return std::uint32_t(members_.size()); }
-    [[nodiscard]] const Ball& operator[](std::uint32_t index) const { return members_[index].ball; }
+    [[nodiscard]] std::uint32_t size() const { return std::uint32_t(entries_.size()); }
+    [[nodiscard]] const Ball& operator[](std::uint32_t index) const { return entries_[index].ball; }
 
     /// Calls `visit(index, offset)` for every ball that `probe` overlaps, where `offset` leads from it to the probe.
     template <typename Visit>
@@ -66,18 +66,18 @@ public:
 
     [[nodiscard]] bool overlaps(const Ball& probe) const;
     /// The share of `path` that `ball` can travel before it touches one of these.
-    [[nodiscard]] double free_share(const Ball& ball, const Vec3d& path) const;
+    [[nodiscard]] double free_fraction(const Ball& ball, const Vec3d& path) const;
 
 private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
 
-    struct Member {
+    struct Entry {
         Ball ball;
         std::uint32_t next = none;  ///< In its cell.
-        std::uint32_t grid = 0;
+        std::uint32_t level = 0;
     };
 
-    struct Grid {
+    struct Level {
         int octave = 0;
         std::size_t count = 0, capacity = 0;
         double largest = 0;
@@ -87,9 +87,9 @@ private:
         PagedVector<std::uint32_t> heads{};
     };
 
-    [[nodiscard]] Vec3<std::size_t> cell_of(const Grid& grid, const Vec3d& position) const {
-        const Vec3d last = cast<double>(grid.shape) - splat(1.0);
-        return cast<std::size_t>(cast<int>(min(max((position - region_.low) * grid.cells_per_length, {}), last)));
+    [[nodiscard]] Vec3<std::size_t> cell_of(const Level& level, const Vec3d& position) const {
+        const Vec3d last = cast<double>(level.shape) - splat(1.0);
+        return cast<std::size_t>(cast<int>(min(max((position - region_.low) * level.cells_per_length, {}), last)));
     }
 
     /// A member, or none, in each of several cells.
@@ -98,21 +98,21 @@ private:
     template <typename Visit>
     void search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const;
 
-    [[nodiscard]] std::uint32_t& head_of(const Member& member);
+    [[nodiscard]] std::uint32_t& head_of(const Entry& entry);
     void link(std::uint32_t index);
-    void refine(std::uint32_t grid_index);
+    void refine(std::uint32_t level_index);
 
     Bounds region_;
     Vec3d periodic_;
     double usual_;
-    PagedVector<Member> members_;
-    std::vector<Grid> grids_;
+    PagedVector<Entry> entries_;
+    std::vector<Level> levels_;
 };
 
 /// Follows the cells side by side, which leaves few branches to mispredict. The members are read in a loop of their
 /// own, where one miss of the cache does not hold up the next.
 template <typename Visit>
-void Crowd::search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const {
+void IncrementalGrid::search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const {
     while (true) {
         unsigned left = 0;
         for (unsigned chain = 0; chain < count; ++chain) {
@@ -126,32 +126,32 @@ void Crowd::search(Chains& chains, unsigned count, const Ball& probe, const Visi
         const Chains found = chains;
         std::uint32_t hits = 0;
         for (unsigned chain = 0; chain < count; ++chain) {
-            const Member& member = members_[found[chain]];
-            const double reach = probe.radius + member.ball.radius;
-            hits |= std::uint32_t(length_squared(probe.position - member.ball.position) < square(reach)) << chain;
-            chains[chain] = member.next;
+            const Entry& entry = entries_[found[chain]];
+            const double reach = probe.radius + entry.ball.radius;
+            hits |= std::uint32_t(length_squared(probe.position - entry.ball.position) < square(reach)) << chain;
+            chains[chain] = entry.next;
         }
         for (; hits != 0; hits &= hits - 1) {
             const std::uint32_t index = found[std::size_t(std::countr_zero(hits))];
-            visit(index, probe.position - members_[index].ball.position);
+            visit(index, probe.position - entries_[index].ball.position);
         }
     }
 }
 
 template <typename Visit>
-void Crowd::for_each_overlap(const Ball& probe, const Visit& visit) const {
+void IncrementalGrid::for_each_overlap(const Ball& probe, const Visit& visit) const {
     const Vec3d centre = image_near(probe.position, region_.centre(), periodic_);
-    for (const Grid& grid : grids_) {
-        const double reach = probe.radius + grid.largest;
-        const Bounds reachable = grid.centres.grown(reach);
+    for (const Level& level : levels_) {
+        const double reach = probe.radius + level.largest;
+        const Bounds reachable = level.centres.grown(reach);
         for_each_image(centre, reachable, periodic_, [&](const Vec3d& image) {
             if (!reachable.contains(image)) return;
-            const auto low = cell_of(grid, image - splat(reach)), high = cell_of(grid, image + splat(reach));
+            const auto low = cell_of(level, image - splat(reach)), high = cell_of(level, image + splat(reach));
             Chains chains{};
             unsigned count = 0;
             for (std::size_t z = low.z; z <= high.z; ++z) {
                 for (std::size_t y = low.y; y <= high.y; ++y) {
-                    const std::uint32_t* row = &grid.heads[(z * grid.shape.y + y) * grid.shape.x];
+                    const std::uint32_t* row = &level.heads[(z * level.shape.y + y) * level.shape.x];
                     for (std::size_t x = low.x; x <= high.x; ++x) {
                         chains[count++] = row[x];
                         if (count == chains.size())
@@ -164,4 +164,4 @@ void Crowd::for_each_overlap(const Ball& probe, const Visit& visit) const {
     }
 }
 
-}  // namespace carom::placing
+}  // namespace carom

@@ -36,21 +36,21 @@ std::optional<Edge> shared_edge(const Plane& a, const Plane& b, std::span<const 
 
 }  // namespace
 
-Facet make_facet(const Vec3d& a, const Vec3d& b, const Vec3d& c) {
-    Facet facet{{a, b, c}, {}};
+Triangle make_triangle(const Vec3d& a, const Vec3d& b, const Vec3d& c) {
+    Triangle triangle{{a, b, c}, {}};
     int longest = 0;
     for (const int side : {1, 2}) {
-        if (length_squared(facet.edge(side).along) > length_squared(facet.edge(longest).along)) longest = side;
+        if (length_squared(triangle.edge(side).along) > length_squared(triangle.edge(longest).along)) longest = side;
     }
     // A sliver's edges are nearly parallel, so their cross product is tilted by rounding, and its plane would miss the
     // far corners by enough to leak. The height is at right angles to the base, and has no such fault.
-    const Edge base = facet.edge(longest);
-    const Vec3d tip = facet.corners[(longest + 2) % 3];
-    const Vec3d height = tip - base.origin - base.along * share_along(tip, base.origin, base.along);
+    const Edge base = triangle.edge(longest);
+    const Vec3d tip = triangle.corners[(longest + 2) % 3];
+    const Vec3d height = tip - base.origin - base.along * fraction_along(tip, base.origin, base.along);
     if (length_squared(height) > square(0x1p-48) * length_squared(base.along)) {
-        facet.normal = normalized(cross(normalized(base.along), normalized(height)));
+        triangle.normal = normalized(cross(normalized(base.along), normalized(height)));
     }
-    return facet;
+    return triangle;
 }
 
 std::vector<Plane> distinct_planes(std::span<const Plane> planes) {
@@ -79,10 +79,10 @@ std::vector<Edge> edges_of(std::span<const Plane> planes) {
 
 Bounds bounds_of(const Edge& edge) {
     Bounds bounds;
-    for (const double share : {edge.low, edge.high}) {
+    for (const double fraction : {edge.low, edge.high}) {
         Vec3d end = edge.origin;
         for (const int axis : {0, 1, 2}) {
-            if (edge.along[axis] != 0) end[axis] += edge.along[axis] * share;
+            if (edge.along[axis] != 0) end[axis] += edge.along[axis] * fraction;
         }
         bounds.include(end);
     }

@@ -12,7 +12,7 @@ struct TaggedHit : Hit {
 
     /// To an earlier one. Ties go by tag, so the order of the search does not matter.
     [[nodiscard]] constexpr bool yields_to(const Hit& hit, const Tag& other) const {
-        return hit.found() && (hit.share < share || (hit.share == share && other < tag));
+        return hit.found() && (hit.fraction < fraction || (hit.fraction == fraction && other < tag));
     }
 };
 
@@ -36,19 +36,20 @@ template <typename Primitive>
 
 /// Calls `visit(primitive, tag)` for every solid that a cast may touch.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void visit_solids(const BodyView& body, const Cast& cast, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_solids(const CompoundView& body, const Cast& cast, const Visit& visit) {
     if (body.solids.size() == 1) return body.visit_solid(0, visit);
-    for_candidates(body.solid_tree, cast, [&](std::uint32_t solid, float) { body.visit_solid(solid, visit); });
+    for_candidates(body.solid_bvh, cast, [&](std::uint32_t solid, float) { body.visit_solid(solid, visit); });
 }
 
 /// Calls `visit(primitive, tag)` for every primitive that a cast may touch.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void visit_along(const BodyView& body, const Cast& cast, const Visit& visit) {
-    body.visit_endless(visit);
-    if (body.clearance.admits(cast)) return;
+CAROM_HOST_DEVICE inline void visit_along(const CompoundView& body, const Cast& cast, const Visit& visit) {
+    body.visit_unbounded(visit);
+    if (body.distance_field.is_clear(cast)) return;
     visit_solids(body, cast, visit);
-    for_candidates(body.facet_tree, cast,
-                   [&](std::uint32_t facet, float) { visit(body.facets[facet], body.facet_tags[facet]); });
+    for_candidates(body.triangle_bvh, cast, [&](std::uint32_t triangle, float) {
+        visit(body.triangles[triangle], body.triangle_tags[triangle]);
+    });
 }
 
 /// Replaces `first` by a touch of one primitive, if that is earlier.
@@ -62,41 +63,42 @@ CAROM_HOST_DEVICE inline void sweep_into(TaggedHit& first, const Cast& cast, con
 /// The earlier of `first` and a touch of a solid. It takes copies, so that a GPU's caller can keep its own in
 /// registers.
 template <typename Wanted>
-[[nodiscard]] CAROM_DEVICE_CALL inline TaggedHit sweep_solids(const BodyView& body, Cast cast, Wanted wanted,
+[[nodiscard]] CAROM_DEVICE_CALL inline TaggedHit sweep_solids(const CompoundView& body, Cast cast, Wanted wanted,
                                                               TaggedHit first) {
     visit_solids(body, cast, [&](const auto& solid, const Tag& tag) { sweep_into(first, cast, solid, tag, wanted); });
     return first;
 }
 
 template <typename Wanted>
-[[nodiscard]] CAROM_HOST_DEVICE inline TaggedHit sweep(const BodyView& body, const Cast& cast, const Wanted& wanted) {
+[[nodiscard]] CAROM_HOST_DEVICE inline TaggedHit sweep(const CompoundView& body, const Cast& cast,
+                                                       const Wanted& wanted) {
     TaggedHit first;
     const auto test = [&](const auto& primitive, const Tag& tag) { sweep_into(first, cast, primitive, tag, wanted); };
-    body.visit_endless(test);
-    if (body.clearance.admits(cast)) return first;
+    body.visit_unbounded(test);
+    if (body.distance_field.is_clear(cast)) return first;
     if (!body.solids.empty()) first = sweep_solids(body, cast, wanted, first);
-    const auto test_facet = [&](std::uint32_t facet, float earliest) {
-        if (earliest <= first.share) test(body.facets[facet], body.facet_tags[facet]);
+    const auto test_triangle = [&](std::uint32_t triangle, float earliest) {
+        if (earliest <= first.fraction) test(body.triangles[triangle], body.triangle_tags[triangle]);
     };
-    for_candidates(body.facet_tree, cast, test_facet, first.share);
+    for_candidates(body.triangle_bvh, cast, test_triangle, first.fraction);
     return first;
 }
 
 /// Lowers `best` to the body's nearest point, if that is nearer.
 template <typename Wanted>
-CAROM_DEVICE_CALL void find_nearest(const BodyView& body, const Vec3d& point, const Wanted& wanted,
+CAROM_DEVICE_CALL void find_nearest(const CompoundView& body, const Vec3d& point, const Wanted& wanted,
                                     TaggedNearest& best) {
     const auto measure = [&](const auto& primitive, const Tag& tag) {
         if (!wanted(tag.collider)) return;
         const TaggedNearest found{nearest(point, primitive), tag};
         if (found.before(best)) best = found;
     };
-    body.visit_endless(measure);
-    if (body.clearance.at(point) > max(best.distance, 0.0)) return;
-    for_nearest(body.solid_tree, point, best.distance, [&](std::uint32_t solid) { body.visit_solid(solid, measure); });
+    body.visit_unbounded(measure);
+    if (body.distance_field.at(point) > max(best.distance, 0.0)) return;
+    for_nearest(body.solid_bvh, point, best.distance, [&](std::uint32_t solid) { body.visit_solid(solid, measure); });
     if (best.distance < 0) return;  // A triangle has no inside.
-    for_nearest(body.facet_tree, point, best.distance,
-                [&](std::uint32_t facet) { measure(body.facets[facet], body.facet_tags[facet]); });
+    for_nearest(body.triangle_bvh, point, best.distance,
+                [&](std::uint32_t triangle) { measure(body.triangles[triangle], body.triangle_tags[triangle]); });
 }
 
 }  // namespace carom

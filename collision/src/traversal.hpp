@@ -7,27 +7,27 @@
 // Searches of a tree: for what a bundle of casts may touch, and for what may be nearest to a point.
 namespace carom {
 
-/// A bundle of `Probe`s, laid out for vector code.
-struct Probes {
+/// A bundle of `BvhRay`s, laid out for vector code.
+struct RayPacket {
     static constexpr unsigned capacity = 64;
 
     alignas(64) float from[3][capacity], move[3][capacity], radius[capacity];
     unsigned count = 0;
 
-    void add(const TreeFrame& frame, const Cast& cast) {
-        const Probe probe = Probe::of(frame, cast);
+    void add(const BvhFrame& frame, const Cast& cast) {
+        const BvhRay ray = BvhRay::of(frame, cast);
         for (int axis = 0; axis < 3; ++axis) {
-            from[axis][count] = probe.from[axis];
-            move[axis][count] = probe.move[axis];
+            from[axis][count] = ray.from[axis];
+            move[axis][count] = ray.move[axis];
         }
-        radius[count++] = probe.radius;
+        radius[count++] = ray.radius;
     }
 };
 
-/// An item that a probe may touch, though not before `share` of its move.
+/// An item that a probe may touch, though not before `fraction` of its move.
 struct Candidate {
-    std::uint32_t probe, item;
-    float share;
+    std::uint32_t ray, item;
+    float fraction;
 };
 
 using CandidateSink = Callback<std::span<const Candidate>>;
@@ -35,65 +35,65 @@ using CandidateSink = Callback<std::span<const Candidate>>;
 /// Walks all the probes through the tree side by side. There is no branch to mispredict, and while one probe waits for
 /// memory the others go on.
 template <Simd>
-void walk_probes(const TreeView& tree, const Probes& probes, CandidateSink sink);
+void traverse_packet(const BvhView& bvh, const RayPacket& rays, CandidateSink sink);
 
 /// Calls `visit(candidates)`, as often as it takes, with every item that a probe may touch.
 template <typename Visit>
-void for_candidates(const TreeView& tree, const Probes& probes, const Visit& visit) {
-    with_simd([&](auto simd) { walk_probes<simd()>(tree, probes, CandidateSink::to(visit)); });
+void for_candidates(const BvhView& bvh, const RayPacket& rays, const Visit& visit) {
+    with_simd([&](auto simd) { traverse_packet<simd()>(bvh, rays, CandidateSink::to(visit)); });
 }
 
-/// `walk_narrow`, compiled once for all that the CPU asks of a GPU's tree.
-void walk_narrow_into(const TreeView& tree, const Cast& cast, const double& horizon, CandidateSink sink);
+/// `traverse_bvh4`, compiled once for all that the CPU asks of a GPU's tree.
+void traverse_bvh4_into(const BvhView& bvh, const Cast& cast, const double& horizon, CandidateSink sink);
 
-/// Calls `visit(item, share)` for every item that one cast may touch. Those that it cannot touch by the share
+/// Calls `visit(item, fraction)` for every item that one cast may touch. Those that it cannot touch by the share
 /// `horizon`, which `visit` may lower, may be left out.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void for_candidates(const TreeView& tree, const Cast& cast, const Visit& visit,
+CAROM_HOST_DEVICE inline void for_candidates(const BvhView& bvh, const Cast& cast, const Visit& visit,
                                              const double& horizon = 1) {
-    if (tree.empty() || !tree.bounds.overlaps(cast.bounds())) return;
+    if (bvh.empty() || !bvh.bounds.overlaps(cast.bounds())) return;
 #ifdef __CUDA_ARCH__
-    walk_narrow(tree, cast, horizon, visit);
+    traverse_bvh4(bvh, cast, horizon, visit);
 #else
     const auto visit_each = [&](std::span<const Candidate> candidates) {
-        for (const Candidate& candidate : candidates) visit(candidate.item, candidate.share);
+        for (const Candidate& candidate : candidates) visit(candidate.item, candidate.fraction);
     };
-    if (!tree.narrow.empty()) return walk_narrow_into(tree, cast, horizon, CandidateSink::to(visit_each));
-    Probes probes;
-    probes.add(tree.frame, cast);
-    for_candidates(tree, probes, visit_each);
+    if (!bvh.bvh4.empty()) return traverse_bvh4_into(bvh, cast, horizon, CandidateSink::to(visit_each));
+    RayPacket rays;
+    rays.add(bvh.frame, cast);
+    for_candidates(bvh, rays, visit_each);
 #endif
 }
 
 /// Writes a lower bound of the distance from a point to each of a node's boxes, in the tree's frame.
 template <Simd>
-void box_distances(const TreeNode& node, const Vec3f& point, float* distances);
+void box_distances(const Bvh16Node& node, const Vec3f& point, float* distances);
 
 /// Writes a lower bound of the distance from a point to each of a leaf's triangles, and returns the least.
 template <Simd>
-float prism_distances(const Prisms& prisms, const Vec3f& point, float* distances);
+float triangle_distances(const TrianglePlanes& triangle_planes, const Vec3f& point, float* distances);
 
 /// `for_nearest`, in a wide tree.
 template <typename Measure>
-void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, const Measure& measure) {
-    const Vec3f from = cast<float>(tree.frame.to_tree(point));
-    const float margin = TreeFrame::margin * (1 + max_norm(from));
+void find_nearest_bvh16(const BvhView& bvh, const Vec3d& point, const double& reach, const Measure& measure) {
+    const Vec3f from = cast<float>(bvh.frame.to_bvh(point));
+    const float margin = BvhFrame::margin * (1 + max_norm(from));
     // Very far off, a float overflows to no number at all, and that must cull nothing.
-    const auto in_reach = [&](float distance) { return !(distance - margin > max(reach, 0.0) * tree.frame.scale); };
+    const auto in_reach = [&](float distance) { return !(distance - margin > max(reach, 0.0) * bvh.frame.scale); };
 
-    std::array<std::pair<float, std::uint32_t>, TreeView::most_levels * group_size> stack;
+    std::array<std::pair<float, std::uint32_t>, BvhView::most_levels * group_size> stack;
     std::size_t size = 1;
     while (size > 0) {
         const auto [distance, child] = stack[--size];
         if (!in_reach(distance)) continue;
         float distances[group_size] = {};
-        if ((child & TreeNode::leaf_flag) != 0) {
-            const std::uint32_t leaf = child - TreeNode::leaf_flag;
-            const std::uint32_t first = tree.starts[leaf], count = tree.starts[leaf + 1] - first;
+        if ((child & Bvh16Node::leaf_flag) != 0) {
+            const std::uint32_t leaf = child - Bvh16Node::leaf_flag;
+            const std::uint32_t first = bvh.starts[leaf], count = bvh.starts[leaf + 1] - first;
             float least = 0;
-            if (!tree.prisms.empty()) {
-                least =
-                    with_simd([&](auto simd) { return prism_distances<simd()>(tree.prisms[leaf], from, distances); });
+            if (!bvh.triangle_planes.empty()) {
+                least = with_simd(
+                    [&](auto simd) { return triangle_distances<simd()>(bvh.triangle_planes[leaf], from, distances); });
             }
             if (!in_reach(least)) continue;
             // The likeliest goes first, as it puts most of the others out of reach.
@@ -104,13 +104,13 @@ void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, 
             }
             continue;
         }
-        with_simd([&](auto simd) { box_distances<simd()>(tree.nodes[child], from, distances); });
+        with_simd([&](auto simd) { box_distances<simd()>(bvh.nodes[child], from, distances); });
         const std::size_t first = size;
-        for (unsigned lane = 0; lane < group_size && tree.nodes[child].child[lane] != 0; ++lane) {
+        for (unsigned lane = 0; lane < group_size && bvh.nodes[child].child[lane] != 0; ++lane) {
             if (!in_reach(distances[lane])) continue;
             std::size_t place = size++;
             for (; place > first && stack[place - 1].first < distances[lane]; --place) stack[place] = stack[place - 1];
-            stack[place] = {distances[lane], tree.nodes[child].child[lane]};
+            stack[place] = {distances[lane], bvh.nodes[child].child[lane]};
         }
     }
 }
@@ -118,11 +118,11 @@ void search_wide(const TreeView& tree, const Vec3d& point, const double& reach, 
 /// Calls `measure(item)` for every item that may lie within `reach` of a point, the nearest boxes first.
 /// `measure` may lower `reach`.
 template <typename Measure>
-CAROM_HOST_DEVICE void for_nearest(const TreeView& tree, const Vec3d& point, const double& reach,
+CAROM_HOST_DEVICE void for_nearest(const BvhView& bvh, const Vec3d& point, const double& reach,
                                    const Measure& measure) {
-    if (!tree.narrow.empty()) search_narrow(tree, point, reach, measure);
+    if (!bvh.bvh4.empty()) find_nearest_bvh4(bvh, point, reach, measure);
 #ifndef __CUDA_ARCH__
-    if (!tree.nodes.empty()) search_wide(tree, point, reach, measure);
+    if (!bvh.nodes.empty()) find_nearest_bvh16(bvh, point, reach, measure);
 #endif
 }
 

@@ -225,7 +225,7 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
     if (physics() != physics_version) {
         // Another solver's memory would mean something else to this one.
         stored.status.assign(stored.particles.size(), 0);
-        stored.bonds.clear();
+        stored.contacts.clear();
     }
     return {{.settings = scenery->settings,
              .colliders = scenery->colliders,
@@ -236,8 +236,8 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
              .totals = stored.totals,
              .particles = std::move(stored.particles),
              .status = std::move(stored.status),
-             .bonds = std::move(stored.bonds),
-             .accounts = std::move(stored.accounts)},
+             .contacts = std::move(stored.contacts),
+             .tallies = std::move(stored.tallies)},
             std::move(stored.run)};
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -16,6 +18,12 @@ template <typename Item>
 [[gnu::always_inline]] inline void prefetch(const Item* items, std::size_t count = 1) {
     for (std::size_t byte = 0; byte < count * sizeof(Item); byte += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(items) + byte);
+}
+
+/// Calls `visit(lane)` for each bit that is set, the lowest first.
+template <typename Visit>
+void for_lanes(std::uint32_t lanes, const Visit& visit) {
+    for (; lanes != 0; lanes &= lanes - 1) visit(unsigned(std::countr_zero(lanes)));
 }
 
 /// Scratch memory for plain data. Unlike a vector it is not cleared, so that the threads that fill it are the first to

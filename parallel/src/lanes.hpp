@@ -11,6 +11,8 @@
 
 /// Marks a kernel's entry. With every callee inlined, the linker cannot hand its wide code to a narrower caller.
 #define CAROM_SIMD_ENTRY [[gnu::flatten]]
+/// Instantiates a kernel for this instruction set.
+#define CAROM_SIMD_KERNEL(name) template decltype(name<built_simd>) name<built_simd>
 
 namespace carom {
 namespace {  // Each set has its own copy of these, under one name.

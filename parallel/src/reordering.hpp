@@ -15,8 +15,8 @@ public:
     Reordering(std::span<const std::uint32_t> order, const Workers& workers) : order_(order), workers_(workers) {}
 
     /// Puts `part(item)` of the item that was at `order[k]` at k.
-    template <typename Items, typename Part = std::identity>
-    void apply(Items& items, const Part& part = {}) {
+    template <typename Items, typename Range = std::identity>
+    void apply(Items& items, const Range& part = {}) {
         using Moved = std::remove_cvref_t<decltype(part(items[0]))>;
         static_assert(std::is_trivially_copyable_v<Moved>);
         constexpr std::size_t grain = 1 << 13;

@@ -53,11 +53,11 @@ void Workers::run(std::size_t size, Callback<std::size_t> body) const {
     }
     if (thread_sanitizer) return pool_->plain_threads.run(size, body);
     // Each thread starts on the same part of every loop, so that what one phase wrote is in its cache for the next.
-    struct alignas(128) Part {
+    struct alignas(128) Range {
         std::atomic<std::size_t> next;
         std::size_t end;
     };
-    std::vector<Part> parts(count_);
+    std::vector<Range> parts(count_);
     for (std::size_t part = 0; part < count_; ++part) {
         parts[part].next = size * part / count_;
         parts[part].end = size * (part + 1) / count_;

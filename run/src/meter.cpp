@@ -110,7 +110,7 @@ Meter::Meter(const Scene& scene)
         for (std::vector<ColliderId>& subtree : resolved.among) std::ranges::sort(subtree);
         if (measurement.kind != Measurement::Kind::force) continue;
         for (const ColliderId id : resolved.members)
-            resolved.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_carrier(id).scale);
+            resolved.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_moving_frame(id).scale);
         resolved.area = measurement.area.value_or(resolved.area);
     }
 }

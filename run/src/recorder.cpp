@@ -107,8 +107,8 @@ struct Recorder::State {
         auto [world, state] = run.checkpoint();
         write(ChunkKind::checkpoint, step,
               CheckpointChunk{world.next_id, world.totals, std::move(world.emitter_states), std::move(world.particles),
-                              std::move(world.status), std::move(world.bonds), std::move(state),
-                              std::move(world.accounts)});
+                              std::move(world.status), std::move(world.contacts), std::move(state),
+                              std::move(world.tallies)});
         last_checkpoint = step;
     }
 

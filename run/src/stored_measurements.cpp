@@ -40,7 +40,7 @@ World world_to_measure(const Recording& recording, std::uint64_t step) {
     const auto is_region = [](const Measurement& measurement) { return measurement.kind == Measurement::Kind::region; };
     if (std::ranges::none_of(recording.scene()->measurements, is_region)) snapshot.particles.clear();
     snapshot.status.assign(snapshot.particles.size(), 0);
-    snapshot.bonds.clear();
+    snapshot.contacts.clear();
     snapshot.emitters.clear();
     snapshot.emitter_states.clear();
     snapshot.settings = settings_to_measure(snapshot.settings);

@@ -22,8 +22,8 @@ protected:
     /// Runs a scene on the CPU and on the device, in calls of several lengths. Returns the CPU's end.
     static World expect_same_run(const Scene& scene, std::uint64_t steps) {
         carom::Run cpu(scene, {.threads = 1}), logged(scene, device()), counted(scene, device(false));
-        for (std::uint64_t call = 0; cpu.world().steps() < steps && !cpu.stopped(); ++call) {
-            const std::uint64_t taken = cpu.advance(std::array{1, 7, 2, 40}[call % 4]);
+        for (std::uint64_t select = 0; cpu.world().steps() < steps && !cpu.stopped(); ++select) {
+            const std::uint64_t taken = cpu.advance(std::array{1, 7, 2, 40}[select % 4]);
             logged.advance(taken);
             counted.advance(taken);
             if (std::ranges::equal(logged.events(), cpu.events())) continue;
@@ -40,8 +40,8 @@ protected:
         EXPECT_EQ(world.totals(), reference.totals());
         const Snapshot mine = world.snapshot(), theirs = reference.snapshot();
         EXPECT_EQ(mine.status, theirs.status);
-        EXPECT_EQ(mine.bonds.size(), theirs.bonds.size());
-        EXPECT_TRUE(mine.accounts == theirs.accounts);
+        EXPECT_EQ(mine.contacts.size(), theirs.contacts.size());
+        EXPECT_TRUE(mine.tallies == theirs.tallies);
     }
 };
 

@@ -43,13 +43,15 @@ struct HostWarp {
 };
 
 class OneWarp final : public Emulator {
-    void launch(const FlightJob& job, const Workers& /*workers*/) override {
+    void launch(const BallisticJob& job, const Workers& /*workers*/) override {
         HostWarp::Poll poll;
-        Squad<HostWarp> squad;
-        std::vector<Find> finds(Squad<HostWarp>::most_finds);
+        WarpQueue<HostWarp> queue;
+        std::vector<CandidateTriangle> candidates(WarpQueue<HostWarp>::most_candidates);
         std::array<std::jthread, HostWarp::size> threads;
         for (unsigned lane = 0; lane < HostWarp::size; ++lane)
-            threads[lane] = std::jthread([&, lane] { fly(job, HostWarp{lane, poll}, squad, finds.data(), lane); });
+            threads[lane] = std::jthread([&, lane] {
+                run_warp(job, HostWarp{lane, poll}, queue, candidates.data(), lane);
+            });
     }
 };
 
@@ -81,22 +83,23 @@ TEST(Warp, ThreadsThatShareTheirWorkGiveTheCpusBits) {
     cpu.step(steps);
 
     const Workers workers(1);
-    Scenery scenery;
-    scenery.update(colliders, settings, workers);
+    CollisionWorld collision_world;
+    collision_world.update(colliders, settings, workers);
     std::vector<StageStore> stages(steps);
     for (std::size_t step = 0; step < steps; ++step)
-        scenery.trace(settings, double(step) * settings.dt, double(step + 1) * settings.dt, settings.dt, stages[step]);
+        collision_world.prepare_stage(settings, double(step) * settings.dt, double(step + 1) * settings.dt, settings.dt,
+                                      stages[step]);
     BackEnd device(std::make_unique<OneWarp>());
     Particles particles;
     particles.reserve(cpu.particle_count());
     for (const Particle& particle : points_and_balls()) particles.append(particle);
-    Journal journal;
-    Books books;
-    device.load(scenery, particles, workers);
-    device.fly(stages, {}, particles, journal, books, workers);
+    EventBuffer buffer;
+    Tallies tallies;
+    device.load(collision_world, particles, workers);
+    device.step(stages, {}, particles, buffer, tallies, workers);
 
     EXPECT_GT(cpu.totals()[EventKind::impact], 50U);
-    EXPECT_EQ(journal.totals, cpu.totals());
+    EXPECT_EQ(buffer.totals, cpu.totals());
     for (const Particle& expected : cpu.particles()) {
         EXPECT_EQ(particles.peek().position_at(expected.id), expected.position);
         EXPECT_EQ(particles.peek().velocity_at(expected.id), expected.velocity);

@@ -312,7 +312,7 @@ TEST(Tallies, ChangeNoPathAndDependOnNoThreadCountGroupingOrRestore) {
             stepped.run.advance();
             if (stepped.run.world().steps() % 25 == 0) stepped.run.restore(stepped.run.checkpoint());
         }
-        EXPECT_TRUE(stepped.run.checkpoint().world.accounts == world.snapshot().accounts);
+        EXPECT_TRUE(stepped.run.checkpoint().world.tallies == world.snapshot().tallies);
         EXPECT_EQ(stepped.run.world().survey().kinetic_energy, world.survey().kinetic_energy);
         EXPECT_EQ(Bench(scene).until(0.6).run.world().hash(), world.hash());
         EXPECT_GT(sum_of(whole.map(MapQuantity::hits)), 100);
@@ -328,12 +328,12 @@ TEST(Tallies, AreTheSumsOfTheEventsOnManyCollidersAndTrianglesAtEverySimdWidth) 
         measurements = [{ kind = "force", collider = "room" }, { kind = "map", collider = "room" }]
         colliders = [)" + posts + R"({ name = "room", shape = "tube", radius = 1, height = 2, segments = 30000 }])");
     const Simd widest = active_simd();
-    std::vector<Accounts> accounts;
+    std::vector<SavedTallies> tallies;
     for (const Simd simd : {Simd::baseline, Simd::avx2, widest}) {
         limit_simd(simd);
-        carom::Run run(scene, {.threads = unsigned(accounts.size() + 1)});
+        carom::Run run(scene, {.threads = unsigned(tallies.size() + 1)});
         run.advance(8);
-        accounts.push_back(run.checkpoint().world.accounts);
+        tallies.push_back(run.checkpoint().world.tallies);
 
         std::array<Vec3d, 6> impulses{};
         std::vector<double> hits(60000);
@@ -346,7 +346,7 @@ TEST(Tallies, AreTheSumsOfTheEventsOnManyCollidersAndTrianglesAtEverySimdWidth) 
         EXPECT_TRUE(surface_maps(run.world())[0].values[std::size_t(MapQuantity::hits)] == hits);
         EXPECT_GT(sum_of(hits), 1000);
     }
-    EXPECT_TRUE(accounts[0] == accounts[1] && accounts[0] == accounts[2]);
+    EXPECT_TRUE(tallies[0] == tallies[1] && tallies[0] == tallies[2]);
 }
 
 TEST(Tallies, GoOnFromARecording) {
@@ -358,7 +358,7 @@ TEST(Tallies, GoOnFromARecording) {
     record(folder / "a.carom", live.run, {}, 300);
     const Replay replay(Recording(folder / "a.carom"), 300, {.threads = 1});
     EXPECT_EQ(replay.run().scene().measurements, live.run.scene().measurements);
-    EXPECT_TRUE(replay.run().checkpoint().world.accounts == live.until(1.25).run.checkpoint().world.accounts);
+    EXPECT_TRUE(replay.run().checkpoint().world.tallies == live.until(1.25).run.checkpoint().world.tallies);
     EXPECT_LT(live["deck.force_y"], 0);
 }
 

@@ -202,15 +202,15 @@ TEST_F(Format1History, HoldsTheParticlesEmittersAndScriptOfItsLastSnapshot) {
 }
 
 TEST_F(Format1History, HoldsTheSumsBehindItsMeasurements) {
-    const auto sums = [](const Account& account) {
+    const auto sums = [](const SavedTally& account) {
         std::map<std::uint32_t, double> by_place;
-        for (const Account::Term& term : account.terms) by_place[term.place] += term.amount;
+        for (const SavedTally::Term& term : account.terms) by_place[term.place] += term.amount;
         return by_place;
     };
     const auto sum = [](std::uint32_t place, double amount) { return Pair(place, DoubleNear(amount, 1e-9)); };
-    const Accounts accounts = recording.checkpoint(100).world.accounts;
-    ASSERT_THAT(accounts, ElementsAre(AllOf(Field(&Account::collider, 1), Field(&Account::triangles, 1)),
-                                      AllOf(Field(&Account::collider, 3), Field(&Account::triangles, 0))));
+    const SavedTallies accounts = recording.checkpoint(100).world.tallies;
+    ASSERT_THAT(accounts, ElementsAre(AllOf(Field(&SavedTally::collider, 1), Field(&SavedTally::triangles, 1)),
+                                      AllOf(Field(&SavedTally::collider, 3), Field(&SavedTally::triangles, 0))));
 
     // The tray took 24 N s at (4, 1, 0.1). A steep impact cuts with m v^2 / 12 of its sideways velocity.
     const double cutting = 4 * 0.25 * 0.25 / 12;
@@ -248,8 +248,8 @@ TEST_F(Format1History, HoldsTheSolversMemoryOfAStack) {
     EXPECT_NE(last.status[1] & leans_on_a_particle, 0U);
     EXPECT_EQ(last.status[2], 0U);
 
-    const auto pair = std::ranges::find(last.bonds, lasting_pair, &Bond::flags);
-    ASSERT_NE(pair, last.bonds.end());
+    const auto pair = std::ranges::find(last.contacts, lasting_pair, &SavedContact::flags);
+    ASSERT_NE(pair, last.contacts.end());
     EXPECT_EQ(std::tie(pair->particle, pair->other), std::tuple(0U, 1U));
     EXPECT_NEAR(pair->memory[1], -1, 1e-6);  // The normal points down, to the lower ball.
     EXPECT_NEAR(pair->memory[3], 30, 0.01);  // The force is the upper ball's weight.

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "carom/math/geometry.hpp"
+#include "carom/sim/world.hpp"
+#include "sim/src/spawn/spawn.hpp"
 #include "support/near.hpp"
 #include "support/overlap.hpp"
 
@@ -25,7 +27,8 @@ TEST(Emitter, GivesItsRateFromStartToStopAndItsBurstOnce) {
     EXPECT_EQ(world.particle_count(), 5U);
     world.step(200);
     EXPECT_EQ(world.particle_count(), 75U);
-    EXPECT_FALSE(may_emit(world.emitters()[0], world.emitter_states()[0], world.time(), 1e9));
+    const engine::EmitterSet emitters{{world.emitters()[0]}, {}, {world.emitter_states()[0]}};
+    EXPECT_FALSE(emitters.may_emit(1'000'000'000, {world.settings(), world.workers(), world.steps()}));
 }
 
 TEST(Emitter, AMassRateIsMetToWithinOneGrain) {

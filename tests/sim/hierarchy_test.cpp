@@ -23,10 +23,10 @@ std::vector<Collider> random_tree(std::uint32_t count) {
     return tree;
 }
 
-std::vector<double> knots_of(const Courses& courses, std::size_t carrier) {
+std::vector<double> knots_of(const Trajectories& trajectories, std::size_t carrier) {
     std::vector<double> knots;
-    for (std::size_t point = 0; point < courses.of(carrier).size(); point += 2) {
-        knots.push_back(courses.of(carrier)[point].time);
+    for (std::size_t point = 0; point < trajectories.of(carrier).size(); point += 2) {
+        knots.push_back(trajectories.of(carrier)[point].time);
     }
     return knots;
 }
@@ -34,7 +34,7 @@ std::vector<double> knots_of(const Courses& courses, std::size_t carrier) {
 TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
     const std::vector<Collider> tree = random_tree(40);
     const Hierarchy hierarchy(tree);
-    const Courses courses = hierarchy.courses(1.4, 1.5, 0.05);
+    const Trajectories trajectories = hierarchy.trajectories(1.4, 1.5, 0.05);
 
     for (ColliderId id = 0; id < tree.size(); ++id) {
         Vec3d expected{1, 2, 3};
@@ -42,10 +42,10 @@ TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
             expected = apply(moved(tree[*link].transform, tree[*link].motion, 1.5), expected);
         }
         EXPECT_TRUE(near(apply(hierarchy.pose(id, 1.5), {1, 2, 3}), expected));
-        const auto carrier = hierarchy.carrier_of(id);
+        const auto carrier = hierarchy.moving_frame_of(id);
         if (!carrier) continue;
-        for (const auto& [time, pose] : courses.of(*carrier)) {
-            EXPECT_EQ(pose * hierarchy.in_carrier(id), hierarchy.pose(id, time));
+        for (const auto& [time, pose] : trajectories.of(*carrier)) {
+            EXPECT_EQ(pose * hierarchy.in_moving_frame(id), hierarchy.pose(id, time));
         }
     }
 }
@@ -55,7 +55,7 @@ TEST(Hierarchy, ADeepChainNeedsNoDeepStack) {
     for (ColliderId id = 0; id + 1 < chain.size(); ++id) chain[id].parent = id + 1;
     chain.back().motion.velocity = {1, 0, 0};
     const Hierarchy hierarchy(chain);
-    EXPECT_THAT(hierarchy.carriers(), ElementsAre(99'999));
+    EXPECT_THAT(hierarchy.moving_frames(), ElementsAre(99'999));
     EXPECT_TRUE(near(hierarchy.pose(0, 2).position, {2, 100'000, 0}));
 }
 
@@ -77,7 +77,7 @@ TEST(Hierarchy, SwitchingOffAParentSwitchesOffItsChildren) {
 TEST(Hierarchy, KnotsBoundTheTurnOfNestedSpinsAndStopAtAStart) {
     const Hierarchy hierarchy(std::vector<Collider>{{.motion = {.spin = {0, 0, 3}}},
                                                     {.parent = 0, .motion = {.spin = {0, 0, 5}, .start = 0.4}}});
-    const std::vector<double> knots = knots_of(hierarchy.courses(0, 1, 0.11), 1);
+    const std::vector<double> knots = knots_of(hierarchy.trajectories(0, 1, 0.11), 1);
     EXPECT_EQ(knots.size(), 1U + 11U + 44U);  // 1.2 radians, then 4.8.
     EXPECT_THAT(knots, ::testing::IsSupersetOf({0.0, 0.4, 1.0}));
     for (std::size_t index = 1; index < knots.size(); ++index) {
@@ -93,12 +93,12 @@ TEST(Hierarchy, ACarrierHasTheKnotsOfItsAncestorsAndOfNoOther) {
                                                     {.parent = 0, .motion = keyed(0.75)},
                                                     {.motion = {.spin = {0, 0, 500}}},
                                                     {.motion = {.spin = {0, 0, 500}}, .enabled = false}});
-    const Courses courses = hierarchy.courses(0, 1, 0.5);
-    EXPECT_THAT(knots_of(courses, 0), ElementsAre(0, 0.5, 1));
-    EXPECT_THAT(knots_of(courses, 1), ElementsAre(0, 0.25, 0.5, 1));
-    EXPECT_THAT(knots_of(courses, 2), ElementsAre(0, 0.5, 0.75, 1));
-    EXPECT_EQ(knots_of(courses, 3).size(), 1001U);
-    EXPECT_THAT(knots_of(courses, 4), ElementsAre(0, 1));
+    const Trajectories trajectories = hierarchy.trajectories(0, 1, 0.5);
+    EXPECT_THAT(knots_of(trajectories, 0), ElementsAre(0, 0.5, 1));
+    EXPECT_THAT(knots_of(trajectories, 1), ElementsAre(0, 0.25, 0.5, 1));
+    EXPECT_THAT(knots_of(trajectories, 2), ElementsAre(0, 0.5, 0.75, 1));
+    EXPECT_EQ(knots_of(trajectories, 3).size(), 1001U);
+    EXPECT_THAT(knots_of(trajectories, 4), ElementsAre(0, 1));
 }
 
 TEST(Hierarchy, ABeltIsInheritedTurnedAndRamped) {
@@ -112,7 +112,7 @@ TEST(Hierarchy, ABeltIsInheritedTurnedAndRamped) {
     EXPECT_TRUE(near(hierarchy.surface_velocity(2, 5), {0, 2, 0}));
 
     tree[1].motion = {.velocity = {1, 0, 0}};
-    hierarchy.update_carrier(1, tree[1]);
+    hierarchy.update_moving_frame(1, tree[1]);
     EXPECT_TRUE(hierarchy.belts().empty());
     EXPECT_TRUE(near(hierarchy.pose(2, 3).position, {0, 6, 0}));
 }

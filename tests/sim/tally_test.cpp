@@ -10,21 +10,21 @@
 
 namespace carom::tally_test {
 
-TEST(Fixed, RoundsOnceAndGivesBackEveryBit) {
+TEST(ExactSum, RoundsOnceAndGivesBackEveryBit) {
     Random random(1, Stream::launch, 0, 0);
     const auto draw = [&] { return std::ldexp(random.uniform() - 0.5, int(360 * random.uniform()) - 170); };
-    Fixed all;
+    ExactSum all;
     std::vector<double> terms;
     for (int trial = 0; trial < 2000; ++trial) {
         const double a = draw(), b = trial % 2 == 0 ? draw() : a * (4 * random.uniform() - 2);
-        Fixed sum;
+        ExactSum sum;
         ASSERT_EQ(((sum += a) += b).value(), a + b);
-        ASSERT_EQ((sum - (Fixed{} += a)).value(), b);
-        ASSERT_EQ((Fixed{} += a).times(trial).value(), a * trial);
+        ASSERT_EQ((sum - (ExactSum{} += a)).value(), b);
+        ASSERT_EQ((ExactSum{} += a).times(trial).value(), a * trial);
         all += sum;
         terms.insert(terms.end(), {a, b});
     }
-    Fixed again;
+    ExactSum again;
     all.visit_terms([&](double term) { again.add(term); });
     for (const double term : terms) again += -term;
     EXPECT_TRUE(again.is_zero());
@@ -49,11 +49,11 @@ double mass_of(std::uint32_t tile) { return std::pow(10.0, tile - 29.5); }
 TEST(Tallies, KeepEveryMassOnEveryTriangleOfInterleavedPartsHoweverTheyAreRun) {
     constexpr std::uint32_t parts = 6, drops = 20;
     const Simd widest = active_simd();
-    std::vector<Accounts> accounts;
+    std::vector<SavedTallies> tallies;
     for (const Simd simd : {Simd::baseline, Simd::avx2, widest, widest}) {
         limit_simd(simd);
         World world({.gravity = {}, .materials = {{.restitution = 1}}},
-                    {unsigned(accounts.size() + 1), false, accounts.size() == 3 ? Device::cuda_emulated : Device::cpu});
+                    {unsigned(tallies.size() + 1), false, tallies.size() == 3 ? Device::cuda_emulated : Device::cpu});
         for (std::uint32_t part = 0; part < parts; ++part) world.add_collider(floor_part(part, parts));
         for (std::uint32_t k = 0; k < tiles * drops; ++k) {
             // Every tile takes its own mass, and a few specks.
@@ -61,7 +61,7 @@ TEST(Tallies, KeepEveryMassOnEveryTriangleOfInterleavedPartsHoweverTheyAreRun) {
             world.add_particle({.position = {double(k % tiles), 0.05, 0}, .velocity = {0, -3, 0}, .mass = mass});
         }
         world.step(10);
-        accounts.push_back(world.snapshot().accounts);
+        tallies.push_back(world.snapshot().tallies);
 
         for (std::uint32_t tile = 0; tile < tiles; ++tile) {
             const TriangleTally tally = world.triangle_tallies(tile % parts).at(tile / parts);
@@ -71,7 +71,7 @@ TEST(Tallies, KeepEveryMassOnEveryTriangleOfInterleavedPartsHoweverTheyAreRun) {
         const Survey specks = world.survey(Bounds{{-0.5, -1, -1}, {0.5, 1, 1}});
         EXPECT_NEAR(specks.kinetic_energy / (4.5 * (15 * mass_of(0) + 5 * 1.1e-30)), 1, 1e-14);
     }
-    EXPECT_THAT(accounts, testing::Each(accounts[0]));
+    EXPECT_THAT(tallies, testing::Each(tallies[0]));
 }
 
 TEST(Tallies, MissNoHitOfThreadsThatAllStrikeOneTriangle) {
@@ -142,12 +142,12 @@ TEST(Tallies, AreKeptOnlyForWhatWasTouchedAndRefusedIfDamaged) {
     world.add_particle({.position = {23, 0.1, 0}});
     world.step(60);
     Snapshot snapshot = world.snapshot();
-    ASSERT_EQ(snapshot.accounts.size(), 1U);
-    EXPECT_EQ(snapshot.accounts[0].collider, 3U);
-    EXPECT_EQ(snapshot.accounts[0].triangles, 3U);
+    ASSERT_EQ(snapshot.tallies.size(), 1U);
+    EXPECT_EQ(snapshot.tallies[0].collider, 3U);
+    EXPECT_EQ(snapshot.tallies[0].triangles, 3U);
 
-    for (const Account::Term term : {Account::Term{1000, 1}, {0, infinity}, {20, std::nan("")}, {20, 1e300}}) {
-        snapshot.accounts[0].terms.back() = term;
+    for (const SavedTally::Term term : {SavedTally::Term{1000, 1}, {0, infinity}, {20, std::nan("")}, {20, 1e300}}) {
+        snapshot.tallies[0].terms.back() = term;
         EXPECT_THAT(refusal([&] { world.restore(snapshot); }), testing::HasSubstr("tallies are damaged"));
     }
 }

@@ -13,8 +13,8 @@ std::size_t bytes_of(const Checkpoint& checkpoint) {
     const auto bytes = [](const auto& list) { return list.capacity() * sizeof list.front(); };
     const Snapshot& world = checkpoint.world;
     std::size_t maps = 0;
-    for (const Account& account : world.accounts) maps += sizeof account + bytes(account.terms);
-    return sizeof checkpoint + maps + bytes(world.particles) + bytes(world.status) + bytes(world.bonds) +
+    for (const SavedTally& account : world.tallies) maps += sizeof account + bytes(account.terms);
+    return sizeof checkpoint + maps + bytes(world.particles) + bytes(world.status) + bytes(world.contacts) +
            bytes(world.colliders) + bytes(world.emitters);
 }
 

@@ -73,7 +73,7 @@ Vec3d point_on(const Viewer& viewer, const Vec3d& centre, Handle handle) {
     const auto [origin, direction] = viewer.camera.ray(viewer.pointer(), viewer.size());
     const Vec3d axis = unit(handle.axis);
     if (handle.turns) return origin + direction * (dot(centre - origin, axis) / dot(direction, axis));
-    return centre + axis * share_along(reject(origin - centre, direction), {}, reject(axis, direction));
+    return centre + axis * fraction_along(reject(origin - centre, direction), {}, reject(axis, direction));
 }
 
 }  // namespace

@@ -39,13 +39,13 @@ struct Catches {
 template <bool periodic>
 class Scanner {
 public:
-    Scanner(const OrbColumns& orbs, const Vec3f& period, Catches& catches)
-        : orbs_(orbs), period_(cast<Floats>(period)), catches_(catches) {}
+    Scanner(const SphereColumns& spheres, const Vec3f& period, Catches& catches)
+        : spheres_(spheres), period_(cast<Floats>(period)), catches_(catches) {}
 
-    void ask(std::uint32_t query, const GridOrb& orb) {
+    void ask(std::uint32_t query, const GridSphere& sphere) {
         query_ = query;
-        centre_ = cast<Floats>(orb.centre);
-        radius_ = orb.radius;
+        centre_ = cast<Floats>(sphere.centre);
+        radius_ = sphere.radius;
         make_room();
     }
 
@@ -84,15 +84,16 @@ private:
     }
 
     [[nodiscard]] xsimd::batch_bool<float> overlaps(std::size_t rank) const {
-        Vec3<Floats> apart = Vec3<Floats>{load(orbs_.x + rank), load(orbs_.y + rank), load(orbs_.z + rank)} - centre_;
+        Vec3<Floats> apart =
+            Vec3<Floats>{load(spheres_.x + rank), load(spheres_.y + rank), load(spheres_.z + rank)} - centre_;
         if constexpr (periodic) {
             apart = max(apart, -apart);
             apart = min(apart, period_ - apart);
         }
-        return length_squared(apart) <= square(load(orbs_.radius + rank) + radius_);
+        return length_squared(apart) <= square(load(spheres_.radius + rank) + radius_);
     }
 
-    OrbColumns orbs_;
+    SphereColumns spheres_;
     Vec3<Floats> period_, centre_;
     Floats radius_;
     Catches& catches_;
@@ -104,10 +105,10 @@ private:
 struct CellRun {
     std::int32_t first, count;
 
-    CellRun(const GridLevel& level, const GridOrb& orb, int axis) {
-        const float reach = orb.radius + level.allowance;
-        const std::int64_t low = level.cell_at(orb.centre[axis] - reach, axis);
-        const std::int64_t span = level.cell_at(orb.centre[axis] + reach, axis) - low + 1;
+    CellRun(const GridLevel& level, const GridSphere& sphere, int axis) {
+        const float reach = sphere.radius + level.allowance;
+        const std::int64_t low = level.cell_at(sphere.centre[axis] - reach, axis);
+        const std::int64_t span = level.cell_at(sphere.centre[axis] + reach, axis) - low + 1;
         const bool all = span >= level.counts[axis];
         first = all ? 0 : level.wrapped(low, axis);
         count = all ? level.counts[axis] : std::int32_t(span);
@@ -121,16 +122,16 @@ public:
     LevelSearch(const GridView& grid, const GridLevel& level, std::uint32_t end, Scanner& scanner)
         : level_(level), starts_(grid.starts + level.first_cell), end_(end), scanner_(scanner) {}
 
-    void run(const GridOrb& orb, std::uint32_t first) {
+    void run(const GridSphere& sphere, std::uint32_t first) {
         const auto [width, rows, layers] = level_.counts;
-        const Vec3f at{orb.centre.x * level_.per_cell.x, orb.centre.y * level_.per_cell.y,
-                       orb.centre.z * level_.per_cell.z};
+        const Vec3f at{sphere.centre.x * level_.per_cell.x, sphere.centre.y * level_.per_cell.y,
+                       sphere.centre.z * level_.per_cell.z};
         const float inside = min(min(min(at.x - 1, at.y), at.z),
                                  min(min(float(width - 1) - at.x, float(rows) - at.y), float(layers) - at.z));
-        if (inside > 0 && orb.radius <= level_.allowance && rows >= 3 && layers >= 3) [[likely]]
+        if (inside > 0 && sphere.radius <= level_.allowance && rows >= 3 && layers >= 3) [[likely]]
             return scan_around(cast<std::int32_t>(at), first);
         if (width * rows * layers == 1) return scanner_.scan(first, end_);
-        scan_box(orb, first);
+        scan_box(sphere, first);
     }
 
 private:
@@ -155,12 +156,12 @@ private:
         scan_layer(cell.z + 1 < layers ? cell.z + 1 : 0);
     }
 
-    void scan_box(const GridOrb& orb, std::uint32_t first) {
+    void scan_box(const GridSphere& sphere, std::uint32_t first) {
         const auto [width, rows, layers] = level_.counts;
         const auto scan_cells = [&](const std::uint32_t* starts, std::int32_t count) {
             scanner_.scan(std::max(starts[0], first), std::min(starts[count], end_));
         };
-        const CellRun x(level_, orb, 0), y(level_, orb, 1), z(level_, orb, 2);
+        const CellRun x(level_, sphere, 0), y(level_, sphere, 1), z(level_, sphere, 2);
         const std::int32_t unwrapped = x.first + x.count > width ? width - x.first : x.count;
         for (std::int32_t k = z.first; k < z.first + z.count; ++k) {
             const std::uint32_t* layer = starts_ + std::size_t(k < layers ? k : k - layers) * rows * width;
@@ -181,15 +182,16 @@ private:
 
 /// Calls `search(scanner)`.
 template <typename Search>
-void with_scanner(const OrbColumns& orbs, const Vec3f& period, Callback<const Overlaps&> take, const Search& search) {
+void with_scanner(const SphereColumns& spheres, const Vec3f& period, Callback<const Overlaps&> take,
+                  const Search& search) {
     const auto run = [&](auto scanner) {
         search(scanner);
         scanner.finish();
     };
     Catches catches;
     catches.take = take;
-    if (min(min(period.x, period.y), period.z) < float(infinity)) return run(Scanner<true>(orbs, period, catches));
-    run(Scanner<false>(orbs, period, catches));
+    if (min(min(period.x, period.y), period.z) < float(infinity)) return run(Scanner<true>(spheres, period, catches));
+    run(Scanner<false>(spheres, period, catches));
 }
 
 }  // namespace
@@ -197,7 +199,7 @@ void with_scanner(const OrbColumns& orbs, const Vec3f& period, Callback<const Ov
 template <Simd>
 CAROM_SIMD_ENTRY void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const RankLimits& limits,
                                 Callback<const Overlaps&> take) {
-    with_scanner(grid.orbs, grid.period, take, [&](auto& scanner) {
+    with_scanner(grid.spheres, grid.period, take, [&](auto& scanner) {
         for (std::size_t index = 0; const GridLevel& level : grid.levels) {
             const std::uint32_t least = limits.first[index], end = limits.end[index++];
             LevelSearch search(grid, level, end, scanner);
@@ -205,27 +207,25 @@ CAROM_SIMD_ENTRY void scan_grid(const GridView& grid, std::span<const GridQuery>
                 const GridQuery& query = queries[number];
                 const std::uint32_t first = std::max(least, query.from_rank);
                 if (first >= end || (query.passive && level.passive)) continue;
-                scanner.ask(number, query.orb);
-                search.run(query.orb, first);
+                scanner.ask(number, query.sphere);
+                search.run(query.sphere, first);
             }
         }
     });
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void scan_list(const OrbColumns& orbs, std::uint32_t count, const Vec3f& period,
+CAROM_SIMD_ENTRY void scan_list(const SphereColumns& spheres, std::uint32_t count, const Vec3f& period,
                                 std::span<const GridQuery> queries, Callback<const Overlaps&> take) {
-    with_scanner(orbs, period, take, [&](auto& scanner) {
+    with_scanner(spheres, period, take, [&](auto& scanner) {
         for (std::uint32_t number = 0; number < queries.size(); ++number) {
-            scanner.ask(number, queries[number].orb);
+            scanner.ask(number, queries[number].sphere);
             scanner.scan(0, count);
         }
     });
 }
 
-template void scan_grid<built_simd>(const GridView&, std::span<const GridQuery>, const RankLimits&,
-                                    Callback<const Overlaps&>);
-template void scan_list<built_simd>(const OrbColumns&, std::uint32_t, const Vec3f&, std::span<const GridQuery>,
-                                    Callback<const Overlaps&>);
+CAROM_SIMD_KERNEL(scan_grid);
+CAROM_SIMD_KERNEL(scan_list);
 
 }  // namespace carom

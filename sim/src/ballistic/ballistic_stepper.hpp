@@ -12,19 +12,19 @@ namespace carom::engine {
 
 /// Takes particles that ignore each other through a run of whole steps. Each block of them goes through all the steps
 /// while it is in cache.
-class Solo {
+class BallisticStepper {
 public:
-    void fly(std::span<const StageStore> steps, const Cull& cull, const ParticlesView& particles, Journals& journals,
-             const Workers& workers);
+    void step(std::span<const StageStore> steps, const RemovalRules& removal, const ParticlesView& particles,
+              EventBuffers& event_buffers, const Workers& workers);
 
 private:
     /// One thread's.
-    struct Desk {
-        Volley volley;
-        Bundle bundle;
+    struct Scratch {
+        CastPacket packet;
+        QueryBatch batch;
     };
 
-    std::vector<Desk> desks_;
+    std::vector<Scratch> scratches_;
 };
 
 }  // namespace carom::engine

@@ -1,13 +1,16 @@
 #pragma once
 
+#include "collision/src/queries.hpp"
 #include "sim/src/ballistic/integrate.hpp"
+#include "sim/src/measure/impact_batch.hpp"
 
 // Particles in free flight, one to a lane, taken from chord to chord by vector code. It does the common case alone, a
-// brisk bounce off a plain, fixed collider, with the formulas and so the bits of a `Flight`, and hands back the rest.
+// brisk bounce off a plain, fixed collider, with the formulas and so the bits of a `ParticleState`, and hands back the
+// rest.
 namespace carom::engine {
 
-struct Volley {
-    static constexpr unsigned capacity = 2 * Probes::capacity;
+struct CastPacket {
+    static constexpr unsigned capacity = 2 * RayPacket::capacity;
 
     using Column = std::array<double, capacity + group_size>;
     using Vectors = std::array<Column, 3>;
@@ -29,28 +32,28 @@ struct Volley {
 
     // The flights. Whole numbers are held as doubles, to move with the rest.
     unsigned count = 0;
-    alignas(64) Vectors position, chord, velocity;
+    alignas(64) Vectors position, chord_velocity, velocity;
     Column time, radius, slot, contacts;
 
     // This round's sweeps.
     Vectors move, normal;
-    Column reach, tolerance, share, collider, feature;
+    Column reach, tolerance, fraction, collider, feature;
     Column restitution, friction;  ///< For a hit that is not plain, the restitution is negative.
-    Column gain;                   ///< Of its `Fall`, if there is drag.
+    Column gain;                   ///< Of its `FreeFall`, if there is drag.
     Column mass;
     Vectors spin;              ///< If there is friction.
     Column approach, impulse;  ///< Of a bounce.
     Vectors point;
-    // Only if the stage `weighs`.
-    Vectors incoming;  ///< The velocity before a bounce.
-    Column weighs;     ///< 1 for a hit on a surface that does, and after the landing only if it was a bounce.
+    // Only if the stage `measures_load`.
+    Vectors incoming;      ///< The velocity before a bounce.
+    Column measures_load;  ///< 1 for a hit on a surface that does, and after the landing only if it was a bounce.
 
     std::array<unsigned, capacity / group_size> watched;  ///< Bits for chords that come near a prop or a periodic face.
     List near, hit, bounced, unusual, finished;
 
     template <typename Visit>
     void for_flight_columns(const Visit& visit) {
-        for (Vectors* vectors : {&position, &chord, &velocity}) {
+        for (Vectors* vectors : {&position, &chord_velocity, &velocity}) {
             for (Column& column : *vectors) visit(column);
         }
         for (Column* column : {&time, &radius, &slot, &contacts}) visit(*column);
@@ -60,10 +63,10 @@ struct Volley {
         return {get(position, lane), get(move, lane), reach[lane], tolerance[lane]};
     }
     [[nodiscard]] TaggedHit hit_at(unsigned lane) const {
-        return {{share[lane], get(normal, lane)}, {ColliderId(collider[lane]), std::int32_t(feature[lane])}};
+        return {{fraction[lane], get(normal, lane)}, {ColliderId(collider[lane]), std::int32_t(feature[lane])}};
     }
     void set_hit(unsigned lane, const TaggedHit& first) {
-        share[lane] = first.share;
+        fraction[lane] = first.fraction;
         put(normal, lane, first.normal);
         collider[lane] = first.tag.collider;
         feature[lane] = first.tag.feature;
@@ -72,23 +75,28 @@ struct Volley {
 
 /// Sweeps each lane against the fixed body's planes, and lists those that come `near` the rest of it.
 template <Simd>
-void aim_volley(const Stage& stage, const Watch& watch, Volley& volley);
+void sweep_planes(const Stage& stage, const WatchedVolumes& watch, CastPacket& packet);
 
 /// Improves the hits of some lanes by the fixed body's triangles. `masks` are by slot.
 template <Simd>
-void sweep_volley(const Stage& stage, std::span<const std::uint32_t> lanes, const Mask* masks, Volley& volley);
+void sweep_triangles(const Stage& stage, std::span<const std::uint32_t> lanes, const Mask* masks, CastPacket& packet);
 
 /// Lists the lanes that have `hit` something.
 template <Simd>
-void list_hits(Volley& volley);
+void list_hits(CastPacket& packet);
 
 /// Takes each lane to its stop, and bounces it. Lists those that `bounced`, those that `finished` the stage, and those
 /// that are too `unusual` and were left as they were.
 template <Simd>
-void land_volley(const Stage& stage, Volley& volley);
+void resolve_packet(const Stage& stage, CastPacket& packet);
+
+/// Adds the bounces off colliders that measure their load.
+template <Simd>
+void gather_impacts(const CastPacket& packet, ImpactBatch& impacts);
+static_assert(CastPacket::capacity <= ImpactBatch::most_at_once);
 
 /// Closes the gaps left by the lanes whose time is no longer short of the stage's end.
 template <Simd>
-void close_volley(const Stage& stage, Volley& volley);
+void compact_packet(const Stage& stage, CastPacket& packet);
 
 }  // namespace carom::engine

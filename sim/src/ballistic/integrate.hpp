@@ -10,7 +10,7 @@ namespace carom::engine {
 /// would. Writes the slots of the others that need a flight to `busy`, and returns how many they are.
 /// `first` is a multiple of the group size.
 template <Simd>
-std::size_t coast(const Stage& stage, const Watch& watch, const ParticlesView& particles, std::size_t first,
-                  std::size_t end, std::uint32_t* busy);
+std::size_t integrate_clear(const Stage& stage, const WatchedVolumes& watch, const ParticlesView& particles,
+                            std::size_t first, std::size_t end, std::uint32_t* busy);
 
 }  // namespace carom::engine

@@ -6,25 +6,25 @@
 namespace carom::engine {
 
 /// What a particle must stay clear of in one stage to coast, beside the fixed body. Plain arrays, for the kernels.
-struct Watch {
+struct WatchedVolumes {
     static constexpr unsigned capacity = 12;
 
     Bounds region{splat(-infinity), splat(infinity)};  ///< Its centre must stay inside.
     bool has_region = false;
-    Bounds boxes[capacity];  ///< It must stay outside.
-    Plane gates[capacity];   ///< Its centre must stay on one side.
-    unsigned box_count = 0, gate_count = 0;
+    Bounds boxes[capacity];         ///< It must stay outside.
+    Plane sensor_planes[capacity];  ///< Its centre must stay on one side.
+    unsigned box_count = 0, sensor_plane_count = 0;
 
     /// Without `solids`, only sensors and periodic faces are watched.
-    explicit Watch(const Stage& stage, bool solids = true);
+    explicit WatchedVolumes(const Stage& stage, bool solids = true);
 
-    [[nodiscard]] bool empty() const { return !has_region && box_count == 0 && gate_count == 0; }
+    [[nodiscard]] bool empty() const { return !has_region && box_count == 0 && sensor_plane_count == 0; }
 };
 
 /// The tests only cull, so they work in float, from a body's middle. Where a float has overflowed, nothing is clear.
 /// `Lanes` is `OneLane`, or its like for a register's worth of moves.
 template <typename Lanes>
-class Screen {
+class BroadPhase {
 public:
     using Real = typename Lanes::Real;
     using Vector = Vec3<Real>;
@@ -40,10 +40,10 @@ public:
         Real needed;  ///< The clearance that it must exceed.
     };
 
-    Screen() = default;
+    BroadPhase() = default;
     /// `reach` is the stage's.
-    Screen(const BodyView& body, double reach) {
-        const ClearanceView& grid = body.clearance;
+    BroadPhase(const CompoundView& body, double reach) {
+        const DistanceFieldView& grid = body.distance_field;
         bounded_ = !grid.contents.empty();
         if (bounded_ && is_finite(grid.contents.size())) centre_ = grid.contents.centre();
         skin_ = float((reach + max_norm(centre_)) * (8 * tolerance::skin));
@@ -68,31 +68,31 @@ public:
     }
 
     /// A sweep finds a touch only if its move ends within reach of a plane or a bowl, or starts within reach of a bowl.
-    [[nodiscard]] CAROM_HOST_DEVICE auto clears_endless(const BodyView& body, const Move& move) const {
+    [[nodiscard]] CAROM_HOST_DEVICE auto clears_unbounded(const CompoundView& body, const Move& move) const {
         Real room = least(min(move.to - cast<Real>(box_low_), cast<Real>(box_high_) - move.to));
-        if (slanted_count_ == 0 && body.bowls.empty()) return room > move.reach;
+        if (slanted_count_ == 0 && body.hollow_spheres.empty()) return room > move.reach;
         if (slanted_count_ <= kept_planes) {
             for (const FloatPlane& plane : std::span(slanted_, slanted_count_))
                 room = min(room, height(plane, move.to));
         } else {
             for (const Tagged<Plane>& plane : body.planes) room = min(room, height(narrowed(plane.shape), move.to));
         }
-        for (const Tagged<Bowl>& bowl : body.bowls) {
-            const Vector centre = spread(bowl.shape.centre);
+        for (const Tagged<HollowSphere>& hollow_sphere : body.hollow_spheres) {
+            const Vector centre = spread(hollow_sphere.shape.centre);
             const Real furthest = sqrt(max(length_squared(move.from - centre), length_squared(move.to - centre)));
-            room = min(room, float(bowl.shape.radius) * (1 - rounding) - furthest);
+            room = min(room, float(hollow_sphere.shape.radius) * (1 - rounding) - furthest);
         }
         return room > move.reach;
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE auto clears(const Watch& watch, const Move& move) const {
+    [[nodiscard]] CAROM_HOST_DEVICE auto clears(const WatchedVolumes& watch, const Move& move) const {
         const Vector low = min(move.from, move.to), high = max(move.from, move.to);
         Real room(endless);
         if (watch.has_region)
             room = least(min(low - spread(watch.region.low), spread(watch.region.high) - high)) + move.radius;
         for (const Bounds& box : std::span(watch.boxes, watch.box_count))
             room = min(room, -least(min(high - spread(box.low), spread(box.high) - low)));
-        for (const Plane& gate : std::span(watch.gates, watch.gate_count)) {
+        for (const Plane& gate : std::span(watch.sensor_planes, watch.sensor_plane_count)) {
             const Real start = height(narrowed(gate), move.from), end = height(narrowed(gate), move.to);
             room = min(room, max(min(start, end), -max(start, end)));
         }

@@ -8,9 +8,10 @@ namespace carom::engine {
 namespace {
 
 /// Around a body, in its own frame.
-Bounds bounds_of(const BodyView& body) {
-    const bool endless = !body.planes.empty() || !body.bowls.empty() || !is_finite(body.clearance.contents.size());
-    return endless ? Bounds{splat(-infinity), splat(infinity)} : body.clearance.contents;
+Bounds bounds_of(const CompoundView& body) {
+    const bool endless =
+        !body.planes.empty() || !body.hollow_spheres.empty() || !is_finite(body.distance_field.contents.size());
+    return endless ? Bounds{splat(-infinity), splat(infinity)} : body.distance_field.contents;
 }
 
 /// Around a box that has been moved and turned.
@@ -22,73 +23,77 @@ Bounds placed(const Bounds& box, const Transformd& pose) {
     return {centre - half, centre + half};
 }
 
-using Course = std::span<const Courses::Point>;
+using Trajectory = std::span<const Trajectories::Point>;
 
 /// Around a box all along a course whose pieces turn by `angle` at most.
-Bounds swept(const Bounds& box, Course course, double angle) {
+Bounds swept(const Bounds& box, Trajectory trajectory, double angle) {
     if (!is_finite(box.size())) return box;
     Bounds bounds;
-    for (const Courses::Point& point : course) bounds.include(placed(box, point.pose));
+    for (const Trajectories::Point& point : trajectory) bounds.include(placed(box, point.pose));
     return bounds.grown(square(angle) * max_norm(bounds.size()));
 }
 
-Stretch stretch_along(Course course, std::size_t piece, const Vec3d& pivot, const Stage& stage) {
+MotionSegment segment_along(Trajectory trajectory, std::size_t index, const Vec3d& pivot, const Stage& stage) {
     const auto time_at = [&](std::size_t point) {
-        return point + 1 == course.size() ? stage.duration : min(course[point].time - stage.start, stage.duration);
+        return point + 1 == trajectory.size() ? stage.duration
+                                              : min(trajectory[point].time - stage.start, stage.duration);
     };
-    const Transformd &start = course[2 * piece].pose, &middle = course[2 * piece + 1].pose,
-                     &end = course[2 * piece + 2].pose;
-    Stretch stretch{.start_time = time_at(2 * piece),
-                    .end_time = time_at(2 * piece + 2),
-                    .start = apply(start, pivot),
-                    .end = apply(end, pivot),
-                    .start_rotation = start.rotation,
-                    .end_rotation = end.rotation};
-    if (start == middle && middle == end) return stretch;
+    const Transformd &start = trajectory[2 * index].pose, &middle = trajectory[2 * index + 1].pose,
+                     &end = trajectory[2 * index + 2].pose;
+    MotionSegment segment{.start_time = time_at(2 * index),
+                          .end_time = time_at(2 * index + 2),
+                          .start = apply(start, pivot),
+                          .end = apply(end, pivot),
+                          .start_rotation = start.rotation,
+                          .end_rotation = end.rotation};
+    if (start == middle && middle == end) return segment;
 
-    const double duration = stretch.end_time - stretch.start_time;
+    const double duration = segment.end_time - segment.start_time;
     const Vec3d early = rotation_vector(middle.rotation * conjugate(start.rotation)) * (2 / duration);
     const Vec3d late = rotation_vector(end.rotation * conjugate(middle.rotation)) * (2 / duration);
-    stretch.bulge = (apply(middle, pivot) - (stretch.start + stretch.end) / 2.0) * 4.0;
-    stretch.start_spin = lerp(early, late, -0.5);
-    stretch.end_spin = lerp(early, late, 1.5);
-    return stretch;
+    segment.bulge = (apply(middle, pivot) - (segment.start + segment.end) / 2.0) * 4.0;
+    segment.start_spin = lerp(early, late, -0.5);
+    segment.end_spin = lerp(early, late, 1.5);
+    return segment;
 }
 
 /// No point of a body that is `width` across, with the pivot in its middle, goes further.
-double travel_along(std::span<const Stretch> stretches, double width) {
+double travel_along(std::span<const MotionSegment> motion_segments, double width) {
     double travel = 0;
-    for (const Stretch& stretch : stretches) {
+    for (const MotionSegment& segment : motion_segments) {
         const double turn =
-            max(length(stretch.start_spin), length(stretch.end_spin)) * (stretch.end_time - stretch.start_time);
-        travel += length(stretch.end - stretch.start) + length(stretch.bulge) + turn * width * 0.52;
+            max(length(segment.start_spin), length(segment.end_spin)) * (segment.end_time - segment.start_time);
+        travel += length(segment.end - segment.start) + length(segment.bulge) + turn * width * 0.52;
     }
     return travel;
 }
 
 /// Sets a prop, which has the bounds of its own frame, on its carrier's course.
-void follow(Course course, Prop& prop, StageStore& store) {
-    prop.stretches = std::uint32_t(store.stretches.size());
-    prop.pieces = std::uint32_t(course.size() / 2);
-    for (std::size_t piece = 0; piece < prop.pieces; ++piece) {
-        store.stretches.push_back(stretch_along(course, piece, prop.pivot, store.stage));
+void follow(Trajectory trajectory, KinematicBody& body, StageStore& store) {
+    body.motion_segments = std::uint32_t(store.motion_segments.size());
+    body.segment_count = std::uint32_t(trajectory.size() / 2);
+    for (std::size_t segment = 0; segment < body.segment_count; ++segment) {
+        store.motion_segments.push_back(segment_along(trajectory, segment, body.pivot, store.stage));
     }
-    prop.moves = std::ranges::any_of(course, [&](const Courses::Point& point) { return point.pose != course[0].pose; });
-    if (!prop.senses) store.stage.reach = max(store.stage.reach, max_norm(store.stretches.back().end));
-    if (!is_finite(prop.bounds.size())) return;
+    body.moves = std::ranges::any_of(
+        trajectory, [&](const Trajectories::Point& point) { return point.pose != trajectory[0].pose; });
+    if (!body.senses) store.stage.reach = max(store.stage.reach, max_norm(store.motion_segments.back().end));
+    if (!is_finite(body.bounds.size())) return;
 
-    prop.travel = travel_along(std::span(store.stretches).subspan(prop.stretches), length(prop.bounds.size()));
-    prop.bounds = swept(prop.bounds, course, tolerance::piece);
+    body.travel =
+        travel_along(std::span(store.motion_segments).subspan(body.motion_segments), length(body.bounds.size()));
+    body.bounds = swept(body.bounds, trajectory, tolerance::segment_turn);
     // Between two points of the course, a parabola strays by a sixteenth of its bulge.
     double bulge = 0;
-    for (const Stretch& stretch : std::span(store.stretches).subspan(prop.stretches))
-        bulge = max(bulge, max_norm(stretch.bulge));
-    prop.bounds = prop.bounds.grown(bulge / 16 + store.stage.skin(prop.bounds.high));
+    for (const MotionSegment& segment : std::span(store.motion_segments).subspan(body.motion_segments))
+        bulge = max(bulge, max_norm(segment.bulge));
+    body.bounds = body.bounds.grown(bulge / 16 + store.stage.skin(body.bounds.high));
 }
 
 }  // namespace
 
-void Scenery::update(std::span<const Collider> colliders, const WorldSettings& settings, const Workers& workers) {
+void CollisionWorld::update(std::span<const Collider> colliders, const WorldSettings& settings,
+                            const Workers& workers) {
     hierarchy_ = Hierarchy(colliders);
     group(colliders, workers);
     describe_surfaces(colliders, settings);
@@ -96,58 +101,59 @@ void Scenery::update(std::span<const Collider> colliders, const WorldSettings& s
     laws_ = contact_laws(settings);
     molar_masses_ = {settings.materials[0].molar_mass};
     for (const Material& material : settings.materials) molar_masses_.push_back(material.molar_mass);
-    weighs_ = std::ranges::any_of(surfaces_, &Surface::weighs);
+    measures_load_ = std::ranges::any_of(surfaces_, &SurfaceProperties::measures_load);
     reach_ = 0;
-    for (const Assembly& assembly : assemblies_) {
-        if (!assembly.senses) reach_ = max(reach_, assembly.body->reach());
+    for (const RigidGroup& group : groups_) {
+        if (!group.senses) reach_ = max(reach_, group.body->reach());
     }
 }
 
-void Scenery::group(std::span<const Collider> colliders, const Workers& workers) {
-    std::map<std::pair<std::optional<std::size_t>, bool>, std::vector<Part>> groups{{{std::nullopt, false}, {}}};
+void CollisionWorld::group(std::span<const Collider> colliders, const Workers& workers) {
+    std::map<std::pair<std::optional<std::size_t>, bool>, std::vector<CompoundPart>> groups{
+        {{std::nullopt, false}, {}}};
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         if (std::holds_alternative<shape::Group>(colliders[id].shape)) continue;
-        groups[{hierarchy_.carrier_of(id), colliders[id].response == Response::sense}].push_back(
-            {id, colliders[id].shape, hierarchy_.in_carrier(id)});
+        groups[{hierarchy_.moving_frame_of(id), colliders[id].response == Response::sense}].push_back(
+            {id, colliders[id].shape, hierarchy_.in_moving_frame(id)});
     }
 
-    const auto first_collider = [](const std::vector<Part>& parts) {
+    const auto first_collider = [](const std::vector<CompoundPart>& parts) {
         return parts.empty() ? no_index : parts[0].collider;
     };
-    std::map<ColliderId, Assembly> before;
-    for (Assembly& assembly : assemblies_) before[first_collider(assembly.parts)] = std::move(assembly);
-    assemblies_.clear();
+    std::map<ColliderId, RigidGroup> before;
+    for (RigidGroup& group : groups_) before[first_collider(group.parts)] = std::move(group);
+    groups_.clear();
     for (auto& [key, parts] : groups) {
-        const auto [carrier, senses] = key;
-        Assembly assembly = std::move(before[first_collider(parts)]);
-        if (!assembly.body || assembly.senses != senses || assembly.parts != parts) {
-            const auto body = std::make_shared<const Body>(assemble(parts, senses, workers));
-            assembly = {carrier, senses, std::move(parts), body, nullptr, body->view()};
+        const auto [moving_frame, senses] = key;
+        RigidGroup group = std::move(before[first_collider(parts)]);
+        if (!group.body || group.senses != senses || group.parts != parts) {
+            const auto body = std::make_shared<const Compound>(build_compound(parts, senses, workers));
+            group = {moving_frame, senses, std::move(parts), body, nullptr, body->view()};
         }
-        assembly.carrier = carrier;
-        assemblies_.push_back(std::move(assembly));
+        group.moving_frame = moving_frame;
+        groups_.push_back(std::move(group));
     }
 }
 
-void Scenery::describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings) {
+void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings) {
     surfaces_.assign(colliders.size(), {});
-    for (std::uint32_t index = 0; const Assembly& assembly : assemblies_) {
-        for (const Part& part : assembly.parts) {
+    for (std::uint32_t index = 0; const RigidGroup& group : groups_) {
+        for (const CompoundPart& part : group.parts) {
             const Collider& collider = colliders[part.collider];
             const auto* sphere = std::get_if<shape::Sphere>(&collider.shape);
             const Material& material = settings.materials[collider.material.value_or(0)];
-            const bool weighs = collider.gauges.load || collider.gauges.map;
+            const bool measures_load = collider.gauges.load || collider.gauges.map;
             surfaces_[part.collider] = {.mask = hierarchy_.enabled(part.collider) ? collider.mask : 0,
-                                        .prop = index > 0 ? index - 1 : no_index,
-                                        .material = law_index(collider.material),
+                                        .body = index > 0 ? index - 1 : no_index,
+                                        .material = material_index(collider.material),
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,
-                                        .weighs = weighs,
+                                        .measures_load = measures_load,
                                         .counts = collider.gauges.any(),
                                         .diffuse = material.diffuse,
                                         .temperature = material.temperature,
                                         .sticking = material.sticking};
-            Surface& surface = surfaces_[part.collider];
+            SurfaceProperties& surface = surfaces_[part.collider];
             surface.plain = surface.response == Response::bounce && surface.diffuse == 0 && surface.sticking == 0;
         }
         ++index;
@@ -158,10 +164,10 @@ void Scenery::describe_surfaces(std::span<const Collider> colliders, const World
     }
 }
 
-void Scenery::find_numbers() {
+void CollisionWorld::find_numbers() {
     numbers_.clear();
-    for (const Assembly& assembly : assemblies_) {
-        for (const Part& part : assembly.parts) {
+    for (const RigidGroup& group : groups_) {
+        for (const CompoundPart& part : group.parts) {
             const auto* surface = std::get_if<shape::Surface>(&part.shape);
             if (surface == nullptr || surface->mesh->numbers.empty()) continue;
             if (part.collider >= numbers_.size()) numbers_.resize(part.collider + 1);
@@ -170,26 +176,28 @@ void Scenery::find_numbers() {
     }
 }
 
-void Scenery::suit(std::size_t count, double room, const Workers& workers) {
+void CollisionWorld::fit_distance_fields(std::size_t count, double room, const Workers& workers) {
     // A grid pays for itself only if many particles use it, and only while it fits a core's cache.
     constexpr double cells_each = 10, fewest = 2500, most = 1e6;
-    const double whole = min(cells_each * double(count), most), cell = 2 * room / ClearanceView::band;
-    const std::size_t shares = assemblies_.size() / 4 + 1;
-    for (Assembly& assembly : assemblies_) {
+    const double whole = min(cells_each * double(count), most), cell = 2 * room / DistanceFieldView::band;
+    const std::size_t fractions = groups_.size() / 4 + 1;
+    for (RigidGroup& group : groups_) {
         // Every particle asks the fixed body's grid, so that one is not cut down to make room for the props'.
-        const double cells = &assembly == assemblies_.data() ? whole : whole / double(shares);
+        const double cells = &group == groups_.data() ? whole : whole / double(fractions);
         if (cells < fewest) return;
-        const bool too_short = room * assembly.view.clearance.per_cell > ClearanceView::band;
-        const bool too_coarse = cells > 3 * assembly.asked_cells || cell < assembly.asked_cell / 16;
-        if (!too_coarse && (!too_short || assembly.view.clearance.cells.empty())) continue;
-        assembly.clearance = std::make_shared<const Clearance>(assembly.body->measure_clearance(cell, cells, workers));
-        assembly.view.clearance = assembly.clearance->view();
-        assembly.asked_cell = cell;
-        assembly.asked_cells = cells;
+        const bool too_short = room * group.view.distance_field.per_cell > DistanceFieldView::band;
+        const bool too_coarse = cells > 3 * group.asked_cells || cell < group.asked_cell / 16;
+        if (!too_coarse && (!too_short || group.view.distance_field.cells.empty())) continue;
+        group.distance_field =
+            std::make_shared<const DistanceField>(group.body->build_distance_field(cell, cells, workers));
+        group.view.distance_field = group.distance_field->view();
+        group.asked_cell = cell;
+        group.asked_cells = cells;
     }
 }
 
-void Scenery::trace(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const {
+void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, double to, double duration,
+                                   StageStore& store) const {
     store.stage = {.start = from,
                    .end = to,
                    .latest = to > from ? std::nextafter(to, from) : to,
@@ -202,51 +210,52 @@ void Scenery::trace(const WorldSettings& settings, double from, double to, doubl
                    .periodic = settings.periodic,
                    .stride = splat(infinity),
                    .reach = reach_,
-                   .fixed = &assemblies_[0].view,
+                   .static_body = &groups_[0].view,
                    .surfaces = surfaces_,
                    .laws = laws_,
                    .law_sides = std::uint32_t(settings.materials.size() + 1),
                    .molar_masses = molar_masses_,
-                   .weighs = weighs_};
+                   .measures_load = measures_load_};
     store.belts.clear();
     for (const ColliderId belt : hierarchy_.belts())
         store.belts.push_back(hierarchy_.surface_velocity(belt, (from + to) / 2));
-    trace_props(from, to, store);
+    add_kinematic_bodies(from, to, store);
 
     Stage& stage = store.stage;
     stage.belts = store.belts;
-    stage.props = store.props;
-    stage.stretches = store.stretches;
-    if (store.props.size() > 8) {
-        const auto prop_bounds = [&](std::size_t prop) { return store.props[prop].bounds; };
-        store.prop_tree = Tree(store.props.size(), prop_bounds, 1, Workers(1));
-        stage.prop_tree = store.prop_tree.view();
-        stage.prop_order = store.prop_tree.order();
+    stage.kinematic_bodies = store.kinematic_bodies;
+    stage.motion_segments = store.motion_segments;
+    if (store.kinematic_bodies.size() > 8) {
+        const auto body_bounds = [&](std::size_t body) { return store.kinematic_bodies[body].bounds; };
+        store.body_bvh = Bvh16(store.kinematic_bodies.size(), body_bounds, 1, Workers(1));
+        stage.body_bvh = store.body_bvh.view();
+        stage.body_order = store.body_bvh.order();
     }
 }
 
-void Scenery::trace_props(double from, double to, StageStore& store) const {
-    store.props.clear();
-    store.stretches.clear();
-    if (assemblies_.size() == 1) return;
-    const Courses courses = hierarchy_.courses(from, to, tolerance::piece);
-    for (const Assembly& assembly : std::span(assemblies_).subspan(1)) {
-        const Bounds own = bounds_of(assembly.view);
-        Prop& prop =
-            store.props.emplace_back(Prop{&assembly.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
-        prop.senses = assembly.senses;
-        if (assembly.carrier) follow(courses.of(*assembly.carrier), prop, store);
+void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& store) const {
+    store.kinematic_bodies.clear();
+    store.motion_segments.clear();
+    if (groups_.size() == 1) return;
+    const Trajectories trajectories = hierarchy_.trajectories(from, to, tolerance::segment_turn);
+    for (const RigidGroup& group : std::span(groups_).subspan(1)) {
+        const Bounds own = bounds_of(group.view);
+        KinematicBody& body = store.kinematic_bodies.emplace_back(
+            KinematicBody{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
+        body.senses = group.senses;
+        if (group.moving_frame) follow(trajectories.of(*group.moving_frame), body, store);
     }
 }
 
-std::vector<Scenery::Tilter> Scenery::tilters(double from, double to) const {
-    const Courses courses = hierarchy_.courses(from, to, tolerance::tilt);
-    std::vector<Tilter> found;
-    for (const Assembly& assembly : assemblies_) {
-        if (!assembly.carrier || assembly.senses) continue;
-        const Course course = courses.of(*assembly.carrier);
-        const std::size_t pieces = course.size() / 2;
-        if (pieces > 1) found.push_back({swept(bounds_of(assembly.view), course, tolerance::tilt), pieces});
+std::vector<CollisionWorld::TurningBody> CollisionWorld::turning_bodies(double from, double to) const {
+    const Trajectories trajectories = hierarchy_.trajectories(from, to, tolerance::stage_turn);
+    std::vector<TurningBody> found;
+    for (const RigidGroup& group : groups_) {
+        if (!group.moving_frame || group.senses) continue;
+        const Trajectory trajectory = trajectories.of(*group.moving_frame);
+        const std::size_t segment_count = trajectory.size() / 2;
+        if (segment_count > 1)
+            found.push_back({swept(bounds_of(group.view), trajectory, tolerance::stage_turn), segment_count});
     }
     return found;
 }

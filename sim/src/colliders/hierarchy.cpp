@@ -46,48 +46,49 @@ Transformd nest(const Transformd& outer, const Transformd& inner) {
 }
 
 /// A time in which a carrier and its ancestors all move smoothly. It starts where the one before it ends.
-struct Spell {
+struct SmoothInterval {
     double end = 0;
     double turn_rate = 0;  ///< Of all of them together.
 };
 
 /// Cuts the spells of a carrier's parent at its own breaks, and adds its own turning.
-void nest_spells(std::span<const Spell> outer, const Motion& motion, double from, std::vector<double>& breaks,
-                 std::vector<Spell>& nested) {
+void nest_intervals(std::span<const SmoothInterval> outer, const Motion& motion, double from,
+                    std::vector<double>& breaks, std::vector<SmoothInterval>& nested) {
     nested.clear();
-    for (const Spell& spell : outer) {
-        breaks.assign(1, spell.end);
-        append_breaks(motion, from, spell.end, breaks);
+    for (const SmoothInterval& interval : outer) {
+        breaks.assign(1, interval.end);
+        append_breaks(motion, from, interval.end, breaks);
         std::ranges::sort(breaks);
         for (const double end : breaks) {
             if (end <= from) continue;
-            nested.push_back({end, spell.turn_rate + turn_rate(motion, from + (end - from) / 2)});
+            nested.push_back({end, interval.turn_rate + turn_rate(motion, from + (end - from) / 2)});
             from = end;
         }
     }
 }
 
 /// Appends the times of a course.
-void cut_spells(std::span<const Spell> spells, double from, double angle, std::vector<Courses::Point>& points) {
+void cut_intervals(std::span<const SmoothInterval> intervals, double from, double angle,
+                   std::vector<Trajectories::Point>& points) {
     const auto add_knot = [&](double time) {
         points.push_back({(points.back().time + time) / 2});
         points.push_back({time});
     };
     points.push_back({from});
-    for (const Spell& spell : spells) {
-        const double begin = points.back().time, span = spell.end - begin;
+    for (const SmoothInterval& interval : intervals) {
+        const double begin = points.back().time, span = interval.end - begin;
 
         // One collider alone was held to the limit when it was added, but the turns of nested ones add up.
-        const double turn = spell.turn_rate * span;
+        const double turn = interval.turn_rate * span;
         if (turn > 10 * limits::turn_per_step) {
             throw Error(fmt::format("nested colliders turn by {:g} radians in one step; use a smaller dt", turn));
         }
-        const auto pieces = std::size_t(std::ceil(turn / angle));
-        for (std::size_t piece = 1; piece < pieces; ++piece) {
-            const double time = begin + span * (double(piece) / double(pieces));
-            if (time > points.back().time && time < spell.end) add_knot(time);
+        const auto segment_count = std::size_t(std::ceil(turn / angle));
+        for (std::size_t segment = 1; segment < segment_count; ++segment) {
+            const double time = begin + span * (double(segment) / double(segment_count));
+            if (time > points.back().time && time < interval.end) add_knot(time);
         }
-        add_knot(spell.end);
+        add_knot(interval.end);
     }
 }
 
@@ -101,22 +102,22 @@ Hierarchy::Hierarchy(std::span<const Collider> colliders) : nodes_(colliders.siz
 void Hierarchy::attach(ColliderId id, const Collider& collider) {
     const Node parent = collider.parent ? nodes_[*collider.parent] : Node{};
     Node& node = nodes_[id];
-    node.in_carrier = nest(parent.in_carrier, collider.transform);
+    node.in_moving_frame = nest(parent.in_moving_frame, collider.transform);
     node.parent = collider.parent;
-    node.carrier = parent.carrier;
+    node.moving_frame = parent.moving_frame;
     node.enabled = parent.enabled && collider.enabled;
 
-    const double scale = node.in_carrier.scale;
-    if (max(max(scale, 1 / scale), max_norm(node.in_carrier.position)) > limits::magnitude) {
+    const double scale = node.in_moving_frame.scale;
+    if (max(max(scale, 1 / scale), max_norm(node.in_moving_frame.position)) > limits::magnitude) {
         throw Error(fmt::format("the parents of collider '{}' take its scale or position past the limit of {:g}",
                                 collider.name, limits::magnitude));
     }
 
     if (moves(collider.motion)) {
-        node.in_carrier = {.scale = scale};
-        node.carrier = std::uint32_t(carriers_.size());
-        carriers_.push_back({parent.carrier, parent.in_carrier, collider.transform, collider.motion});
-        carrier_ids_.push_back(id);
+        node.in_moving_frame = {.scale = scale};
+        node.moving_frame = std::uint32_t(moving_frames_.size());
+        moving_frames_.push_back({parent.moving_frame, parent.in_moving_frame, collider.transform, collider.motion});
+        moving_frame_ids_.push_back(id);
     }
     if (collider.motion.surface_velocity != Vec3d{}) drives_[id] = collider.motion;
 }
@@ -132,70 +133,70 @@ void Hierarchy::find_belts() {
     std::ranges::sort(belts_);
 }
 
-void Hierarchy::update_carrier(ColliderId id, const Collider& collider) {
-    const std::size_t index = nodes_[id].carrier.value_or(carriers_.size());
-    assert(index < carriers_.size() && carrier_ids_[index] == id);
-    carriers_[index].rest = collider.transform;
-    carriers_[index].motion = collider.motion;
+void Hierarchy::update_moving_frame(ColliderId id, const Collider& collider) {
+    const std::size_t index = nodes_[id].moving_frame.value_or(moving_frames_.size());
+    assert(index < moving_frames_.size() && moving_frame_ids_[index] == id);
+    moving_frames_[index].rest = collider.transform;
+    moving_frames_[index].motion = collider.motion;
 
     const bool drove = drives_.erase(id) > 0;
     if (collider.motion.surface_velocity != Vec3d{}) drives_[id] = collider.motion;
     if (drove != drives_.contains(id)) find_belts();
 }
 
-Transformd Hierarchy::Carrier::pose(const Transformd& base, double time) const {
+Transformd Hierarchy::MovingFrame::pose(const Transformd& base, double time) const {
     const Transformd whole = nest(base * mount, moved(rest, motion, time));
     return {whole.position, whole.rotation};
 }
 
-Transformd Hierarchy::frame(std::optional<std::uint32_t> carrier, double time) const {
+Transformd Hierarchy::frame(std::optional<std::uint32_t> moving_frame, double time) const {
     std::vector<std::uint32_t> stack;
-    for (; carrier; carrier = carriers_[*carrier].above) stack.push_back(*carrier);
+    for (; moving_frame; moving_frame = moving_frames_[*moving_frame].above) stack.push_back(*moving_frame);
 
     Transformd base;
-    for (; !stack.empty(); stack.pop_back()) base = carriers_[stack.back()].pose(base, time);
+    for (; !stack.empty(); stack.pop_back()) base = moving_frames_[stack.back()].pose(base, time);
     return base;
 }
 
-Transformd Hierarchy::frame(std::optional<std::uint32_t> carrier, double time, const Courses& known) const {
-    if (!carrier) return {};
-    const std::span course = known.of(*carrier);
-    const auto found = std::ranges::lower_bound(course, time, {}, &Courses::Point::time);
-    return found != course.end() && found->time == time ? found->pose : frame(carrier, time);
+Transformd Hierarchy::frame(std::optional<std::uint32_t> moving_frame, double time, const Trajectories& known) const {
+    if (!moving_frame) return {};
+    const std::span trajectory = known.of(*moving_frame);
+    const auto found = std::ranges::lower_bound(trajectory, time, {}, &Trajectories::Point::time);
+    return found != trajectory.end() && found->time == time ? found->pose : frame(moving_frame, time);
 }
 
 Transformd Hierarchy::pose(ColliderId id, double time) const {
-    return frame(nodes_[id].carrier, time) * nodes_[id].in_carrier;
+    return frame(nodes_[id].moving_frame, time) * nodes_[id].in_moving_frame;
 }
 
-Courses Hierarchy::courses(double from, double to, double angle) const {
-    Courses courses;
-    if (carriers_.empty()) return courses;
-    courses.points_.reserve(3 * carriers_.size());
+Trajectories Hierarchy::trajectories(double from, double to, double angle) const {
+    Trajectories trajectories;
+    if (moving_frames_.empty()) return trajectories;
+    trajectories.points_.reserve(3 * moving_frames_.size());
 
     // The world's one spell comes first, and then each carrier's.
-    std::vector<Spell> spells{{to, 0}}, own;
-    std::vector<std::size_t> spell_starts{0, 1};
+    std::vector<SmoothInterval> intervals{{to, 0}}, own;
+    std::vector<std::size_t> interval_starts{0, 1};
     std::vector<double> breaks;
-    for (std::size_t index = 0; index < carriers_.size(); ++index) {
-        const Carrier& carrier = carriers_[index];
-        const std::size_t above = carrier.above ? *carrier.above + 1 : 0;
-        const auto outer = std::span(spells).first(spell_starts[above + 1]).subspan(spell_starts[above]);
-        if (to > from && enabled(carrier_ids_[index])) {
-            nest_spells(outer, carrier.motion, from, breaks, own);
+    for (std::size_t index = 0; index < moving_frames_.size(); ++index) {
+        const MovingFrame& moving_frame = moving_frames_[index];
+        const std::size_t above = moving_frame.above ? *moving_frame.above + 1 : 0;
+        const auto outer = std::span(intervals).first(interval_starts[above + 1]).subspan(interval_starts[above]);
+        if (to > from && enabled(moving_frame_ids_[index])) {
+            nest_intervals(outer, moving_frame.motion, from, breaks, own);
         } else {
             own.assign(1, {to, 0});
         }
-        spells.insert(spells.end(), own.begin(), own.end());
-        spell_starts.push_back(spells.size());
+        intervals.insert(intervals.end(), own.begin(), own.end());
+        interval_starts.push_back(intervals.size());
 
-        cut_spells(own, from, angle, courses.points_);
-        for (auto& [time, pose] : std::span(courses.points_).subspan(courses.starts_.back())) {
-            pose = carrier.pose(frame(carrier.above, time, courses), time);
+        cut_intervals(own, from, angle, trajectories.points_);
+        for (auto& [time, pose] : std::span(trajectories.points_).subspan(trajectories.starts_.back())) {
+            pose = moving_frame.pose(frame(moving_frame.above, time, trajectories), time);
         }
-        courses.starts_.push_back(courses.points_.size());
+        trajectories.starts_.push_back(trajectories.points_.size());
     }
-    return courses;
+    return trajectories;
 }
 
 Vec3d Hierarchy::surface_velocity(ColliderId id, double time) const {

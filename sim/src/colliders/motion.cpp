@@ -9,8 +9,8 @@ namespace {
 double clock_at(const Motion& motion, double time) {
     const double elapsed = max(time - motion.start, 0.0);
     if (elapsed >= motion.ramp) return elapsed - motion.ramp / 2;
-    const double share = elapsed / motion.ramp;
-    return elapsed * square(share) * (1 - share / 2);
+    const double fraction = elapsed / motion.ramp;
+    return elapsed * square(fraction) * (1 - fraction / 2);
 }
 
 /// The world time at which the clock reaches a positive reading.
@@ -51,8 +51,8 @@ Keyframe blend_keyframes(const Motion& motion, double reading) {
     if (next == frames.size()) return frames.back();
 
     const Keyframe &from = frames[next - 1], &to = frames[next];
-    const double share = (time - from.time) / (to.time - from.time);
-    return {time, lerp(from.position, to.position, share), slerp(from.rotation, to.rotation, share)};
+    const double fraction = (time - from.time) / (to.time - from.time);
+    return {time, lerp(from.position, to.position, fraction), slerp(from.rotation, to.rotation, fraction)};
 }
 
 bool oscillates(const Oscillation& wave) { return wave.amplitude != Vec3d{} || wave.swing != Vec3d{}; }
@@ -91,8 +91,8 @@ double pace(const Motion& motion, double time) {
     const double elapsed = time - motion.start;
     if (elapsed < 0) return 0;
     if (elapsed >= motion.ramp) return 1;
-    const double share = elapsed / motion.ramp;
-    return square(share) * (3 - 2 * share);
+    const double fraction = elapsed / motion.ramp;
+    return square(fraction) * (3 - 2 * fraction);
 }
 
 void append_breaks(const Motion& motion, double from, double to, std::vector<double>& times) {

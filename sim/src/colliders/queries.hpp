@@ -6,6 +6,31 @@
 // Questions to all the colliders of a stage, moving ones included, in the world's frame.
 namespace carom::engine {
 
+/// A particle's distances to colliders, in metres. A point's come from the skin.
+struct Margins {
+    double radius, slack, touch;
+
+    CAROM_HOST_DEVICE Margins(const Stage& stage, const Ball& ball, const Vec3d& position) {
+        const double skin = stage.skin(position);
+        radius = max(ball.radius, skin);
+        slack = max(tolerance::slack * ball.radius, skin / 4);
+        touch = max(tolerance::touch * ball.radius, 2 * skin);
+    }
+
+    [[nodiscard]] constexpr double core() const { return tolerance::core * radius; }
+
+    /// How far a lasting contact may open and still last. Over a convex edge, a step's fall is no parting.
+    [[nodiscard]] CAROM_HOST_DEVICE double linger(const Stage& stage) const {
+        return max(max(tolerance::linger * radius, touch), length(stage.gravity) * square(stage.dt));
+    }
+
+    /// The radius to sweep with, to pass `allowance` clear of a surface that is `distance` away.
+    [[nodiscard]] constexpr double sweep_radius(double distance, double allowance) const {
+        const double room = clamp(distance, 0.0, radius);
+        return max(room - allowance, min(core(), room * (1 - tolerance::slack)));
+    }
+};
+
 /// A ball's straight path during some of a stage.
 struct Chord {
     Cast cast;
@@ -27,35 +52,36 @@ struct Stop {
         [surfaces = stage.surfaces.data(), mask](ColliderId collider) { return (surfaces[collider].mask & mask) != 0; };
 }
 
-/// Calls `visit(prop)` for each prop that a cast comes near during the stage.
+/// Calls `visit(body)` for each prop that a cast comes near during the stage.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void visit_props(const Stage& stage, const Cast& cast, const Visit& visit) {
-    if (stage.props.empty()) return;
+CAROM_HOST_DEVICE inline void visit_kinematic_bodies(const Stage& stage, const Cast& cast, const Visit& visit) {
+    if (stage.kinematic_bodies.empty()) return;
     const Bounds bounds = cast.bounds();
-    const auto offer = [&](const Prop& prop) {
-        if (prop.bounds.overlaps(bounds)) visit(prop);
+    const auto offer = [&](const KinematicBody& body) {
+        if (body.bounds.overlaps(bounds)) visit(body);
     };
-    if (stage.prop_tree.empty()) {
-        for (const Prop& prop : stage.props) offer(prop);
+    if (stage.body_bvh.empty()) {
+        for (const KinematicBody& body : stage.kinematic_bodies) offer(body);
     } else {
-        for_candidates(stage.prop_tree, cast,
-                       [&](std::uint32_t item, float) { offer(stage.props[stage.prop_order[item]]); });
+        for_candidates(stage.body_bvh, cast,
+                       [&](std::uint32_t item, float) { offer(stage.kinematic_bodies[stage.body_order[item]]); });
     }
 }
 
-/// Cuts a chord at a prop's knots, and calls `visit(from, to, delay, duration, piece)` with each piece's ends in its
+/// Cuts a chord at a prop's knots, and calls `visit(from, to, delay, duration, segment)` with each piece's ends in its
 /// frame, until that returns true. `end` is the chord's own end, to the bit.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void visit_pieces(const Stage& stage, const Prop& prop, const Chord& chord, const Vec3d& end,
-                                           double end_time, const Visit& visit) {
-    std::size_t piece = stage.piece_at(prop, chord.time);
-    Vec3d from = stage.place(prop, piece, chord.time).to_body(chord.cast.from);
-    for (double delay = 0;; ++piece) {
-        const bool last = !prop.moves || piece + 1 == prop.pieces || stage.end_of_piece(prop, piece) >= end_time;
-        const double time = last ? end_time : stage.end_of_piece(prop, piece);
+CAROM_HOST_DEVICE inline void visit_segments(const Stage& stage, const KinematicBody& body, const Chord& chord,
+                                             const Vec3d& end, double end_time, const Visit& visit) {
+    std::size_t segment = stage.segment_at(body, chord.time);
+    Vec3d from = stage.place(body, segment, chord.time).to_body(chord.cast.from);
+    for (double delay = 0;; ++segment) {
+        const bool last =
+            !body.moves || segment + 1 == body.segment_count || stage.end_of_segment(body, segment) >= end_time;
+        const double time = last ? end_time : stage.end_of_segment(body, segment);
         const double next = last ? chord.duration : time - chord.time;
-        const Vec3d to = stage.place(prop, piece, time).to_body(last ? end : chord.cast.at(next / chord.duration));
-        if (visit(from, to, delay, next - delay, piece) || last) return;
+        const Vec3d to = stage.place(body, segment, time).to_body(last ? end : chord.cast.at(next / chord.duration));
+        if (visit(from, to, delay, next - delay, segment) || last) return;
         from = to;
         delay = next;
     }
@@ -63,52 +89,57 @@ CAROM_HOST_DEVICE inline void visit_pieces(const Stage& stage, const Prop& prop,
 
 /// Improves `stop` by a touch of a prop. The position comes from the prop's frame, where the sweep was made: one taken
 /// from the world's chord could lie on the far side of the surface.
-CAROM_DEVICE_CALL inline void sweep_prop(const Stage& stage, const Prop& prop, const Chord& chord, Stop& stop) {
-    const auto sweep_piece = [&](const Vec3d& from, const Vec3d& to, double start, double duration, std::size_t piece) {
+CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const KinematicBody& body, const Chord& chord,
+                                                   Stop& stop) {
+    const auto sweep_segment = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
+                                   std::size_t segment) {
         const Cast cast{from, to - from, chord.cast.radius, chord.cast.tolerance};
-        const TaggedHit hit = sweep(*prop.body, cast, in_layers(stage, chord.mask));
+        const TaggedHit hit = sweep(*body.compound, cast, in_layers(stage, chord.mask));
         if (!hit.found()) return start + duration > stop.delay;
-        const double delay = start + hit.share * duration;
+        const double delay = start + hit.fraction * duration;
         if (delay < stop.delay || (delay == stop.delay && (!stop.hit || hit.tag < stop.tag))) {
-            const Placement placement = stage.place(prop, piece, chord.time + delay);
-            const Vec3d position = delay > 0 ? placement.to_world(cast.at(hit.share)) : chord.cast.from;
+            const KinematicState placement = stage.place(body, segment, chord.time + delay);
+            const Vec3d position = delay > 0 ? placement.to_world(cast.at(hit.fraction)) : chord.cast.from;
             stop = {delay, position, true, rotate(placement.rotation, hit.normal), hit.tag};
         }
         return true;
     };
-    visit_pieces(stage, prop, chord, chord.cast.at(1), chord.time + chord.duration, sweep_piece);
+    visit_segments(stage, body, chord, chord.cast.at(1), chord.time + chord.duration, sweep_segment);
 }
 
 /// Completes a sweep whose answer for the fixed body is known.
-[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord, const TaggedHit& fixed) {
-    Stop stop = fixed.found()
-                    ? Stop{fixed.share * chord.duration, chord.cast.at(fixed.share), true, fixed.normal, fixed.tag}
-                    : Stop{chord.duration, chord.cast.at(1)};
-    visit_props(stage, chord.cast, [&](const Prop& prop) {
-        if (!prop.senses) sweep_prop(stage, prop, chord, stop);
+[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord,
+                                                       const TaggedHit& static_body) {
+    Stop stop = static_body.found() ? Stop{static_body.fraction * chord.duration, chord.cast.at(static_body.fraction),
+                                           true, static_body.normal, static_body.tag}
+                                    : Stop{chord.duration, chord.cast.at(1)};
+    visit_kinematic_bodies(stage, chord.cast, [&](const KinematicBody& body) {
+        if (!body.senses) sweep_kinematic_body(stage, body, chord, stop);
     });
     return stop;
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord) {
-    return first_stop(stage, chord, sweep(*stage.fixed, chord.cast, in_layers(stage, chord.mask)));
+    return first_stop(stage, chord, sweep(*stage.static_body, chord.cast, in_layers(stage, chord.mask)));
 }
 
 /// Whether a cast is sure to be near no solid collider at any time of the stage. Much quicker than a search.
-[[nodiscard]] inline bool is_plainly_clear(const Stage& stage, const Cast& cast) {
-    const auto clears = [](const BodyView& body, const Cast& own) {
+[[nodiscard]] inline bool is_trivially_clear(const Stage& stage, const Cast& cast) {
+    const auto clears = [](const CompoundView& body, const Cast& own) {
         double room = infinity;
         for (const Tagged<Plane>& plane : body.planes) room = min(room, signed_distance(plane.shape, own.at(1)));
-        return room > own.radius + own.tolerance && body.bowls.empty() && body.clearance.admits(own);
+        return room > own.radius + own.tolerance && body.hollow_spheres.empty() && body.distance_field.is_clear(own);
     };
     const Cast wider{cast.from, cast.move, cast.radius + stage.skin(cast.at(1)), cast.tolerance};
-    bool clear = clears(*stage.fixed, wider) && stage.props.size() <= 4;
-    for (std::size_t index = 0; clear && index < stage.props.size(); ++index) {
-        const Prop& prop = stage.props[index];
-        if (prop.senses || !prop.bounds.overlaps(wider.bounds())) continue;
-        const Stretch& first = stage.stretches[prop.stretches];
-        const Vec3d centre = Placement{prop.pivot, first.start, first.start_rotation, {}, {}}.to_body(cast.at(0.5));
-        clear = clears(*prop.body, {centre, {}, wider.radius + length(cast.move) * 0.52 + prop.travel, cast.tolerance});
+    bool clear = clears(*stage.static_body, wider) && stage.kinematic_bodies.size() <= 4;
+    for (std::size_t index = 0; clear && index < stage.kinematic_bodies.size(); ++index) {
+        const KinematicBody& body = stage.kinematic_bodies[index];
+        if (body.senses || !body.bounds.overlaps(wider.bounds())) continue;
+        const MotionSegment& first = stage.motion_segments[body.motion_segments];
+        const Vec3d centre =
+            KinematicState{body.pivot, first.start, first.start_rotation, {}, {}}.to_body(cast.at(0.5));
+        clear =
+            clears(*body.compound, {centre, {}, wider.radius + length(cast.move) * 0.52 + body.travel, cast.tolerance});
     }
     return clear;
 }
@@ -117,26 +148,30 @@ CAROM_DEVICE_CALL inline void sweep_prop(const Stage& stage, const Prop& prop, c
 template <typename Found>
 CAROM_HOST_DEVICE inline void find_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
                                              const Found& found) {
-    visit_props(stage, chord.cast, [&](const Prop& prop) {
-        if (!prop.senses) return;
-        const auto search = [&](const Vec3d& from, const Vec3d& to, double start, double duration, std::size_t piece) {
-            visit_along(*prop.body, {from, to - from, chord.cast.radius}, [&](const auto& primitive, const Tag& tag) {
-                if constexpr (!std::is_same_v<decltype(primitive), const Bowl&>) {  // A sensor is never hollow.
-                    if (!in_layers(stage, chord.mask)(tag.collider)) return;
-                    crossings(from, to, primitive, [&](const Hit& hit) {
-                        const double delay = start + hit.share * duration;
-                        found(delay, rotate(stage.place(prop, piece, chord.time + delay).rotation, hit.normal), tag);
-                    });
-                }
-            });
+    visit_kinematic_bodies(stage, chord.cast, [&](const KinematicBody& body) {
+        if (!body.senses) return;
+        const auto search = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
+                                std::size_t segment) {
+            visit_along(
+                *body.compound, {from, to - from, chord.cast.radius}, [&](const auto& primitive, const Tag& tag) {
+                    if constexpr (!std::is_same_v<decltype(primitive),
+                                                  const HollowSphere&>) {  // A sensor is never hollow.
+                        if (!in_layers(stage, chord.mask)(tag.collider)) return;
+                        crossings(from, to, primitive, [&](const Hit& hit) {
+                            const double delay = start + hit.fraction * duration;
+                            found(delay, rotate(stage.place(body, segment, chord.time + delay).rotation, hit.normal),
+                                  tag);
+                        });
+                    }
+                });
             return false;
         };
-        visit_pieces(stage, prop, chord, end, end_time, search);
+        visit_segments(stage, body, chord, end, end_time, search);
     });
 }
 
 /// A few surface points, the nearest first.
-struct NearSet {
+struct Manifold {
     static constexpr unsigned capacity = 8;
 
     std::array<TaggedNearest, capacity> items;
@@ -158,7 +193,7 @@ struct NearSet {
     /// Whether a point lies on or behind the tangent plane of one in the set. It is then a seam or a neighbouring face
     /// of the same surface, and as a contact it would only be a bump. So does one whose normal is more `alike` than
     /// that.
-    [[nodiscard]] constexpr bool hides(const TaggedNearest& item, double slack, double alike) const {
+    [[nodiscard]] constexpr bool is_internal_edge(const TaggedNearest& item, double slack, double alike) const {
         for (const TaggedNearest& nearer : *this) {
             if (dot(item.normal, nearer.normal) > alike) return true;
             const double height = nearer.distance - item.distance * dot(item.normal, nearer.normal);
@@ -181,7 +216,7 @@ template <typename Primitive, typename Visit>
 CAROM_HOST_DEVICE inline void measure_near(const Stage& stage, const Cast& ball, const Quatd* rotation, Mask mask,
                                            const Primitive& primitive, const Tag& tag, const Visit& visit) {
     TaggedNearest found{nearest_to(ball.from, primitive, ball.tolerance), tag};
-    const Surface& surface = stage.surfaces[tag.collider];
+    const SurfaceProperties& surface = stage.surfaces[tag.collider];
     if (!(found.distance <= ball.radius) || (surface.mask & mask) == 0) return;
     if (rotation != nullptr) {
         found.normal = rotate(*rotation, found.normal);
@@ -194,51 +229,51 @@ CAROM_HOST_DEVICE inline void measure_near(const Stage& stage, const Cast& ball,
 template <typename Visit>
 CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, double time, Mask mask,
                                          const Visit& visit) {
-    const auto search = [&](const BodyView& body, const Cast& own, const Quatd* rotation) {
+    const auto search = [&](const CompoundView& body, const Cast& own, const Quatd* rotation) {
         visit_along(body, own, [&](const auto& primitive, const Tag& tag) {
             measure_near(stage, own, rotation, mask, primitive, tag, visit);
         });
     };
-    search(*stage.fixed, ball, nullptr);
-    visit_props(stage, ball, [&](const Prop& prop) {
-        if (prop.senses) return;
-        const Placement placement = stage.place(prop, time);
-        search(*prop.body, {placement.to_body(ball.from), {}, ball.radius, ball.tolerance}, &placement.rotation);
+    search(*stage.static_body, ball, nullptr);
+    visit_kinematic_bodies(stage, ball, [&](const KinematicBody& body) {
+        if (body.senses) return;
+        const KinematicState placement = stage.place(body, time);
+        search(*body.compound, {placement.to_body(ball.from), {}, ball.radius, ball.tolerance}, &placement.rotation);
     });
 }
 
 /// The distinct surfaces among the points that `search(visit)` offers. No mesh topology is needed, so seams between
 /// colliders go too.
 template <typename Search>
-[[nodiscard]] CAROM_HOST_DEVICE NearSet distinct_surfaces(double slack, const Search& search) {
-    NearSet kept;
+[[nodiscard]] CAROM_HOST_DEVICE Manifold reduce_manifold(double slack, const Search& search) {
+    Manifold kept;
     // In the tip of a cone, more faces touch a ball than a set holds, and the nearest may all lie on one side. Then it
     // takes fewer, from all around.
     for (const double alike : {double(infinity), 1 - 0x1p-8, 1 - 0x1p-5, 0.75}) {
         kept.count = 0;
         TaggedNearest seen{{-infinity}, {}};
         // The nearest must be judged first, and memory is fixed, so a crowd of triangles takes several rounds.
-        for (bool whole = false; !whole && kept.count < NearSet::capacity;) {
-            NearSet round;
+        for (bool whole = false; !whole && kept.count < Manifold::capacity;) {
+            Manifold round;
             whole = true;
             search([&](const TaggedNearest& found) {
-                if (seen.before(found) && !kept.hides(found, slack, alike)) whole &= round.insert(found);
+                if (seen.before(found) && !kept.is_internal_edge(found, slack, alike)) whole &= round.insert(found);
             });
             for (const TaggedNearest& found : round) {
-                if (!kept.hides(found, slack, alike)) kept.insert(found);
+                if (!kept.is_internal_edge(found, slack, alike)) kept.insert(found);
                 seen = found;
             }
         }
-        if (kept.count < NearSet::capacity || kept.items.back().distance > kept.items[0].distance + 40 * slack) break;
+        if (kept.count < Manifold::capacity || kept.items.back().distance > kept.items[0].distance + 40 * slack) break;
     }
     return kept;
 }
 
 /// The distinct surfaces within `range` of a point.
-[[nodiscard]] CAROM_DEVICE_CALL inline NearSet near_surfaces(const Stage& stage, const Vec3d& point, double time,
-                                                             double range, double slack, Mask mask) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Manifold find_manifold(const Stage& stage, const Vec3d& point, double time,
+                                                              double range, double slack, Mask mask) {
     const Cast ball = ball_around(stage, point, range);
-    return distinct_surfaces(slack, [&](const auto& visit) { visit_near(stage, ball, time, mask, visit); });
+    return reduce_manifold(slack, [&](const auto& visit) { visit_near(stage, ball, time, mask, visit); });
 }
 
 /// The nearest point of the colliders that `wanted` accepts, sensors aside, if there is one `within` that distance.
@@ -247,20 +282,20 @@ template <typename Wanted>
                                                                              double time, double within,
                                                                              const Wanted& wanted) {
     TaggedNearest best{{within}, {no_index}};
-    find_nearest(*stage.fixed, point, wanted, best);
-    const auto search = [&](const Prop& prop) {
-        if (prop.senses) return;
-        const Placement placement = stage.place(prop, time);
+    find_nearest(*stage.static_body, point, wanted, best);
+    const auto search = [&](const KinematicBody& body) {
+        if (body.senses) return;
+        const KinematicState placement = stage.place(body, time);
         const Tag before = best.tag;
-        find_nearest(*prop.body, placement.to_body(point), wanted, best);
+        find_nearest(*body.compound, placement.to_body(point), wanted, best);
         if (best.tag != before) best.normal = rotate(placement.rotation, best.normal);
     };
-    if (!stage.prop_tree.empty()) {
-        for_nearest(stage.prop_tree, point, best.distance,
-                    [&](std::uint32_t item) { search(stage.props[stage.prop_order[item]]); });
+    if (!stage.body_bvh.empty()) {
+        for_nearest(stage.body_bvh, point, best.distance,
+                    [&](std::uint32_t item) { search(stage.kinematic_bodies[stage.body_order[item]]); });
     } else {
-        for (const Prop& prop : stage.props) {
-            if (prop.bounds.overlaps(Bounds{point, point}.grown(max(best.distance, 0.0)))) search(prop);
+        for (const KinematicBody& body : stage.kinematic_bodies) {
+            if (body.bounds.overlaps(Bounds{point, point}.grown(max(best.distance, 0.0)))) search(body);
         }
     }
     return best.tag.collider != no_index ? std::optional(best) : std::nullopt;

@@ -6,52 +6,52 @@
 namespace carom::engine {
 namespace {
 
-using Meetings = std::span<const std::pair<const Prop*, std::uint32_t>>;
+using Meetings = std::span<const std::pair<const KinematicBody*, std::uint32_t>>;
 
 /// Calls `visit(index, item)` for every item of a tree that one of the listed casts may touch.
 template <typename Visit>
-void walk_bundle(const TreeView& tree, std::span<const Cast> casts, std::span<const std::uint32_t> indices,
-                 const Visit& visit) {
-    for (auto next = indices.begin(); next != indices.end() && !tree.empty();) {
-        Probes probes;
-        std::array<std::uint32_t, Probes::capacity> owners;
-        for (; next != indices.end() && probes.count < Probes::capacity; ++next) {
-            if (!tree.bounds.overlaps(casts[*next].bounds())) continue;
-            owners[probes.count] = *next;
-            probes.add(tree.frame, casts[*next]);
+void traverse_batch(const BvhView& bvh, std::span<const Cast> casts, std::span<const std::uint32_t> indices,
+                    const Visit& visit) {
+    for (auto next = indices.begin(); next != indices.end() && !bvh.empty();) {
+        RayPacket rays;
+        std::array<std::uint32_t, RayPacket::capacity> owners;
+        for (; next != indices.end() && rays.count < RayPacket::capacity; ++next) {
+            if (!bvh.bounds.overlaps(casts[*next].bounds())) continue;
+            owners[rays.count] = *next;
+            rays.add(bvh.frame, casts[*next]);
         }
-        for_candidates(tree, probes, [&](std::span<const Candidate> candidates) {
-            for (const Candidate& candidate : candidates) visit(owners[candidate.probe], candidate.item);
+        for_candidates(bvh, rays, [&](std::span<const Candidate> candidates) {
+            for (const Candidate& candidate : candidates) visit(owners[candidate.ray], candidate.item);
         });
     }
 }
 
 /// Calls `visit(index, primitive, tag)` for every primitive that one of the casts may touch.
 template <typename Visit>
-void visit_bundle(const Stage& stage, const BodyView& body, std::span<const Cast> casts, const Visit& visit) {
+void visit_candidates(const Stage& stage, const CompoundView& body, std::span<const Cast> casts, const Visit& visit) {
     const auto visit_for = [&](std::uint32_t index) {
         return [&visit, index](const auto& primitive, const Tag& tag) { visit(index, primitive, tag); };
     };
-    Sifted sifted;
-    with_simd([&](auto simd) { sift_casts<simd()>(body, casts, stage.reach, sifted); });
-    for (const std::uint32_t index : sifted.endless.all()) body.visit_endless(visit_for(index));
-    walk_bundle(body.solid_tree, casts, sifted.bounded.all(),
-                [&](std::uint32_t index, std::uint32_t solid) { body.visit_solid(solid, visit_for(index)); });
-    walk_bundle(body.facet_tree, casts, sifted.bounded.all(), [&](std::uint32_t index, std::uint32_t facet) {
-        visit(index, body.facets[facet], body.facet_tags[facet]);
+    CulledCasts culled;
+    with_simd([&](auto simd) { cull_casts<simd()>(body, casts, stage.reach, culled); });
+    for (const std::uint32_t index : culled.endless.all()) body.visit_unbounded(visit_for(index));
+    traverse_batch(body.solid_bvh, casts, culled.bounded.all(),
+                   [&](std::uint32_t index, std::uint32_t solid) { body.visit_solid(solid, visit_for(index)); });
+    traverse_batch(body.triangle_bvh, casts, culled.bounded.all(), [&](std::uint32_t index, std::uint32_t triangle) {
+        visit(index, body.triangles[triangle], body.triangle_tags[triangle]);
     });
 }
 
 }  // namespace
 
-/// Calls `visit(prop, meetings)` once for each solid prop that some of the casts come near, each time with `own_casts_`
+/// Calls `visit(body, meetings)` once for each solid prop that some of the casts come near, each time with `own_casts_`
 /// empty.
 template <typename Visit>
-void Bundle::visit_props(const Stage& stage, const Visit& visit) {
+void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) {
     meetings_.clear();
-    for (std::uint32_t index = 0; index < casts_.size() && !stage.props.empty(); ++index) {
-        engine::visit_props(stage, casts_[index], [&](const Prop& prop) {
-            if (!prop.senses) meetings_.emplace_back(&prop, index);
+    for (std::uint32_t index = 0; index < casts_.size() && !stage.kinematic_bodies.empty(); ++index) {
+        engine::visit_kinematic_bodies(stage, casts_[index], [&](const KinematicBody& body) {
+            if (!body.senses) meetings_.emplace_back(&body, index);
         });
     }
     if (!std::ranges::is_sorted(meetings_)) std::ranges::sort(meetings_);
@@ -63,37 +63,37 @@ void Bundle::visit_props(const Stage& stage, const Visit& visit) {
     }
 }
 
-[[gnu::flatten]] void Bundle::find_obstructed(const Stage& stage, Callback<std::uint32_t> visit) {
-    const auto search = [&](const BodyView& body, std::span<const Cast> casts, const auto& index_of) {
+[[gnu::flatten]] void QueryBatch::find_obstructed(const Stage& stage, Callback<std::uint32_t> visit) {
+    const auto search = [&](const CompoundView& body, std::span<const Cast> casts, const auto& index_of) {
         std::uint32_t last = no_index;
-        visit_bundle(stage, body, casts, [&](std::uint32_t own, const auto& /*primitive*/, const Tag& /*tag*/) {
+        visit_candidates(stage, body, casts, [&](std::uint32_t own, const auto& /*primitive*/, const Tag& /*tag*/) {
             if (std::exchange(last, own) != own) visit(index_of(own));
         });
     };
-    search(*stage.fixed, casts_, std::identity{});
-    visit_props(stage, [&](const Prop& prop, Meetings meetings) {
+    search(*stage.static_body, casts_, std::identity{});
+    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Meetings meetings) {
         // A chord is straight in the frame of a prop that moves in one piece. Any other prop is held still instead.
-        const bool straight = prop.pieces == 1;
-        const Placement start = stage.place(prop, 0), end = straight ? stage.place(prop, stage.duration) : start;
+        const bool straight = body.segment_count == 1;
+        const KinematicState start = stage.place(body, 0), end = straight ? stage.place(body, stage.duration) : start;
         for (const auto& [ignored, index] : meetings) {
             const Cast& cast = casts_[index];
-            if (!straight && prop.travel == infinity) visit(index);
+            if (!straight && body.travel == infinity) visit(index);
             const Vec3d from = start.to_body(cast.from);
             const double bend =
-                straight || prop.travel == infinity ? 0 : prop.travel + tolerance::piece * length(cast.move);
+                straight || body.travel == infinity ? 0 : body.travel + tolerance::segment_turn * length(cast.move);
             own_casts_.push_back({from, end.to_body(cast.at(1)) - from, cast.radius + bend + stage.skin(cast.from)});
         }
-        search(*prop.body, own_casts_, [&](std::uint32_t own) { return meetings[own].second; });
+        search(*body.compound, own_casts_, [&](std::uint32_t own) { return meetings[own].second; });
     });
 }
 
-[[gnu::flatten]] void Bundle::look_around(const Stage& stage, std::span<const Mask> masks) {
+[[gnu::flatten]] void QueryBatch::find_near(const Stage& stage, std::span<const Mask> masks) {
     found_.clear();
     latest_.assign(casts_.size(), no_index);
     counts_.assign(casts_.size(), 0);
-    const auto search = [&](const BodyView& body, std::span<const Cast> balls, const Quatd* rotation,
+    const auto search = [&](const CompoundView& body, std::span<const Cast> balls, const Quatd* rotation,
                             const auto& index_of) {
-        visit_bundle(stage, body, balls, [&](std::uint32_t own, const auto& primitive, const Tag& tag) {
+        visit_candidates(stage, body, balls, [&](std::uint32_t own, const auto& primitive, const Tag& tag) {
             const std::uint32_t index = index_of(own);
             if (counts_[index] > most_found) return;
             measure_near(stage, balls[own], rotation, masks[index], primitive, tag, [&](const TaggedNearest& nearest) {
@@ -102,29 +102,30 @@ void Bundle::visit_props(const Stage& stage, const Visit& visit) {
             });
         });
     };
-    search(*stage.fixed, casts_, nullptr, std::identity{});
-    visit_props(stage, [&](const Prop& prop, Meetings meetings) {
-        const Placement placement = stage.place(prop, 0);
+    search(*stage.static_body, casts_, nullptr, std::identity{});
+    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Meetings meetings) {
+        const KinematicState placement = stage.place(body, 0);
         for (const auto& [ignored, index] : meetings) {
             const Cast& ball = casts_[index];
             own_casts_.push_back({placement.to_body(ball.from), {}, ball.radius, ball.tolerance});
         }
-        search(*prop.body, own_casts_, &placement.rotation, [&](std::uint32_t own) { return meetings[own].second; });
+        search(*body.compound, own_casts_, &placement.rotation,
+               [&](std::uint32_t own) { return meetings[own].second; });
     });
 }
 
-NearSet Bundle::near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const {
+Manifold QueryBatch::near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const {
     const Cast& ball = casts_[index];
-    if (counts_[index] > most_found) return near_surfaces(stage, ball.from, 0, ball.radius, slack, mask);
-    return distinct_surfaces(slack, [&](const auto& visit) {
+    if (counts_[index] > most_found) return find_manifold(stage, ball.from, 0, ball.radius, slack, mask);
+    return reduce_manifold(slack, [&](const auto& visit) {
         for (std::uint32_t at = latest_[index]; at != no_index; at = found_[at].next) visit(found_[at].nearest);
     });
 }
 
-void Bundle::release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end) {
+void QueryBatch::release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end) {
     while (const void* found = std::memchr(particles.status + first, status::fresh, end - first)) {
-        std::array<std::uint32_t, Sifted::capacity> slots;
-        std::array<Mask, Sifted::capacity> masks;
+        std::array<std::uint32_t, CulledCasts::capacity> slots;
+        std::array<Mask, CulledCasts::capacity> masks;
         std::size_t count = 0;
         for (first = std::size_t(static_cast<const std::uint8_t*>(found) - particles.status);
              first < end && count < slots.size(); ++first) {
@@ -137,7 +138,7 @@ void Bundle::release_fresh(const Stage& stage, const ParticlesView& particles, s
             ball = ball_around(stage, particles.position_at(slot), margins.radius + margins.touch);
             masks[index++] = particles.mask[slot];
         }
-        look_around(stage, masks);
+        find_near(stage, masks);
         for (std::uint32_t index = 0; index < count; ++index) {
             if (is_alone(index)) particles.status[slots[index]] = 0;
         }

@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "sim/src/particles/particles.hpp"
+#include "sim/src/colliders/queries.hpp"
 
 // Questions to the colliders for a few hundred particles at once, which is several times quicker than one by one.
 namespace carom::engine {
 
 /// Which of a bundle's casts need a closer look.
-struct Sifted {
+struct CulledCasts {
     static constexpr unsigned capacity = 256;
 
     struct List {
@@ -26,14 +26,14 @@ struct Sifted {
 
 /// `reach` is the stage's.
 template <Simd>
-void sift_casts(const BodyView& body, std::span<const Cast> casts, double reach, Sifted& sifted);
+void cull_casts(const CompoundView& body, std::span<const Cast> casts, double reach, CulledCasts& culled);
 
-/// Holds up to `Sifted::capacity` casts, each of which lasts the whole stage.
-class Bundle {
+/// Holds up to `CulledCasts::capacity` casts, each of which lasts the whole stage.
+class QueryBatch {
 public:
     /// Returns room for so many casts, which can be written up to the capacity.
     [[nodiscard]] std::span<Cast> reset(std::size_t count) {
-        room_.resize(Sifted::capacity);
+        room_.resize(CulledCasts::capacity);
         return casts_ = std::span(room_).first(count);
     }
 
@@ -41,11 +41,11 @@ public:
     void find_obstructed(const Stage& stage, Callback<std::uint32_t> visit);
 
     /// Takes the casts for balls that stand still, and finds what lies within them at the start of the stage.
-    void look_around(const Stage& stage, std::span<const Mask> masks);
-    /// After `look_around`: whether nothing does.
+    void find_near(const Stage& stage, std::span<const Mask> masks);
+    /// After `find_near`: whether nothing does.
     [[nodiscard]] bool is_alone(std::uint32_t index) const { return counts_[index] == 0; }
-    /// After `look_around`: what `near_surfaces` would give.
-    [[nodiscard]] NearSet near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const;
+    /// After `find_near`: what `find_manifold` would give.
+    [[nodiscard]] Manifold near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const;
 
     /// A new particle must look for colliders that it touches. Nearly all find none, and this clears their statuses.
     void release_fresh(const Stage& stage, const ParticlesView& particles, std::size_t first, std::size_t end);
@@ -60,11 +60,11 @@ private:
     };
 
     template <typename Visit>
-    void visit_props(const Stage& stage, const Visit& visit);
+    void visit_kinematic_bodies(const Stage& stage, const Visit& visit);
 
     std::vector<Cast> room_, own_casts_;
     std::span<Cast> casts_;
-    std::vector<std::pair<const Prop*, std::uint32_t>> meetings_;
+    std::vector<std::pair<const KinematicBody*, std::uint32_t>> meetings_;
     std::vector<Found> found_;
     std::vector<std::uint32_t> latest_, counts_;
 };

@@ -8,7 +8,7 @@ namespace {
 /// Adds one part to a body, whatever its shape.
 class PartAdder {
 public:
-    PartAdder(Body& body, const Part& part, bool senses)
+    PartAdder(Compound& body, const CompoundPart& part, bool senses)
         : body_(body),
           collider_(part.collider),
           transform_(part.transform),
@@ -20,7 +20,7 @@ public:
 
     void operator()(const shape::Sphere& sphere) {
         const double radius = sphere.radius * transform_.scale;
-        if (sphere.hollow && !senses_) return body_.add(Bowl{transform_.position, radius}, collider_);
+        if (sphere.hollow && !senses_) return body_.add(HollowSphere{transform_.position, radius}, collider_);
         body_.add(Capsule{{transform_.position, {}}, radius}, collider_);
     }
 
@@ -72,7 +72,7 @@ private:
         body_.add(mesh, vertices, collider_, numbered);
     }
 
-    Body& body_;
+    Compound& body_;
     ColliderId collider_;
     Transformd transform_;
     Mat3d turn_;
@@ -87,13 +87,13 @@ std::size_t triangle_count(const Shape& shape) {
     return std::holds_alternative<shape::Triangle>(shape) ? 1 : 0;
 }
 
-Body assemble(std::span<const Part> parts, bool senses, const Workers& workers) {
+Compound build_compound(std::span<const CompoundPart> parts, bool senses, const Workers& workers) {
     std::size_t triangles = 0;
-    for (const Part& part : parts) triangles += triangle_count(part.shape);
-    Body body;
+    for (const CompoundPart& part : parts) triangles += triangle_count(part.shape);
+    Compound body;
     body.reserve(triangles);
-    for (const Part& part : parts) std::visit(PartAdder(body, part, senses), part.shape);
-    body.build_trees(workers);
+    for (const CompoundPart& part : parts) std::visit(PartAdder(body, part, senses), part.shape);
+    body.build_bvhs(workers);
     return body;
 }
 

@@ -8,17 +8,17 @@
 namespace carom::engine {
 
 /// A collider's shape, placed in the frame of the body that holds it.
-struct Part {
+struct CompoundPart {
     ColliderId collider = 0;
     Shape shape;
     Transformd transform;
 
-    bool operator==(const Part&) const = default;
+    bool operator==(const CompoundPart&) const = default;
 };
 
 [[nodiscard]] std::size_t triangle_count(const Shape& shape);
 
 /// Turns shapes into primitives. A sensor has no solid side, so it is built solid even if it is hollow.
-[[nodiscard]] Body assemble(std::span<const Part> parts, bool senses, const Workers& workers);
+[[nodiscard]] Compound build_compound(std::span<const CompoundPart> parts, bool senses, const Workers& workers);
 
 }  // namespace carom::engine

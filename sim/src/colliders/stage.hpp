@@ -7,13 +7,11 @@
 #include "carom/sim/collider.hpp"
 #include "carom/sim/tolerances.hpp"
 #include "collision/src/compound.hpp"
-#include "sim/src/model/materials.hpp"
+#include "sim/src/particles/particles.hpp"
 
 // All that a particle can meet or feel during one step, or one part of a step, as plain read-only data.
 // Times count from the start of that stage.
 namespace carom::engine {
-
-inline constexpr std::uint32_t no_index = ~std::uint32_t{0};
 
 /// The shortest periodic image of an offset along one axis. A period of 0 or infinity leaves it as it is.
 template <typename Real, typename Period>
@@ -22,21 +20,21 @@ template <typename Real, typename Period>
 }
 
 /// What the step needs to know of a collider, apart from its geometry.
-struct Surface {
+struct SurfaceProperties {
     Mask mask = 0;  ///< Empty if it is switched off.
-    std::uint32_t prop = no_index;
+    std::uint32_t body = no_index;
     std::uint32_t belt = no_index;
-    LawIndex material = 0;
+    MaterialIndex material = 0;
     Response response = Response::bounce;
-    bool concave = false;  ///< Smoothly so, not by facets.
-    bool plain = false;    ///< An impact on it is a bounce by its contact law, and at most a `Load` besides.
-    bool weighs = false;   ///< Its gauges want every contact's `Load`.
-    bool counts = false;   ///< They want those of absorptions and crossings.
+    bool concave = false;        ///< Smoothly so, not by facets.
+    bool plain = false;          ///< An impact on it is a bounce by its contact law, and at most a `Load` besides.
+    bool measures_load = false;  ///< Its gauges want every contact's `Load`.
+    bool counts = false;         ///< They want those of absorptions and crossings.
     double diffuse = 0, temperature = 0, sticking = 0;
 };
 
 /// Where a rigid body is at one moment, and how it moves.
-struct Placement {
+struct KinematicState {
     Vec3d pivot;  ///< In the body's frame.
     Vec3d position;
     Quatd rotation;
@@ -54,7 +52,7 @@ struct Placement {
 };
 
 /// A body's motion between two of its knots. Its pivot follows a parabola and its spin a line.
-struct Stretch {
+struct MotionSegment {
     double start_time = 0, end_time = 0;
     Vec3d start, end;
     Vec3d bulge{};  ///< Four times the distance of the parabola's middle from the straight line's.
@@ -63,44 +61,55 @@ struct Stretch {
 };
 
 /// A body other than the fixed, solid one: it moves, or it senses.
-struct Prop {
-    const BodyView* body = nullptr;
+struct KinematicBody {
+    const CompoundView* compound = nullptr;
     Vec3d pivot;
-    Bounds bounds;                       ///< In the world, throughout the stage.
-    std::uint32_t stretches = no_index;  ///< The first of its stretches. None if its frame is the world's.
-    std::uint32_t pieces = 1;            ///< How many they are. They cover the stage.
+    Bounds bounds;                             ///< In the world, throughout the stage.
+    std::uint32_t motion_segments = no_index;  ///< The first of its stretches. None if its frame is the world's.
+    std::uint32_t segment_count = 1;           ///< How many they are. They cover the stage.
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
     bool moves = false;        ///< During this stage.
 };
 
-/// Gravity and drag over some time, as an even acceleration and a straight chord that both end exactly right.
-struct Fall {
+/// Free flight under gravity and drag for some time, as an even acceleration and a straight chord that both end exactly
+/// right. Every path integrates free flight with this.
+struct FreeFall {
     Vec3d gravity;
-    double drag = 0;
-    double gain = 1;  ///< The mean acceleration over the first.
-    double lead = 0;  ///< The chord's velocity is ahead of the first by the first acceleration times this.
+    double drag = 0, duration = 0;
+    double gain = 1;  ///< The mean acceleration over the initial one.
+    double lead = 0;  ///< The chord's velocity exceeds the initial one by the initial acceleration times this.
 
-    [[nodiscard]] CAROM_HOST_DEVICE static Fall over(double time, const Vec3d& gravity, double drag) {
+    [[nodiscard]] CAROM_HOST_DEVICE static FreeFall over(double time, const Vec3d& gravity, double drag) {
         const double decay = drag * time;
-        if (decay == 0) return {gravity, drag, 1, time / 2};
+        if (decay == 0) return {gravity, drag, time, 1, time / 2};
         // (exp(-x) - 1 + x) / x^2 cancels for small x, where its series is exact to rounding.
         const double bent = decay < 1e-3 ? 0.5 - decay * (1.0 / 6 - decay * (1.0 / 24 - decay / 120))
                                          : (portable::exp(-decay) - 1 + decay) / square(decay);
-        return {gravity, drag, 1 - decay * bent, time * bent};
+        return {gravity, drag, time, 1 - decay * bent, time * bent};
     }
 
+    // Each of these takes the initial velocity.
+
     template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> pull(const Vec3<Real>& velocity) const {
-        return cast<Real>(gravity) - velocity * Real(drag);
+    [[nodiscard]] constexpr Vec3<Real> initial_acceleration(const Vec3<Real>& velocity) const {
+        return drag == 0 ? cast<Real>(gravity) : cast<Real>(gravity) - velocity * Real(drag);
     }
     template <typename Real>
     [[nodiscard]] constexpr Vec3<Real> acceleration(const Vec3<Real>& velocity) const {
-        return pull(velocity) * Real(gain);
+        return drag == 0 ? cast<Real>(gravity) : initial_acceleration(velocity) * Real(gain);
     }
     template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> chord(const Vec3<Real>& velocity) const {
-        return velocity + pull(velocity) * Real(lead);
+    [[nodiscard]] constexpr Vec3<Real> chord_velocity(const Vec3<Real>& velocity) const {
+        return velocity + initial_acceleration(velocity) * Real(lead);
+    }
+    template <typename Real>
+    [[nodiscard]] constexpr Vec3<Real> move(const Vec3<Real>& velocity) const {
+        return chord_velocity(velocity) * Real(duration);
+    }
+    template <typename Real>
+    [[nodiscard]] constexpr Vec3<Real> final_velocity(const Vec3<Real>& velocity) const {
+        return velocity + acceleration(velocity) * Real(duration);
     }
 };
 
@@ -118,21 +127,23 @@ struct Stage {
     Vec3d stride{};    ///< How far a particle may go on each periodic axis before it could meet another's next image.
     double reach = 0;  ///< The size of the colliders' coordinates.
 
-    const BodyView* fixed = nullptr;
-    std::span<const Prop> props{};
-    TreeView prop_tree{};  ///< Only if there are many.
-    std::span<const std::uint32_t> prop_order{};
-    std::span<const Stretch> stretches{};
-    std::span<const Surface> surfaces{};
+    const CompoundView* static_body = nullptr;
+    std::span<const KinematicBody> kinematic_bodies{};
+    BvhView body_bvh{};  ///< Only if there are many.
+    std::span<const std::uint32_t> body_order{};
+    std::span<const MotionSegment> motion_segments{};
+    std::span<const SurfaceProperties> surfaces{};
     std::span<const Vec3d> belts{};
     std::span<const ContactLaw> laws{};
     std::uint32_t law_sides = 0;
-    std::span<const double> molar_masses{};  ///< By `LawIndex`.
-    bool weighs = false;                     ///< Whether any surface does.
+    std::span<const double> molar_masses{};  ///< By `MaterialIndex`.
+    bool measures_load = false;              ///< Whether any surface does.
 
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
     [[nodiscard]] constexpr bool wraps() const { return periodic.x + periodic.y + periodic.z > 0; }
-    [[nodiscard]] constexpr const ContactLaw& law(LawIndex a, LawIndex b) const { return laws[a * law_sides + b]; }
+    [[nodiscard]] constexpr const ContactLaw& law(MaterialIndex a, MaterialIndex b) const {
+        return laws[a * law_sides + b];
+    }
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point) const {
         return (max_norm(point) + reach) * tolerance::skin;
@@ -141,10 +152,10 @@ struct Stage {
         return max(tolerance::push_out * radius / dt, 2 * length(gravity) * dt);
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE Fall fall(double time) const { return Fall::over(time, gravity, drag); }
+    [[nodiscard]] CAROM_HOST_DEVICE FreeFall fall(double time) const { return FreeFall::over(time, gravity, drag); }
 
     /// Over what is left of the stage.
-    [[nodiscard]] CAROM_HOST_DEVICE Fall fall_from(double time) const { return fall(duration - time); }
+    [[nodiscard]] CAROM_HOST_DEVICE FreeFall fall_from(double time) const { return fall(duration - time); }
 
     /// The shortest of an offset's periodic images.
     template <typename Real>
@@ -153,52 +164,54 @@ struct Stage {
     }
 
     /// Which of a prop's stretches is the last to start at or before a time.
-    [[nodiscard]] constexpr std::size_t piece_at(const Prop& prop, double time) const {
-        std::size_t low = 0, high = prop.pieces;
+    [[nodiscard]] constexpr std::size_t segment_at(const KinematicBody& body, double time) const {
+        std::size_t low = 0, high = body.segment_count;
         while (high - low > 1) {
             const std::size_t middle = (low + high) / 2;
-            (stretches[prop.stretches + middle].start_time <= time ? low : high) = middle;
+            (motion_segments[body.motion_segments + middle].start_time <= time ? low : high) = middle;
         }
         return low;
     }
 
     /// The prop must move.
-    [[nodiscard]] constexpr double end_of_piece(const Prop& prop, std::size_t piece) const {
-        return stretches[prop.stretches + piece].end_time;
+    [[nodiscard]] constexpr double end_of_segment(const KinematicBody& body, std::size_t segment) const {
+        return motion_segments[body.motion_segments + segment].end_time;
     }
 
-    [[nodiscard]] CAROM_DEVICE_CALL Placement place(const Prop& prop, std::size_t piece, double time) const {
-        if (prop.stretches == no_index) return {};
-        const Stretch& path = stretches[prop.stretches + piece];
-        if (!prop.moves) return {prop.pivot, path.start, path.start_rotation, {}, {}};
+    [[nodiscard]] CAROM_DEVICE_CALL KinematicState place(const KinematicBody& body, std::size_t segment,
+                                                         double time) const {
+        if (body.motion_segments == no_index) return {};
+        const MotionSegment& path = motion_segments[body.motion_segments + segment];
+        if (!body.moves) return {body.pivot, path.start, path.start_rotation, {}, {}};
         const double span = path.end_time - path.start_time;
-        const double share = (time - path.start_time) / span;
+        const double fraction = (time - path.start_time) / span;
         // Written so that both ends are met to the bit, whichever of two pieces is asked.
-        return {prop.pivot, path.start * (1 - share) + path.end * share + path.bulge * (share * (1 - share)),
-                nlerp(path.start_rotation, path.end_rotation, share),
-                (path.end - path.start + path.bulge * (1 - 2 * share)) / span,
-                lerp(path.start_spin, path.end_spin, share)};
+        return {body.pivot,
+                path.start * (1 - fraction) + path.end * fraction + path.bulge * (fraction * (1 - fraction)),
+                nlerp(path.start_rotation, path.end_rotation, fraction),
+                (path.end - path.start + path.bulge * (1 - 2 * fraction)) / span,
+                lerp(path.start_spin, path.end_spin, fraction)};
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Prop& prop, double time) const {
-        return place(prop, piece_at(prop, time), time);
+    [[nodiscard]] CAROM_HOST_DEVICE KinematicState place(const KinematicBody& body, double time) const {
+        return place(body, segment_at(body, time), time);
     }
 
     /// Of the body that holds a collider.
-    [[nodiscard]] CAROM_HOST_DEVICE Placement place(const Surface& surface, double time) const {
-        return surface.prop == no_index ? Placement{} : place(props[surface.prop], time);
+    [[nodiscard]] CAROM_HOST_DEVICE KinematicState place(const SurfaceProperties& surface, double time) const {
+        return surface.body == no_index ? KinematicState{} : place(kinematic_bodies[surface.body], time);
     }
 
-    [[nodiscard]] constexpr bool moves(const Surface& surface) const {
-        return surface.prop != no_index && props[surface.prop].moves;
+    [[nodiscard]] constexpr bool moves(const SurfaceProperties& surface) const {
+        return surface.body != no_index && kinematic_bodies[surface.body].moves;
     }
 
     /// The part of a belt's velocity that runs along its surface.
-    [[nodiscard]] constexpr Vec3d belt_velocity(const Surface& surface, const Vec3d& normal) const {
+    [[nodiscard]] constexpr Vec3d belt_velocity(const SurfaceProperties& surface, const Vec3d& normal) const {
         return surface.belt == no_index ? Vec3d{} : reject(belts[surface.belt], normal);
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE Vec3d surface_velocity(const Surface& surface, const Vec3d& point,
+    [[nodiscard]] CAROM_HOST_DEVICE Vec3d surface_velocity(const SurfaceProperties& surface, const Vec3d& point,
                                                            const Vec3d& normal, double time) const {
         const Vec3d belt = belt_velocity(surface, normal);
         return moves(surface) ? belt + place(surface, time).velocity_at(point) : belt;

@@ -12,10 +12,10 @@ namespace carom::engine {
 
 /// Counts an impact against a particle's budget if it made no headway: the gap that it closed is next to nothing, or
 /// small and closed in no time. An inelastic rattle dies away anyway, so a small gap is enough for that.
-constexpr void count_stall(Flight& flight, const ContactLaw& law, double gap, double size, bool instant) {
+constexpr void count_stall(ParticleState& state, const ContactLaw& law, double gap, double size, bool instant) {
     const bool inelastic = law.restitution < 1;
     const bool stalled = gap < (instant || inelastic ? tolerance::rattle : tolerance::touch) * size;
-    if (stalled && !flight.jammed()) flight.stalls += inelastic ? tolerance::inelastic_stall : 1;
+    if (stalled && !state.jammed()) state.stalls += inelastic ? tolerance::inelastic_stall : 1;
 }
 
 /// What a gap to a collider is measured against in `count_stall`. A point needs more than its skin.
@@ -27,8 +27,8 @@ template <typename Real>
 /// Whether a free particle's impact on a fixed collider that is not `concave`, `delay` into its chord, is so fast
 /// and so late that it is neither a lasting contact nor a sign of a jam. `size` is its `stall_size`.
 template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline auto is_brisk(const Stage& stage, const Vec3<Real>& velocity, Real approach,
-                                                     Real delay, Real size) {
+[[nodiscard]] CAROM_HOST_DEVICE inline auto is_simple_bounce(const Stage& stage, const Vec3<Real>& velocity,
+                                                             Real approach, Real delay, Real size) {
     const double slow = max(stage.rest_speed, sum_norm(stage.gravity) * stage.duration);
     return approach > max_norm(velocity) * (2 * tolerance::graze) + slow &&
            approach * delay >= size * tolerance::rattle;
@@ -41,79 +41,80 @@ template <typename Real>
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline bool absorbs(const Stage& stage, const Ball& ball, std::uint32_t contacts,
-                                                    const Surface& surface) {
+                                                    const SurfaceProperties& surface) {
     return surface.response == Response::absorb ||
            (surface.sticking > 0 && chance(stage, ball, contacts, Stream::sticking).uniform() < surface.sticking);
 }
 
-/// The change of velocity that sends a particle off by the cosine law, if the surface and chance say so.
-[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3d> scatter(const Stage& stage, const Ball& ball,
-                                                                    std::uint32_t contacts, const Surface& surface,
-                                                                    const Vec3d& normal, const Vec3d& relative) {
-    if (surface.diffuse == 0) return std::nullopt;
-    Random random = chance(stage, ball, contacts, Stream::diffuse);
-    if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return std::nullopt;
-    const Vec3d direction = random.cosine_direction(normal);
-    const double speed =
-        surface.temperature > 0
-            ? random.effusion_speed() * thermal_speed(surface.temperature, stage.molar_masses[ball.material])
-            : length(relative);
-    return direction * speed - relative;
+/// What a collider does to a particle that strikes it with the `relative` velocity and is not absorbed. It sends it off
+/// by the cosine law if it is diffuse and chance says so, and otherwise by the contact law.
+[[nodiscard]] CAROM_HOST_DEVICE inline Rebound<double> bounce_off_collider(const Stage& stage, const Ball& ball,
+                                                                           std::uint32_t contacts,
+                                                                           const SurfaceProperties& surface,
+                                                                           const ContactLaw& law, const Vec3d& normal,
+                                                                           const Vec3d& relative, const Vec3d& spin) {
+    if (surface.diffuse > 0) {
+        Random random = chance(stage, ball, contacts, Stream::diffuse);
+        if (surface.diffuse == 1 || random.uniform() < surface.diffuse) {
+            const Vec3d direction = random.cosine_direction(normal);
+            const double speed =
+                surface.temperature > 0
+                    ? random.effusion_speed() * thermal_speed(surface.temperature, stage.molar_masses[ball.material])
+                    : length(relative);
+            const Vec3d change = direction * speed - relative;
+            return {change, spin, ball.mass * dot(change, normal)};
+        }
+    }
+    const ImpactBody<double> body{1 / ball.mass, ball.radius, spin};
+    return body.rebound(impact_impulse(relative, normal, law.restitution, law.friction, body), normal);
 }
 
-/// Bounces a particle off a collider, and returns the normal impulse.
-CAROM_HOST_DEVICE inline double bounce(const Stage& stage, const Ball& ball, Flight& flight, const Surface& surface,
-                                       const ContactLaw& law, const Vec3d& normal, const Vec3d& relative) {
-    if (const std::optional<Vec3d> change = scatter(stage, ball, flight.contacts, surface, normal, relative)) {
-        kick(stage, flight, *change);
-        return ball.mass * dot(*change, normal);
-    }
-
-    const Vec3d slip = touching_velocity(relative, flight.spin * ball.radius, normal);
-    const Impulse impulse =
-        impact_impulse(-dot(relative, normal), slip, normal, mobility_of(ball), law.restitution, law.friction);
-    apply_impulse(stage, ball, flight, impulse, normal);
-    return impulse.normal;
+CAROM_HOST_DEVICE inline void apply_rebound(const Stage& stage, const Rebound<double>& rebound, ParticleState& state) {
+    state.spin = rebound.spin;
+    add_velocity(stage, state, rebound.velocity_change);
 }
 
 template <typename Log>
-CAROM_HOST_DEVICE inline void meet_collider(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord,
-                                            const Stop& stop, Log& log) {
-    const Surface& surface = stage.surfaces[stop.tag.collider];
-    const Vec3d point = flight.position - stop.normal * chord.cast.radius;
-    const Vec3d surface_velocity = stage.surface_velocity(surface, point, stop.normal, flight.time);
-    const Vec3d relative = flight.velocity - surface_velocity;
+CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const Ball& ball, ParticleState& state,
+                                                       const Chord& chord, const Stop& stop, Log& log) {
+    const SurfaceProperties& surface = stage.surfaces[stop.tag.collider];
+    const Vec3d point = state.position - stop.normal * chord.cast.radius;
+    const Vec3d surface_velocity = stage.surface_velocity(surface, point, stop.normal, state.time);
+    const Vec3d relative = state.velocity - surface_velocity;
     const double approach = -dot(relative, stop.normal);
     const auto report = [&](EventKind kind, double impulse) {
-        log(collider_event(stage, kind, ball, flight.time, stop.tag, point, stop.normal, approach, impulse));
+        log(collider_event(stage, kind, ball, state.time, stop.tag, point, stop.normal, approach, impulse));
     };
-    if (absorbs(stage, ball, flight.contacts, surface)) {
-        flight.gait = Gait::gone;
+    if (absorbs(stage, ball, state.contacts, surface)) {
+        state.motion = MotionState::gone;
         if (surface.counts) {
-            Load load = strike_load(stop.tag, point, stop.normal, ball.mass, relative, {});
-            load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + flight.time;
+            Load load = impact_load(stop.tag, point, stop.normal, ball.mass, relative, {});
+            load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + state.time;
             log(load);
         }
         return report(EventKind::absorb, ball.mass * approach);
     }
 
     const ContactLaw& law = stage.law(ball.material, surface.material);
-    const Margins margins(stage, ball, flight.position);
-    const bool squeezed = flight.guard < margins.radius - 2 * margins.touch;
-    if (flight.gait == Gait::bedded || squeezed || flight.jammed() ||
-        approach <= resting_speed(stage, surface, law, stop.normal, flight.velocity, surface_velocity)) {
-        flight.stuck = stop.delay > tolerance::headway * stage.dt ? 0 : flight.stuck + 1;
-        return settle(stage, ball, flight, log);
+    const Margins margins(stage, ball, state.position);
+    const bool squeezed = state.sweep_radius < margins.radius - 2 * margins.touch;
+    if (state.motion == MotionState::in_island || squeezed || state.jammed() ||
+        approach <= resting_speed(stage, surface, law, stop.normal, state.velocity, surface_velocity)) {
+        state.stuck = stop.delay > tolerance::headway * stage.dt ? 0 : state.stuck + 1;
+        return solve_supports(stage, ball, state, log);
     }
 
     // A fast point in a fine channel is not stuck, unless the channel is closing on it.
     const bool instant = stop.delay <= tolerance::instant * stage.dt;
     const double gap = instant && stage.moves(surface) ? 0 : approach * stop.delay;
-    count_stall(flight, law, gap, stall_size(stage, point, ball.radius), instant);
-    report(EventKind::impact, bounce(stage, ball, flight, surface, law, stop.normal, relative));
-    if (surface.weighs)
-        log(strike_load(stop.tag, point, stop.normal, ball.mass, relative, flight.velocity - surface_velocity));
-    if (flight.gait != Gait::free) settle(stage, ball, flight, log);
+    count_stall(state, law, gap, stall_size(stage, point, ball.radius), instant);
+    const Rebound rebound =
+        bounce_off_collider(stage, ball, state.contacts, surface, law, stop.normal, relative, state.spin);
+    apply_rebound(stage, rebound, state);
+    report(EventKind::impact, rebound.normal_impulse);
+    if (surface.measures_load)
+        log(impact_load(stop.tag, point, stop.normal, ball.mass, relative, state.velocity - surface_velocity));
+    if (state.motion != MotionState::free) solve_supports(stage, ball, state, log);
 }
 
 /// The time `delay` after `time`. The end of a chord is met to the bit, and never passed.
@@ -123,29 +124,29 @@ template <typename Real>
 }
 
 /// When a chord's stop is reached.
-[[nodiscard]] constexpr double time_of(const Flight& flight, const Stop& stop) {
-    return time_after(flight.time, stop.delay, flight.until);
+[[nodiscard]] constexpr double time_of(const ParticleState& state, const Stop& stop) {
+    return time_after(state.time, stop.delay, state.until);
 }
 
 /// Takes a particle to the stop of its chord, and sets it on the next.
 template <typename Log>
-CAROM_HOST_DEVICE inline void land(const Stage& stage, const Ball& ball, Flight& flight, const Chord& chord,
-                                   const Stop& stop, Log& log) {
-    if (flight.weighed && stop.hit) refund_loads(stage, ball, flight, time_of(flight, stop), log);
-    advance(stage, ball, flight, stop.delay, stop.position, time_of(flight, stop), log);
-    ++flight.contacts;
-    if (stop.hit) meet_collider(stage, ball, flight, chord, stop, log);
-    if (flight.time == flight.until && !flight.done(stage)) settle(stage, ball, flight, log);
-    wrap(stage, ball, flight, log);
+CAROM_HOST_DEVICE inline void finish_chord(const Stage& stage, const Ball& ball, ParticleState& state,
+                                           const Chord& chord, const Stop& stop, Log& log) {
+    if (state.loads_reported && stop.hit) take_back_loads(stage, ball, state, time_of(state, stop), log);
+    advance(stage, ball, state, stop.delay, stop.position, time_of(state, stop), log);
+    ++state.contacts;
+    if (stop.hit) resolve_collider_contact(stage, ball, state, chord, stop, log);
+    if (state.time == state.until && !state.done(stage)) solve_supports(stage, ball, state, log);
+    wrap(stage, ball, state, log);
 }
 
 /// Takes a particle from chord to chord until the stage ends, it is gone, it has made too many contacts, or `stops()`.
 template <typename Log, typename Stops = std::false_type>
-CAROM_HOST_DEVICE inline void fly_on(const Stage& stage, const Ball& ball, Flight& flight, Log& log,
-                                     const Stops& stops = {}) {
-    while (!flight.done(stage) && flight.contacts <= limits::events_per_step && !stops()) {
-        const Chord chord = chord_of(stage, ball, flight);
-        land(stage, ball, flight, chord, first_stop(stage, chord), log);
+CAROM_HOST_DEVICE inline void advance_to_end(const Stage& stage, const Ball& ball, ParticleState& state, Log& log,
+                                             const Stops& stops = {}) {
+    while (!state.done(stage) && state.contacts <= limits::events_per_step && !stops()) {
+        const Chord chord = chord_of(stage, ball, state);
+        finish_chord(stage, ball, state, chord, first_stop(stage, chord), log);
     }
 }
 

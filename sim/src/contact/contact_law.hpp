@@ -2,7 +2,9 @@
 
 #include "sim/src/contact/particle_state.hpp"
 
-// The laws of a rigid contact. Normals point toward the ball.
+// What a contact does: the impulses of an impact, Coulomb friction, and when an approach is too slow to bounce.
+// The scalar, SIMD, solver and CUDA paths all call these. `Real` is a double, or a register of doubles or floats.
+// Normals point toward the ball.
 namespace carom::engine {
 
 /// m r^2 / I of a solid ball: how much more a sideways push moves its surface by spin than it moves its centre.
@@ -20,84 +22,86 @@ template <typename Real>
     return velocity + cross(normal, rim);
 }
 
-/// Coulomb's law: the impulse that would stop the slip, shortened to what the load allows.
+/// Coulomb's law, for sliding and for rolling. It adds to an impulse what would stop the `slip`, given the effective
+/// `mass`, and shortens the sum to the `most` that the normal impulse allows.
 template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> limited(const Vec3<Real>& wanted, Real most) {
-    const Real size = length(wanted);
-    return wanted * select(size > most, most / size, Real(1));
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> friction_impulse(const Vec3<Real>& so_far, const Vec3<Real>& slip,
+                                                                   Real mass, Real most) {
+    return clamp_length(so_far - slip * mass, most);
 }
 
-/// How far a unit impulse changes the velocity of a contact, along the normal and across it.
+/// The same at a contact whose normal has turned since the impulse `so_far`. It rounds differently.
 template <typename Real>
-struct Mobility {
-    Real normal, tangent;
-
-    [[nodiscard]] static constexpr Mobility of(Real mass, Real radius) {
-        const Real per_mass = Real(1) / mass;
-        return {per_mass, per_mass * (Real(1) + spin_response_of(radius))};
-    }
-    [[nodiscard]] constexpr Mobility operator+(const Mobility& other) const {
-        return {normal + other.normal, tangent + other.tangent};
-    }
-};
+[[nodiscard]] inline Vec3<Real> turning_friction_impulse(const Vec3<Real>& so_far, const Vec3<Real>& slip,
+                                                         const Vec3<Real>& normal, Real mass, Real most) {
+    return clamp_length(reject(so_far - slip * mass, normal), most);
+}
 
 template <typename Real>
 struct Impulse {
     Real normal;
     Vec3<Real> friction{};
+};
 
-    [[nodiscard]] constexpr Vec3<Real> velocity_change(const Vec3<Real>& direction, const Mobility<Real>& own) const {
-        return (direction * normal + friction) * own.normal;
+/// What an impact does to one ball.
+template <typename Real>
+struct Rebound {
+    Vec3<Real> velocity_change, spin;
+    Real normal_impulse;
+};
+
+/// One ball in an impact.
+template <typename Real>
+struct ImpactBody {
+    Real inverse_mass, radius;
+    Vec3<Real> spin;
+
+    /// How far a unit impulse across the normal changes the velocity of the point that touches.
+    [[nodiscard]] constexpr Real inverse_tangent_mass() const {
+        return inverse_mass * (Real(1) + spin_response_of(radius));
     }
-    [[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> spin_after(const Vec3<Real>& spin, const Vec3<Real>& direction,
-                                                                 const Mobility<Real>& own, Real radius) const {
-        const auto turns = radius > Real(0) && sum_norm(friction) > Real(0);
-        if (!any(turns)) return spin;
-        return select(turns, spin + cross(friction, direction) * (own.normal * spin_response / radius), spin);
+
+    [[nodiscard]] CAROM_HOST_DEVICE inline Rebound<Real> rebound(const Impulse<Real>& impulse,
+                                                                 const Vec3<Real>& normal) const {
+        const Vec3<Real> change = (normal * impulse.normal + impulse.friction) * inverse_mass;
+        const auto turns = radius > Real(0) && sum_norm(impulse.friction) > Real(0);
+        if (!any(turns)) return {change, spin, impulse.normal};
+        const Vec3<Real> turned = spin + cross(impulse.friction, normal) * (inverse_mass * spin_response / radius);
+        return {change, select(turns, turned, spin), impulse.normal};
     }
 };
 
-/// `slip` is the relative velocity of the touching points.
-template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline Impulse<Real> impact_impulse(Real approach, const Vec3<Real>& slip,
-                                                                    const Vec3<Real>& normal,
-                                                                    const Mobility<Real>& mobility, Real restitution,
-                                                                    Real friction) {
-    const Real push = (Real(1) + restitution) * approach / mobility.normal;
+/// The impulse of an impact on the first of one or two balls, by Newton's restitution and Coulomb's friction.
+/// `velocity` is its centre's, relative to the other ball's centre or to the collider's surface.
+template <typename Real, std::same_as<ImpactBody<Real>>... Bodies>
+[[nodiscard]] CAROM_HOST_DEVICE inline Impulse<Real> impact_impulse(const Vec3<Real>& velocity,
+                                                                    const Vec3<Real>& normal, Real restitution,
+                                                                    Real friction, const Bodies&... bodies) {
+    const Real push = (Real(1) + restitution) * -dot(velocity, normal) / (... + bodies.inverse_mass);
     if (!any(friction > Real(0))) return {push};
-    const Vec3<Real> grip = limited(reject(slip, normal) * (Real(-1) / mobility.tangent), friction * push);
-    return {push, select(friction > Real(0), grip, Vec3<Real>{})};
+    const Vec3<Real> slip = reject(touching_velocity(velocity, (... + (bodies.spin * bodies.radius)), normal), normal);
+    const Real tangent_mass = Real(1) / (... + bodies.inverse_tangent_mass());
+    return {push, select(friction > Real(0), friction_impulse({}, slip, tangent_mass, friction * push), Vec3<Real>{})};
 }
 
-/// Changes a particle's velocity. A free one's chord changes by as much, so that it ends the stage exactly where a
-/// parabola with this kick in it would.
-CAROM_HOST_DEVICE inline void kick(const Stage& stage, Flight& flight, const Vec3d& change) {
-    flight.velocity += change;
-    if (flight.gait != Gait::free) return;
-    flight.chord += change;
-    if (stage.drag > 0) launch(stage, flight);
-}
+// The resting threshold: the approach speed up to which a contact lasts and does not bounce. Its two forms differ.
 
-[[nodiscard]] constexpr Mobility<double> mobility_of(const Ball& ball) {
-    return Mobility<double>::of(ball.mass, ball.radius);
-}
-
-CAROM_HOST_DEVICE inline void apply_impulse(const Stage& stage, const Ball& ball, Flight& flight,
-                                            const Impulse<double>& impulse, const Vec3d& normal) {
-    const Mobility own = mobility_of(ball);
-    flight.spin = impulse.spin_after(flight.spin, normal, own, ball.radius);
-    kick(stage, flight, impulse.velocity_change(normal, own));
-}
-
-/// The approach speed up to which a particle stays on a collider and does not bounce. An elastic one stays only if it
-/// could not leave the surface within the stage.
-[[nodiscard]] CAROM_HOST_DEVICE inline double resting_speed(const Stage& stage, const Surface& surface,
+/// On a collider. An elastic particle stays only if it could not leave the surface within the stage.
+[[nodiscard]] CAROM_HOST_DEVICE inline double resting_speed(const Stage& stage, const SurfaceProperties& surface,
                                                             const ContactLaw& law, const Vec3d& normal,
                                                             const Vec3d& velocity, const Vec3d& surface_velocity) {
     const double unable_to_leave = max(-dot(stage.gravity, normal), 0.0) * stage.duration / 2;
     const double noise = (surface.concave ? tolerance::skim : tolerance::graze) * max_norm(velocity) +
                          tolerance::skim * max_norm(surface_velocity);
     return max(max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave), noise);
+}
+
+/// Between particles, and in the contact solver. Elastic ones stay only if one is `supported`, and the other could not
+/// get clear of it within the stage.
+[[nodiscard]] inline double resting_speed(const Stage& stage, const ContactLaw& law, const Vec3d& normal,
+                                          bool supported) {
+    const double unable_to_leave = supported ? abs(dot(stage.gravity, normal)) * stage.duration : 0;
+    return max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave);
 }
 
 }  // namespace carom::engine

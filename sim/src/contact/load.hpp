@@ -11,8 +11,8 @@ struct Load {
         absorb,
         forward,  ///< A crossing along the sensor's normal.
         backward,
-        lasting,  ///< Of a lasting contact, over some time.
-        doze,     ///< No load: the particle has fallen asleep, and its flights will report its weight no more.
+        lasting,      ///< Of a lasting contact, over some time.
+        sleep_start,  ///< No load: the particle has fallen asleep, and its flights will report its weight no more.
     };
 
     Kind kind = Kind::bounce;
@@ -40,20 +40,35 @@ template <typename Real>
 
 /// What a particle does to a surface, if it comes and goes with these velocities relative to that.
 template <typename Real>
-struct Blow {
+struct ImpactLoad {
     Vec3<Real> impulse;
     Real push, cutting;
 
-    CAROM_HOST_DEVICE Blow(Real mass, const Vec3<Real>& normal, const Vec3<Real>& incoming, const Vec3<Real>& outgoing)
+    CAROM_HOST_DEVICE ImpactLoad(Real mass, const Vec3<Real>& normal, const Vec3<Real>& incoming,
+                                 const Vec3<Real>& outgoing)
         : impulse((incoming - outgoing) * mass),
           push(-dot(impulse, normal)),
           cutting(cutting_work(mass, incoming, normal)) {}
 };
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Load strike_load(const Tag& tag, const Vec3d& point, const Vec3d& normal,
+[[nodiscard]] CAROM_HOST_DEVICE inline Load impact_load(const Tag& tag, const Vec3d& point, const Vec3d& normal,
                                                         double mass, const Vec3d& incoming, const Vec3d& outgoing) {
-    const Blow<double> blow(mass, normal, incoming, outgoing);
-    return {.tag = tag, .point = point, .impulse = blow.impulse, .push = blow.push, .wear = blow.cutting};
+    const ImpactLoad<double> impact_terms(mass, normal, incoming, outgoing);
+    return {.tag = tag,
+            .point = point,
+            .impulse = impact_terms.impulse,
+            .push = impact_terms.push,
+            .wear = impact_terms.cutting};
+}
+
+/// The load of a lasting contact. The impulses are on the particle, over its mass, and `slip` is the speed at which the
+/// touching points slide.
+[[nodiscard]] constexpr Load lasting_load(const Tag& tag, const Vec3d& point, double mass, double radius,
+                                          double normal_impulse, const Vec3d& impulse, const Vec3d& rolling_impulse,
+                                          double slip) {
+    const double push = normal_impulse * mass;
+    return {
+        Load::Kind::lasting, 0, tag, 0, point, impulse * -mass, push, push * slip, rolling_impulse * (-mass * radius)};
 }
 
 }  // namespace carom::engine

@@ -5,8 +5,8 @@
 // Two particles in flight: when they touch, and what that does.
 namespace carom::engine {
 
-[[nodiscard]] constexpr Vec3d position_at(const Flight& flight, double time) {
-    return flight.position + flight.chord * (time - flight.time);
+[[nodiscard]] constexpr Vec3d position_at(const ParticleState& state, double time) {
+    return state.position + state.chord_velocity * (time - state.time);
 }
 
 /// The radius that sets a pair's tolerances: the smaller one, unless that is a point's.
@@ -15,115 +15,121 @@ template <typename Real>
     return select(min(a, b) > Real(0), min(a, b), a + b);
 }
 
-/// The approach speed up to which two particles stay together and do not bounce. Elastic ones stay only if one is
-/// `carried`, and the other could not get clear of it within the stage.
-[[nodiscard]] inline double resting_speed(const Stage& stage, const ContactLaw& law, const Vec3d& normal,
-                                          bool carried) {
-    const double unable_to_leave = carried ? abs(dot(stage.gravity, normal)) * stage.duration : 0;
-    return max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave);
-}
-
 /// Some direction for two particles whose centres coincide. One fixed axis would jam a crowd of them in a line.
 [[nodiscard]] inline Vec3d parting_direction(const Stage& stage, ParticleId a, ParticleId b) {
     const Vec3d direction = Random(stage.seed, Stream::parting, std::min(a, b), std::max(a, b)).direction();
     return a < b ? direction : -direction;
 }
 
-/// One side of an encounter.
+/// Finds a way out for a particle in flight that the particles of an island close in on.
+class Depenetrator {
+public:
+    /// A place that the `presser`, the rest of the island and the colliders will leave free at the end of the stage, as
+    /// far as there is one.
+    [[nodiscard]] virtual Vec3d free_place(const Stage& stage, const Ball& ball, const ParticleState& state,
+                                           const Ball& presser, const ParticleState& pressing) const = 0;
+
+protected:
+    ~Depenetrator() = default;
+};
+
+/// One of the two particles in an impact.
 template <typename Log>
-struct Party {
+struct PairSide {
     const Ball& ball;
-    Flight& flight;
+    ParticleState& state;
     Log log;
 
-    [[nodiscard]] bool bedded() const { return flight.gait == Gait::bedded; }
+    [[nodiscard]] bool in_island() const { return state.motion == MotionState::in_island; }
     /// How readily its chord gives way. A bedded particle's does not: its neighbours rely on it.
-    [[nodiscard]] double give() const { return bedded() ? 0 : 1 / ball.mass; }
+    [[nodiscard]] double give() const { return in_island() ? 0 : 1 / ball.mass; }
 
     void advance_to(const Stage& stage, double time) {
-        if (flight.weighed) refund_loads(stage, ball, flight, time, log);
-        advance(stage, ball, flight, time - flight.time, position_at(flight, time), time, log);
-        ++flight.contacts;
+        if (state.loads_reported) take_back_loads(stage, ball, state, time, log);
+        advance(stage, ball, state, time - state.time, position_at(state, time), time, log);
+        ++state.contacts;
     }
 
     /// Asks the colliders that carry it for a new chord.
     void recover(const Stage& stage) {
-        if (flight.gait != Gait::held && flight.gait != Gait::asleep) return;
-        flight.gait = Gait::held;
-        settle(stage, ball, flight, log);
+        if (state.motion != MotionState::supported && state.motion != MotionState::asleep) return;
+        state.motion = MotionState::supported;
+        solve_supports(stage, ball, state, log);
     }
 
     /// Hands a particle whose impacts have become too many over to the next solve. If it met the bed, it meanwhile
-    /// heads for a place that will be free at the end of the stage, which `refuge(party, other)` finds.
-    template <typename Refuge>
-    void give_up(const Stage& stage, const Party& other, const Refuge& refuge) {
-        if (flight.gait == Gait::gone || bedded() || (flight.crowding < tolerance::crowding && !flight.jammed()))
+    /// heads for a place that will be free at the end of the stage.
+    void hand_to_solver(const Stage& stage, const PairSide& other, const Depenetrator& depenetrator) {
+        if (state.motion == MotionState::gone || in_island() ||
+            (state.crowding < tolerance::crowding && !state.jammed()))
             return;
-        const Margins margins(stage, ball, flight.position);
-        flight.velocity += flight.acceleration * (flight.until - flight.time);
-        flight.acceleration = flight.spin_rate = {};
-        flight.until = stage.duration;
-        flight.guard = margins.guard(flight.guard, margins.slack);
-        flight.gait = Gait::bedded;
-        if (!other.bedded()) return;
-        flight.chord = (refuge(*this, other) - flight.position) / max(stage.duration - flight.time, stage.duration / 8);
+        const Margins margins(stage, ball, state.position);
+        state.velocity += state.acceleration * (state.until - state.time);
+        state.acceleration = state.spin_rate = {};
+        state.until = stage.duration;
+        state.sweep_radius = margins.sweep_radius(state.sweep_radius, margins.slack);
+        state.motion = MotionState::in_island;
+        if (!other.in_island()) return;
+        const Vec3d place = depenetrator.free_place(stage, ball, state, other.ball, other.state);
+        state.chord_velocity = (place - state.position) / max(stage.duration - state.time, stage.duration / 8);
     }
 };
 
 /// An impulse does not change a bedded particle's chord, and colliders may undo a held one's change. If the chords
 /// still close, this stops them. Returns whether it had to.
 template <typename Log>
-inline bool part_chords(Party<Log>& a, Party<Log>& b, const Vec3d& normal, double noise) {
-    const double closing = dot(b.flight.chord - a.flight.chord, normal);
+inline bool separate_chords(PairSide<Log>& a, PairSide<Log>& b, const Vec3d& normal, double noise) {
+    const double closing = dot(b.state.chord_velocity - a.state.chord_velocity, normal);
     if (closing <= noise) return false;
     const double push = closing / (a.give() + b.give());
-    a.flight.chord += normal * (push * a.give());
-    b.flight.chord -= normal * (push * b.give());
+    a.state.chord_velocity += normal * (push * a.give());
+    b.state.chord_velocity -= normal * (push * b.give());
     return true;
 }
 
 /// Takes two particles to the time at which they touch, and sets each on its next chord. `a` has the lower id.
-template <typename Log, typename Refuge>
-inline void collide(const Stage& stage, Party<Log> a, Party<Log> b, double time, const Refuge& refuge) {
-    const double flown = time - min(a.flight.time, b.flight.time);
+template <typename Log>
+inline void collide(const Stage& stage, PairSide<Log> a, PairSide<Log> b, double time,
+                    const Depenetrator& depenetrator) {
+    const double flown = time - min(a.state.time, b.state.time);
     a.advance_to(stage, time);
     b.advance_to(stage, time);
-    const Vec3d offset = stage.nearest_image(a.flight.position - b.flight.position);
+    const Vec3d offset = stage.nearest_image(a.state.position - b.state.position);
     const Vec3d normal = offset != Vec3d{} ? normalized(offset) : parting_direction(stage, a.ball.id, b.ball.id);
 
     const ContactLaw& law = stage.law(a.ball.material, b.ball.material);
-    const Vec3d slip = touching_velocity(a.flight.velocity - b.flight.velocity,
-                                         a.flight.spin * a.ball.radius + b.flight.spin * b.ball.radius, normal);
-    const double approach = dot(b.flight.velocity - a.flight.velocity, normal);
-    const double noise = tolerance::graze * (max_norm(a.flight.velocity) + max_norm(b.flight.velocity));
-    const bool carried = a.flight.gait != Gait::free || b.flight.gait != Gait::free;
+    const double approach = dot(b.state.velocity - a.state.velocity, normal);
+    const double noise = tolerance::graze * (max_norm(a.state.velocity) + max_norm(b.state.velocity));
+    const bool carried = a.state.motion != MotionState::free || b.state.motion != MotionState::free;
     const bool lasts = approach <= max(resting_speed(stage, law, normal, carried), noise);
     if (approach > 0) {
-        const Mobility mobility = mobility_of(a.ball) + mobility_of(b.ball);
-        const Impulse impulse =
-            impact_impulse(approach, slip, normal, mobility, lasts ? 0 : law.restitution, law.friction);
-        apply_impulse(stage, a.ball, a.flight, impulse, normal);
-        apply_impulse(stage, b.ball, b.flight, {impulse.normal, -impulse.friction}, -normal);
-        if (!lasts) {
-            a.log(Event{stage.clock(time), EventKind::impact, true, a.ball.id, b.ball.id, no_feature,
-                        a.flight.position - normal * a.ball.radius, normal, approach, impulse.normal});
-        }
+        const ImpactBody<double> one{1 / a.ball.mass, a.ball.radius, a.state.spin},
+            two{1 / b.ball.mass, b.ball.radius, b.state.spin};
+        const Impulse impulse = impact_impulse(a.state.velocity - b.state.velocity, normal, lasts ? 0 : law.restitution,
+                                               law.friction, one, two);
+        apply_rebound(stage, one.rebound(impulse, normal), a.state);
+        apply_rebound(stage, two.rebound({impulse.normal, -impulse.friction}, -normal), b.state);
+        const Vec3d point = a.state.position - normal * a.ball.radius;
+        if (!lasts)
+            a.log(pair_event(stage, EventKind::impact, time, a.ball.id, b.ball.id, point, normal, approach,
+                             impulse.normal));
     }
+
     a.recover(stage);
     b.recover(stage);
-    const bool blocked = part_chords(a, b, normal, noise);
+    const bool blocked = separate_chords(a, b, normal, noise);
 
     const double size = pair_size(a.ball.radius, b.ball.radius);
     const bool cramped = approach * flown < tolerance::pair_linger * size;
     const unsigned crowding = unsigned(blocked || lasts || (cramped && law.restitution < 1));
-    for (Party<Log>* party : {&a, &b}) {
-        Flight& flight = party->flight;
-        flight.joins |= lasts || blocked;
-        if (flight.crowding < tolerance::crowding) flight.crowding += crowding;
-        if (flown <= tolerance::instant * stage.dt) count_stall(flight, law, approach * flown, size, true);
+    for (PairSide<Log>* side : {&a, &b}) {
+        ParticleState& state = side->state;
+        state.joins_island |= lasts || blocked;
+        if (state.crowding < tolerance::crowding) state.crowding += crowding;
+        if (flown <= tolerance::instant * stage.dt) count_stall(state, law, approach * flown, size, true);
     }
-    a.give_up(stage, b, refuge);
-    b.give_up(stage, a, refuge);
+    a.hand_to_solver(stage, b, depenetrator);
+    b.hand_to_solver(stage, a, depenetrator);
 }
 
 }  // namespace carom::engine

@@ -20,8 +20,8 @@ struct ParticleLog {
 
 /// Logs the end of each lasting contact whose collider is no longer among the `near` ones.
 template <typename Sink>
-CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ball, const Vec3d& position,
-                                              const NearSet& near, Supports& supports, Sink& sink) {
+CAROM_HOST_DEVICE inline void end_lost_supports(const Stage& stage, const Ball& ball, const Vec3d& position,
+                                                const Manifold& near, Supports& supports, Sink& sink) {
     if (supports.empty()) return;
     const Margins margins(stage, ball, position);
     const double range = margins.radius + margins.linger(stage);
@@ -39,17 +39,18 @@ CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ba
             nearest_surface(stage, position, 0, infinity, [&](ColliderId other) {
                 return other == collider;
             }).value_or(TaggedNearest{{ball.radius, {0, 1, 0}}, {collider}});  // It has lost its shape.
-        sink.add(collider_event(stage, EventKind::leave, ball, 0, parted.tag, parted.foot(position), parted.normal));
+        sink.add(collider_event(stage, EventKind::leave, ball, 0, parted.tag, parted.surface_point(position),
+                                parted.normal));
     }
     supports = lasting;
 }
 
 /// Whether a particle that nothing else touches stays on a surface, or falls back onto it within the stage.
-[[nodiscard]] CAROM_HOST_DEVICE inline bool keeps_to(const Stage& stage, const Flight& flight, const Margins& margins,
-                                                     const TaggedNearest& near) {
+[[nodiscard]] CAROM_HOST_DEVICE inline bool stays_on(const Stage& stage, const ParticleState& state,
+                                                     const Margins& margins, const TaggedNearest& near) {
     const Vec3d surface =
-        stage.surface_velocity(stage.surfaces[near.tag.collider], near.foot(flight.position), near.normal, 0);
-    const Vec3d move = (stage.fall(stage.duration).chord(flight.velocity) - surface) * stage.duration;
+        stage.surface_velocity(stage.surfaces[near.tag.collider], near.surface_point(state.position), near.normal, 0);
+    const Vec3d move = (stage.fall(stage.duration).chord_velocity(state.velocity) - surface) * stage.duration;
     const double curve = near.curvature * length_squared(reject(reject(move, near.normal), near.axis)) / 2;
     // Over a convex surface the chords are tangents, so it hops. It has left only when gravity cannot follow the curve.
     if (curve > 0 && 2 * curve < -dot(stage.gravity, near.normal) * square(stage.duration)) return true;
@@ -60,31 +61,32 @@ CAROM_HOST_DEVICE inline void review_supports(const Stage& stage, const Ball& ba
 [[nodiscard]] CAROM_HOST_DEVICE inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
     bool found = false;
     const Margins margins(stage, ball, position);
-    visit_props(stage, {position, {}, margins.radius + margins.touch}, [&](const Prop& prop) { found |= prop.moves; });
+    visit_kinematic_bodies(stage, {position, {}, margins.radius + margins.touch},
+                           [&](const KinematicBody& body) { found |= body.moves; });
     return found;
 }
 
 template <typename Sink>
-[[gnu::noinline]] CAROM_HOST_DEVICE void depart_held(const Stage& stage, const Ball& ball, Flight& flight, bool alone,
-                                                     Supports& supports, Sink& sink) {
-    const Margins margins(stage, ball, flight.position);
+[[gnu::noinline]] CAROM_HOST_DEVICE void begin_supported(const Stage& stage, const Ball& ball, ParticleState& state,
+                                                         bool alone, Supports& supports, Sink& sink) {
+    const Margins margins(stage, ball, state.position);
     const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
-    const NearSet near = near_surfaces(stage, flight.position, 0, range, margins.slack, ball.mask);
-    NearSet lasting;
+    const Manifold near = find_manifold(stage, state.position, 0, range, margins.slack, ball.mask);
+    Manifold lasting;
     for (const TaggedNearest& surface : near) {
-        if (!alone || keeps_to(stage, flight, margins, surface)) lasting.insert(surface);
+        if (!alone || stays_on(stage, state, margins, surface)) lasting.insert(surface);
     }
-    review_supports(stage, ball, flight.position, lasting, supports, sink);
-    if (near.count == 0) return launch(stage, flight);
+    end_lost_supports(stage, ball, state.position, lasting, supports, sink);
+    if (near.count == 0) return start_free_flight(stage, state);
     ParticleLog<Sink> log{sink, supports};
-    Support(stage, ball, flight, near).carry(log);
+    SupportSolver(stage, ball, state, near).solve(log);
 }
 
 /// A stored particle at the start of a stage, with no chord yet.
-[[nodiscard]] CAROM_HOST_DEVICE inline Flight standing(const Stage& stage, const ParticlesView& particles,
-                                                       std::size_t slot) {
+[[nodiscard]] CAROM_HOST_DEVICE inline ParticleState stored_state(const Stage& stage, const ParticlesView& particles,
+                                                                  std::size_t slot) {
     return {.position = particles.position_at(slot),
-            .chord = {},
+            .chord_velocity = {},
             .until = stage.duration,
             .velocity = particles.velocity_at(slot),
             .acceleration = {},
@@ -94,44 +96,46 @@ template <typename Sink>
 
 /// The first chord of a particle that no other carries.
 template <typename Sink>
-[[nodiscard]] CAROM_HOST_DEVICE inline Flight depart(const Stage& stage, const ParticlesView& particles,
-                                                     std::size_t slot, const Ball& ball, Sink& sink) {
+[[nodiscard]] CAROM_HOST_DEVICE inline ParticleState begin_stage(const Stage& stage, const ParticlesView& particles,
+                                                                 std::size_t slot, const Ball& ball, Sink& sink) {
     const std::uint8_t status = particles.status[slot];
-    Flight flight = standing(stage, particles, slot);
-    if ((status & (status::held | status::asleep)) == 0) {
-        launch(stage, flight);
-    } else if ((status & status::asleep) != 0 && !disturbed(stage, ball, flight.position)) {
-        flight.gait = Gait::asleep;
-        flight.guard = 0;
+    ParticleState state = stored_state(stage, particles, slot);
+    if ((status & (status::supported | status::asleep)) == 0) {
+        start_free_flight(stage, state);
+    } else if ((status & status::asleep) != 0 && !disturbed(stage, ball, state.position)) {
+        state.motion = MotionState::asleep;
+        state.sweep_radius = 0;
     } else {
-        depart_held(stage, ball, flight, (status & (status::bedded | status::joining)) == 0, particles.supports[slot],
-                    sink);
+        begin_supported(stage, ball, state, (status & (status::in_island | status::touching)) == 0,
+                        particles.supports[slot], sink);
     }
     ParticleLog<Sink> log{sink, particles.supports[slot]};
-    wrap(stage, ball, flight, log);
-    return flight;
+    wrap(stage, ball, state, log);
+    return state;
 }
 
-CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t slot, const Flight& flight) {
-    ParticlesView::put(particles.position, slot, flight.position);
-    ParticlesView::put(particles.velocity, slot, flight.velocity);
-    ParticlesView::put(particles.spin, slot, flight.spin);
-    const bool held = flight.gait == Gait::held || !particles.supports[slot].empty();
-    const int footing = flight.gait == Gait::asleep ? status::asleep : held ? status::held : 0;
-    const int company = flight.gait == Gait::bedded ? status::bedded : flight.joins ? status::joining : 0;
-    particles.status[slot] = flight.gait == Gait::gone ? status::gone : std::uint8_t(footing | company);
+CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t slot, const ParticleState& state) {
+    ParticlesView::put(particles.position, slot, state.position);
+    ParticlesView::put(particles.velocity, slot, state.velocity);
+    ParticlesView::put(particles.spin, slot, state.spin);
+    const bool supported = state.motion == MotionState::supported || !particles.supports[slot].empty();
+    const int footing = state.motion == MotionState::asleep ? status::asleep : supported ? status::supported : 0;
+    const int company = state.motion == MotionState::in_island ? status::in_island
+                        : state.joins_island                   ? status::touching
+                                                               : 0;
+    particles.status[slot] = state.motion == MotionState::gone ? status::gone : std::uint8_t(footing | company);
 }
 
 /// Whether a quicker path may take a flight on. Such a path knows nothing of supports or jams, and takes the
 /// acceleration to be a launch's.
-[[nodiscard]] CAROM_HOST_DEVICE inline bool is_plain(const Stage& stage, const Flight& flight,
-                                                     const Supports& supports) {
-    return flight.gait == Gait::free && flight.stalls == 0 && flight.stuck == 0 && supports.empty() &&
-           (stage.drag == 0 || flight.acceleration == stage.fall_from(flight.time).acceleration(flight.velocity));
+[[nodiscard]] CAROM_HOST_DEVICE inline bool is_free_flight(const Stage& stage, const ParticleState& state,
+                                                           const Supports& supports) {
+    return state.motion == MotionState::free && state.stalls == 0 && state.stuck == 0 && supports.empty() &&
+           (stage.drag == 0 || state.acceleration == stage.fall_from(state.time).acceleration(state.velocity));
 }
 
 /// What removes particles at the end of a step.
-struct Cull {
+struct RemovalRules {
     Bounds bounds{splat(-infinity), splat(infinity)};
     bool bounded = false;
     bool expires = false;  ///< Whether any particle has a lifetime.

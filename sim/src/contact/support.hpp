@@ -9,13 +9,13 @@
 // energy on a curve.
 namespace carom::engine {
 
-class Support {
+class SupportSolver {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
-    CAROM_DEVICE_CALL Support(const Stage& stage, const Ball& ball, Flight& flight, const NearSet& near)
-        : stage_(stage), ball_(ball), flight_(flight), margins_(stage, ball, flight.position) {
+    CAROM_DEVICE_CALL SupportSolver(const Stage& stage, const Ball& ball, ParticleState& state, const Manifold& near)
+        : stage_(stage), ball_(ball), state_(state), margins_(stage, ball, state.position) {
         // A bedded particle's contacts are the solver's. Only its guard is held here.
-        rest_distance_ = bedded() ? min(flight.guard + 2 * margins_.slack, margins_.radius) : margins_.radius;
+        rest_distance_ = in_island() ? min(state.sweep_radius + 2 * margins_.slack, margins_.radius) : margins_.radius;
         until_ = stage.duration;
         for (const TaggedNearest& surface : near) {
             if (surface.distance <= rest_distance_ + margins_.touch) consider(surface);
@@ -24,32 +24,34 @@ public:
 
     /// Sets the particle's next chord, and reports each contact that takes load as a `rest` event.
     template <typename Log>
-    CAROM_DEVICE_CALL void carry(Log& log) {
-        flight_.weighed = false;
-        if (count_ == 0 && !bedded()) return launch(stage_, flight_);
-        flight_.until = until_;
+    CAROM_DEVICE_CALL void solve(Log& log) {
+        state_.loads_reported = false;
+        if (count_ == 0 && !in_island()) return start_free_flight(stage_, state_);
+        state_.until = until_;
         if (count_ == 0 || duration() <= 0) return;
-        if (bedded()) {
-            flight_.velocity = press(holds(), flight_.velocity);
-            if (weighs_) report_stops(log);
+        if (in_island()) {
+            state_.velocity = solve_normal(constraints(), state_.velocity);
+            if (measures_load_) report_stops(log);
         } else {
             integrate(log);
         }
 
-        const bool pinched = !keep_clear();
+        const bool pinched = !correct_chord();
         const TaggedNearest& nearest = *contacts_[0].surface;
-        if ((pinched && nearest.distance <= margins_.core() * 1.001) || flight_.stuck > 32) {
+        if ((pinched && nearest.distance <= margins_.core() * 1.001) || state_.stuck > 32) {
             log(event(EventKind::crush, contacts_[0], 0));
-            flight_.gait = Gait::gone;
+            state_.motion = MotionState::gone;
             return;
         }
-        const bool yields = pinched || flight_.stuck > 8;
-        flight_.guard = margins_.guard(min(nearest.distance, rest_distance_), yields ? infinity : margins_.slack);
-        if (flight_.stuck > 16 || drowsy()) cling();
-        if (stage_.weighs && flight_.gait == Gait::asleep) log(Load{Load::Kind::doze, ball_.slot, {}, stage_.start});
+        const bool yields = pinched || state_.stuck > 8;
+        state_.sweep_radius =
+            margins_.sweep_radius(min(nearest.distance, rest_distance_), yields ? infinity : margins_.slack);
+        if (state_.stuck > 16 || is_at_rest()) follow_surface();
+        if (stage_.measures_load && state_.motion == MotionState::asleep)
+            log(Load{Load::Kind::sleep_start, ball_.slot, {}, stage_.start});
     }
 
-    /// Calls `visit(surface, force)` for each contact that `carry` found loaded.
+    /// Calls `visit(surface, force)` for each contact that `solve` found loaded.
     template <typename Visit>
     CAROM_HOST_DEVICE void visit_forces(const Visit& visit) const {
         for (const Contact& contact : std::span(contacts_.data(), count_)) {
@@ -61,50 +63,50 @@ private:
     struct Contact {
         const TaggedNearest* surface = nullptr;
         double approach = 0;
-        Vec3d impulse;  ///< Over the chord, and over the mass.
-        Vec3d roll;     ///< Likewise. See `Hold::roll`.
+        Vec3d impulse;          ///< Over the chord, and over the mass.
+        Vec3d rolling_impulse;  ///< Likewise. See `ContactConstraint::rolling_impulse`.
         // At the chord's end, if the particle were fixed to the surface:
-        Vec3d ride;  ///< How far it would have gone.
+        Vec3d carried_move;  ///< How far it would have gone.
         Vec3d normal;
-        Placement placement;
+        KinematicState placement;
     };
 
-    [[nodiscard]] CAROM_HOST_DEVICE bool bedded() const { return flight_.gait == Gait::bedded; }
-    [[nodiscard]] CAROM_HOST_DEVICE double duration() const { return until_ - flight_.time; }
-    [[nodiscard]] CAROM_HOST_DEVICE std::span<Hold> holds() { return {holds_.data(), count_}; }
-    [[nodiscard]] CAROM_HOST_DEVICE const Surface& surface_of(const Contact& contact) const {
+    [[nodiscard]] CAROM_HOST_DEVICE bool in_island() const { return state_.motion == MotionState::in_island; }
+    [[nodiscard]] CAROM_HOST_DEVICE double duration() const { return until_ - state_.time; }
+    [[nodiscard]] CAROM_HOST_DEVICE std::span<ContactConstraint> constraints() { return {constraints_.data(), count_}; }
+    [[nodiscard]] CAROM_HOST_DEVICE const SurfaceProperties& surface_of(const Contact& contact) const {
         return stage_.surfaces[contact.surface->tag.collider];
     }
     [[nodiscard]] CAROM_HOST_DEVICE Event event(EventKind kind, const Contact& contact, double impulse) const {
         const TaggedNearest& at = *contact.surface;
-        return collider_event(stage_, kind, ball_, flight_.time, at.tag, at.foot(flight_.position), at.normal,
+        return collider_event(stage_, kind, ball_, state_.time, at.tag, at.surface_point(state_.position), at.normal,
                               max(contact.approach, 0.0), impulse);
     }
 
     CAROM_HOST_DEVICE void consider(const TaggedNearest& near) {
-        const Surface& surface = stage_.surfaces[near.tag.collider];
+        const SurfaceProperties& surface = stage_.surfaces[near.tag.collider];
         const ContactLaw& law = stage_.law(ball_.material, surface.material);
-        const Placement placement = stage_.place(surface, flight_.time);
+        const KinematicState placement = stage_.place(surface, state_.time);
         const Vec3d velocity =
-            placement.velocity_at(near.foot(flight_.position)) + stage_.belt_velocity(surface, near.normal);
-        const double approach = dot(velocity - flight_.velocity, near.normal);
-        const double slow = resting_speed(stage_, surface, law, near.normal, flight_.velocity, velocity);
+            placement.velocity_at(near.surface_point(state_.position)) + stage_.belt_velocity(surface, near.normal);
+        const double approach = dot(velocity - state_.velocity, near.normal);
+        const double slow = resting_speed(stage_, surface, law, near.normal, state_.velocity, velocity);
         const bool overlaps = near.distance < rest_distance_ - margins_.touch;
-        if ((approach > slow || -approach > 2 * slow) && !overlaps && !bedded() && !flight_.jammed()) return;
+        if ((approach > slow || -approach > 2 * slow) && !overlaps && !in_island() && !state_.jammed()) return;
 
-        holds_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
+        constraints_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
         if (stage_.moves(surface)) {
-            const Prop& prop = stage_.props[surface.prop];
-            until_ = min(until_, stage_.end_of_piece(prop, stage_.piece_at(prop, flight_.time)));
+            const KinematicBody& body = stage_.kinematic_bodies[surface.body];
+            until_ = min(until_, stage_.end_of_segment(body, stage_.segment_at(body, state_.time)));
         }
-        weighs_ |= surface.weighs;
+        measures_load_ |= surface.measures_load;
         moving_ |= stage_.moves(surface) || surface.belt != no_index;
         if (near.curvature < 0) {
-            const double speed = length((bedded() ? flight_.chord : flight_.velocity) - velocity) +
+            const double speed = length((in_island() ? state_.chord_velocity : state_.velocity) - velocity) +
                                  length(stage_.gravity) * stage_.duration;
             const double longest = max(tolerance::bend / (-near.curvature * speed), 1e-4 * stage_.duration);
-            until_ = min(until_, flight_.time + longest);
+            until_ = min(until_, state_.time + longest);
         }
     }
 
@@ -118,80 +120,83 @@ private:
 
     CAROM_DEVICE_CALL void follow_surfaces() {
         for (Contact& contact : std::span(contacts_.data(), count_)) {
-            const Surface& surface = surface_of(contact);
+            const SurfaceProperties& surface = surface_of(contact);
             if (!stage_.moves(surface)) continue;
-            const Prop& prop = stage_.props[surface.prop];
-            const std::size_t piece = stage_.piece_at(prop, flight_.time);
-            const Placement start = stage_.place(prop, piece, flight_.time);
-            contact.placement = stage_.place(prop, piece, until_);
-            contact.ride = contact.placement.to_world(start.to_body(flight_.position)) - flight_.position;
+            const KinematicBody& body = stage_.kinematic_bodies[surface.body];
+            const std::size_t segment = stage_.segment_at(body, state_.time);
+            const KinematicState start = stage_.place(body, segment, state_.time);
+            contact.placement = stage_.place(body, segment, until_);
+            contact.carried_move = contact.placement.to_world(start.to_body(state_.position)) - state_.position;
             contact.normal = rotate(contact.placement.rotation * conjugate(start.rotation), contact.surface->normal);
         }
     }
 
-    CAROM_HOST_DEVICE void book_impulses() {
+    CAROM_HOST_DEVICE void accumulate_impulses() {
         for (unsigned k = 0; k < count_; ++k) {
-            contacts_[k].impulse += holds_[k].normal * holds_[k].load + holds_[k].grip;
-            contacts_[k].roll += holds_[k].roll;
+            contacts_[k].impulse +=
+                constraints_[k].normal * constraints_[k].normal_impulse + constraints_[k].tangent_impulse;
+            contacts_[k].rolling_impulse += constraints_[k].rolling_impulse;
         }
     }
 
     /// `impulse` is on the particle, over its mass. `slip` is the speed at which the touching points slide.
     template <typename Log>
     CAROM_HOST_DEVICE void report_load(const Contact& contact, const Vec3d& shift, const Vec3d& impulse,
-                                       const Vec3d& roll, double slip, Log& log) const {
+                                       const Vec3d& rolling_impulse, double slip, Log& log) const {
         const TaggedNearest& at = *contact.surface;
-        const double push = dot(impulse, at.normal) * ball_.mass;
-        if (!surface_of(contact).weighs || impulse == Vec3d{}) return;
-        log(Load{Load::Kind::lasting, 0, at.tag, 0, at.foot(flight_.position) + shift, impulse * -ball_.mass, push,
-                 push * slip, roll * (-ball_.mass * ball_.radius)});
+        if (!surface_of(contact).measures_load || impulse == Vec3d{}) return;
+        log(lasting_load(at.tag, at.surface_point(state_.position) + shift, ball_.mass, ball_.radius,
+                         dot(impulse, at.normal), impulse, rolling_impulse, slip));
     }
 
     /// Reports the impulses that have stopped an approach.
     template <typename Log>
     [[gnu::noinline]] CAROM_HOST_DEVICE void report_stops(Log& log) const {
         for (unsigned k = 0; k < count_; ++k)
-            report_load(contacts_[k], {}, holds_[k].normal * holds_[k].load + holds_[k].grip, holds_[k].roll, 0, log);
+            report_load(contacts_[k], {},
+                        constraints_[k].normal * constraints_[k].normal_impulse + constraints_[k].tangent_impulse,
+                        constraints_[k].rolling_impulse, 0, log);
     }
 
     /// Reports the impulses that carry the particle along its chord.
     template <typename Log>
     [[gnu::noinline]] CAROM_HOST_DEVICE void report_chord(Log& log) {
-        const Vec3d rim = (flight_.spin + flight_.spin_rate * (duration() / 2)) * ball_.radius;
+        const Vec3d rim = (state_.spin + state_.spin_rate * (duration() / 2)) * ball_.radius;
         for (unsigned k = 0; k < count_; ++k) {
-            const Vec3d normal = normalized(holds_[k].normal + contacts_[k].surface->normal);
-            const Vec3d slip = reject(touching_velocity(flight_.chord, rim, normal) - holds_[k].velocity, normal);
-            report_load(contacts_[k], flight_.chord * (duration() / 2), contacts_[k].impulse, contacts_[k].roll,
-                        length(slip), log);
+            const Vec3d normal = normalized(constraints_[k].normal + contacts_[k].surface->normal);
+            const Vec3d slip =
+                reject(touching_velocity(state_.chord_velocity, rim, normal) - constraints_[k].velocity, normal);
+            report_load(contacts_[k], state_.chord_velocity * (duration() / 2), contacts_[k].impulse,
+                        contacts_[k].rolling_impulse, length(slip), log);
         }
-        flight_.weighed = true;
+        state_.loads_reported = true;
     }
 
     template <typename Log>
     CAROM_HOST_DEVICE void integrate(Log& log) {
         const double time = duration();
-        std::array<double, NearSet::capacity> stopping{};
-        resolve(holds(), ball_, flight_.velocity, flight_.spin);
-        for (unsigned k = 0; k < count_; ++k) stopping[k] = holds_[k].load;
-        if (weighs_) report_stops(log);
+        std::array<double, Manifold::capacity> stopping{};
+        solve_constraints(constraints(), ball_, state_.velocity, state_.spin);
+        for (unsigned k = 0; k < count_; ++k) stopping[k] = constraints_[k].normal_impulse;
+        if (measures_load_) report_stops(log);
 
-        const Vec3d half_kick = stage_.fall(time).acceleration(flight_.velocity) * (time / 2);
-        Vec3d velocity = flight_.velocity + half_kick;
-        Vec3d spin = flight_.spin;
+        const Vec3d half_kick = stage_.fall(time).acceleration(state_.velocity) * (time / 2);
+        Vec3d velocity = state_.velocity + half_kick;
+        Vec3d spin = state_.spin;
         follow_surfaces();
-        for (unsigned k = 0; k < count_; ++k) aim_at_chord(holds_[k], contacts_[k], velocity);
-        resolve(holds(), ball_, velocity, spin);
-        book_impulses();
-        flight_.chord = velocity;
+        for (unsigned k = 0; k < count_; ++k) aim_at_chord(constraints_[k], contacts_[k], velocity);
+        solve_constraints(constraints(), ball_, velocity, spin);
+        accumulate_impulses();
+        state_.chord_velocity = velocity;
 
         velocity += half_kick;
-        for (unsigned k = 0; k < count_; ++k) aim_at_end(holds_[k], contacts_[k]);
-        resolve(holds(), ball_, velocity, spin);
-        book_impulses();
-        flight_.acceleration = (velocity - flight_.velocity) / time;
-        flight_.spin_rate = (spin - flight_.spin) / time;
-        flight_.gait = Gait::held;
-        if (weighs_) report_chord(log);
+        for (unsigned k = 0; k < count_; ++k) aim_at_end(constraints_[k], contacts_[k]);
+        solve_constraints(constraints(), ball_, velocity, spin);
+        accumulate_impulses();
+        state_.acceleration = (velocity - state_.velocity) / time;
+        state_.spin_rate = (spin - state_.spin) / time;
+        state_.motion = MotionState::supported;
+        if (measures_load_) report_chord(log);
 
         for (unsigned k = 0; k < count_; ++k) {
             const bool loaded = stopping[k] > 0 || contacts_[k].impulse != Vec3d{};
@@ -200,98 +205,106 @@ private:
     }
 
     /// The chord is to keep its gap to a surface that moves, turns and curves.
-    CAROM_HOST_DEVICE void aim_at_chord(Hold& hold, const Contact& contact, const Vec3d& velocity) const {
-        const Surface& surface = surface_of(contact);
-        const Vec3d belt = stage_.belt_velocity(surface, hold.normal);
+    CAROM_HOST_DEVICE void aim_at_chord(ContactConstraint& constraint, const Contact& contact,
+                                        const Vec3d& velocity) const {
+        const SurfaceProperties& surface = surface_of(contact);
+        const Vec3d belt = stage_.belt_velocity(surface, constraint.normal);
         if (stage_.moves(surface)) {
-            const Vec3d foot = flight_.position + contact.ride - contact.normal * contact.surface->distance;
-            hold.velocity = (hold.velocity + contact.placement.velocity_at(foot) + belt) / 2.0;
+            const Vec3d surface_point =
+                state_.position + contact.carried_move - contact.normal * contact.surface->distance;
+            constraint.velocity = (constraint.velocity + contact.placement.velocity_at(surface_point) + belt) / 2.0;
         }
-        const Vec3d relative = velocity - (hold.velocity - belt);
-        hold.target = dot(hold.velocity, hold.normal) - dot(contact.normal - hold.normal, relative) +
-                      rise(contact, relative * duration()) / duration();
+        const Vec3d relative = velocity - (constraint.velocity - belt);
+        constraint.min_velocity = dot(constraint.velocity, constraint.normal) -
+                                  dot(contact.normal - constraint.normal, relative) +
+                                  rise(contact, relative * duration()) / duration();
     }
 
     /// The final velocity is to run along the surface where the chord ends, if it still touches there.
-    CAROM_HOST_DEVICE void aim_at_end(Hold& hold, const Contact& contact) const {
-        const Vec3d move = flight_.chord * duration() - contact.ride;
+    CAROM_HOST_DEVICE void aim_at_end(ContactConstraint& constraint, const Contact& contact) const {
+        const Vec3d move = state_.chord_velocity * duration() - contact.carried_move;
         const double curvature = contact.surface->curvature;
-        hold.normal = curvature < 0 ? normalized(contact.normal + move * curvature) : contact.normal;
-        const Vec3d foot = flight_.position + flight_.chord * duration() - hold.normal * contact.surface->distance;
-        hold.velocity = contact.placement.velocity_at(foot) + stage_.belt_velocity(surface_of(contact), hold.normal);
-        const bool parted = hold.load == 0 && dot(move, contact.normal) - rise(contact, move) > margins_.touch;
-        hold.target = parted ? -infinity : dot(hold.velocity, hold.normal);
+        constraint.normal = curvature < 0 ? normalized(contact.normal + move * curvature) : contact.normal;
+        const Vec3d surface_point =
+            state_.position + state_.chord_velocity * duration() - constraint.normal * contact.surface->distance;
+        constraint.velocity =
+            contact.placement.velocity_at(surface_point) + stage_.belt_velocity(surface_of(contact), constraint.normal);
+        const bool parted =
+            constraint.normal_impulse == 0 && dot(move, contact.normal) - rise(contact, move) > margins_.touch;
+        constraint.min_velocity = parted ? -infinity : dot(constraint.velocity, constraint.normal);
     }
 
     /// Corrects the chord, and not the velocity, so that it ends no nearer to any surface, and further from those that
     /// it overlaps. Returns false if the surfaces leave no room for that.
-    CAROM_DEVICE_CALL bool keep_clear() {
-        if (bedded()) follow_surfaces();
+    CAROM_DEVICE_CALL bool correct_chord() {
+        if (in_island()) follow_surfaces();
         const double time = duration();
         const double most_lift = max(4 * margins_.slack, stage_.push_out_speed(ball_.radius) * time);
         for (const bool lifts : {true, false}) {
             for (unsigned k = 0; k < count_; ++k) {
                 const Contact& contact = contacts_[k];
                 const double lift = lifts ? clamp(rest_distance_ - contact.surface->distance, 0.0, most_lift) : 0;
-                const double height =
-                    dot(contact.ride, contact.normal) + rise(contact, flight_.chord * time - contact.ride);
-                holds_[k].normal = contact.normal;
-                holds_[k].target = (height + lift) / time;
+                const double height = dot(contact.carried_move, contact.normal) +
+                                      rise(contact, state_.chord_velocity * time - contact.carried_move);
+                constraints_[k].normal = contact.normal;
+                constraints_[k].min_velocity = (height + lift) / time;
             }
-            if (const std::optional<Vec3d> chord = meet_targets_gently(holds(), flight_.chord)) {
-                flight_.chord = *chord;
+            if (const std::optional<Vec3d> chord = solve_unless_wedged(constraints(), state_.chord_velocity)) {
+                state_.chord_velocity = *chord;
                 return true;
             }
         }
-        flight_.chord = share_targets(holds(), flight_.chord);
+        state_.chord_velocity = solve_least_squares(constraints(), state_.chord_velocity);
         return false;
     }
 
-    [[nodiscard]] CAROM_HOST_DEVICE bool drowsy() const {
-        if (moving_ || bedded() || duration() < stage_.duration) return false;
-        const double speed = max_norm(flight_.chord) + max_norm(flight_.velocity + flight_.acceleration * duration()) +
-                             max_norm(flight_.spin + flight_.spin_rate * duration()) * ball_.radius;
+    [[nodiscard]] CAROM_HOST_DEVICE bool is_at_rest() const {
+        if (moving_ || in_island() || duration() < stage_.duration) return false;
+        const double speed = max_norm(state_.chord_velocity) +
+                             max_norm(state_.velocity + state_.acceleration * duration()) +
+                             max_norm(state_.spin + state_.spin_rate * duration()) * ball_.radius;
         return speed <= tolerance::sleep * max_norm(stage_.gravity) * stage_.dt;
     }
 
     /// Fixes the particle to its nearest surface for this chord.
-    CAROM_HOST_DEVICE void cling() {
-        if (drowsy()) {
-            flight_.gait = Gait::asleep;
-            flight_.spin = {};
+    CAROM_HOST_DEVICE void follow_surface() {
+        if (is_at_rest()) {
+            state_.motion = MotionState::asleep;
+            state_.spin = {};
         }
-        flight_.chord = flight_.velocity = contacts_[0].ride / duration();
-        flight_.acceleration = flight_.spin_rate = {};
+        state_.chord_velocity = state_.velocity = contacts_[0].carried_move / duration();
+        state_.acceleration = state_.spin_rate = {};
     }
 
     const Stage& stage_;
     const Ball& ball_;
-    Flight& flight_;
+    ParticleState& state_;
     Margins margins_;
     double rest_distance_, until_;
-    bool moving_ = false, weighs_ = false;
+    bool moving_ = false, measures_load_ = false;
     unsigned count_ = 0;
-    std::array<Hold, NearSet::capacity> holds_;
-    std::array<Contact, NearSet::capacity> contacts_;
+    std::array<ContactConstraint, Manifold::capacity> constraints_;
+    std::array<Contact, Manifold::capacity> contacts_;
 };
 
-[[nodiscard]] CAROM_HOST_DEVICE inline NearSet touching_surfaces(const Stage& stage, const Ball& ball,
-                                                                 const Flight& flight) {
-    const Margins margins(stage, ball, flight.position);
-    return near_surfaces(stage, flight.position, flight.time, margins.radius + margins.touch, margins.slack, ball.mask);
+[[nodiscard]] CAROM_HOST_DEVICE inline Manifold touching_manifold(const Stage& stage, const Ball& ball,
+                                                                  const ParticleState& state) {
+    const Margins margins(stage, ball, state.position);
+    return find_manifold(stage, state.position, state.time, margins.radius + margins.touch, margins.slack, ball.mask);
 }
 
 /// Finds what carries a particle where it is now, and sets its next chord.
 template <typename Log>
-[[gnu::noinline]] CAROM_HOST_DEVICE void settle(const Stage& stage, const Ball& ball, Flight& flight, Log& log) {
-    const NearSet near = touching_surfaces(stage, ball, flight);
-    Support(stage, ball, flight, near).carry(log);
+[[gnu::noinline]] CAROM_HOST_DEVICE void solve_supports(const Stage& stage, const Ball& ball, ParticleState& state,
+                                                        Log& log) {
+    const Manifold near = touching_manifold(stage, ball, state);
+    SupportSolver(stage, ball, state, near).solve(log);
 }
 
 /// A log that keeps only the lasting loads of one chord.
 struct LoadCollector {
     unsigned count = 0;
-    std::array<Load, std::size_t{2} * NearSet::capacity> loads{};
+    std::array<Load, std::size_t{2} * Manifold::capacity> loads{};
 
     constexpr void operator()(const Event& /*event*/) {}
     constexpr void operator()(const Load& load) {
@@ -299,23 +312,24 @@ struct LoadCollector {
     }
 };
 
-/// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `settle` would give a flight.
+/// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `solve_supports` would give a
+/// flight.
 template <typename Visit>
-CAROM_HOST_DEVICE void visit_loads(const Stage& stage, const Ball& ball, Flight flight, const Visit& visit) {
+CAROM_HOST_DEVICE void visit_loads(const Stage& stage, const Ball& ball, ParticleState state, const Visit& visit) {
     LoadCollector collector;
-    flight.gait = Gait::held;
-    settle(stage, ball, flight, collector);
-    for (unsigned k = 0; k < collector.count; ++k) visit(collector.loads[k], flight.until - flight.time);
+    state.motion = MotionState::supported;
+    solve_supports(stage, ball, state, collector);
+    for (unsigned k = 0; k < collector.count; ++k) visit(collector.loads[k], state.until - state.time);
 }
 
 /// A chord's loads are reported as it begins. When it is cut short at `time`, this takes the rest of them back.
 template <typename Log>
-[[gnu::noinline]] CAROM_HOST_DEVICE void refund_loads(const Stage& stage, const Ball& ball, const Flight& flight,
-                                                      double time, Log& log) {
-    if (time >= flight.until || (flight.gait != Gait::held && flight.gait != Gait::asleep)) return;
-    visit_loads(stage, ball, flight, [&](Load load, double duration) {
-        const double share = (time - flight.until) / duration;
-        load.impulse *= share, load.push *= share, load.wear *= share;
+[[gnu::noinline]] CAROM_HOST_DEVICE void take_back_loads(const Stage& stage, const Ball& ball,
+                                                         const ParticleState& state, double time, Log& log) {
+    if (time >= state.until || (state.motion != MotionState::supported && state.motion != MotionState::asleep)) return;
+    visit_loads(stage, ball, state, [&](Load load, double duration) {
+        const double fraction = (time - state.until) / duration;
+        load.impulse *= fraction, load.push *= fraction, load.wear *= fraction;
         log(load);
     });
 }

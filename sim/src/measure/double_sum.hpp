@@ -13,7 +13,7 @@ using carom::any;
 }
 
 /// An exact sum in two doubles, or in two for each lane. It takes nearly every term, several times sooner than a
-/// `Fixed` and in a quarter of the room. When it refuses one, its owner moves it all into a `Fixed` and starts it
+/// `ExactSum` and in a quarter of the room. When it refuses one, its owner moves it all into a `ExactSum` and starts it
 /// afresh.
 template <typename Real>
 struct DoubleSum {

@@ -30,43 +30,42 @@ struct EventKey {
 
 }  // namespace
 
-void Journal::keep(const Event& event) {
+void EventBuffer::keep(const Event& event) {
     check_event_count(events.size());
     events.push_back(event);
 }
 
-void Journals::open(const Workers& workers, bool keep_events) {
-    journals_.resize(workers.count());
-    for (Journal& journal : journals_) {
-        journal.keeps = keep_events;
-        journal.totals = {};
-        journal.events.clear();
+void EventBuffers::open(const Workers& workers, bool keep_events) {
+    event_buffers_.resize(workers.count());
+    for (EventBuffer& buffer : event_buffers_) {
+        buffer.keeps = keep_events;
+        buffer.totals = {};
+        buffer.events.clear();
     }
 }
 
-bool Journals::publish(Totals& totals, std::vector<Event>& events, const Workers& workers) {
+bool EventBuffers::publish(Totals& totals, std::vector<Event>& events, const Workers& workers) {
     append_in_order(events, workers);
     std::uint64_t removed = 0;
-    for (Journal& journal : journals_) {
-        const Totals& own = journal.totals;
+    for (EventBuffer& buffer : event_buffers_) {
+        const Totals& own = buffer.totals;
         for (std::size_t kind = 0; kind < own.events.size(); ++kind) totals.events[kind] += own.events[kind];
         totals.escaped += own.escaped;
         totals.expired += own.expired;
         removed += own.removed();
-        journal.totals = {};
-        journal.events.clear();
+        buffer.totals = {};
+        buffer.events.clear();
     }
     return removed > 0;
 }
 
 /// Deals the events into buckets of equal time, which are then sorted side by side.
-void Journals::append_in_order(std::vector<Event>& events, const Workers& workers) {
+void EventBuffers::append_in_order(std::vector<Event>& events, const Workers& workers) {
     std::size_t count = 0;
     double earliest = infinity, latest = -infinity;
-    for (const Journal& journal : journals_) {
-        count += journal.events.size();
-        for (const Event& event : journal.events)
-            earliest = min(earliest, event.time), latest = max(latest, event.time);
+    for (const EventBuffer& buffer : event_buffers_) {
+        count += buffer.events.size();
+        for (const Event& event : buffer.events) earliest = min(earliest, event.time), latest = max(latest, event.time);
     }
     if (count == 0) return;
     check_event_count(events.size() + count);
@@ -77,13 +76,13 @@ void Journals::append_in_order(std::vector<Event>& events, const Workers& worker
         return std::size_t((event.time - earliest) / span * double(buckets - 1));
     };
     std::vector<std::uint32_t> ends(buckets + 1);
-    for (const Journal& journal : journals_) {
-        for (const Event& event : journal.events) ++ends[bucket_of(event) + 1];
+    for (const EventBuffer& buffer : event_buffers_) {
+        for (const Event& event : buffer.events) ++ends[bucket_of(event) + 1];
     }
     for (std::size_t bucket = 0; bucket < buckets; ++bucket) ends[bucket + 1] += ends[bucket];
     std::vector<EventKey> keys(count);
-    for (const Journal& journal : journals_) {
-        for (const Event& event : journal.events) keys[ends[bucket_of(event)]++] = {event.time, &event};
+    for (const EventBuffer& buffer : event_buffers_) {
+        for (const Event& event : buffer.events) keys[ends[bucket_of(event)]++] = {event.time, &event};
     }
 
     const std::size_t before = events.size();

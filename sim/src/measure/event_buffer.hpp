@@ -10,13 +10,13 @@
 namespace carom::engine {
 
 /// One thread's events, in any order but that each particle's own follow each other as they happened.
-struct alignas(128) Journal {
+struct alignas(128) EventBuffer {
     bool keeps = true;
     Totals totals;
     std::vector<Event> events;
-    Clerk clerk;
+    LoadAccumulator accumulator;
 
-    void add(const Load& load) { clerk.add(load); }
+    void add(const Load& load) { accumulator.add(load); }
     void add(const Event& event) {
         ++totals.events[std::size_t(event.kind)];
         if (keeps) keep(event);
@@ -27,12 +27,12 @@ private:
 };
 
 /// A journal for each thread.
-class Journals {
+class EventBuffers {
 public:
     void open(const Workers& workers, bool keep_events);
     /// The calling thread's.
-    [[nodiscard]] Journal& mine(const Workers& workers) { return journals_[workers.current()]; }
-    [[nodiscard]] std::span<Journal> all() { return journals_; }
+    [[nodiscard]] EventBuffer& mine(const Workers& workers) { return event_buffers_[workers.current()]; }
+    [[nodiscard]] std::span<EventBuffer> all() { return event_buffers_; }
 
     /// Empties the journals. Adds their counts to `totals`, and their events to `events` in time order, ties by ids.
     /// Returns whether any particle has been removed.
@@ -41,7 +41,7 @@ public:
 private:
     void append_in_order(std::vector<Event>& events, const Workers& workers);
 
-    std::vector<Journal> journals_;
+    std::vector<EventBuffer> event_buffers_;
 };
 
 /// Throws `Error` if there are more events to keep than `limits::events_per_step`.

@@ -9,37 +9,37 @@ using TwoWords = __uint128_t;
 
 }  // namespace
 
-void Fixed::add_all(const double* values, std::size_t count) {
+void ExactSum::add_all(const double* values, std::size_t count) {
     for (std::size_t index = 0; index < count; ++index) add(values[index]);
 }
 
-Fixed& Fixed::operator+=(const Fixed& other) {
+ExactSum& ExactSum::operator+=(const ExactSum& other) {
     TwoWords carry = 0;
     for (unsigned word = 0; word < size; ++word, carry >>= 64)
         words_[word] = std::uint64_t(carry += TwoWords{words_[word]} + other.words_[word]);
     return *this;
 }
 
-Fixed Fixed::operator-(const Fixed& other) const {
-    Fixed difference;
+ExactSum ExactSum::operator-(const ExactSum& other) const {
+    ExactSum difference;
     TwoWords carry = 1;
     for (unsigned word = 0; word < size; ++word, carry >>= 64)
         difference.words_[word] = std::uint64_t(carry += TwoWords{words_[word]} + ~other.words_[word]);
     return difference;
 }
 
-Fixed Fixed::times(std::uint64_t factor) const {
-    Fixed product;
+ExactSum ExactSum::times(std::uint64_t factor) const {
+    ExactSum product;
     TwoWords carry = 0;
     for (unsigned word = 0; word < size; ++word, carry >>= 64)
         product.words_[word] = std::uint64_t(carry += TwoWords{words_[word]} * factor);
     return product;
 }
 
-double Fixed::value() const {
+double ExactSum::value() const {
     if (is_zero()) return 0;
     const bool negative = std::int64_t(words_.back()) < 0;
-    const auto words = (negative ? Fixed{} - *this : *this).words_;
+    const auto words = (negative ? ExactSum{} - *this : *this).words_;
     unsigned top = size - 1;
     while (words[top] == 0) --top;
 

@@ -1,15 +1,14 @@
 #pragma once
 
 #include "carom/parallel/simd.hpp"
-#include "sim/src/ballistic/cast_packet.hpp"
 #include "sim/src/measure/load_terms.hpp"
 
 // The vector code of the tallies. It gives the very sums that adding one load at a time would.
 namespace carom::engine {
 
 /// The bounces of volleys off gauged colliders, gathered until there are enough to fill the registers.
-struct Strikes {
-    static constexpr unsigned enough = 64, capacity = enough + Volley::capacity;
+struct ImpactBatch {
+    static constexpr unsigned enough = 64, most_at_once = 128, capacity = enough + most_at_once;
     /// A bounce adds to the entries from `entry::impulse` to `entry::cutting`.
     static constexpr std::size_t entries = entry::cutting + 1 - entry::impulse;
 
@@ -21,27 +20,24 @@ struct Strikes {
 };
 
 /// One collider's sums of strikes, as a `DoubleSum` for each lane.
-struct alignas(64) Till {
+struct alignas(64) LaneSums {
     using Lanes = std::array<double, group_size / 2>;
 
-    std::array<std::array<Lanes, 2>, Strikes::entries> sums{};
+    std::array<std::array<Lanes, 2>, ImpactBatch::entries> sums{};
 };
 
 /// The same in less room, with a `DoubleSum` for each entry.
-struct alignas(64) Purse {
-    std::array<double, Strikes::entries> high{}, low{};
+struct alignas(64) PackedSums {
+    std::array<double, ImpactBatch::entries> high{}, low{};
 };
 
-/// Adds those of a volley's bounces whose colliders weigh.
+/// Adds the strikes on one collider to its till, or to `overflow` where that refuses them. Returns how many they are.
 template <Simd>
-void gather_strikes(const Volley& volley, Strikes& strikes);
-
-/// Adds the strikes on one collider to its till, or to `spilt` where that refuses them. Returns how many they are.
-template <Simd>
-unsigned sum_strikes(const Strikes& strikes, ColliderId collider, Till& till, std::span<Fixed, Strikes::entries> spilt);
+unsigned sum_impacts(const ImpactBatch& impacts, ColliderId collider, LaneSums& lane_sums,
+                     std::span<ExactSum, ImpactBatch::entries> overflow);
 
 /// Changes nothing and returns false if any bit would be lost.
 template <Simd>
-[[nodiscard]] bool take_strike(const Strikes& strikes, unsigned strike, Purse& purse);
+[[nodiscard]] bool sum_impact(const ImpactBatch& impacts, unsigned impact, PackedSums& packed);
 
 }  // namespace carom::engine

@@ -8,26 +8,26 @@
 
 namespace carom::engine {
 
-class Books;
-struct Volley;
+class Tallies;
+struct ImpactBatch;
 
 /// Sums one thread's loads.
-class Clerk {
+class LoadAccumulator {
 public:
-    /// All three must last until `settle`. The lock guards the books' maps.
-    void open(Books& books, const Particles& particles, std::mutex& lock);
+    /// All three must last until `flush`. The lock guards the books' maps.
+    void open(Tallies& tallies, const Particles& particles, std::mutex& lock);
     void add(const Load& load);
-    /// Adds the bounces of the round that a volley has just flown.
-    void add_bounces(const Volley& volley);
+    /// Adds the impacts that `gather` appends to a batch.
+    void add_impacts(Callback<ImpactBatch&> gather);
     /// Enters all that it holds, and hands over its dozes. No other clerk may be at work.
-    void settle(std::vector<Doze>& dozes);
-    [[nodiscard]] std::vector<Doze>& dozes() { return dozes_; }
+    void flush(std::vector<SleepStart>& sleep_starts);
+    [[nodiscard]] std::vector<SleepStart>& sleep_starts() { return sleep_starts_; }
 
 private:
-    class Desk;
+    class Scratch;
 
-    std::shared_ptr<Desk> desk_;
-    std::vector<Doze> dozes_;
+    std::shared_ptr<Scratch> scratch_;
+    std::vector<SleepStart> sleep_starts_;
 };
 
 }  // namespace carom::engine

@@ -14,13 +14,13 @@ inline constexpr std::uint32_t push = 0, cutting = 1, sliding = 2, mass = 3, hit
 }
 
 /// A particle that fell asleep in the stage that began at `time`.
-struct Doze {
+struct SleepStart {
     ParticleId particle = 0;
     double time = 0;
 };
 
 /// What one load adds to a triangle.
-struct Slip {
+struct TriangleLoad {
     double push, amount;
     std::uint32_t place;  ///< Of `amount`.
     std::uint32_t triangle = 0;
@@ -29,7 +29,7 @@ struct Slip {
 };
 
 template <typename Add>
-CAROM_HOST_DEVICE void enter_impulse(const Load& load, const Add& add) {
+CAROM_HOST_DEVICE void add_impulse_terms(const Load& load, const Add& add) {
     const Vec3d moment = cross(load.point, load.impulse) + load.couple;
     for (int axis = 0; axis < 3; ++axis) {
         add(entry::impulse + axis, load.impulse[axis]);
@@ -38,10 +38,10 @@ CAROM_HOST_DEVICE void enter_impulse(const Load& load, const Add& add) {
     add(entry::push, load.push);
 }
 
-/// If the collider has a map, `take(slip)` gets the triangle's part.
+/// If the collider has a map, `take(triangle_load)` gets the triangle's part.
 template <typename Add, typename Take>
-CAROM_HOST_DEVICE void enter_load(const Load& load, const Page& page, const ParticlesView& particles, const Add& add,
-                                  const Take& take) {
+CAROM_HOST_DEVICE void add_load_terms(const Load& load, const TallyLocation& location, const ParticlesView& particles,
+                                      const Add& add, const Take& take) {
     const bool lasting = load.kind == Load::Kind::lasting;
     if (!lasting && load.kind != Load::Kind::bounce) {
         const double sign = load.kind == Load::Kind::backward ? -1 : 1;
@@ -51,12 +51,13 @@ CAROM_HOST_DEVICE void enter_load(const Load& load, const Page& page, const Part
         add(entry::mass, mass);
         add(entry::age, age);
         add(entry::age_squared, square(age));
-        if (page.has_map()) take(Slip{0, mass, triangle_entry::mass});
+        if (location.has_map()) take(TriangleLoad{0, mass, triangle_entry::mass});
     }
-    if (page.gauges.load) enter_impulse(load, add);
-    if (!page.has_map()) return;
+    if (location.gauges.load) add_impulse_terms(load, add);
+    if (!location.has_map()) return;
     add(lasting ? entry::sliding : entry::cutting, load.wear);
-    take(Slip{load.push, load.wear, std::uint32_t(lasting ? triangle_entry::sliding : triangle_entry::cutting)});
+    take(
+        TriangleLoad{load.push, load.wear, std::uint32_t(lasting ? triangle_entry::sliding : triangle_entry::cutting)});
 }
 
 }  // namespace carom::engine

@@ -35,35 +35,36 @@ void MapSums::add(std::uint32_t triangle, std::uint32_t place, double amount) {
     if (amount == 0) return;
     const DoubleSum<double> before = get(triangle, place);
     if (DoubleSum<double> sum = before; sum.take(amount) && set(triangle, place, sum)) return;
-    Fixed& spilt = spilt_[triangle * triangle_entry::size + place];
-    for (const double term : {before.high, before.low, amount}) spilt.add(term);
+    ExactSum& overflow = overflow_[triangle * triangle_entry::size + place];
+    for (const double term : {before.high, before.low, amount}) overflow.add(term);
     static_cast<void>(set(triangle, place, {}));
 }
 
-void MapSums::add(std::uint32_t triangle, std::uint32_t place, const Fixed& amount) {
+void MapSums::add(std::uint32_t triangle, std::uint32_t place, const ExactSum& amount) {
     amount.visit_terms([&](double term) { add(triangle, place, term); });
 }
 
-void MapSums::add(std::span<const Slip> slips) {
-    DoubleSum<TwoDoubles>* const blows = pairs_[0].data();
+void MapSums::add(std::span<const TriangleLoad> triangle_loads) {
+    DoubleSum<TwoDoubles>* const impact_sums = pairs_[0].data();
     std::uint16_t* const hits = hits_.data();
-    const auto fetch = [&](const Slip& slip) {
-        __builtin_prefetch(blows + slip.triangle, 1);
-        __builtin_prefetch(hits + slip.triangle, 1);
+    const auto fetch = [&](const TriangleLoad& triangle_load) {
+        __builtin_prefetch(impact_sums + triangle_load.triangle, 1);
+        __builtin_prefetch(hits + triangle_load.triangle, 1);
     };
     constexpr std::size_t ahead = 24;
-    for (const Slip& slip : slips.first(std::min(ahead, slips.size()))) fetch(slip);
-    for (std::size_t index = 0; index < slips.size(); ++index) {
-        if (index + ahead < slips.size()) fetch(slips[index + ahead]);
-        const Slip& slip = slips[index];
-        if (slip.is_hit() && hits[slip.triangle] < most_hits &&
-            blows[slip.triangle].take(TwoDoubles{slip.push, slip.amount})) [[likely]] {
-            ++hits[slip.triangle];
+    for (const TriangleLoad& triangle_load : triangle_loads.first(std::min(ahead, triangle_loads.size())))
+        fetch(triangle_load);
+    for (std::size_t index = 0; index < triangle_loads.size(); ++index) {
+        if (index + ahead < triangle_loads.size()) fetch(triangle_loads[index + ahead]);
+        const TriangleLoad& triangle_load = triangle_loads[index];
+        if (triangle_load.is_hit() && hits[triangle_load.triangle] < most_hits &&
+            impact_sums[triangle_load.triangle].take(TwoDoubles{triangle_load.push, triangle_load.amount})) [[likely]] {
+            ++hits[triangle_load.triangle];
             continue;
         }
-        if (slip.is_hit()) add(slip.triangle, triangle_entry::hits, 1);
-        add(slip.triangle, triangle_entry::push, slip.push);
-        add(slip.triangle, slip.place, slip.amount);
+        if (triangle_load.is_hit()) add(triangle_load.triangle, triangle_entry::hits, 1);
+        add(triangle_load.triangle, triangle_entry::push, triangle_load.push);
+        add(triangle_load.triangle, triangle_load.place, triangle_load.amount);
     }
 }
 
@@ -80,13 +81,13 @@ void MapSums::take_from(MapSums& other) {
     }
     for (std::uint32_t triangle = 0; triangle < size(); ++triangle)
         add(triangle, triangle_entry::hits, double(std::exchange(other.hits_[triangle], 0)));
-    for (const auto& [key, sum] : std::exchange(other.spilt_, {})) spilt_[key] += sum;
+    for (const auto& [key, sum] : std::exchange(other.overflow_, {})) overflow_[key] += sum;
 }
 
-std::optional<Fixed> MapSums::spilt_sum(std::uint32_t triangle, std::uint32_t place) const {
-    const auto found = spilt_.find(triangle * triangle_entry::size + place);
-    if (found == spilt_.end()) return std::nullopt;
-    Fixed sum = found->second;
+std::optional<ExactSum> MapSums::overflow_sum(std::uint32_t triangle, std::uint32_t place) const {
+    const auto found = overflow_.find(triangle * triangle_entry::size + place);
+    if (found == overflow_.end()) return std::nullopt;
+    ExactSum sum = found->second;
     sum.add(get(triangle, place).high);
     sum.add(get(triangle, place).low);
     return sum;
@@ -94,7 +95,7 @@ std::optional<Fixed> MapSums::spilt_sum(std::uint32_t triangle, std::uint32_t pl
 
 TriangleTally MapSums::tally(std::uint32_t triangle) const {
     const auto at = [&](std::uint32_t place) {
-        const std::optional<Fixed> sum = spilt_sum(triangle, place);
+        const std::optional<ExactSum> sum = overflow_sum(triangle, place);
         return sum ? sum->value() : get(triangle, place).high + get(triangle, place).low;
     };
     // Taking back the rest of a chord that was cut short may leave a sum a rounding error below zero.
@@ -102,12 +103,13 @@ TriangleTally MapSums::tally(std::uint32_t triangle) const {
             at(triangle_entry::cutting), max(at(triangle_entry::sliding), 0.0)};
 }
 
-void MapSums::append_terms(std::uint32_t triangle, std::uint32_t first_place, std::vector<Account::Term>& terms) const {
+void MapSums::append_terms(std::uint32_t triangle, std::uint32_t first_place,
+                           std::vector<SavedTally::Term>& terms) const {
     const auto append = [&](std::uint32_t place, double term) {
         if (term != 0) terms.push_back({first_place + place, term});
     };
     for (std::uint32_t place = 0; place < triangle_entry::size; ++place) {
-        if (const std::optional<Fixed> sum = spilt_sum(triangle, place)) {
+        if (const std::optional<ExactSum> sum = overflow_sum(triangle, place)) {
             sum->visit_terms([&](double term) { append(place, term); });
             continue;
         }

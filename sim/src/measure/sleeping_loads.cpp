@@ -10,18 +10,19 @@ namespace {
 
 bool sleeps(std::uint8_t flags) { return (flags & status::asleep) != 0; }
 
-void charge_load(const Load& load, std::uint64_t steps, Books& books) {
-    const Page& page = books.layout()->pages[load.tag.collider];
-    const auto charged = [&](double amount) { return (Fixed{} += amount).times(steps); };
-    if (page.gauges.load)
-        enter_impulse(load,
-                      [&](std::size_t place, double amount) { books.sums(page.account)[place] += charged(amount); });
-    if (page.has_map()) books.map().add(page.triangle(load.tag.feature), triangle_entry::push, charged(load.push));
+void add_load(const Load& load, std::uint64_t steps, Tallies& tallies) {
+    const TallyLocation& location = tallies.layout()->locations[load.tag.collider];
+    const auto over_steps = [&](double amount) { return (ExactSum{} += amount).times(steps); };
+    if (location.gauges.load)
+        add_impulse_terms(
+            load, [&](std::size_t place, double amount) { tallies.sums(location.tally)[place] += over_steps(amount); });
+    if (location.has_map())
+        tallies.map().add(location.triangle(load.tag.feature), triangle_entry::push, over_steps(load.push));
 }
 
 }  // namespace
 
-std::size_t Sleepers::count(const ParticlesView& particles) {
+std::size_t SleepingLoads::count(const ParticlesView& particles) {
     // A run is counted in a byte, so that a vector instruction takes 16. This is the most of those that a byte holds.
     constexpr std::size_t run = 240;
     std::size_t count = 0;
@@ -34,36 +35,37 @@ std::size_t Sleepers::count(const ParticlesView& particles) {
     return count;
 }
 
-void Sleepers::charge(const Stage& last, std::uint64_t steps, const ParticlesView& particles, std::vector<Doze> dozes,
-                      Books& books) {
+void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const ParticlesView& particles,
+                              std::vector<SleepStart> sleep_starts, Tallies& tallies) {
     std::vector<std::uint32_t> fresh;
-    if (!dozes.empty() || count(particles) != sleepers_.size()) fresh = review(particles, dozes, books);
-    for (const auto& [account, rate] : loads_) {
-        ExactTally& sums = books.sums(account);
+    if (!sleep_starts.empty() || count(particles) != sleepers_.size()) fresh = review(particles, sleep_starts, tallies);
+    for (const auto& [tally, rate] : loads_) {
+        ExactTally& sums = tallies.sums(tally);
         for (std::size_t place = entry::impulse; place <= entry::push; ++place) sums[place] += rate[place].times(steps);
     }
-    for (const auto& [triangle, rate] : pushes_) books.map().add(triangle, triangle_entry::push, rate.times(steps));
+    for (const auto& [triangle, rate] : pushes_) tallies.map().add(triangle, triangle_entry::push, rate.times(steps));
 
-    std::ranges::sort(dozes, {}, &Doze::particle);
+    std::ranges::sort(sleep_starts, {}, &SleepStart::particle);
     for (const std::uint32_t slot : fresh) {
         const Ball ball = particles.ball_at(slot);
         // The step in which it fell asleep has been paid for by its flight.
-        const auto doze = std::ranges::lower_bound(dozes, ball.id, {}, &Doze::particle);
-        const bool dozed = doze != dozes.end() && doze->particle == ball.id;
-        const auto slept =
-            dozed ? std::uint64_t(std::max(std::llround((last.start - doze->time) / last.dt), 0LL)) : steps;
+        const auto sleep_start = std::ranges::lower_bound(sleep_starts, ball.id, {}, &SleepStart::particle);
+        const bool fell_asleep = sleep_start != sleep_starts.end() && sleep_start->particle == ball.id;
+        const auto slept = fell_asleep
+                               ? std::uint64_t(std::max(std::llround((last.start - sleep_start->time) / last.dt), 0LL))
+                               : steps;
 
         Sleeper& sleeper = sleepers_.emplace_back(Sleeper{ball.id});
-        visit_loads(last, ball, standing(last, particles, slot), [&](const Load& load, double /*duration*/) {
+        visit_loads(last, ball, stored_state(last, particles, slot), [&](const Load& load, double /*duration*/) {
             sleeper.loads.push_back(load);
-            change_rate(load, 1, books);
-            charge_load(load, slept, books);
+            change_rate(load, 1, tallies);
+            add_load(load, slept, tallies);
         });
     }
 }
 
-std::vector<std::uint32_t> Sleepers::review(const ParticlesView& particles, std::span<const Doze> dozes,
-                                            const Books& books) {
+std::vector<std::uint32_t> SleepingLoads::review(const ParticlesView& particles,
+                                                 std::span<const SleepStart> sleep_starts, const Tallies& tallies) {
     const auto mark = [&](ParticleId id) {
         if (id >= marks_.size()) marks_.resize(std::size_t{id} + 1);
         return marks_[id];
@@ -72,10 +74,10 @@ std::vector<std::uint32_t> Sleepers::review(const ParticlesView& particles, std:
     for (std::uint32_t slot = 0; slot < particles.size; ++slot) {
         if (sleeps(particles.status[slot])) slots.push_back(slot), mark(particles.id[slot]) = true;
     }
-    for (const Doze& doze : dozes) mark(doze.particle) = false;
+    for (const SleepStart& sleep_start : sleep_starts) mark(sleep_start.particle) = false;
     std::erase_if(sleepers_, [&](const Sleeper& sleeper) {
         if (marks_[sleeper.id]) return false;
-        for (const Load& load : sleeper.loads) change_rate(load, -1, books);
+        for (const Load& load : sleeper.loads) change_rate(load, -1, tallies);
         return true;
     });
 
@@ -86,15 +88,15 @@ std::vector<std::uint32_t> Sleepers::review(const ParticlesView& particles, std:
     return slots;
 }
 
-void Sleepers::change_rate(const Load& load, double sign, const Books& books) {
-    const Page& page = books.layout()->pages[load.tag.collider];
-    if (page.gauges.load) {
-        ExactTally& rate = loads_[page.account];
-        enter_impulse(load, [&](std::size_t place, double amount) { rate[place] += sign * amount; });
-        if (rate == ExactTally{}) loads_.erase(page.account);
+void SleepingLoads::change_rate(const Load& load, double sign, const Tallies& tallies) {
+    const TallyLocation& location = tallies.layout()->locations[load.tag.collider];
+    if (location.gauges.load) {
+        ExactTally& rate = loads_[location.tally];
+        add_impulse_terms(load, [&](std::size_t place, double amount) { rate[place] += sign * amount; });
+        if (rate == ExactTally{}) loads_.erase(location.tally);
     }
-    if (!page.has_map()) return;
-    const std::uint32_t triangle = page.triangle(load.tag.feature);
+    if (!location.has_map()) return;
+    const std::uint32_t triangle = location.triangle(load.tag.feature);
     pushes_[triangle] += sign * load.push;
     if (pushes_[triangle].is_zero()) pushes_.erase(triangle);
 }

@@ -9,11 +9,11 @@ namespace carom::engine {
 
 /// A sleeping particle is not stepped, but it still weighs. This works each one's loads out once, and charges their sum
 /// for every step. It is only a cache: an empty one gives the same sums.
-class Sleepers {
+class SleepingLoads {
 public:
     /// Charges the `steps` that have just been taken, of which `last` is the last. Within several, none may have woken.
-    void charge(const Stage& last, std::uint64_t steps, const ParticlesView& particles, std::vector<Doze> dozes,
-                Books& books);
+    void add_steps(const Stage& last, std::uint64_t steps, const ParticlesView& particles,
+                   std::vector<SleepStart> sleep_starts, Tallies& tallies);
     [[nodiscard]] static std::size_t count(const ParticlesView& particles);
     [[nodiscard]] bool empty() const { return sleepers_.empty(); }
 
@@ -24,13 +24,13 @@ private:
     };
 
     /// Drops those that have been awake, and returns the slots of the sleepers that it does not know.
-    [[nodiscard]] std::vector<std::uint32_t> review(const ParticlesView& particles, std::span<const Doze> dozes,
-                                                    const Books& books);
-    void change_rate(const Load& load, double sign, const Books& books);
+    [[nodiscard]] std::vector<std::uint32_t> review(const ParticlesView& particles,
+                                                    std::span<const SleepStart> sleep_starts, const Tallies& tallies);
+    void change_rate(const Load& load, double sign, const Tallies& tallies);
 
     std::vector<Sleeper> sleepers_;
     std::map<std::uint32_t, ExactTally> loads_;  ///< In one step, by account.
-    std::map<std::uint32_t, Fixed> pushes_;      ///< The same, on the triangles of the maps.
+    std::map<std::uint32_t, ExactSum> pushes_;   ///< The same, on the triangles of the maps.
     std::vector<bool> marks_;                    ///< By id. All false between calls.
 };
 

@@ -9,41 +9,39 @@ namespace carom::engine {
 
 /// The sums of those accounts that have had an entry. The others take no time, and four bytes at most.
 template <typename Sums>
-class Sheets {
+class SparseSums {
 public:
-    struct Sheet {
-        std::uint32_t account = 0;
+    struct Entry {
+        std::uint32_t tally = 0;
         Sums sums{};
     };
 
     /// The reference lasts until the next call.
-    [[nodiscard]] Sums& operator[](std::uint32_t account) {
-        if (!has(account)) open(account);
-        return sheets_[indices_[account]].sums;
+    [[nodiscard]] Sums& operator[](std::uint32_t tally) {
+        if (!has(tally)) open(tally);
+        return sums_by_tally_[indices_[tally]].sums;
     }
-    [[nodiscard]] const Sums* find(std::uint32_t account) const {
-        return has(account) ? &sheets_[indices_[account]].sums : nullptr;
+    [[nodiscard]] const Sums* find(std::uint32_t tally) const {
+        return has(tally) ? &sums_by_tally_[indices_[tally]].sums : nullptr;
     }
-    [[nodiscard]] std::span<const Sheet> all() const { return sheets_; }
+    [[nodiscard]] std::span<const Entry> all() const { return sums_by_tally_; }
 
     void clear() {
-        for (const Sheet& sheet : sheets_) indices_[sheet.account] = no_index;
-        sheets_.clear();
+        for (const Entry& item : sums_by_tally_) indices_[item.tally] = no_index;
+        sums_by_tally_.clear();
     }
 
 private:
-    [[nodiscard]] bool has(std::uint32_t account) const {
-        return account < indices_.size() && indices_[account] != no_index;
-    }
+    [[nodiscard]] bool has(std::uint32_t tally) const { return tally < indices_.size() && indices_[tally] != no_index; }
 
-    [[gnu::noinline]] void open(std::uint32_t account) {
-        if (account >= indices_.size()) indices_.resize(account + 1, no_index);
-        sheets_.push_back({account});
-        indices_[account] = std::uint32_t(sheets_.size() - 1);
+    [[gnu::noinline]] void open(std::uint32_t tally) {
+        if (tally >= indices_.size()) indices_.resize(tally + 1, no_index);
+        sums_by_tally_.push_back({tally});
+        indices_[tally] = std::uint32_t(sums_by_tally_.size() - 1);
     }
 
     std::vector<std::uint32_t> indices_;  ///< By account.
-    std::vector<Sheet> sheets_;
+    std::vector<Entry> sums_by_tally_;
 };
 
 }  // namespace carom::engine

@@ -7,75 +7,76 @@
 
 namespace carom::engine {
 
-Books::Books(const Accounts& accounts, std::span<const Collider> colliders)
-    : layout_(std::make_shared<Layout>(Layout::holders_among(colliders))), map_(layout_->triangles) {
-    for (const Account& account : accounts) enter(account);
+Tallies::Tallies(const SavedTallies& saved, std::span<const Collider> colliders)
+    : layout_(std::make_shared<TallyLayout>(TallyLayout::gauged_among(colliders))), map_(layout_->triangles) {
+    for (const SavedTally& tally : saved) enter(tally);
 }
 
-void Books::suit(std::span<const Collider> colliders) {
-    if (Layout::holders_among(colliders) != layout_->holders) *this = Books(accounts(), colliders);
+void Tallies::update(std::span<const Collider> colliders) {
+    if (TallyLayout::gauged_among(colliders) != layout_->gauged_colliders) *this = Tallies(saved(), colliders);
 }
 
 /// A map is dropped if its collider now has another number of triangles.
-void Books::enter(const Account& account) {
-    const Page* page = layout_->page(account.collider);
-    if (page == nullptr) return;
-    const bool keeps_map = layout_->holders[page->account].triangles == account.triangles;
-    const std::size_t places = entry::size + std::size_t{account.triangles} * triangle_entry::size;
+void Tallies::enter(const SavedTally& tally) {
+    const TallyLocation* location = layout_->location(tally.collider);
+    if (location == nullptr) return;
+    const bool keeps_map = layout_->gauged_colliders[location->tally].triangles == tally.triangles;
+    const std::size_t places = entry::size + std::size_t{tally.triangles} * triangle_entry::size;
     double bulk = 0;
-    for (const auto& [place, amount] : account.terms) {
+    for (const auto& [place, amount] : tally.terms) {
         bulk += abs(amount);
         if (place >= places || !(bulk < 0x1p250)) throw Error("the snapshot's tallies are damaged");
         if (place < entry::size) {
-            sheets_[page->account][place].add(amount);
+            sums_by_tally_[location->tally][place].add(amount);
         } else if (keeps_map) {
             const auto within = std::uint32_t(place - entry::size);
-            map_.add(page->first_triangle + within / triangle_entry::size, within % triangle_entry::size, amount);
+            map_.add(location->first_triangle + within / triangle_entry::size, within % triangle_entry::size, amount);
         }
     }
 }
 
-Accounts Books::accounts() const {
-    Accounts accounts;
-    for (const Layout::Holder& holder : layout_->holders) {
-        Account account{holder.collider, holder.triangles};
-        const ExactTally* sums = find(holder.collider);
+SavedTallies Tallies::saved() const {
+    SavedTallies saved;
+    for (const TallyLayout::GaugedCollider& gauged : layout_->gauged_colliders) {
+        SavedTally tally{gauged.collider, gauged.triangles};
+        const ExactTally* sums = find(gauged.collider);
         for (std::uint32_t place = 0; sums != nullptr && place < entry::size; ++place)
-            (*sums)[place].visit_terms([&](double term) { account.terms.push_back({place, term}); });
-        const std::uint32_t first = layout_->pages[holder.collider].first_triangle;
-        for (std::uint32_t index = 0; index < holder.triangles; ++index)
-            map_.append_terms(first + index, entry::size + index * triangle_entry::size, account.terms);
-        account.terms.shrink_to_fit();
-        if (!account.terms.empty()) accounts.push_back(std::move(account));
+            (*sums)[place].visit_terms([&](double term) { tally.terms.push_back({place, term}); });
+        const std::uint32_t first = layout_->locations[gauged.collider].first_triangle;
+        for (std::uint32_t index = 0; index < gauged.triangles; ++index)
+            map_.append_terms(first + index, entry::size + index * triangle_entry::size, tally.terms);
+        tally.terms.shrink_to_fit();
+        if (!tally.terms.empty()) saved.push_back(std::move(tally));
     }
-    return accounts;
+    return saved;
 }
 
-const ExactTally* Books::find(ColliderId id) const {
-    const Page* page = layout_->page(id);
-    return page != nullptr ? sheets_.find(page->account) : nullptr;
+const ExactTally* Tallies::find(ColliderId id) const {
+    const TallyLocation* location = layout_->location(id);
+    return location != nullptr ? sums_by_tally_.find(location->tally) : nullptr;
 }
 
-std::vector<ColliderId> Books::entered_among(std::span<const ColliderId> ids) const {
+std::vector<ColliderId> Tallies::tallied_among(std::span<const ColliderId> ids) const {
     std::vector<ColliderId> entered;
     // Lookups in order are cheap beside the steps of a binary search, so they are given a lead.
-    if (ids.size() <= sheets_.all().size() * 4 * std::bit_width(ids.size())) {
+    if (ids.size() <= sums_by_tally_.all().size() * 4 * std::bit_width(ids.size())) {
         std::ranges::copy_if(ids, std::back_inserter(entered), [&](ColliderId id) { return find(id) != nullptr; });
         return entered;
     }
-    for (const auto& sheet : sheets_.all()) {
-        const ColliderId id = layout_->holders[sheet.account].collider;
+    for (const auto& item : sums_by_tally_.all()) {
+        const ColliderId id = layout_->gauged_colliders[item.tally].collider;
         if (std::ranges::binary_search(ids, id)) entered.push_back(id);
     }
     std::ranges::sort(entered);
     return entered;
 }
 
-std::vector<TriangleTally> Books::triangle_tallies(ColliderId id, const Shape& shape) const {
+std::vector<TriangleTally> Tallies::triangle_tallies(ColliderId id, const Shape& shape) const {
     std::vector<TriangleTally> tallies(mappable_triangles(shape));
-    const Page* page = layout_->page(id);
-    if (page == nullptr || layout_->holders[page->account].triangles != tallies.size()) return tallies;
-    for (std::uint32_t triangle = page->first_triangle; TriangleTally & tally : tallies) tally = map_.tally(triangle++);
+    const TallyLocation* location = layout_->location(id);
+    if (location == nullptr || layout_->gauged_colliders[location->tally].triangles != tallies.size()) return tallies;
+    for (std::uint32_t triangle = location->first_triangle; TriangleTally & tally : tallies)
+        tally = map_.tally(triangle++);
     return tallies;
 }
 

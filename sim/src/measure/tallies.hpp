@@ -11,34 +11,34 @@
 namespace carom::engine {
 
 /// The accounts of a world's gauged colliders.
-class Books {
+class Tallies {
 public:
-    Books() = default;
+    Tallies() = default;
     /// Throws `Error` if the accounts are damaged.
-    Books(const Accounts& accounts, std::span<const Collider> colliders);
+    Tallies(const SavedTallies& saved, std::span<const Collider> colliders);
 
     /// Opens an account for each collider that has come to be gauged, and closes those that no longer are.
-    void suit(std::span<const Collider> colliders);
+    void update(std::span<const Collider> colliders);
 
-    [[nodiscard]] bool empty() const { return layout_->holders.empty(); }
-    [[nodiscard]] Accounts accounts() const;
+    [[nodiscard]] bool empty() const { return layout_->gauged_colliders.empty(); }
+    [[nodiscard]] SavedTallies saved() const;
     /// Null if all the collider's sums are zero for want of an entry.
     [[nodiscard]] const ExactTally* find(ColliderId id) const;
     /// Those that `find` finds. Both lists are in rising order.
-    [[nodiscard]] std::vector<ColliderId> entered_among(std::span<const ColliderId> ids) const;
+    [[nodiscard]] std::vector<ColliderId> tallied_among(std::span<const ColliderId> ids) const;
     /// In the order of the collider's own triangles.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
 
     /// The same object for as long as nothing in it changes.
-    [[nodiscard]] const std::shared_ptr<const Layout>& layout() const { return layout_; }
-    [[nodiscard]] ExactTally& sums(std::uint32_t account) { return sheets_[account]; }
+    [[nodiscard]] const std::shared_ptr<const TallyLayout>& layout() const { return layout_; }
+    [[nodiscard]] ExactTally& sums(std::uint32_t tally) { return sums_by_tally_[tally]; }
     [[nodiscard]] MapSums& map() { return map_; }
 
 private:
-    void enter(const Account& account);
+    void enter(const SavedTally& tally);
 
-    std::shared_ptr<const Layout> layout_ = std::make_shared<Layout>();
-    Sheets<ExactTally> sheets_;
+    std::shared_ptr<const TallyLayout> layout_ = std::make_shared<TallyLayout>();
+    SparseSums<ExactTally> sums_by_tally_;
     MapSums map_;
 };
 

@@ -8,8 +8,8 @@ std::uint32_t mappable_triangles(const Shape& shape) {
     return std::holds_alternative<shape::Triangle>(shape) ? 0 : std::uint32_t(triangle_count(shape));
 }
 
-std::vector<Layout::Holder> Layout::holders_among(std::span<const Collider> colliders) {
-    std::vector<Holder> gauged;
+std::vector<TallyLayout::GaugedCollider> TallyLayout::gauged_among(std::span<const Collider> colliders) {
+    std::vector<GaugedCollider> gauged;
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         const Collider& collider = colliders[id];
         if (!collider.gauges.any()) continue;
@@ -18,14 +18,15 @@ std::vector<Layout::Holder> Layout::holders_among(std::span<const Collider> coll
     return gauged;
 }
 
-Layout::Layout(std::vector<Holder> gauged)
-    : holders(std::move(gauged)), pages(holders.empty() ? 0 : holders.back().collider + 1) {
-    for (std::uint32_t account = 0; account < holders.size(); ++account) {
-        const Holder& holder = holders[account];
-        Page& own = pages[holder.collider];
-        own = {.gauges = holder.gauges, .account = account};
-        if (holder.triangles > 0) own.first_triangle = triangles;
-        triangles += holder.triangles;
+TallyLayout::TallyLayout(std::vector<GaugedCollider> gauged)
+    : gauged_colliders(std::move(gauged)),
+      locations(gauged_colliders.empty() ? 0 : gauged_colliders.back().collider + 1) {
+    for (std::uint32_t tally = 0; tally < gauged_colliders.size(); ++tally) {
+        const GaugedCollider& one = gauged_colliders[tally];
+        TallyLocation& own = locations[one.collider];
+        own = {.gauges = one.gauges, .tally = tally};
+        if (one.triangles > 0) own.first_triangle = triangles;
+        triangles += one.triangles;
     }
 }
 

@@ -12,27 +12,27 @@ namespace carom::engine {
 [[nodiscard]] std::uint32_t mappable_triangles(const Shape& shape);
 
 /// Which colliders have accounts, and where their sums go.
-struct Layout {
+struct TallyLayout {
     /// All that decides an account's place.
-    struct Holder {
+    struct GaugedCollider {
         ColliderId collider = 0;
         Gauges gauges;
         std::uint32_t triangles = 0;
 
-        bool operator==(const Holder&) const = default;
+        bool operator==(const GaugedCollider&) const = default;
     };
 
-    [[nodiscard]] static std::vector<Holder> holders_among(std::span<const Collider> colliders);
+    [[nodiscard]] static std::vector<GaugedCollider> gauged_among(std::span<const Collider> colliders);
 
-    explicit Layout(std::vector<Holder> gauged = {});
+    explicit TallyLayout(std::vector<GaugedCollider> gauged = {});
 
     /// Null if the collider has no account.
-    [[nodiscard]] const Page* page(ColliderId id) const {
-        return id < pages.size() && pages[id].account != no_index ? &pages[id] : nullptr;
+    [[nodiscard]] const TallyLocation* location(ColliderId id) const {
+        return id < locations.size() && locations[id].tally != no_index ? &locations[id] : nullptr;
     }
 
-    std::vector<Holder> holders;  ///< By account.
-    std::vector<Page> pages;      ///< By collider, up to the last that has an account.
+    std::vector<GaugedCollider> gauged_colliders;  ///< By account.
+    std::vector<TallyLocation> locations;          ///< By collider, up to the last that has an account.
     std::uint32_t triangles = 0;
 };
 

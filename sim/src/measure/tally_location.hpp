@@ -8,9 +8,9 @@
 namespace carom::engine {
 
 /// Where a collider's sums go. All the maps stand end to end. Plain data, so that a GPU reads it too.
-struct Page {
+struct TallyLocation {
     Gauges gauges;
-    std::uint32_t account = no_index;
+    std::uint32_t tally = no_index;
     std::uint32_t first_triangle = no_index;
 
     [[nodiscard]] constexpr bool has_map() const { return first_triangle != no_index; }

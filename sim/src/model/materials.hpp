@@ -13,13 +13,13 @@ struct ContactLaw {
 };
 
 /// A side's row or column in the table of laws: 0 if it names no material, and otherwise the material's id plus 1.
-using LawIndex = std::uint16_t;
+using MaterialIndex = std::uint16_t;
 
-[[nodiscard]] constexpr LawIndex law_index(std::optional<MaterialId> material) {
-    return material ? LawIndex(*material + 1) : 0;
+[[nodiscard]] constexpr MaterialIndex material_index(std::optional<MaterialId> material) {
+    return material ? MaterialIndex(*material + 1) : 0;
 }
 
-[[nodiscard]] constexpr std::optional<MaterialId> material_of(LawIndex index) {
+[[nodiscard]] constexpr std::optional<MaterialId> material_of(MaterialIndex index) {
     return index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;
 }
 

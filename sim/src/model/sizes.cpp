@@ -32,14 +32,14 @@ SizeDistribution::SizeDistribution(const Sizes& sizes) {
     mean_volume_ = finer.passing / grains;
 }
 
-double SizeDistribution::radius(double share) const {
-    const Band& band = *std::ranges::upper_bound(bands_.begin(), bands_.end() - 1, share, {}, &Band::through);
+double SizeDistribution::radius(double fraction) const {
+    const Band& band = *std::ranges::upper_bound(bands_.begin(), bands_.end() - 1, fraction, {}, &Band::through);
     const auto [low, high] = band.radii;
-    if (!graded_) return low + (high - low) * share;
+    if (!graded_) return low + (high - low) * fraction;
 
     // Equal mass in equal ratios of size makes the count below a radius linear in 1 / radius^3.
     const double ratio = low / high;
-    const double within = (share - band.below) / (band.through - band.below);
+    const double within = (fraction - band.below) / (band.through - band.below);
     return clamp(low / portable::cbrt(1 - within * (1 - ratio * ratio * ratio)), low, high);
 }
 

@@ -6,6 +6,26 @@
 #include "parallel/src/reordering.hpp"
 
 namespace carom::engine {
+namespace {
+
+/// The indices that sort some ids.
+std::vector<std::uint32_t> order_of(std::span<const ParticleId> ids) {
+    std::vector<std::uint32_t> slots(ids.size());
+    std::iota(slots.begin(), slots.end(), 0);
+    if (std::ranges::is_sorted(ids)) return slots;
+
+    const auto [lowest, highest] = std::ranges::minmax(ids);
+    if (highest - lowest > 4 * ids.size()) {
+        std::ranges::sort(slots, {}, [&](std::uint32_t slot) { return ids[slot]; });
+        return slots;
+    }
+    slots.assign(highest - lowest + 1, no_index);
+    for (std::uint32_t slot = 0; slot < ids.size(); ++slot) slots[ids[slot] - lowest] = slot;
+    std::erase(slots, no_index);
+    return slots;
+}
+
+}  // namespace
 
 ParticlesView Particles::view() const {
     recall();
@@ -26,8 +46,8 @@ ParticlesView Particles::unlent() const {
     return view;
 }
 
-void Particles::lend(const Borrower& borrower) {
-    loan_.borrower = &borrower;
+void Particles::lend(const DeviceCopy& device_copy) {
+    loan_.device_copy = &device_copy;
     loan_.size = size_;
 }
 
@@ -35,6 +55,7 @@ void Particles::changed_away(std::size_t size) {
     std::ranges::fill(std::span(columns_.status).subspan(size, size_ - size), status::gone);
     loan_.size = size_ = size;
     loan_.newer = true;
+    id_order_.invalidate();
 }
 
 void Particles::fetch() const {
@@ -43,7 +64,7 @@ void Particles::fetch() const {
     if (!loan_.newer) return;
     ParticlesView home = unlent();
     home.size = loan_.size;
-    loan_.borrower->fetch(home);
+    loan_.device_copy->fetch(home);
     loan_.newer = false;
 }
 
@@ -66,8 +87,9 @@ void Particles::reserve(std::size_t count) {
 
 void Particles::append(const Particle& particle) {
     columns_.supports[size_] = {};
-    columns_.bonds[size_] = {};
+    columns_.contacts[size_] = {};
     set(size_++, particle);
+    id_order_.invalidate();
 }
 
 void Particles::set(std::size_t slot, const Particle& particle) {
@@ -83,12 +105,13 @@ void Particles::set(std::size_t slot, const Particle& particle) {
     columns_.born[slot] = particle.born;
     columns_.id[slot] = particle.id;
     columns_.mask[slot] = particle.mask;
-    columns_.material[slot] = law_index(particle.material);
+    columns_.material[slot] = material_index(particle.material);
     columns_.status[slot] = status::fresh;
 }
 
 void Particles::close_gaps() {
     recall();
+    id_order_.invalidate();
     Vector<std::uint8_t>& statuses = columns_.status;
     for (std::size_t slot = 0; slot < size_; ++slot) {
         while (slot < size_ && statuses[slot] == status::gone) {
@@ -101,25 +124,20 @@ void Particles::close_gaps() {
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
     recall();
+    id_order_.invalidate();
     Reordering reordering(order, workers);
     Columns<Vector>::each([&](auto& column) { reordering.apply(column); }, columns_);
 }
 
-std::vector<std::uint32_t> Particles::slots_by_id() const {
-    const std::span ids(peek().id, size_);
-    std::vector<std::uint32_t> slots(size_);
-    std::iota(slots.begin(), slots.end(), 0);
-    if (std::ranges::is_sorted(ids)) return slots;
+std::span<const std::uint32_t> Particles::slots_by_id() const {
+    return id_order_.get([&](std::vector<std::uint32_t>& slots) { slots = order_of({peek().id, size_}); });
+}
 
-    const auto [lowest, highest] = std::ranges::minmax(ids);
-    if (highest - lowest > 4 * size_) {
-        std::ranges::sort(slots, {}, [&](std::uint32_t slot) { return ids[slot]; });
-        return slots;
-    }
-    slots.assign(highest - lowest + 1, no_index);
-    for (std::uint32_t slot = 0; slot < size_; ++slot) slots[ids[slot] - lowest] = slot;
-    std::erase(slots, no_index);
-    return slots;
+std::optional<std::size_t> Particles::find(ParticleId id) const {
+    const std::span<const std::uint32_t> slots = slots_by_id();
+    const ParticleId* ids = peek().id;
+    const auto found = std::ranges::lower_bound(slots, id, {}, [&](std::uint32_t slot) { return ids[slot]; });
+    return found != slots.end() && ids[*found] == id ? std::optional<std::size_t>(*found) : std::nullopt;
 }
 
 }  // namespace carom::engine

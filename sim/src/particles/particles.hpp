@@ -5,24 +5,38 @@
 #include <span>
 #include <vector>
 
+#include "carom/math/bounds.hpp"
+#include "carom/parallel/simd.hpp"
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/particle.hpp"
+#include "parallel/src/lazy.hpp"
 #include "parallel/src/pages.hpp"
-#include "sim/src/contact/particle_state.hpp"
+#include "sim/src/model/materials.hpp"
 
 namespace carom::engine {
 
+inline constexpr std::uint32_t no_index = ~std::uint32_t{0};
+
+/// What stays the same of a particle.
+struct Ball {
+    double radius = 0, mass = 1;
+    ParticleId id = 0;
+    Mask mask = all_layers;
+    MaterialIndex material = 0;
+    std::uint32_t slot = 0;
+};
+
 /// What a particle's next step must look into. With none of these set, it is in plain flight.
 namespace status {
-inline constexpr std::uint8_t held = 1;     ///< It may touch a collider.
-inline constexpr std::uint8_t asleep = 2;   ///< See `Gait::asleep`.
-inline constexpr std::uint8_t bedded = 4;   ///< It carried load against another particle.
-inline constexpr std::uint8_t joining = 8;  ///< It may touch another particle.
+inline constexpr std::uint8_t supported = 1;  ///< It may touch a collider.
+inline constexpr std::uint8_t asleep = 2;     ///< See `MotionState::asleep`.
+inline constexpr std::uint8_t in_island = 4;  ///< It carried load against another particle.
+inline constexpr std::uint8_t touching = 8;   ///< It may touch another particle.
 inline constexpr std::uint8_t gone = 16;
-inline constexpr std::uint8_t fresh = held | joining;
+inline constexpr std::uint8_t fresh = supported | touching, in_contact = in_island | touching;
 
 /// After a change of the colliders, any particle may touch one, or no longer.
-[[nodiscard]] constexpr std::uint8_t woken(std::uint8_t flags) { return (flags & ~asleep) | held; }
+[[nodiscard]] constexpr std::uint8_t woken(std::uint8_t flags) { return (flags & ~asleep) | supported; }
 }  // namespace status
 
 /// The colliders with which a particle has a lasting contact that has been logged. Unused places come last.
@@ -44,7 +58,7 @@ struct Supports {
 };
 
 /// A particle's run of the bed's bonds.
-struct BondRange {
+struct ContactRange {
     std::uint32_t first = 0, count = 0;
 };
 
@@ -55,10 +69,10 @@ struct Columns {
     Column<double> radius, mass, expiry, born;
     Column<ParticleId> id;
     Column<Mask> mask;
-    Column<LawIndex> material;
+    Column<MaterialIndex> material;
     Column<std::uint8_t> status;
     Column<Supports> supports;
-    Column<BondRange> bonds;
+    Column<ContactRange> contacts;
 
     /// Calls `visit` with each column of each of `all`, side by side.
     template <typename Visit, typename... All>
@@ -77,7 +91,7 @@ struct Columns {
         visit(all.material...);
         visit(all.status...);
         visit(all.supports...);
-        visit(all.bonds...);
+        visit(all.contacts...);
     }
 };
 
@@ -108,13 +122,13 @@ struct ParticlesView : Columns<Pointer> {
 };
 
 /// A device that holds particles between steps.
-class Borrower {
+class DeviceCopy {
 public:
     /// Copies the first `home.size` particles back.
     virtual void fetch(const ParticlesView& home) const = 0;
 
 protected:
-    ~Borrower() = default;
+    ~DeviceCopy() = default;
 };
 
 /// Owns the particles. Their order in memory follows their place in space, and no result depends on it.
@@ -137,7 +151,8 @@ public:
     /// Moves the particle in slot `order[k]` to slot k.
     void reorder(std::span<const std::uint32_t> order, const Workers& workers);
     /// The slots, in the order of their ids.
-    [[nodiscard]] std::vector<std::uint32_t> slots_by_id() const;
+    [[nodiscard]] std::span<const std::uint32_t> slots_by_id() const;
+    [[nodiscard]] std::optional<std::size_t> find(ParticleId id) const;
 
     // A loan. Particles come back by themselves when they are looked at, but not for `size` or `append`.
 
@@ -146,7 +161,7 @@ public:
     /// Good only from slot `lent()` on.
     [[nodiscard]] ParticlesView unlent() const;
     /// The borrower now has a good copy of all. It must outlive the loan.
-    void lend(const Borrower& borrower);
+    void lend(const DeviceCopy& device_copy);
     /// The borrower has changed its copy, and left `size` particles.
     void changed_away(std::size_t size);
     /// Ends the loan.
@@ -160,7 +175,7 @@ private:
         Loan& operator=(const Loan&) = delete;
         ~Loan() = default;
 
-        const Borrower* borrower = nullptr;
+        const DeviceCopy* device_copy = nullptr;
         std::atomic<std::size_t> size = 0;
         std::atomic<bool> newer = false;  ///< Whether the borrower's copy is.
         std::mutex fetching;
@@ -174,6 +189,7 @@ private:
     Columns<Vector> columns_;
     std::size_t size_ = 0;
     mutable Loan loan_;
+    Lazy<std::vector<std::uint32_t>> id_order_;
 };
 
 }  // namespace carom::engine

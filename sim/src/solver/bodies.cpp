@@ -1,33 +1,34 @@
-// Which particles the solver takes, and which pairs of them.
+#include "sim/src/solver/bodies.hpp"
+
 #include <atomic>
 #include <numeric>
 
-#include "sim/src/solver/contact_solver.hpp"
+#include "sim/src/solver/pairs.hpp"
 
 namespace carom::engine {
 namespace {
 
 constexpr std::uint32_t ranks_at_once = 512;
 
-/// Whether a particle that carried no load joins the bed: it touches another slowly or overlaps it, or it is near a
-/// bedded one and another or a collider. Bedded ones keep their chords in flight, and could crush it.
-class Applicant {
+/// Decides whether a particle that had no load joins an island. It does if it touches another slowly or overlaps it.
+/// It also does if it is near an island's particle and a third thing, since that one keeps its path and could crush it.
+class JoinTest {
 public:
-    Applicant() = default;
-    explicit Applicant(std::uint32_t slot) : slot_(slot) {}
+    JoinTest() = default;
+    explicit JoinTest(std::uint32_t slot) : slot_(slot) {}
 
     [[nodiscard]] bool joins() const { return joins_; }
 
-    void meet(const Stage& stage, const ParticlesView& particles, std::uint32_t other) {
+    void consider(const Stage& stage, const ParticlesView& particles, std::uint32_t other) {
         if (joins_ || other == slot_ || (particles.mask[slot_] & particles.mask[other]) == 0) return;
         const unsigned flags = particles.status[slot_] | particles.status[other];
         const Vec3d velocity = particles.velocity_at(slot_) - particles.velocity_at(other);
         const double size = pair_size(particles.radius[slot_], particles.radius[other]);
-        // A bullet is left to its flight, since it would pass through the solver's sub-steps.
-        near_bed_ |= (flags & status::bedded) != 0 && length(velocity) * stage.duration <= tolerance::shear * size;
+        // A bullet is left to continuous collision detection, since it would tunnel through the solver's sub-steps.
+        near_island_ |= (flags & status::in_island) != 0 && length(velocity) * stage.duration <= tuning::shear * size;
         ++neighbours_;
-        joins_ = near_bed_ && (neighbours_ > 1 || (particles.status[slot_] & status::held) != 0);
-        if (joins_ || (flags & (status::bedded | status::joining)) == 0) return;
+        joins_ = near_island_ && (neighbours_ > 1 || (particles.status[slot_] & status::supported) != 0);
+        if (joins_ || (flags & status::in_contact) == 0) return;
 
         const Vec3d offset = stage.nearest_image(particles.position_at(slot_) - particles.position_at(other));
         const double distance = length(offset);
@@ -40,159 +41,151 @@ public:
 
 private:
     std::uint32_t slot_ = 0, neighbours_ = 0;
-    bool near_bed_ = false, joins_ = false;
+    bool near_island_ = false, joins_ = false;
 };
+
+/// Sets `marks` to 1 for the ranks that may join. If few particles are in contact, only they and their neighbours may.
+void mark_candidates(const SolverContext& context, const Grid& grid, std::uint32_t* marks) {
+    const ParticlesView& particles = context.particles;
+    const bool few = context.statistics.in_contact < particles.size / 2;
+    context.workers.for_ranges(particles.size, 1 << 14, [&](std::size_t first, std::size_t end) {
+        std::fill(marks + first, marks + end, few ? 0 : 1);
+    });
+    context.workers.for_ranges(few ? particles.size : 0, ranks_at_once, [&](std::size_t first, std::size_t end) {
+        std::vector<GridQuery>& queries = context.scratch().queries;
+        queries.clear();
+        for (auto slot = std::uint32_t(first); slot < end; ++slot) {
+            if ((particles.status[slot] & status::in_contact) != 0)
+                queries.push_back({grid.sphere(grid.rank_of(slot))});
+        }
+        grid.scan(queries, grid.limits(), [&](std::uint32_t /*query*/, std::uint32_t rank) {
+            std::atomic_ref(marks[rank]).store(1, std::memory_order_relaxed);
+        });
+    });
+}
+
+/// Clears the marks of the candidates, from rank `first` to `end`, that do not join.
+void test_candidates(const SolverContext& context, const Grid& grid, std::uint32_t* marks, std::size_t first,
+                     std::size_t end) {
+    const ParticlesView& particles = context.particles;
+    std::vector<GridQuery>& queries = context.scratch().queries;
+    std::array<JoinTest, ranks_at_once> tests;
+    std::array<std::uint32_t, ranks_at_once> ranks;
+    queries.clear();
+    for (auto rank = std::uint32_t(first); rank < end; ++rank) {
+        const std::uint32_t slot = grid.items()[rank];
+        if (marks[rank] == 0 || (particles.status[slot] & status::in_island) != 0) continue;
+        tests[queries.size()] = JoinTest(slot);
+        ranks[queries.size()] = rank;
+        queries.push_back({grid.sphere(rank), particles.radius[slot] == 0});
+    }
+    grid.scan(queries, grid.limits(), [&](std::uint32_t query, std::uint32_t rank) {
+        tests[query].consider(context.stage, particles, grid.items()[rank]);
+    });
+    for (std::size_t query = 0; query < queries.size(); ++query) marks[ranks[query]] = tests[query].joins() ? 1 : 0;
+}
+
+void load_body(SolverBodies& bodies, const ParticlesView& particles, std::uint32_t rank, const SearchMargins& margins) {
+    const std::uint32_t slot = bodies.grid.items()[rank], body = bodies.body_at_rank[rank];
+    const BodyState& state = bodies.states[body] = {particles.position_at(slot), particles.radius[slot],
+                                                    particles.velocity_at(slot), particles.mass[slot]};
+    bodies.infos[body] = {
+        slot, rank, particles.id[slot], particles.mask[slot], particles.contacts[slot], particles.material[slot]};
+    bodies.outcomes[body] = {};
+    const GridSphere start = bodies.grid.near_origin({state.position, state.radius + margins.near(state.radius)});
+    bodies.moving[body] = {.velocity = cast<float>(state.velocity),
+                           .response = float(spin_response_of(state.radius)),
+                           .rim = cast<float>(particles.spin_at(slot) * state.radius),
+                           .shift = {},
+                           .ahead = start.centre,
+                           .reach = start.radius};
+}
 
 }  // namespace
 
-/// Marks the ranks that may join. Where few particles lean, that is only those and their neighbours.
-void Bed::mark_candidates(const Context& context, const Census& census) {
-    const ParticlesView& particles = context.particles;
-    const bool few = census.leaning < particles.size / 2;
-    context.workers.for_ranges(particles.size, 1 << 14, [&](std::size_t first, std::size_t end) {
-        std::fill(&body_at_rank_[first], &body_at_rank_[end], few ? 0 : 1);
-    });
-    context.workers.for_ranges(few ? particles.size : 0, ranks_at_once, [&](std::size_t first, std::size_t end) {
-        std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;
-        const auto mark = [&](std::uint32_t /*query*/, std::uint32_t rank) {
-            std::atomic_ref(body_at_rank_[rank]).store(1, std::memory_order_relaxed);
-        };
-        queries.clear();
-        for (auto slot = std::uint32_t(first); slot < end; ++slot) {
-            if ((particles.status[slot] & (status::bedded | status::joining)) != 0)
-                queries.push_back({grid_.orb(grid_.rank_of(slot))});
-        }
-        grid_.scan(queries, grid_.limits(), mark);
-    });
-}
-
-/// Takes the marks from those of some ranks that do not join.
-void Bed::find_joiners(const Context& context, std::uint32_t first, std::uint32_t end) {
-    const ParticlesView& particles = context.particles;
-    std::vector<GridQuery>& queries = scratch_[context.workers.current()].queries;
-    std::array<Applicant, ranks_at_once> applicants;
-    std::array<std::uint32_t, ranks_at_once> ranks;
-    queries.clear();
-    for (std::uint32_t rank = first; rank < end; ++rank) {
-        const std::uint32_t slot = grid_.items()[rank];
-        if (body_at_rank_[rank] == 0 || (particles.status[slot] & status::bedded) != 0) continue;
-        applicants[queries.size()] = Applicant(slot);
-        ranks[queries.size()] = rank;
-        queries.push_back({grid_.orb(rank), particles.radius[slot] == 0});
-    }
-    grid_.scan(queries, grid_.limits(), [&](std::uint32_t query, std::uint32_t rank) {
-        applicants[query].meet(context.stage, particles, grid_.items()[rank]);
-    });
-    for (std::size_t query = 0; query < queries.size(); ++query)
-        body_at_rank_[ranks[query]] = applicants[query].joins() ? 1 : 0;
-}
-
-void Bed::load_member(const Context& context, std::uint32_t rank, const Lookout& lookout) {
-    const ParticlesView& particles = context.particles;
-    const std::uint32_t slot = grid_.items()[rank], body = body_at_rank_[rank];
-    const Member& member = members_[body] = {particles.position_at(slot), particles.radius[slot],
-                                             particles.velocity_at(slot), particles.mass[slot]};
-    identities_[body] = {
-        slot, rank, particles.id[slot], particles.mask[slot], particles.bonds[slot], particles.material[slot]};
-    outcomes_[body] = {};
-
-    const double margin = lookout.near(member.radius);
-    const GridOrb start = grid_.near_origin({member.position, member.radius + margin});
-    bodies_[body] = {.velocity = cast<float>(member.velocity),
-                     .response = float(spin_response_of(member.radius)),
-                     .rim = cast<float>(particles.spin_at(slot) * member.radius),
-                     .shift = {},
-                     .ahead = start.centre,
-                     .reach = start.radius};
-}
-
-void Bed::choose_members(const Context& context, const Census& census) {
+void SolverBodies::select(const SolverContext& context) {
     const Stage& stage = context.stage;
-    const Lookout lookout = census.lookout(stage.gravity, stage.duration, stage.dt);
     const ParticlesView& particles = context.particles;
+    const SearchMargins margins = context.statistics.search_margins(stage.gravity, stage.duration, stage.dt);
     // Each sphere holds its particle whether that goes on or is stopped.
-    const auto orb_of = [&](std::size_t slot) {
+    const auto sphere_of = [&](std::size_t slot) {
         const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
         const double radius = particles.radius[slot];
-        return Orb{particles.position_at(slot) + half, radius + lookout.far(radius) + length(half), radius == 0};
+        return BoundingSphere{particles.position_at(slot) + half, radius + margins.far(radius) + length(half),
+                              radius == 0};
     };
-    grid_.build({particles.id, particles.size}, orb_of, {stage.periodic}, context.workers);
+    grid.build({particles.id, particles.size}, sphere_of, {stage.periodic}, context.workers);
 
-    statuses_.reset(particles.size + group_size);
-    guards_.reset(particles.size + group_size);
-    for (Buffer<double>& column : chords_) column.reset(particles.size + group_size);
-    body_at_rank_.reset(particles.size);
-    mark_candidates(context, census);
+    // Until the bodies are numbered, `body_at_rank` holds a mark of 1 or 0.
+    body_at_rank.reset(particles.size);
+    mark_candidates(context, grid, body_at_rank.data());
     std::vector<std::uint32_t> starts(particles.size / ranks_at_once + 2);
     context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
-        find_joiners(context, std::uint32_t(first), std::uint32_t(end));
-        starts[first / ranks_at_once + 1] = std::reduce(&body_at_rank_[first], &body_at_rank_[end]);
+        test_candidates(context, grid, body_at_rank.data(), first, end);
+        starts[first / ranks_at_once + 1] = std::reduce(&body_at_rank[first], &body_at_rank[end]);
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-    body_count_ = size_ = starts.back();
-    members_.reset(size_);
-    identities_.reset(size_ + 1);
-    bodies_.reset(std::size_t{size_} * (1 + NearSet::capacity) + size_ / SolverTile::size + 1);
-    histories_.reset(size_);
-    outcomes_.reset(size_);
-    identities_[size_] = {};  // Its empty mask pairs it with none.
-
+    moving_count = size = starts.back();
+    states.reset(size);
+    infos.reset(size + 1);
+    moving.reset(std::size_t{size} * (1 + Manifold::capacity) + size / SolverTile::size + 1);
+    histories.reset(size);
+    outcomes.reset(size);
+    infos[size] = {};  // Its empty mask pairs it with none.
     context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
-        std::fill(&statuses_[first], &statuses_[end], 0);
-
         std::uint32_t next = starts[first / ranks_at_once];
         for (auto rank = std::uint32_t(first); rank < end; ++rank) {
-            const bool member = body_at_rank_[rank] != 0;
-            body_at_rank_[rank] = member ? next++ : size_;
-            if (member) load_member(context, rank, lookout);
+            const bool taken = body_at_rank[rank] != 0;
+            body_at_rank[rank] = taken ? next++ : size;
+            if (taken) load_body(*this, particles, rank, margins);
         }
     });
 }
 
-/// Lists the pairs from a tile's members to later ones.
-void Bed::find_pairs(const Context& context, std::size_t tile) {
-    Scratch& scratch = scratch_[context.workers.current()];
-    Ledger& ledger = ledgers_[tile];
-    scratch.queries.resize(end_of(tile) - first_of(tile));
-    for (std::uint32_t body = first_of(tile); GridQuery & query : scratch.queries) {
-        const std::uint32_t rank = identities_[body].rank;
-        query = {grid_.orb(rank), members_[body++].radius == 0, rank + 1};
+void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) const {
+    SolverScratch& scratch = context.scratch();
+    scratch.queries.resize(tile.end - tile.first);
+    for (std::uint32_t body = tile.first; GridQuery & query : scratch.queries) {
+        const std::uint32_t rank = infos[body].rank;
+        query = {grid.sphere(rank), states[body++].radius == 0, rank + 1};
     }
 
     BodyPairs& pairs = scratch.candidates;
     pairs.size = 0;
-    scratch.tiles_touched.resize(tiles_.size());
-    std::uint32_t last = first_of(tile);
-    grid_.scan_in_batches(scratch.queries, grid_.limits(), [&](const Overlaps& found) {
+    scratch.tiles_touched.resize(size / SolverTile::size + 1);
+    const std::uint32_t first = tile.first;
+    std::uint32_t last = first;
+    grid.scan_in_batches(scratch.queries, grid.limits(), [&](const Overlaps& found) {
         pairs.make_room(found.count);
-        std::uint32_t size = pairs.size, latest = last;
+        std::uint32_t count = pairs.size, latest = last;
         for (unsigned index = 0; index < found.count; ++index) {
-            const std::uint32_t a = first_of(tile) + found.queries[index], b = body_at_rank_[found.ranks[index]];
-            if ((identities_[a].mask & identities_[b].mask) == 0) continue;
-            pairs.a[size] = offset_of(a);
-            pairs.b[size++] = offset_of(b);
+            const std::uint32_t a = first + found.queries[index], b = body_at_rank[found.ranks[index]];
+            if ((infos[a].mask & infos[b].mask) == 0) continue;
+            pairs.a[count] = offset_of(a);
+            pairs.b[count++] = offset_of(b);
             scratch.tiles_touched[b / SolverTile::size] = 1;
             latest = std::max(latest, b);
         }
-        pairs.size = size, last = latest;
+        pairs.size = count, last = latest;
     });
 
-    tiles_[tile].touched.clear();
-    scratch.tiles_touched[tile] = 1;
-    for (auto other = std::uint32_t(tile); other <= last / SolverTile::size; ++other) {
-        if (std::exchange(scratch.tiles_touched[other], 0) != 0) tiles_[tile].touched.push_back(other);
+    tile.touched.clear();
+    scratch.tiles_touched[first / SolverTile::size] = 1;
+    for (std::uint32_t other = first / SolverTile::size; other <= last / SolverTile::size; ++other) {
+        if (std::exchange(scratch.tiles_touched[other], 0) != 0) tile.touched.push_back(other);
     }
-    ledger.near.assign(take_near(context, pairs, context.stage.duration));
-    ledger.watched.assign(pairs);
+    tile.near.assign(take_near(context, pairs, context.stage.duration));
+    tile.watched.assign(pairs);
 }
 
-const BodyPairs& Bed::take_near(const Context& context, BodyPairs& pairs, double time) {
-    BodyPairs& near = scratch_[context.workers.current()].near;
+const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time) const {
+    BodyPairs& near = context.scratch().near;
     near.size = 0;
     near.make_room(pairs.size);
     pairs.make_room(0);
-    with_simd([&](auto simd) { sift_pairs<simd()>(bodies_.data(), grid_.world_period(), float(time), pairs, near); });
+    with_simd(
+        [&](auto simd) { take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near); });
     return near;
 }
 

@@ -1,48 +1,47 @@
-// Impacts of bedded particles. The solver only stops an approach, so their rebound is added after its last sub-step.
-#include "sim/src/solver/contact_solver.hpp"
+// Impacts of particles in islands. Unlike `bounce_off_collider` and `collide`, this gives only the normal rebound.
+#include "sim/src/contact/pair_impact.hpp"
+#include "sim/src/solver/phases.hpp"
 
 namespace carom::engine {
 
-void SolverTile::rebound(SolverBody* bodies) {
-    for (const Blow& blow : blows) {
-        ContactGroup& group = groups[blow.place.group];
-        const unsigned lane = blow.place.lane;
+void apply_restitution(SolverTile& tile, SolverBody* bodies) {
+    for (const SolverTile::Impact& impact : tile.impacts) {
+        ContactGroup& group = tile.groups[impact.place.group];
+        const unsigned lane = impact.place.lane;
         SolverBody &a = bodies[body_at(group.a[lane])], &b = bodies[body_at(group.b[lane])];
         const Vec3f normal = vector_at(group.normal, lane);
-        // A real blow is stopped within two sub-steps. Less load means that something else slowed it first.
-        const float approach = min(blow.approach, 2 * group.peak[lane]);
-        const float change = blow.restitution * approach - dot(a.velocity - b.velocity, normal);
-        if (group.peak[lane] == 0 || blow.restitution == 0 || change <= 0) continue;
+        const float approach = min(impact.approach, tuning::impact_sub_steps * group.max_impulse[lane]);
+        const float change = impact.restitution * approach - dot(a.velocity - b.velocity, normal);
+        if (group.max_impulse[lane] == 0 || impact.restitution == 0 || change <= 0) continue;
 
-        a.velocity += normal * (change * group.share_a[lane]);
-        b.velocity -= normal * (change * group.share_b[lane]);
-        group.load[lane] = 0;
-        for (Scale& scale : scales) {
-            if (scale.place == blow.place) scale.load += change, scale.impulse += normal * change;
+        a.velocity += normal * (change * group.mass_ratio_a[lane]);
+        b.velocity -= normal * (change * group.mass_ratio_b[lane]);
+        group.normal_impulse[lane] = 0;
+        for (SolverTile::ImpulseSum& sum : tile.impulse_sums) {
+            if (sum.place == impact.place) sum.normal_impulse += change, sum.impulse += normal * change;
         }
     }
 }
 
-void Bed::log_blows(const Context& context, std::size_t tile) const {
-    const auto& [stage, particles, bonds, journals, workers] = context;
-    for (const SolverTile::Blow& blow : tiles_[tile].blows) {
-        const ContactGroup& group = tiles_[tile].groups[blow.place.group];
-        const unsigned lane = blow.place.lane;
-        const std::uint32_t body = body_at(group.a[lane]), slot = identities_[body].slot;
-        // One that the bed does not carry flies as usual, and its flight logs for it.
-        if (group.peak[lane] == 0 || !outcomes_[body].carried) continue;
+void log_impacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile) {
+    for (const SolverTile::Impact& impact : tile.impacts) {
+        const ContactGroup& group = tile.groups[impact.place.group];
+        const unsigned lane = impact.place.lane;
+        const std::uint32_t body = body_at(group.a[lane]);
+        // A particle with no load is left to the time-of-impact solver, which logs for it.
+        if (group.max_impulse[lane] == 0 || !bodies.outcomes[body].loaded) continue;
 
-        const bool pair = blow.tag.collider == no_index;
-        const ParticleId id = particles.id[slot],
-                         other = pair ? identities_[body_at(group.b[lane])].id : blow.tag.collider;
+        const Ball ball = context.particles.ball_at(bodies.infos[body].slot);
+        const BodyState& start = bodies.states[body];
         const Vec3d normal = normalized(cast<double>(vector_at(group.normal, lane)));
-        const Vec3d point = particles.position_at(slot) + particles.velocity_at(slot) * double(blow.time) -
-                            normal * particles.radius[slot];
-        const double impulse = particles.mass[slot] * group.share_a[lane] * (1 + blow.restitution) * blow.approach;
-        const bool swapped = pair && other < id;
-        journals.mine(workers).add(Event{stage.clock(blow.time), EventKind::impact, pair, swapped ? other : id,
-                                         swapped ? id : other, blow.tag.feature, point, swapped ? -normal : normal,
-                                         blow.approach, impulse});
+        const Vec3d point = start.position + start.velocity * double(impact.time) - normal * ball.radius;
+        const double impulse = ball.mass * group.mass_ratio_a[lane] * (1 + impact.restitution) * impact.approach;
+        context.events().add(impact.tag.collider != no_index
+                                 ? collider_event(context.stage, EventKind::impact, ball, impact.time, impact.tag,
+                                                  point, normal, impact.approach, impulse)
+                                 : pair_event(context.stage, EventKind::impact, impact.time, ball.id,
+                                              bodies.infos[body_at(group.b[lane])].id, point, normal, impact.approach,
+                                              impulse));
     }
 }
 

@@ -9,13 +9,13 @@
 
 namespace carom::engine {
 
-Rota::Rota(std::span<const std::span<const std::uint32_t>> touched) {
+TileScheduler::TileScheduler(std::span<const std::span<const std::uint32_t>> touched) {
     // Tiles fall into bands, each of which reaches only into the next. Even bands go before odd ones, so what a tile
     // waits for is never far off. Within each, tiles go by colours that share no body. Any order is right, so those
     // that find no free colour can share a last one.
     std::vector<std::array<std::uint64_t, 2>> colours_at(touched.size());
     std::vector<std::pair<int, std::uint32_t>> order;
-    std::size_t turns = 0;
+    std::size_t tickets = 0;
     for (std::uint32_t tile = 0, band_end = 0, reach = 0; tile < touched.size(); ++tile) {
         if (tile == band_end) ++bands_, band_end = std::max(reach, tile) + 1;
         const std::size_t odd = bands_ % 2;
@@ -27,55 +27,56 @@ Rota::Rota(std::span<const std::span<const std::uint32_t>> touched) {
         }
         for (const std::uint32_t other : touched[tile]) colours_at[other][odd] |= ~taken & (taken + 1);
         order.emplace_back(128 * odd + std::countr_one(taken), tile);
-        turns += touched[tile].size();
+        tickets += touched[tile].size();
     }
     std::ranges::sort(order);
 
     std::vector<std::uint32_t> counts(touched.size());
-    turns_.reserve(turns);
+    tickets_.reserve(tickets);
     for (const auto& [colour, tile] : order) {
-        for (const std::uint32_t other : touched[tile]) turns_.push_back({other, counts[other]++, 0});
-        duties_.push_back({tile, std::span(turns_).last(touched[tile].size())});
+        for (const std::uint32_t other : touched[tile]) tickets_.push_back({other, counts[other]++, 0});
+        tasks_.push_back({tile, std::span(tickets_).last(touched[tile].size())});
     }
-    for (Turn& turn : turns_) turn.each_pass = counts[turn.tile];
+    for (Ticket& ticket : tickets_) ticket.each_pass = counts[ticket.tile];
 }
 
 /// Gives each thread a queue of neighbouring tiles for `depth` passes. With more than one, it crosses them as a wave,
 /// in which each pass follows the one before as closely as the turns allow, so that the tiles are still in cache.
-std::vector<Rota::Plan> Rota::plan(std::size_t queues, unsigned depth) const {
-    const auto first_of = [&](std::size_t queue) { return (queue * duties_.size() + queues - 1) / queues; };
+std::vector<TileScheduler::Plan> TileScheduler::plan(std::size_t queues, unsigned depth) const {
+    const auto first_of = [&](std::size_t queue) { return (queue * tasks_.size() + queues - 1) / queues; };
     std::vector<Plan> plans(queues);
-    std::vector<std::uint32_t> reached(duties_.size());
+    std::vector<std::uint32_t> reached(tasks_.size());
     for (std::uint32_t pass = 0; pass < depth; ++pass) {
-        for (std::uint32_t duty = 0; duty < duties_.size(); ++duty) {
-            const std::size_t tile = duties_[duty].tile, queue = tile * queues / duties_.size();
+        for (std::uint32_t task = 0; task < tasks_.size(); ++task) {
+            const std::size_t tile = tasks_[task].tile, queue = tile * queues / tasks_.size();
             // Neighbouring waves run opposite ways, so that both are at their border at the same time.
             auto position = std::uint32_t(depth == 1       ? 0
                                           : queue % 2 == 0 ? tile - first_of(queue)
                                                            : first_of(queue + 1) - 1 - tile);
-            for (const Turn& turn : duties_[duty].turns) position = std::max(position, reached[turn.tile]);
-            for (const Turn& turn : duties_[duty].turns) reached[turn.tile] = position;
-            plans[queue].push_back({position, pass, duty});
+            for (const Ticket& ticket : tasks_[task].tickets) position = std::max(position, reached[ticket.tile]);
+            for (const Ticket& ticket : tasks_[task].tickets) reached[ticket.tile] = position;
+            plans[queue].push_back({position, pass, task});
         }
     }
     return plans;
 }
 
 /// What the threads share while they work through their plans.
-class Rota::Shift {
+class TileScheduler::SharedProgress {
 public:
-    Shift(const Rota& rota, std::vector<Plan> plans, unsigned passes, unsigned depth, Perform perform)
-        : duties_(rota.duties_),
+    SharedProgress(const TileScheduler& scheduler, std::vector<Plan> plans, unsigned passes, unsigned depth,
+                   Perform perform)
+        : tasks_(scheduler.tasks_),
           plans_(std::move(plans)),
           passes_(passes),
           depth_(depth),
           perform_(perform),
-          progress_(duties_.size()),
-          manned_(plans_.size()) {}
+          progress_(tasks_.size()),
+          claimed_(plans_.size()) {}
 
     /// Returns when every duty has been taken, but for those in the plans of other threads that have come.
     void work(std::size_t own) {
-        manned_[own] = true;
+        claimed_[own] = true;
         std::vector<Cursor> cursors(plans_.size());
         auto idle_since = std::chrono::steady_clock::time_point::max();
         for (unsigned tries = 1;; ++tries) {
@@ -88,10 +89,10 @@ public:
                 const bool overdue = std::chrono::steady_clock::now() - idle_since > std::chrono::microseconds(200);
                 bool unfinished = false;
                 for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
-                    if (overdue || !manned_[plan])
+                    if (overdue || !claimed_[plan])
                         while (take_next(plan, cursors[plan])) {
                         }
-                    unfinished |= (plan == own || overdue || !manned_[plan]) && cursors[plan].first_pass < passes_;
+                    unfinished |= (plan == own || overdue || !claimed_[plan]) && cursors[plan].first_pass < passes_;
                 }
                 if (!unfinished || failed_) return;
                 if (overdue) std::this_thread::yield();
@@ -106,7 +107,7 @@ private:
     };
 
     struct alignas(128) Progress {
-        std::atomic<std::uint32_t> turns = 0;               ///< Taken at this tile's bodies.
+        std::atomic<std::uint32_t> tickets = 0;             ///< Taken at this tile's bodies.
         alignas(64) std::atomic<std::uint32_t> passes = 0;  ///< Begun by this tile.
     };
 
@@ -116,10 +117,10 @@ private:
         bool waits = false;
         Cursor at = first;
         for (unsigned looked = 0; looked < 24 && at.first_pass < passes_; looked += unsigned(waits)) {
-            const Duty& duty = duties_[plan[at.entry].duty];
+            const Task& task = tasks_[plan[at.entry].task];
             const std::uint32_t pass = at.first_pass + plan[at.entry].pass;
-            const bool open = progress_[duty.tile].passes.load(std::memory_order_relaxed) <= pass;
-            if (open && try_duty(duty, pass)) return true;
+            const bool open = progress_[task.tile].passes.load(std::memory_order_relaxed) <= pass;
+            if (open && try_task(task, pass)) return true;
             at = at.entry + 1 < plan.size() ? Cursor{at.entry + 1, at.first_pass} : Cursor{0, at.first_pass + depth_};
             waits |= open;
             if (!waits) first = at;
@@ -127,43 +128,43 @@ private:
         return false;
     }
 
-    bool try_duty(const Duty& duty, std::uint32_t pass) {
-        const auto number = [&](const Turn& turn) { return pass * turn.each_pass + turn.number; };
-        for (const Turn& turn : duty.turns) {
-            if (progress_[turn.tile].turns.load(std::memory_order_acquire) != number(turn)) return false;
+    bool try_task(const Task& task, std::uint32_t pass) {
+        const auto number = [&](const Ticket& ticket) { return pass * ticket.each_pass + ticket.number; };
+        for (const Ticket& ticket : task.tickets) {
+            if (progress_[ticket.tile].tickets.load(std::memory_order_acquire) != number(ticket)) return false;
         }
         std::uint32_t expected = pass;
-        if (!progress_[duty.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
+        if (!progress_[task.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
         try {
-            perform_(duty, pass);
+            perform_(task, pass);
         } catch (...) {
             failed_ = true;  // Or the others would wait for its turns for ever.
             throw;
         }
-        for (const Turn& turn : duty.turns)
-            progress_[turn.tile].turns.store(number(turn) + 1, std::memory_order_release);
+        for (const Ticket& ticket : task.tickets)
+            progress_[ticket.tile].tickets.store(number(ticket) + 1, std::memory_order_release);
         return true;
     }
 
-    std::span<const Duty> duties_;
+    std::span<const Task> tasks_;
     std::vector<Plan> plans_;
     unsigned passes_, depth_;
     Perform perform_;
     std::vector<Progress> progress_;
-    std::vector<std::atomic<bool>> manned_;
+    std::vector<std::atomic<bool>> claimed_;
     std::atomic<bool> failed_ = false;
 };
 
-void Rota::run(unsigned passes, Perform perform, const Workers& workers) const {
-    if (duties_.empty()) return;
+void TileScheduler::run(unsigned passes, Perform perform, const Workers& workers) const {
+    if (tasks_.empty()) return;
     // With one tile each, threads would mostly pass bodies to and fro.
-    const std::size_t queues = std::clamp<std::size_t>(duties_.size() / 2, 1, workers.count());
+    const std::size_t queues = std::clamp<std::size_t>(tasks_.size() / 2, 1, workers.count());
     // A wave pays for a bed that has outgrown the cache, and needs room to run.
-    unsigned depth = duties_.size() < 256 ? 1 : unsigned(std::clamp<std::size_t>(bands_ / queues / 6, 1, 6));
+    unsigned depth = tasks_.size() < 256 ? 1 : unsigned(std::clamp<std::size_t>(bands_ / queues / 6, 1, 6));
     while (passes % depth != 0) --depth;
     std::vector plans = plan(queues, depth);
     if (depth > 1) workers.for_each(queues, [&](std::size_t queue) { std::ranges::sort(plans[queue]); });
-    Shift shift(*this, std::move(plans), passes, depth, perform);
+    SharedProgress shift(*this, std::move(plans), passes, depth, perform);
     workers.for_each(queues, [&](std::size_t queue) { shift.work(queue); });
 }
 

@@ -12,10 +12,10 @@ namespace carom::engine {
 ///
 /// The tiles take turns at each one's bodies, in an order that depends on them alone. A tile waits only for its turns,
 /// since a barrier after every pass would cost more than a small pile's whole step.
-class Rota {
+class TileScheduler {
 public:
     /// At one tile's bodies.
-    struct Turn {
+    struct Ticket {
         std::uint32_t tile;
         std::uint32_t number, each_pass;
 
@@ -24,34 +24,34 @@ public:
     };
 
     /// A tile's work in any one pass.
-    struct Duty {
+    struct Task {
         std::uint32_t tile;
-        std::span<const Turn> turns;
+        std::span<const Ticket> tickets;
     };
 
     /// For each tile, those that it touches, in order.
-    explicit Rota(std::span<const std::span<const std::uint32_t>> touched);
+    explicit TileScheduler(std::span<const std::span<const std::uint32_t>> touched);
 
-    using Perform = Callback<const Duty&, unsigned>;
+    using Perform = Callback<const Task&, unsigned>;
 
-    /// Calls `perform(duty, pass)`.
+    /// Calls `perform(task, pass)`.
     void run(unsigned passes, Perform perform, const Workers& workers) const;
 
 private:
     struct Entry {
-        std::uint32_t position, pass, duty;
+        std::uint32_t position, pass, task;
 
         auto operator<=>(const Entry&) const = default;
     };
 
     using Plan = std::vector<Entry>;
-    class Shift;
+    class SharedProgress;
 
     [[nodiscard]] std::vector<Plan> plan(std::size_t queues, unsigned depth) const;
 
     std::size_t bands_ = 0;
-    std::vector<Turn> turns_;
-    std::vector<Duty> duties_;  ///< In the order of their turns.
+    std::vector<Ticket> tickets_;
+    std::vector<Task> tasks_;  ///< In the order of their turns.
 };
 
 }  // namespace carom::engine

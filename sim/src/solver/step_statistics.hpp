@@ -1,34 +1,40 @@
 #pragma once
 
 #include "sim/src/particles/particles.hpp"
+#include "sim/src/solver/tuning.hpp"
 
 namespace carom::engine {
 
-/// How far beyond its surface a bed's member looks for others.
-struct Lookout {
-    double largest_size;  ///< A ball among much smaller ones counts as no larger than this: their stages are so short.
-    double nearness;      ///< See `tolerance::nearness`.
+/// How far beyond its surface a solver body looks for others.
+struct SearchMargins {
+    double largest_size;  ///< See `tuning::largest_size_ratio`.
+    double speculative;   ///< See `tuning::speculative_margin`.
 
-    [[nodiscard]] double far(double radius) const { return tolerance::lookout * min(radius, largest_size); }
-    [[nodiscard]] double near(double radius) const { return nearness * min(radius, largest_size); }
+    [[nodiscard]] double far(double radius) const { return tuning::watch_margin * min(radius, largest_size); }
+    [[nodiscard]] double near(double radius) const { return speculative * min(radius, largest_size); }
 };
 
-/// What a stage needs to know of all the particles. Their order does not matter.
-struct Census {
+/// What a stage needs to know of all the particles. It does not depend on their order.
+struct StepStatistics {
     double largest_radius = 0;
-    std::size_t leaning = 0;                   ///< How many are bedded or joining.
-    double smallest_leaning = infinity;        ///< The radius of the smallest such ball.
-    double lightest = infinity, heaviest = 0;  ///< Likewise.
-    Bounds bed_velocities;
 
-    [[nodiscard]] static Census of(const ParticlesView& particles, const Workers& workers);
+    // Of the particles that are in contact with others.
+    std::size_t in_contact = 0;
+    double smallest_in_contact = infinity;  ///< A radius above 0.
+    double lightest = infinity, heaviest = 0;
+    Bounds island_velocities;
+
+    [[nodiscard]] static StepStatistics of(const ParticlesView& particles, const Workers& workers);
 
     /// The longest time for which one solve of the lasting contacts holds.
     [[nodiscard]] double longest_stage(const Vec3d& gravity) const;
-    /// Holds all that the particles which lean on each other may come to touch within some time.
+
+    /// A box around all that the particles in contact may come to touch within some time.
     [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
                                       const Workers& workers) const;
-    [[nodiscard]] Lookout lookout(const Vec3d& gravity, double duration, double dt) const;
+
+    [[nodiscard]] SearchMargins search_margins(const Vec3d& gravity, double duration, double dt) const;
+
     /// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;
 };

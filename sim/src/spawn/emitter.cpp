@@ -1,4 +1,4 @@
-#include "carom/sim/emitter.hpp"
+#include "sim/src/spawn/spawn.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -12,10 +12,8 @@
 #include "sim/src/spawn/free_space.hpp"
 
 namespace carom {
+namespace engine {
 namespace {
-
-using placing::Crowd;
-using placing::Room;
 
 /// A point of a source and the direction that it emits in, in the emitter's frame.
 struct Outlet {
@@ -23,12 +21,12 @@ struct Outlet {
 };
 
 /// Where a new particle goes if nothing is in the way.
-struct Trajectory {
+struct Launch {
     Vec3d velocity, gravity;
     double drag;
 
-    [[nodiscard]] engine::Fall fall(double time) const { return engine::Fall::over(time, gravity, drag); }
-    [[nodiscard]] Vec3d path(double time) const { return fall(time).chord(velocity) * time; }
+    [[nodiscard]] FreeFall fall(double time) const { return FreeFall::over(time, gravity, drag); }
+    [[nodiscard]] Vec3d path(double time) const { return fall(time).move(velocity); }
     [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
 };
 
@@ -39,20 +37,21 @@ struct HeadStart {
 };
 
 /// One emitter during one step.
-class Nozzle {
+class EmitterStep {
 public:
-    Nozzle(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy, World& world)
+    EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy,
+                const SpawnContext& context)
         : emitter_(emitter),
           tables_(tables),
           id_(id),
-          world_(world),
-          dt_(world.settings().dt),
-          frame_(frame_at(hierarchy, world.time())),
-          next_frame_(frame_at(hierarchy, world.time() + dt_)) {}
+          context_(context),
+          dt_(context.environment.settings.dt),
+          frame_(frame_at(hierarchy, context.environment.time())),
+          next_frame_(frame_at(hierarchy, context.environment.time() + dt_)) {}
 
     /// Moves what comes due in this step to the queue, and returns how many particles the rate added.
     std::uint64_t accrue(EmitterState& state) const {
-        const double from = world_.time(), to = from + dt_;
+        const double from = context_.environment.time(), to = from + dt_;
         if (!state.burst_done && emitter_.start < to - dt_ * rounding) {
             state.waiting += emitter_.burst;
             state.burst_done = true;
@@ -78,24 +77,24 @@ public:
     }
 
     /// Adds particles from the queue, in order, until it is empty or there is no room. `fresh` is what `accrue` gave.
-    void discharge(EmitterState& state, std::uint64_t fresh, const Workers& workers) {
+    void emit_queued(EmitterState& state, std::uint64_t fresh, const Workers& workers) {
         const Bounds region = reach();
-        const Room room(world_, region, emitter_.particle.mask, tables_.sizes.largest());
-        Crowd newborn(region, world_.settings().periodic, tables_.sizes.largest());
+        const FreeSpace space(context_, region, emitter_.particle.mask, tables_.sizes.largest());
+        IncrementalGrid added(region, context_.environment.settings.periodic, tables_.sizes.largest());
         std::vector<Particle> batch;
-        std::vector<std::optional<Particle>> hopefuls;
+        std::vector<std::optional<Particle>> attempted;
 
         // Each success earns more attempts, so the work is in proportion to what comes out.
         constexpr int earned = 64, most_saved = 1024;
         int attempts = earned;
-        std::uint64_t serial = world_.steps() << 32;
+        std::uint64_t serial = context_.environment.steps << 32;
         for (std::uint64_t streak = 0; state.waiting > 0 && attempts > 0;) {
             // An attempt depends on how many before it succeeded, so a failure voids those made ahead of their turn.
-            hopefuls.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
-            launch_all(room, state, fresh, serial, hopefuls, workers);
-            for (const std::optional<Particle>& particle : hopefuls) {
+            attempted.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
+            launch_all(space, state, fresh, serial, attempted, workers);
+            for (const std::optional<Particle>& particle : attempted) {
                 ++serial;
-                if (!particle || newborn.overlaps({particle->position, particle->radius})) {
+                if (!particle || added.overlaps({particle->position, particle->radius})) {
                     --attempts;
                     streak = 0;
                     break;
@@ -104,14 +103,14 @@ public:
                 ++streak;
                 ++state.emitted;
                 --state.waiting;
-                if (room.exclusive()) newborn.add({particle->position, particle->radius});
+                if (space.exclusive()) added.add({particle->position, particle->radius});
                 batch.push_back(*particle);
             }
             if (batch.size() < batch_size) continue;
-            world_.add_particles(batch);
+            context_.particles.add(batch, context_.environment);
             batch.clear();
         }
-        if (!batch.empty()) world_.add_particles(batch);
+        if (!batch.empty()) context_.particles.add(batch, context_.environment);
     }
 
 private:
@@ -126,12 +125,15 @@ private:
 
     /// A particle's size is fixed by its place in the queue, so that waiting for room does not favour small ones.
     [[nodiscard]] double radius_of(std::uint64_t serial) const {
-        return tables_.sizes.radius(Random(world_.settings().seed, Stream::emitter_size, id_, serial).uniform());
+        return tables_.sizes.radius(
+            Random(context_.environment.settings.seed, Stream::emitter_size, id_, serial).uniform());
     }
 
     [[nodiscard]] double mass_of(double volume) const {
         if (emitter_.particle.mass > 0) return emitter_.particle.mass;
-        return volume > 0 ? volume * world_.settings().materials[emitter_.particle.material.value_or(0)].density : 1;
+        return volume > 0
+                   ? volume * context_.environment.settings.materials[emitter_.particle.material.value_or(0)].density
+                   : 1;
     }
 
     /// Holds every particle that this step can add.
@@ -143,13 +145,13 @@ private:
             turned += max(edge, -edge);
         }
         const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
-                             length(emitter_.particle.velocity) + length(world_.settings().gravity) * dt_;
+                             length(emitter_.particle.velocity) + length(context_.environment.settings.gravity) * dt_;
         const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
         return Bounds{centre - turned, centre + turned}.grown(margin);
     }
 
     [[nodiscard]] double gas_speed() const {
-        const Material& gas = world_.settings().materials[emitter_.particle.material.value_or(0)];
+        const Material& gas = context_.environment.settings.materials[emitter_.particle.material.value_or(0)];
         return thermal_speed(emitter_.temperature, gas.molar_mass);
     }
 
@@ -162,7 +164,7 @@ private:
     }
 
     /// The share of a step that the next particle has already flown for, which spaces a stream evenly.
-    [[nodiscard]] double age_share(std::uint64_t waiting, double owed, std::uint64_t fresh, Random& random) const {
+    [[nodiscard]] double age_fraction(std::uint64_t waiting, double owed, std::uint64_t fresh, Random& random) const {
         if (!streams()) return 0;
         if (waiting > fresh) return random.uniform();
         const auto behind = double(waiting - 1);
@@ -193,66 +195,66 @@ private:
     }
 
     /// For a ball that lies on a floor and moves along it. It keeps its heading, and so follows a groove too.
-    [[nodiscard]] std::optional<Trajectory> slide(const Room& room, const Crowd::Ball& ball,
-                                                  const Trajectory& open) const {
+    [[nodiscard]] std::optional<Launch> slide(const FreeSpace& space, const IncrementalGrid::Ball& ball,
+                                              const Launch& open) const {
         const double fall_speed = length(open.gravity) * dt_;
-        const std::optional<Touch> floor = room.nearest_collider(ball.position, ball.radius + fall_speed * dt_ / 2);
+        const std::optional<Touch> floor = space.nearest_collider(ball.position, ball.radius + fall_speed * dt_ / 2);
         if (!floor || dot(floor->normal, open.gravity) >= 0) return std::nullopt;
         const Vec3d along = reject(open.velocity, floor->normal);
         if (abs(dot(open.velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
-        return Trajectory{along, along * (dot(along, open.gravity) / length_squared(along)), open.drag};
+        return Launch{along, along * (dot(along, open.gravity) / length_squared(along)), open.drag};
     }
 
     /// It stops short of the first thing in the way, so that no impact or crossing is skipped.
-    [[nodiscard]] HeadStart head_start(const Room& room, const Crowd::Ball& ball, const Vec3d& velocity, double age,
-                                       Random& random) const {
-        Trajectory trajectory{velocity, world_.settings().gravity, world_.settings().drag};
-        Vec3d path = trajectory.path(age);
-        double free = path == Vec3d{} ? 1 : room.free_share(ball, path);
+    [[nodiscard]] HeadStart head_start(const FreeSpace& space, const IncrementalGrid::Ball& ball, const Vec3d& velocity,
+                                       double age, Random& random) const {
+        Launch launch_path{velocity, context_.environment.settings.gravity, context_.environment.settings.drag};
+        Vec3d path = launch_path.path(age);
+        double free = path == Vec3d{} ? 1 : space.free_fraction(ball, path);
 
         // A floor that a ball lies on would stop every head start, and so let out only one ball a step.
-        const Crowd::Ball core{ball.position, placing::least_clearance(ball)};
-        if (const auto sliding = free < 1 && core.radius > 0 ? slide(room, ball, trajectory) : std::nullopt) {
-            trajectory = *sliding;
-            path = trajectory.path(age);
-            free = room.free_share(core, path);
+        const IncrementalGrid::Ball core{ball.position, least_clearance(ball)};
+        if (const auto sliding = free < 1 && core.radius > 0 ? slide(space, ball, launch_path) : std::nullopt) {
+            launch_path = *sliding;
+            path = launch_path.path(age);
+            free = space.free_fraction(core, path);
         }
         const double flown = free < 1 ? free * random.uniform() : 1;
-        return {path * flown, trajectory.gain(age * flown), age * flown};
+        return {path * flown, launch_path.gain(age * flown), age * flown};
     }
 
     /// One attempt at a particle. None if it would overlap something in the room.
-    [[nodiscard]] std::optional<Particle> launch(const Room& room, double radius, double age_share,
+    [[nodiscard]] std::optional<Particle> launch(const FreeSpace& space, double radius, double age_fraction,
                                                  Random& random) const {
         const Outlet outlet = draw_outlet(random);
         const Vec3d axis = rotate(frame_.rotation, outlet.direction), origin = apply(frame_, outlet.position);
-        Crowd::Ball ball{origin, radius};
+        IncrementalGrid::Ball ball{origin, radius};
         if (tables_.areas) ball.position += axis * (radius + skin(origin));
-        if (!room.clear_of_colliders(ball)) return std::nullopt;
+        if (!space.clear_of_colliders(ball)) return std::nullopt;
 
         const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
         const Vec3d velocity = draw_heading(axis, random) * speed + emitter_.particle.velocity;
-        const auto [path, gain, age] = head_start(room, ball, velocity, age_share * dt_, random);
+        const auto [path, gain, age] = head_start(space, ball, velocity, age_fraction * dt_, random);
         ball.position += path;
-        if (!room.holds(ball)) return std::nullopt;
+        if (!space.holds(ball)) return std::nullopt;
 
         Particle particle = emitter_.particle;
-        particle.position = room.wrapped(ball.position);
+        particle.position = space.wrapped(ball.position);
         particle.velocity = velocity + gain + (apply(next_frame_, outlet.position) - origin) / dt_;
         particle.radius = radius;
-        particle.born = world_.time() - age;
+        particle.born = context_.environment.time() - age;
         particle.expiry = particle.born + emitter_.lifetime;
         return particle;
     }
 
     /// Makes the attempts from number `serial` on, each as it would be if all those before it succeeded.
-    void launch_all(const Room& room, const EmitterState& state, std::uint64_t fresh, std::uint64_t serial,
+    void launch_all(const FreeSpace& space, const EmitterState& state, std::uint64_t fresh, std::uint64_t serial,
                     std::span<std::optional<Particle>> particles, const Workers& workers) const {
         workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
             for (std::size_t ahead = first; ahead < end; ++ahead) {
-                Random random(world_.settings().seed, Stream::emitter_place, id_, serial + ahead);
-                const double age = age_share(state.waiting - ahead, state.owed, fresh, random);
-                particles[ahead] = launch(room, radius_of(state.emitted + ahead), age, random);
+                Random random(context_.environment.settings.seed, Stream::emitter_place, id_, serial + ahead);
+                const double age = age_fraction(state.waiting - ahead, state.owed, fresh, random);
+                particles[ahead] = launch(space, radius_of(state.emitted + ahead), age, random);
             }
         });
     }
@@ -260,26 +262,19 @@ private:
     const Emitter& emitter_;
     const EmitterTables& tables_;
     EmitterId id_;
-    World& world_;
+    const SpawnContext& context_;
     double dt_;
     Transformd frame_, next_frame_;
 };
 
-}  // namespace
-
-Bounds extent_of(const Emitter& emitter) {
-    if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) {
-        const auto [x, y, z] = normalized(emitter.direction);
-        const Vec3d half = Vec3d{length(Vec3d{0, y, z}), length(Vec3d{x, 0, z}), length(Vec3d{x, y, 0})} * disc->radius;
-        return {-half, half};
-    }
-    if (const auto* box = std::get_if<source::Box>(&emitter.source)) return {-box->size / 2, box->size / 2};
-    const auto* surface = std::get_if<source::Surface>(&emitter.source);
-    if (surface == nullptr) return {{}, {}};
-    Bounds extent;
-    for (const Vec3d& vertex : surface->mesh->vertices) extent.include(vertex);
-    return extent;
+bool is_due(const Emitter& emitter, const EmitterState& state, double from, double to) {
+    if (!emitter.enabled) return false;
+    const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && from < emitter.stop;
+    const bool bursts = emitter.burst > 0 && !state.burst_done;
+    return state.waiting > 0 || (emitter.start < to && (flows || bursts));
 }
+
+}  // namespace
 
 EmitterTables::EmitterTables(const Emitter& emitter) : sizes(emitter.sizes), extent(extent_of(emitter)) {
     const auto* surface = std::get_if<source::Surface>(&emitter.source);
@@ -293,20 +288,44 @@ EmitterTables::EmitterTables(const Emitter& emitter) : sizes(emitter.sizes), ext
     areas = std::make_shared<const std::vector<double>>(std::move(totals));
 }
 
-bool may_emit(const Emitter& emitter, const EmitterState& state, double from, double to) {
-    if (!emitter.enabled) return false;
-    const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && from < emitter.stop;
-    const bool bursts = emitter.burst > 0 && !state.burst_done;
-    return state.waiting > 0 || (emitter.start < to && (flows || bursts));
+bool EmitterSet::may_emit(std::uint64_t steps, const Environment& environment) const {
+    for (EmitterId id = 0; id < emitters.size(); ++id) {
+        if (is_due(emitters[id], states[id], environment.time(), environment.time(steps))) return true;
+    }
+    return false;
 }
 
-void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
-          const Hierarchy& hierarchy, World& world, const Workers& workers) {
-    if (!may_emit(emitter, state, world.time(), double(world.steps() + 1) * world.settings().dt)) return;
-    if (emitter.parent && !hierarchy.enabled(*emitter.parent)) return;
-    Nozzle nozzle(emitter, tables, id, hierarchy, world);
-    const std::uint64_t fresh = nozzle.accrue(state);
-    if (state.waiting > 0) nozzle.discharge(state, fresh, workers);
+void EmitterSet::emit(SpawnContext context) {
+    const Environment& environment = context.environment;
+    const Hierarchy& hierarchy = context.colliders.built(environment).hierarchy();
+    std::vector<Bounds> blocks;
+    if (emitters.size() > 2 && environment.settings.particle_collisions)
+        context.blocks = blocks = context.particles.block_bounds(environment.workers);
+
+    for (EmitterId id = 0; id < emitters.size(); ++id) {
+        const Emitter& emitter = emitters[id];
+        if (!is_due(emitter, states[id], environment.time(), environment.time(1))) continue;
+        if (emitter.parent && !hierarchy.enabled(*emitter.parent)) continue;
+        EmitterStep step(emitter, tables[id], id, hierarchy, context);
+        const std::uint64_t fresh = step.accrue(states[id]);
+        if (states[id].waiting > 0) step.emit_queued(states[id], fresh, environment.workers);
+    }
+}
+
+}  // namespace engine
+
+Bounds extent_of(const Emitter& emitter) {
+    if (const auto* disc = std::get_if<source::Disc>(&emitter.source)) {
+        const auto [x, y, z] = normalized(emitter.direction);
+        const Vec3d half = Vec3d{length(Vec3d{0, y, z}), length(Vec3d{x, 0, z}), length(Vec3d{x, y, 0})} * disc->radius;
+        return {-half, half};
+    }
+    if (const auto* box = std::get_if<source::Box>(&emitter.source)) return {-box->size / 2, box->size / 2};
+    const auto* surface = std::get_if<source::Surface>(&emitter.source);
+    if (surface == nullptr) return {{}, {}};
+    Bounds extent;
+    for (const Vec3d& vertex : surface->mesh->vertices) extent.include(vertex);
+    return extent;
 }
 
 }  // namespace carom

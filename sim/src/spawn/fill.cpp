@@ -1,4 +1,4 @@
-#include "carom/sim/fill.hpp"
+#include "sim/src/spawn/spawn.hpp"
 
 #include <fmt/core.h>
 
@@ -7,36 +7,35 @@
 
 #include "carom/math/geometry.hpp"
 #include "carom/parallel/workers.hpp"
+#include "carom/sim/error.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/validate.hpp"
 #include "sim/src/spawn/fill_domain.hpp"
 #include "sim/src/spawn/separate.hpp"
 
-namespace carom {
+namespace carom::engine {
 namespace {
-
-using placing::Crowd;
-using placing::Site;
 
 /// Finds the places of one fill's balls. It drops them at random, the largest first, drawing again if one lands on
 /// another. That cannot pass a packing of 0.38, so a dense fill lets them overlap and then pushes them apart.
 class Packer {
 public:
-    Packer(const World& world, const Fill& request, const SizeDistribution& sizes)
-        : site_(world, request, sizes.largest()),
-          seed_(world.settings().seed),
-          first_id_(world.next_id()),
+    Packer(const SpawnContext& context, const Fill& request, const SizeDistribution& sizes)
+        : domain_(context, request, sizes.largest()),
+          seed_(context.environment.settings.seed),
+          first_id_(context.particles.next_id),
           count_(std::uint32_t(request.count)),
-          workers_(count_ > grain ? world.workers() : Workers(1)) {
+          workers_(count_ > grain ? context.environment.workers : Workers(1)) {
         estimate_packing(sizes.mean_volume() * count_);
         scatter(sizes);
-        if (!site_.room().exclusive() || (packing_ < dense && drop_apart())) return;
-        if (!jostle(balls_, site_, seed_, workers_)) refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
+        if (!domain_.space().exclusive() || (packing_ < dense && drop_apart())) return;
+        if (!separate(balls_, domain_, seed_, workers_))
+            refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
     }
 
     /// In the order of their ids.
-    [[nodiscard]] std::vector<Crowd::Ball> take_balls() && {
-        for (Crowd::Ball& ball : balls_) ball.position = site_.room().wrapped(ball.position);
+    [[nodiscard]] std::vector<IncrementalGrid::Ball> take_balls() && {
+        for (IncrementalGrid::Ball& ball : balls_) ball.position = domain_.space().wrapped(ball.position);
         return std::move(balls_);
     }
 
@@ -55,18 +54,18 @@ private:
         constexpr std::uint32_t most_probes = 200'000;
         const std::uint32_t enough = std::clamp(count_, 64U, 8192U);
         Random random(seed_, Stream::fill_probe, first_id_, 0);
-        std::uint32_t probes = 0, free = 0;
-        for (; free < enough && probes < most_probes; ++probes) {
-            if (site_.holds({random.in_box(site_.region()), 0})) ++free;
+        std::uint32_t rays = 0, free = 0;
+        for (; free < enough && rays < most_probes; ++rays) {
+            if (domain_.holds({random.in_box(domain_.region()), 0})) ++free;
         }
-        const double free_share = double(free) / probes;
+        const double free_fraction = double(free) / rays;
         if (free == 0) refuse("colliders or particles take up the whole box, or nearly");
-        if (free_share < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
-        if (!site_.room().exclusive()) return;
+        if (free_fraction < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
+        if (!domain_.space().exclusive()) return;
 
-        const Vec3d size = site_.region().size();
-        packing_ = solid / (size.x * size.y * size.z * free_share);
-        const double doubt = 3 * sqrt((1 - free_share) / free);
+        const Vec3d size = domain_.region().size();
+        packing_ = solid / (size.x * size.y * size.z * free_fraction);
+        const double doubt = 3 * sqrt((1 - free_fraction) / free);
         if (packing_ > limits::fill_packing * (1 + doubt)) {
             refuse(fmt::format("they would take up {:.3g} times the free space, and a fill reaches {} at most",
                                packing_, limits::fill_packing));
@@ -75,7 +74,7 @@ private:
 
     [[nodiscard]] Vec3d draw_place(std::uint32_t ball, std::uint64_t attempt) const {
         Random random(seed_, Stream::fill_place, first_id_ + ball, attempt);
-        const auto place = site_.draw(balls_[ball].radius, random);
+        const auto place = domain_.draw(balls_[ball].radius, random);
         if (!place) refuse("the gaps between colliders and particles are too narrow, or too small a part of the box");
         return *place;
     }
@@ -100,58 +99,58 @@ private:
             std::ranges::stable_sort(order, std::greater{}, radius);
         }
 
-        Crowd crowd = site_.make_crowd();
-        crowd.reserve(count_);
+        IncrementalGrid grid = domain_.make_grid();
+        grid.reserve(count_);
         for (std::size_t first = 0; first < count_; first += grain) {
-            if (!drop_batch(std::span(order).subspan(first, std::min(grain, count_ - first)), crowd)) return false;
+            if (!drop_batch(std::span(order).subspan(first, std::min(grain, count_ - first)), grid)) return false;
         }
         return true;
     }
 
     /// Most draws fail on the balls of earlier batches, which all threads can find out at once.
-    bool drop_batch(std::span<const std::uint32_t> batch, Crowd& crowd) {
+    bool drop_batch(std::span<const std::uint32_t> batch, IncrementalGrid& grid) {
         std::vector<std::uint32_t> attempts(batch.size(), 1);
         workers_.for_ranges(batch.size(), 64, [&](std::size_t first, std::size_t end) {
-            for (std::size_t index = first; index < end; ++index) draw_clear(batch[index], crowd, attempts[index]);
+            for (std::size_t index = first; index < end; ++index) draw_clear(batch[index], grid, attempts[index]);
         });
-        Crowd latest = site_.make_crowd();
+        IncrementalGrid latest = domain_.make_grid();
         for (std::size_t index = 0; const std::uint32_t ball : batch) {
             std::uint32_t& attempt = attempts[index++];
-            if (latest.overlaps(balls_[ball])) draw_clear(ball, crowd, attempt);
+            if (latest.overlaps(balls_[ball])) draw_clear(ball, grid, attempt);
             if (attempt > patience) return false;
             latest.add(balls_[ball]);
-            crowd.add(balls_[ball]);
+            grid.add(balls_[ball]);
         }
         return true;
     }
 
     /// Draws until a ball is clear of a crowd, or `attempt` has passed all patience.
-    void draw_clear(std::uint32_t ball, const Crowd& crowd, std::uint32_t& attempt) {
-        for (; attempt <= patience && crowd.overlaps(balls_[ball]); ++attempt) {
+    void draw_clear(std::uint32_t ball, const IncrementalGrid& grid, std::uint32_t& attempt) {
+        for (; attempt <= patience && grid.overlaps(balls_[ball]); ++attempt) {
             balls_[ball].position = draw_place(ball, attempt);
         }
     }
 
-    Site site_;
+    FillDomain domain_;
     std::uint64_t seed_;
     ParticleId first_id_;
     std::uint32_t count_;
     Workers workers_;
     double packing_ = 0;
-    std::vector<Crowd::Ball> balls_;
+    std::vector<IncrementalGrid::Ball> balls_;
 };
 
 }  // namespace
 
-ParticleId fill(World& world, const Fill& request) {
-    validate(request, world.settings());
-    const ParticleId first = world.next_id();
+ParticleId fill(const SpawnContext& context, const Fill& request) {
+    validate(request, context.environment.settings);
+    const ParticleId first = context.particles.next_id;
     if (request.count == 0) return first;
-    if (world.particle_count() + request.count > limits::particles ||
+    if (context.particles.size() + request.count > limits::particles ||
         request.count > std::numeric_limits<ParticleId>::max() - first) {
         throw Error(fmt::format("a fill of {} would pass the limit of {} particles", request.count, limits::particles));
     }
-    const auto balls = Packer(world, request, SizeDistribution(request.sizes)).take_balls();
+    const auto balls = Packer(context, request, SizeDistribution(request.sizes)).take_balls();
 
     // A whole `Particle` is four times the size of a place, so only a few thousand exist at a time.
     std::vector<Particle> batch;
@@ -161,14 +160,14 @@ ParticleId fill(World& world, const Fill& request) {
         particle.radius = balls[index].radius;
         if (request.speed > 0) {
             particle.velocity +=
-                Random(world.settings().seed, Stream::launch, first + index, 0).direction() * request.speed;
+                Random(context.environment.settings.seed, Stream::launch, first + index, 0).direction() * request.speed;
         }
         if (batch.size() == 16'384 || index + 1 == balls.size()) {
-            world.add_particles(batch);
+            context.particles.add(batch, context.environment);
             batch.clear();
         }
     }
     return first;
 }
 
-}  // namespace carom
+}  // namespace carom::engine

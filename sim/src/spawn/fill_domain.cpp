@@ -1,27 +1,17 @@
 #include "sim/src/spawn/fill_domain.hpp"
 
+#include "carom/sim/error.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace carom::placing {
+namespace carom::engine {
 namespace {
 
 /// A ball keeps this much further from a wall than it has to, as a share of its radius, so that rounding cannot
 /// leave it overlapping.
 constexpr double wall_gap = 1e-6;
-
-/// Whether a ray crosses the surfaces of a world, which are no more than `span` away, an odd number of times.
-bool crosses_oddly(const World& world, Vec3d from, const Vec3d& heading, double span) {
-    const Vec3d to = from + heading * (2 * span);
-    const double stride = 1e-9 * (span + max_norm(from));  // Well past the width of a swept point.
-    bool odd = false;
-    while (const auto touch = world.sweep(from, to)) {
-        from += heading * (touch->distance + stride);
-        odd = !odd;
-    }
-    return odd;
-}
 
 /// A collider's triangles in its own frame. Regions take theirs away to children in the same frame, so a mesh that is
 /// not closed gets those back.
@@ -59,32 +49,44 @@ Bounds widened(const Bounds& box, double radius) {
 
 }  // namespace
 
-Site::Site(const World& world, const Fill& request, double largest)
-    : periodic_(world.settings().periodic),
+bool FillDomain::Shell::crosses_oddly(Vec3d from, const Vec3d& heading) const {
+    const double span = length(bounds.size());
+    const Vec3d to = from + heading * (2 * span);
+    const double stride = 1e-9 * (span + max_norm(from));  // Well past the width of a swept point.
+    bool odd = false;
+    while (const auto touch = collider.sweep(from, to, 0, all_layers, Sensors::ignore, environment)) {
+        from += heading * (touch->distance + stride);
+        odd = !odd;
+    }
+    return odd;
+}
+
+FillDomain::FillDomain(const SpawnContext& context, const Fill& request, double largest)
+    : periodic_(context.environment.settings.periodic),
       largest_(largest),
-      shell_(make_shell(world, request.inside)),
+      shell_(make_shell(context, request.inside)),
       box_(shared_box(request.box)),
       region_(widened(box_, largest)),
-      room_(world, region_, request.particle.mask, largest) {}
+      space_(context, region_, request.particle.mask, largest) {}
 
-std::optional<Site::Shell> Site::make_shell(const World& world, std::optional<ColliderId> id) {
+std::optional<FillDomain::Shell> FillDomain::make_shell(const SpawnContext& context, std::optional<ColliderId> id) {
     if (!id) return std::nullopt;
-    if (*id >= world.colliders().size()) throw Error(fmt::format("there is no collider {} to fill", *id));
+    if (*id >= context.colliders.all().size()) throw Error(fmt::format("there is no collider {} to fill", *id));
 
-    const auto mesh = std::make_shared<const Mesh>(shell_mesh(world.colliders(), *id));
+    const auto mesh = std::make_shared<const Mesh>(shell_mesh(context.colliders.all(), *id));
     if (mesh->triangles.empty() || !measure(*mesh).closed()) {
         throw Error(fmt::format("'{}' has no inside to fill; that takes a closed mesh or a tube with caps",
-                                world.colliders()[*id].name));
+                                context.colliders.all()[*id].name));
     }
 
-    Shell shell{World(WorldSettings{}, {.threads = 1}), {}};
-    const Transformd pose = world.pose(*id);
+    Shell shell;
+    const Transformd pose = context.colliders.pose(*id, context.environment);
     for (const Vec3d& vertex : mesh->vertices) shell.bounds.include(apply(pose, vertex));
-    shell.world.add_collider({.shape = shape::Surface{mesh}, .transform = pose});
+    shell.collider.add({{.shape = shape::Surface{mesh}, .transform = pose}}, shell.environment);
     return shell;
 }
 
-Bounds Site::shared_box(Bounds box) const {
+Bounds FillDomain::shared_box(Bounds box) const {
     if (shell_) {
         const Bounds& outer = shell_->bounds;
         box = box.empty() ? outer : Bounds{max(box.low, outer.low), min(box.high, outer.high)};
@@ -99,7 +101,7 @@ Bounds Site::shared_box(Bounds box) const {
     return box;
 }
 
-Bounds Site::centres(double radius) const {
+Bounds FillDomain::centres(double radius) const {
     Bounds centres = box_.grown(-radius * (1 + wall_gap));
     centres = {min(centres.low, box_.centre()), max(centres.high, box_.centre())};
     for (int axis = 0; axis < 3; ++axis) {
@@ -110,19 +112,17 @@ Bounds Site::centres(double radius) const {
     return centres;
 }
 
-bool Site::enclosed(const Crowd::Ball& ball) const {
+bool FillDomain::enclosed(const IncrementalGrid::Ball& ball) const {
     if (!shell_) return true;
-    const Vec3d centre = room_.wrapped(ball.position);
+    const Vec3d centre = space_.wrapped(ball.position);
 
     // No mesh is likely to have a face along this heading. Asking both ways guards against a ray that grazes an edge.
     const Vec3d heading = normalized(Vec3d{std::numbers::e, std::numbers::pi, std::numbers::sqrt2});
-    const double span = length(shell_->bounds.size());
-    return crosses_oddly(shell_->world, centre, heading, span) &&
-           !shell_->world.nearest(centre, least_clearance(ball)) &&
-           crosses_oddly(shell_->world, centre, -heading, span);
+    return shell_->crosses_oddly(centre, heading) && !shell_->nearest(centre, least_clearance(ball)) &&
+           shell_->crosses_oddly(centre, -heading);
 }
 
-std::optional<Vec3d> Site::draw(double radius, Random& random) const {
+std::optional<Vec3d> FillDomain::draw(double radius, Random& random) const {
     constexpr int patience = 100'000;
     const Bounds box = centres(radius);
     for (int attempt = 0; attempt < patience; ++attempt) {
@@ -132,13 +132,13 @@ std::optional<Vec3d> Site::draw(double radius, Random& random) const {
     return std::nullopt;
 }
 
-std::optional<Touch> Site::nearest_wall(const Vec3d& position, double within) const {
-    const auto collider = room_.nearest_collider(position, within);
-    const auto shell = shell_ ? shell_->world.nearest(room_.wrapped(position), within) : std::nullopt;
+std::optional<Touch> FillDomain::nearest_wall(const Vec3d& position, double within) const {
+    const auto collider = space_.nearest_collider(position, within);
+    const auto shell = shell_ ? shell_->nearest(space_.wrapped(position), within) : std::nullopt;
     return shell && (!collider || shell->distance < collider->distance) ? shell : collider;
 }
 
-Vec3d Site::keep_in_box(const Vec3d& position, double radius) const {
+Vec3d FillDomain::keep_in_box(const Vec3d& position, double radius) const {
     const Bounds box = centres(radius);
     Vec3d kept = min(max(position, box.low), box.high);
     for (int axis = 0; axis < 3; ++axis) {
@@ -147,7 +147,7 @@ Vec3d Site::keep_in_box(const Vec3d& position, double radius) const {
     return kept;
 }
 
-Vec3d Site::slide(const Crowd::Ball& ball, const Vec3d& push, float& slack) const {
+Vec3d FillDomain::slide(const IncrementalGrid::Ball& ball, const Vec3d& push, float& slack) const {
     const auto& [start, radius] = ball;
     const double travel = min(length(push), radius * 0.9);
     if (travel == 0) return start;
@@ -174,4 +174,4 @@ Vec3d Site::slide(const Crowd::Ball& ball, const Vec3d& push, float& slack) cons
     return start;
 }
 
-}  // namespace carom::placing
+}  // namespace carom::engine

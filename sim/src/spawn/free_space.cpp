@@ -1,41 +1,41 @@
 #include "sim/src/spawn/free_space.hpp"
 
-namespace carom::placing {
+namespace carom::engine {
 
-Room::Room(const World& world, const Bounds& region, Mask mask, double largest)
-    : world_(world),
-      periodic_(world.settings().periodic),
+FreeSpace::FreeSpace(const SpawnContext& context, const Bounds& region, Mask mask, double largest)
+    : context_(context),
+      periodic_(context.environment.settings.periodic),
       mask_(mask),
-      exclusive_(world.settings().particle_collisions && mask != 0 && largest > 0),
-      residents_(region, periodic_, largest) {
-    if (!world.settings().particle_collisions || (largest == 0 && !world.has_balls())) return;
-    for (const Particle& particle : world.particles_in(region)) {
+      exclusive_(context.environment.settings.particle_collisions && mask != 0 && largest > 0),
+      existing_(region, periodic_, largest) {
+    if (!context.environment.settings.particle_collisions || (largest == 0 && !context.particles.has_balls())) return;
+    for (const Particle& particle : context.particles.overlapping(region, periodic_, context.blocks)) {
         if ((particle.mask & mask) != 0 && particle.radius + largest > 0)
-            residents_.add({particle.position, particle.radius});
+            existing_.add({particle.position, particle.radius});
     }
 }
 
-std::optional<Touch> Room::nearest_collider(const Vec3d& position, double within) const {
+std::optional<Touch> FreeSpace::nearest_collider(const Vec3d& position, double within) const {
     std::optional<Touch> nearest;
     for_each_image(wrapped(position), Bounds{{}, periodic_}.grown(within), periodic_, [&](const Vec3d& image) {
-        const auto touch = world_.nearest(image, within, mask_);
+        const auto touch = context_.colliders.nearest(image, within, mask_, context_.environment);
         if (touch && (!nearest || touch->distance < nearest->distance)) nearest = touch;
     });
     return nearest;
 }
 
-bool Room::clear_of_colliders(const Crowd::Ball& ball) const {
-    if (ball.radius == 0) return !world_.solid_at(wrapped(ball.position), mask_);
+bool FreeSpace::clear_of_colliders(const IncrementalGrid::Ball& ball) const {
+    if (ball.radius == 0) return !context_.colliders.solid_at(wrapped(ball.position), mask_, context_.environment);
     const auto touch = nearest_collider(ball.position, ball.radius);
     return !touch || touch->distance >= least_clearance(ball);
 }
 
-double Room::free_share(const Crowd::Ball& ball, const Vec3d& path) const {
-    return min(residents_.free_share(ball, path), share_before_collider(ball, path));
+double FreeSpace::free_fraction(const IncrementalGrid::Ball& ball, const Vec3d& path) const {
+    return min(existing_.free_fraction(ball, path), fraction_before_collider(ball, path));
 }
 
 /// Sweeps from one periodic face to the next.
-double Room::share_before_collider(const Crowd::Ball& ball, const Vec3d& path) const {
+double FreeSpace::fraction_before_collider(const IncrementalGrid::Ball& ball, const Vec3d& path) const {
     constexpr int most_faces = 16;
     constexpr double nearly_all = 1 - 0x1p-53;  // A path that ends on a sensor has crossed it, and so is not free.
     Vec3d from = wrapped(ball.position);
@@ -50,7 +50,8 @@ double Room::share_before_collider(const Crowd::Ball& ball, const Vec3d& path) c
         }
         Vec3d to = from + path * piece;
         if (face) to[*face] = path[*face] > 0 ? periodic_[*face] : 0;
-        if (const auto touch = world_.sweep(from, to, ball.radius, mask_, Sensors::include))
+        if (const auto touch =
+                context_.colliders.sweep(from, to, ball.radius, mask_, Sensors::include, context_.environment))
             return min(done + touch->distance / length(path), nearly_all);
         if (!face) return 1;
         done += piece;
@@ -60,4 +61,4 @@ double Room::share_before_collider(const Crowd::Ball& ball, const Vec3d& path) c
     return done;
 }
 
-}  // namespace carom::placing
+}  // namespace carom::engine

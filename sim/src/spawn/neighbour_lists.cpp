@@ -2,54 +2,55 @@
 
 #include <algorithm>
 
-namespace carom::placing {
+namespace carom::engine {
 namespace {
 
 /// How far a ball may move before its list is renewed, in radii.
-constexpr double leash = 0.3;
-constexpr double swelling = 1 + leash + Neighbours::gap_share;
+constexpr double skin_fraction = 0.3;
+constexpr double swelling = 1 + skin_fraction + NeighbourLists::gap_fraction;
 
 }  // namespace
 
-Neighbours::Neighbours(std::span<const Crowd::Ball> balls, const Site& site, const Workers& workers)
+NeighbourLists::NeighbourLists(std::span<const IncrementalGrid::Ball> balls, const FillDomain& domain,
+                               const Workers& workers)
     : workers_(workers),
-      periodic_(site.periodic()),
-      anchors_(site.region(), periodic_, site.largest() * swelling),
+      periodic_(domain.periodic()),
+      anchors_(domain.region(), periodic_, domain.largest() * swelling),
       tiles_((balls.size() + tile_size - 1) / tile_size) {
     anchors_.reserve(balls.size());
-    for (const Crowd::Ball& ball : balls) anchors_.add({ball.position, ball.radius * swelling});
+    for (const IncrementalGrid::Ball& ball : balls) anchors_.add({ball.position, ball.radius * swelling});
     renew(balls);
 }
 
-void Neighbours::update(std::span<const Crowd::Ball> balls) { relist(balls, leash); }
-void Neighbours::renew(std::span<const Crowd::Ball> balls) { relist(balls, 0); }
+void NeighbourLists::update(std::span<const IncrementalGrid::Ball> balls) { relist(balls, skin_fraction); }
+void NeighbourLists::renew(std::span<const IncrementalGrid::Ball> balls) { relist(balls, 0); }
 
-void Neighbours::relist(std::span<const Crowd::Ball> balls, double least_move) {
+void NeighbourLists::relist(std::span<const IncrementalGrid::Ball> balls, double least_move) {
     workers_.for_ranges(balls.size(), tile_size, [&](std::size_t first, std::size_t end) {
-        std::vector<std::uint32_t>& strays = tiles_[first / tile_size].strays;
-        strays.clear();
+        std::vector<std::uint32_t>& moved = tiles_[first / tile_size].moved;
+        moved.clear();
         for (auto ball = std::uint32_t(first); ball < end; ++ball) {
             const Vec3d move = image_near(balls[ball].position - anchors_[ball].position, {}, periodic_);
-            if (length_squared(move) >= square(least_move * balls[ball].radius)) strays.push_back(ball);
+            if (length_squared(move) >= square(least_move * balls[ball].radius)) moved.push_back(ball);
         }
     });
     for (const Tile& tile : tiles_) {
-        for (const std::uint32_t ball : tile.strays) anchors_.move(ball, balls[ball].position);
+        for (const std::uint32_t ball : tile.moved) anchors_.move(ball, balls[ball].position);
     }
     workers_.for_each(tiles_.size(), [&](std::size_t tile) { relist_tile(std::uint32_t(tile)); });
-    plan_shifts();
+    colour_tiles();
 }
 
-void Neighbours::relist_tile(std::uint32_t index) {
+void NeighbourLists::relist_tile(std::uint32_t index) {
     Tile& tile = tiles_[index];
-    if (tile.strays.empty()) return;
+    if (tile.moved.empty()) return;
     std::vector<std::uint32_t> starts{0}, listed;
     starts.reserve(tile_size + 1);
     listed.reserve(tile.listed.size() + tile_size);
-    auto stray = tile.strays.begin();
+    auto next_moved = tile.moved.begin();
     for (std::uint32_t ball = index * tile_size; ball < std::min((index + 1) * tile_size, anchors_.size()); ++ball) {
-        if (stray != tile.strays.end() && *stray == ball) {
-            ++stray;
+        if (next_moved != tile.moved.end() && *next_moved == ball) {
+            ++next_moved;
             anchors_.for_each_overlap(anchors_[ball], [&](std::uint32_t other, const Vec3d& /*offset*/) {
                 if (other == ball) return;
                 listed.push_back(other);
@@ -67,22 +68,22 @@ void Neighbours::relist_tile(std::uint32_t index) {
 }
 
 /// Gives each tile the first shift that none of its earlier neighbours has.
-void Neighbours::plan_shifts() {
+void NeighbourLists::colour_tiles() {
     std::vector<std::vector<std::uint32_t>> earlier(tiles_.size());
     for (std::uint32_t tile = 0; tile < tiles_.size(); ++tile) {
         for (const std::uint32_t other : tiles_[tile].beside)
             earlier[std::max(tile, other)].push_back(std::min(tile, other));
     }
-    shifts_.clear();
-    std::vector<std::size_t> shift_of(tiles_.size());
+    colours_.clear();
+    std::vector<std::size_t> colour_of(tiles_.size());
     std::vector<bool> taken;
     for (std::uint32_t tile = 0; tile < tiles_.size(); ++tile) {
-        taken.assign(shifts_.size(), false);
-        for (const std::uint32_t other : earlier[tile]) taken[shift_of[other]] = true;
-        shift_of[tile] = std::size_t(std::ranges::find(taken, false) - taken.begin());
-        if (shift_of[tile] == shifts_.size()) shifts_.emplace_back();
-        shifts_[shift_of[tile]].push_back(tile);
+        taken.assign(colours_.size(), false);
+        for (const std::uint32_t other : earlier[tile]) taken[colour_of[other]] = true;
+        colour_of[tile] = std::size_t(std::ranges::find(taken, false) - taken.begin());
+        if (colour_of[tile] == colours_.size()) colours_.emplace_back();
+        colours_[colour_of[tile]].push_back(tile);
     }
 }
 
-}  // namespace carom::placing
+}  // namespace carom::engine

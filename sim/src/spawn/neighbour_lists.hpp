@@ -5,22 +5,22 @@
 #include "carom/parallel/workers.hpp"
 #include "sim/src/spawn/fill_domain.hpp"
 
-namespace carom::placing {
+namespace carom::engine {
 
 /// For each of some balls that move a little at a time, a list of those near it (Verlet, 1967). The balls go in tiles
 /// of consecutive indices, so they should be in an order that keeps neighbours together.
-class Neighbours {
+class NeighbourLists {
 public:
     static constexpr std::uint32_t tile_size = 1024;
     /// A gap is sure to be listed if it is under this share of the two radii together.
-    static constexpr double gap_share = 0.02;
+    static constexpr double gap_fraction = 0.02;
 
-    Neighbours(std::span<const Crowd::Ball> balls, const Site& site, const Workers& workers);
+    NeighbourLists(std::span<const IncrementalGrid::Ball> balls, const FillDomain& domain, const Workers& workers);
 
     /// Renews the lists of those that have strayed. After that, of two near balls at least one lists the other.
-    void update(std::span<const Crowd::Ball> balls);
+    void update(std::span<const IncrementalGrid::Ball> balls);
     /// Renews all. After that, both do.
-    void renew(std::span<const Crowd::Ball> balls);
+    void renew(std::span<const IncrementalGrid::Ball> balls);
 
     [[nodiscard]] std::span<const std::uint32_t> of(std::uint32_t ball) const {
         const Tile& tile = tiles_[ball / tile_size];
@@ -32,9 +32,9 @@ public:
     /// their order does not depend on the threads.
     template <typename Visit>
     void for_tiles(const Visit& visit) const {
-        for (const std::vector<std::uint32_t>& shift : shifts_) {
-            workers_.for_each(shift.size(), [&](std::size_t index) {
-                const std::uint32_t first = shift[index] * tile_size;
+        for (const std::vector<std::uint32_t>& colour : colours_) {
+            workers_.for_each(colour.size(), [&](std::size_t index) {
+                const std::uint32_t first = colour[index] * tile_size;
                 visit(first, std::min(first + tile_size, anchors_.size()));
             });
         }
@@ -43,19 +43,19 @@ public:
 private:
     struct Tile {
         std::vector<std::uint32_t> starts, listed;
-        std::vector<std::uint32_t> strays;  ///< The balls whose lists are to be renewed, in order.
+        std::vector<std::uint32_t> moved;   ///< The balls whose lists are to be renewed, in order.
         std::vector<std::uint32_t> beside;  ///< The other tiles that it lists balls of.
     };
 
-    void relist(std::span<const Crowd::Ball> balls, double least_move);
+    void relist(std::span<const IncrementalGrid::Ball> balls, double least_move);
     void relist_tile(std::uint32_t index);
-    void plan_shifts();
+    void colour_tiles();
 
     const Workers& workers_;
     Vec3d periodic_;
-    Crowd anchors_;  ///< Each ball, made larger, where it was when its list was made.
+    IncrementalGrid anchors_;  ///< Each ball, made larger, where it was when its list was made.
     std::vector<Tile> tiles_;
-    std::vector<std::vector<std::uint32_t>> shifts_;  ///< The tiles that may run together.
+    std::vector<std::vector<std::uint32_t>> colours_;  ///< The tiles that may run together.
 };
 
-}  // namespace carom::placing
+}  // namespace carom::engine

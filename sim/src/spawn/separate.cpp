@@ -7,7 +7,7 @@
 #include "carom/math/matrix.hpp"
 #include "sim/src/spawn/neighbour_lists.hpp"
 
-namespace carom::placing {
+namespace carom::engine {
 namespace {
 
 /// What its neighbours do to one ball, if each contact is a unit spring.
@@ -27,12 +27,13 @@ struct Squeeze {
 
 /// Gauss-Seidel relaxation of balls made a little too large. Aiming for that margin ends the true overlaps, which
 /// would otherwise only shrink.
-class Jostler {
+class Separator {
 public:
-    Jostler(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers)
-        : site_(site),
+    Separator(std::span<IncrementalGrid::Ball> balls, const FillDomain& domain, std::uint64_t seed,
+              const Workers& workers)
+        : domain_(domain),
           balls_(balls),
-          neighbours_(balls, site, workers),
+          neighbours_(balls, domain, workers),
           seed_(seed),
           slack_(balls.size(), 0),
           unsettled_(balls.size(), 1) {}
@@ -42,7 +43,7 @@ public:
     [[nodiscard]] bool run() {
         constexpr std::uint64_t most_evictions = 16;
         for (std::uint64_t evictions = 0; evictions < most_evictions; ++evictions) {
-            for (const double margin : {2 * Neighbours::gap_share, 0.02, 0.01, 0.005}) {
+            for (const double margin : {2 * NeighbourLists::gap_fraction, 0.02, 0.01, 0.005}) {
                 margin_ = margin;
                 if (relax()) return true;
             }
@@ -56,13 +57,13 @@ private:
     /// Returns whether the overlaps ended before they stopped shrinking.
     bool relax() {
         // Overshooting spreads pressure faster, but can set a ball rattling for ever, so each round ends without.
-        constexpr int bold_sweeps = 12, sweeps = 16, most_renewals = 2;
+        constexpr int over_relaxed_iterations = 12, iterations = 16, most_renewals = 2;
         const double least_gain = clamp(balls_.size() / 50'000.0, 0.01, 0.2);  // With few balls, patience is cheap.
         double before = infinity;
         for (int renewals = 0;;) {
             double overlap = 0;
-            for (int count = 0; count < sweeps; ++count) {
-                overlap = sweep(0.8 * margin_, count < bold_sweeps ? 1.8 : 1);
+            for (int count = 0; count < iterations; ++count) {
+                overlap = iterate(0.8 * margin_, count < over_relaxed_iterations ? 1.8 : 1);
                 if (count % 2 == 1 || overlap == 0) neighbours_.update(balls_);
                 if (overlap == 0 && are_apart()) return true;
             }
@@ -80,34 +81,34 @@ private:
     /// A settled ball may have been bumped by one that does not list it, so this looks at all.
     bool are_apart() {
         std::ranges::fill(unsettled_, 1);
-        return sweep(0, 1) == 0;  // Then it has moved nothing.
+        return iterate(0, 1) == 0;  // Then it has moved nothing.
     }
 
     /// Nudges each ball that is nearer to another than `least_gap` radii. Returns the overlaps that it found.
-    double sweep(double least_gap, double boldness) {
-        std::vector<double> overlaps(balls_.size() / Neighbours::tile_size + 1);
+    double iterate(double least_gap, double relaxation) {
+        std::vector<double> overlaps(balls_.size() / NeighbourLists::tile_size + 1);
         neighbours_.for_tiles([&](std::uint32_t first, std::uint32_t end) {
             double overlap = 0;
             for (std::uint32_t member = first; member < end; ++member) {
                 if (unsettled_[member] == 0) continue;
-                const Squeeze squeeze = feel(member, least_gap);
+                const Squeeze squeeze = find_overlaps(member, least_gap);
                 unsettled_[member] = squeeze.cramped ? 1 : 0;
                 if (!squeeze.cramped) continue;
 
-                const Vec3d step = squeeze.step() * (squeeze.contacts >= 3 ? boldness : 1);
-                balls_[member].position = site_.slide(balls_[member], step, slack_[member]);
+                const Vec3d step = squeeze.step() * (squeeze.contacts >= 3 ? relaxation : 1);
+                balls_[member].position = domain_.slide(balls_[member], step, slack_[member]);
                 overlap += squeeze.overlap;
             }
-            overlaps[first / Neighbours::tile_size] = overlap;
+            overlaps[first / NeighbourLists::tile_size] = overlap;
         });
         return std::accumulate(overlaps.begin(), overlaps.end(), 0.0);
     }
 
     /// Also unsettles the neighbours that are too near.
-    Squeeze feel(std::uint32_t member, double least_gap) {
-        const Crowd::Ball& ball = balls_[member];
+    Squeeze find_overlaps(std::uint32_t member, double least_gap) {
+        const IncrementalGrid::Ball& ball = balls_[member];
         Squeeze squeeze;
-        const auto touch = [&](const Crowd::Ball& other, const Vec3d& offset) {
+        const auto touch = [&](const IncrementalGrid::Ball& other, const Vec3d& offset) {
             const double unit = other.radius > 0 ? min(ball.radius, other.radius) : ball.radius;
             const double distance = length(offset), gap = distance - (ball.radius + other.radius);
             if (gap >= margin_ * unit) return false;
@@ -121,32 +122,32 @@ private:
             return gap < least_gap * unit;
         };
 
-        const Crowd::Ball probe{ball.position, ball.radius * (1 + margin_)};
+        const IncrementalGrid::Ball probe{ball.position, ball.radius * (1 + margin_)};
         for (const std::uint32_t index : neighbours_.of(member)) {
-            const Crowd::Ball& other = balls_[index];
-            const Vec3d offset = image_near(ball.position - other.position, {}, site_.periodic());
+            const IncrementalGrid::Ball& other = balls_[index];
+            const Vec3d offset = image_near(ball.position - other.position, {}, domain_.periodic());
             if (length_squared(offset) >= square(probe.radius + other.radius) || !touch(other, offset)) continue;
             std::atomic_ref(unsettled_[index]).store(1, std::memory_order_relaxed);  // Two tiles may border on it.
         }
-        const Crowd& residents = site_.room().residents();
-        residents.for_each_overlap(probe,
-                                   [&](std::uint32_t other, const Vec3d& offset) { touch(residents[other], offset); });
+        const IncrementalGrid& existing = domain_.space().existing();
+        existing.for_each_overlap(probe,
+                                  [&](std::uint32_t other, const Vec3d& offset) { touch(existing[other], offset); });
         return squeeze;
     }
 
     void evict(std::uint64_t round) {
         for (std::uint32_t member = 0; member < balls_.size(); ++member) {
-            if (unsettled_[member] == 0 || feel(member, 0).overlap == 0) continue;
+            if (unsettled_[member] == 0 || find_overlaps(member, 0).overlap == 0) continue;
             Random random(seed_, Stream::fill_eviction, member, round);
-            if (const auto place = site_.draw(balls_[member].radius, random)) balls_[member].position = *place;
+            if (const auto place = domain_.draw(balls_[member].radius, random)) balls_[member].position = *place;
             slack_[member] = 0;
         }
         neighbours_.renew(balls_);
     }
 
-    const Site& site_;
-    std::span<Crowd::Ball> balls_;
-    Neighbours neighbours_;
+    const FillDomain& domain_;
+    std::span<IncrementalGrid::Ball> balls_;
+    NeighbourLists neighbours_;
     std::uint64_t seed_;
     double margin_ = 0;  ///< The gap to aim for, as a share of the smaller radius.
     std::vector<float> slack_;
@@ -154,7 +155,7 @@ private:
 };
 
 /// The balls' indices, column by column, which keeps neighbours together in memory.
-std::vector<std::uint32_t> order_in_space(std::span<const Crowd::Ball> balls, const Bounds& region) {
+std::vector<std::uint32_t> order_in_space(std::span<const IncrementalGrid::Ball> balls, const Bounds& region) {
     constexpr std::uint64_t columns = 64;
     const double cells_per_length = (columns - 1) / max_norm(region.size());
     std::vector<std::uint64_t> keys(balls.size());
@@ -168,13 +169,14 @@ std::vector<std::uint32_t> order_in_space(std::span<const Crowd::Ball> balls, co
 
 }  // namespace
 
-bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers) {
-    const std::vector<std::uint32_t> order = order_in_space(balls, site.region());
-    std::vector<Crowd::Ball> sorted(balls.size());
+bool separate(std::span<IncrementalGrid::Ball> balls, const FillDomain& domain, std::uint64_t seed,
+              const Workers& workers) {
+    const std::vector<std::uint32_t> order = order_in_space(balls, domain.region());
+    std::vector<IncrementalGrid::Ball> sorted(balls.size());
     std::ranges::transform(order, sorted.begin(), [&](std::uint32_t ball) { return balls[ball]; });
-    if (!Jostler(sorted, site, seed, workers).run()) return false;
+    if (!Separator(sorted, domain, seed, workers).run()) return false;
     for (std::uint32_t member = 0; member < order.size(); ++member) balls[order[member]] = sorted[member];
     return true;
 }
 
-}  // namespace carom::placing
+}  // namespace carom::engine

@@ -5,9 +5,10 @@
 #include "carom/parallel/workers.hpp"
 #include "sim/src/spawn/fill_domain.hpp"
 
-namespace carom::placing {
+namespace carom::engine {
 
 /// Pushes balls that lie in a site apart until none overlaps another. Returns false if they jam first.
-[[nodiscard]] bool jostle(std::span<Crowd::Ball> balls, const Site& site, std::uint64_t seed, const Workers& workers);
+[[nodiscard]] bool separate(std::span<IncrementalGrid::Ball> balls, const FillDomain& domain, std::uint64_t seed,
+                            const Workers& workers);
 
-}  // namespace carom::placing
+}  // namespace carom::engine

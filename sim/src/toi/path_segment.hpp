@@ -10,25 +10,25 @@
 namespace carom::engine {
 
 /// An event or a load that is logged only if the leg that holds it survives.
-struct Note {
+struct PendingReport {
     std::variant<Event, Load> report;
-    Note* next = nullptr;
+    PendingReport* next = nullptr;
 };
 
-struct Leg {
+struct PathSegment {
     /// When the chord stops by itself: at a collider, a periodic face or its end. Infinite if it outlasts the stage.
     double horizon = infinity;
     Ball ball;
     std::uint32_t depth = 0;           ///< How many events in a row, all at its start time, led to it.
     std::uint32_t partner = no_index;  ///< The slot of the particle whose impact began it.
-    Flight flight;
+    ParticleState state;
 
-    Leg *previous = nullptr, *next = nullptr;
-    Leg* twin = nullptr;  ///< The other particle's leg that began with the same impact, in this window.
+    PathSegment *previous = nullptr, *next = nullptr;
+    PathSegment* twin = nullptr;  ///< The other particle's leg that began with the same impact, in this window.
 
-    Note* notes = nullptr;      ///< What happened at its start.
-    std::uint32_t impacts = 0;  ///< Of the path up to here, that were only counted.
-    bool noted = false;         ///< Whether the path up to here has any notes.
+    PendingReport* reports = nullptr;  ///< What happened at its start.
+    std::uint32_t impacts = 0;         ///< Of the path up to here, that were only counted.
+    bool has_reports = false;          ///< Whether the path up to here has any notes.
     bool alive = true;
     bool fresh = false;    ///< Not yet entered in the grid.
     bool implied = false;  ///< A first leg that meets no collider, which can be dropped and built again.
@@ -36,39 +36,41 @@ struct Leg {
     /// Finds the horizon.
     void plan(const Stage& stage);
 
-    [[nodiscard]] Track track() const { return {flight.position, flight.chord, flight.time, ball.radius}; }
+    [[nodiscard]] SweptSphere swept_sphere() const {
+        return {state.position, state.chord_velocity, state.time, ball.radius};
+    }
     /// Whether both began with one impact.
-    [[nodiscard]] bool parted_from(const Leg& other) const {
-        return partner == other.ball.slot && other.partner == ball.slot && flight.time == other.flight.time &&
+    [[nodiscard]] bool parted_from(const PathSegment& other) const {
+        return partner == other.ball.slot && other.partner == ball.slot && state.time == other.state.time &&
                depth == other.depth;
     }
 };
 
 /// A foreseen event: two legs meet, or one (`b` is null) stops by itself.
-struct Meeting {
+struct ToiEvent {
     double time;
-    Leg *a, *b;
+    PathSegment *a, *b;
 
     [[nodiscard]] std::uint32_t depth() const {
-        const auto after = [&](const Leg* leg) {
-            return leg != nullptr && leg->flight.time == time ? leg->depth + 1 : 0;
+        const auto after = [&](const PathSegment* segment) {
+            return segment != nullptr && segment->state.time == time ? segment->depth + 1 : 0;
         };
         return std::max(after(a), after(b));
     }
 
     /// Events at one time go by cause, and then by ids. That order is total, so it leaves exactly one right history.
-    [[nodiscard]] bool before(const Meeting& other) const {
+    [[nodiscard]] bool before(const ToiEvent& other) const {
         return time != other.time ? time < other.time : tie_key() < other.tie_key();
     }
 
     /// Whether it comes before the event that now ends a leg.
-    [[nodiscard]] bool cuts(const Leg& leg) const {
-        const Leg* next = leg.next;
+    [[nodiscard]] bool cuts(const PathSegment& segment) const {
+        const PathSegment* next = segment.next;
         return next == nullptr ||
-               before({next->flight.time, next->previous, next->twin ? next->twin->previous : nullptr});
+               before({next->state.time, next->previous, next->twin ? next->twin->previous : nullptr});
     }
 
-    [[nodiscard]] bool stands() const { return a->alive && cuts(*a) && (b == nullptr || (b->alive && cuts(*b))); }
+    [[nodiscard]] bool is_valid() const { return a->alive && cuts(*a) && (b == nullptr || (b->alive && cuts(*b))); }
 
 private:
     [[nodiscard]] std::tuple<std::uint32_t, ParticleId, ParticleId> tie_key() const {

@@ -12,7 +12,7 @@ struct Window {
     Grid& grid;
     Paths& paths;
     bool keeps_events;
-    std::size_t most_legs;  ///< For a region, beyond a few for each of its particles.
+    std::size_t most_segments;  ///< For a region, beyond a few for each of its particles.
 };
 
 /// Finds the exact history of some particles through a window, as if there were no others.
@@ -20,7 +20,7 @@ struct Window {
 /// An event that falls before the end of a path cuts off what followed, and in turn all that this had caused. So any
 /// order of work ends in the one right history. Events are taken in batches, roughly by time, which leaves little to
 /// redo. Two regions that were solved side by side are joined by adding the meetings between them.
-class alignas(128) Region {
+class alignas(128) Slab {
 public:
     /// Takes the particles of these ranks, each on its first leg.
     void open(const Window& window, const RankLimits& limits);
@@ -30,53 +30,53 @@ public:
     [[nodiscard]] bool run();
 
     /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
-    void watch_border(const RankLimits& others);
+    void find_border_pairs(const RankLimits& others);
     /// Takes over the particles of `all`, whose first half it holds already, and foresees what their borders have
     /// found.
-    void absorb(std::span<Region> all, const RankLimits& limits);
+    void merge(std::span<Slab> all, const RankLimits& limits);
 
-    [[nodiscard]] std::size_t legs() const { return legs_.size(); }
+    [[nodiscard]] std::size_t segments() const { return segments_.size(); }
 
 private:
     /// Spheres around the legs that have left their particles' spheres in the grid.
-    struct Strays {
+    struct Overflow {
         std::array<std::vector<float>, 4> columns;
-        std::vector<Leg*> legs;
+        std::vector<PathSegment*> segments;
 
-        void add(const GridOrb& orb, Leg* leg);
+        void add(const GridSphere& sphere, PathSegment* segment);
     };
 
-    class NoteTaker;
+    class SegmentLog;
 
     template <typename Ask, typename Visit>
     void scan_own(const RankLimits& limits, const Ask& ask, const Visit& visit);
-    [[nodiscard]] Leg& last(std::uint32_t slot) { return window_->paths.last(slot, firsts_); }
-    [[nodiscard]] GridOrb orb_of(const Leg& leg) const;
+    [[nodiscard]] PathSegment& last(std::uint32_t slot) { return window_->paths.last(slot, firsts_); }
+    [[nodiscard]] GridSphere sphere_of(const PathSegment& segment) const;
 
     void list_queries();
-    void look_from(const Strays& strays, const RankLimits& limits);
-    void foresee_stop(Leg& leg);
-    void foresee(Leg& leg, Leg& other);
-    void foresee_along(Leg& leg, std::uint32_t slot);
-    void foresee_strays();
-    void foresee_pairs(bool recent);
-    void foresee_changed();
+    void look_from(const Overflow& overflow, const RankLimits& limits);
+    void predict_stop(PathSegment& segment);
+    void predict(PathSegment& segment, PathSegment& other);
+    void predict_along(PathSegment& segment, std::uint32_t slot);
+    void predict_overflow();
+    void predict_pairs(bool recent);
+    void predict_changed();
 
-    void take(const Meeting& meeting);
-    void cut(Leg& leg);
-    [[nodiscard]] Leg& extend(Leg& leg, std::uint32_t depth);
-    void set_off(Leg& leg);
+    void take(const ToiEvent& event);
+    void cut(PathSegment& segment);
+    [[nodiscard]] PathSegment& extend(PathSegment& segment, std::uint32_t depth);
+    void append(PathSegment& segment);
 
     const Window* window_ = nullptr;
     RankLimits own_, limits_;  ///< Those that it was opened with, and those that it has now.
     std::size_t size_ = 0;
-    Agenda agenda_;
-    Strays strays_;
-    Pool<Leg> legs_, firsts_;
-    Pool<Note> notes_;
+    CalendarQueue queue_;
+    Overflow overflow_;
+    Pool<PathSegment> segments_, firsts_;
+    Pool<PendingReport> reports_;
 
-    std::vector<Meeting> batch_;
-    std::vector<Leg*> changed_;  ///< New or reopened, and yet to be looked at.
+    std::vector<ToiEvent> batch_;
+    std::vector<PathSegment*> changed_;  ///< New or reopened, and yet to be looked at.
     std::vector<SlotPair> pairs_;
     std::vector<GridQuery> queries_;
     Buffer<std::uint32_t> passed_;

@@ -9,30 +9,31 @@ namespace carom::engine {
 
 /// All that it takes to tell whether a chord meets another, in one cache line.
 template <typename Real>
-struct TrackOf {
+struct SweptSphereOf {
     Vec3<Real> position;  ///< At `time`.
-    Vec3<Real> chord;
+    Vec3<Real> chord_velocity;
     Real time, radius;
 
-    [[nodiscard]] constexpr Vec3<Real> at(Real when) const { return position + chord * (when - time); }
+    [[nodiscard]] constexpr Vec3<Real> at(Real when) const { return position + chord_velocity * (when - time); }
 
     /// Around all of the ball's way between two times.
-    [[nodiscard]] Orb orb(double from, double to) const {
+    [[nodiscard]] BoundingSphere sphere(double from, double to) const {
         const double start = max(from, time), half = max(to - start, 0.0) / 2;
-        return {at(start + half), radius + length(chord) * half, radius == 0};
+        return {at(start + half), radius + length(chord_velocity) * half, radius == 0};
     }
 };
 
-using Track = TrackOf<double>;
+using SweptSphere = SweptSphereOf<double>;
 
 /// When two chords bring their balls into touch, or infinity. It is worked out from the later chord's start, so it is
 /// a pure function of the two, whoever asks and whenever.
 template <typename Real>
-[[nodiscard]] inline Real touch_time(const Stage& stage, const TrackOf<Real>& a, const TrackOf<Real>& b) {
+[[nodiscard]] inline Real time_of_impact(const Stage& stage, const SweptSphereOf<Real>& a,
+                                         const SweptSphereOf<Real>& b) {
     const Real start = max(a.time, b.time);
     Vec3<Real> offset = a.at(start) - b.at(start);
     if (stage.wraps()) offset = stage.nearest_image(offset);
-    return start + entry_time(offset, a.chord - b.chord, a.radius + b.radius);
+    return start + entry_time(offset, a.chord_velocity - b.chord_velocity, a.radius + b.radius);
 }
 
 struct SlotPair {
@@ -43,7 +44,7 @@ struct SlotPair {
 /// adds those whose `b` began no earlier than their `a`, since an earlier chord of `b` may then be met.
 /// Both arrays need room for a group more.
 template <Simd>
-unsigned screen_pairs(const Stage& stage, const Track* tracks, std::span<const SlotPair> pairs, double end, bool recent,
-                      std::uint32_t* passed);
+unsigned cull_pairs(const Stage& stage, const SweptSphere* swept_spheres, std::span<const SlotPair> pairs, double end,
+                    bool recent, std::uint32_t* passed);
 
 }  // namespace carom::engine

@@ -10,13 +10,13 @@
 namespace carom::engine {
 
 /// A first guess: the time in which a typical particle goes as far as the next one is away.
-double Traffic::longest_window(const Stage& stage, std::size_t count) const {
+double ToiSolver::longest_window(const Stage& stage, std::size_t count) const {
     if (count <= std::size_t{4} * group_size) return infinity;
     std::array<double, 31> speeds{}, radii{};
     for (std::size_t k = 0; k < speeds.size(); ++k) {
-        const Track& track = paths_.tracks()[k * count / speeds.size()];
-        speeds[k] = length(track.chord);
-        radii[k] = track.radius;
+        const SweptSphere& swept_sphere = paths_.swept_spheres()[k * count / speeds.size()];
+        speeds[k] = length(swept_sphere.chord_velocity);
+        radii[k] = swept_sphere.radius;
     }
     const auto median = [](auto& values) {
         std::ranges::nth_element(values, values.begin() + values.size() / 2);
@@ -25,66 +25,66 @@ double Traffic::longest_window(const Stage& stage, std::size_t count) const {
     return max(max(grid_.spacing(), 2 * median(radii)) / (median(speeds) + 1e-300), stage.duration / 4096);
 }
 
-void Traffic::fly(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
-                  const Workers& workers) {
+void ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
+                            EventBuffers& event_buffers, const Workers& workers) {
     const auto sort_in_space = [&](double start, double end) {
-        const auto orb_of = [&](std::size_t slot) { return paths_.tracks()[slot].orb(start, end); };
-        grid_.build({particles.id, particles.size}, orb_of, {stage.periodic, 1.2F, false}, workers);
+        const auto sphere_of = [&](std::size_t slot) { return paths_.swept_spheres()[slot].sphere(start, end); };
+        grid_.build({particles.id, particles.size}, sphere_of, {stage.periodic, 1.2F, false}, workers);
     };
-    paths_.depart(stage, particles, bed, journals, workers);
+    paths_.begin_stage(stage, particles, solved, event_buffers, workers);
     if (grid_.items().empty()) sort_in_space(0, 0);
 
-    std::size_t most_legs = 1 << 12;
+    std::size_t most_segments = 1 << 12;
     for (double start = 0; start < stage.duration;) {
         const double left = stage.duration - start;
         const double windows = std::ceil(left / min(window_, longest_window(stage, particles.size)));
         const double end = windows > 1 ? max(start + left / windows, std::nextafter(start, infinity)) : stage.duration;
         sort_in_space(start, end);
-        if (!solve({stage, start, end, grid_, paths_, journals.mine(workers).keeps, most_legs}, workers)) {
+        if (!solve({stage, start, end, grid_, paths_, event_buffers.mine(workers).keeps, most_segments}, workers)) {
             // Either the window is too long, or a jam has all its impacts at one instant.
-            if (most_legs > limits::events_per_step / 4)
+            if (most_segments > limits::events_per_step / 4)
                 throw Error("the particles jam with more impacts at one instant than memory holds");
-            paths_.rewind();
-            most_legs *= 2;
+            paths_.roll_back();
+            most_segments *= 2;
             window_ = (end - start) / 4;
             continue;
         }
-        if (end < stage.duration) paths_.commit(journals, workers);
+        if (end < stage.duration) paths_.commit(event_buffers, workers);
 
         // With more than about one impact for each particle in a window, a change at a border spreads far.
-        std::size_t legs = 0;
-        for (const Region& region : regions_) legs += region.legs();
-        window_ = (end - start) * min(double(particles.size + 1024) / double(legs + 1), 4.0);
+        std::size_t segments = 0;
+        for (const Slab& slab : slabs_) segments += slab.segments();
+        window_ = (end - start) * min(double(particles.size + 1024) / double(segments + 1), 4.0);
         start = end;
     }
-    paths_.finish(journals, workers);
+    paths_.finish(event_buffers, workers);
 }
 
-bool Traffic::solve(const Window& window, const Workers& workers) {
+bool ToiSolver::solve(const Window& window, const Workers& workers) {
     const auto size = unsigned(grid_.items().size());
     // A slab for each thread, and more if one would not stay in cache. Every border costs some work twice.
     const unsigned count =
         std::min(std::bit_ceil(std::max(workers.count(), size >> 15)), std::bit_floor(size / 512 | 1U));
-    regions_.resize(count);
+    slabs_.resize(count);
     std::atomic<bool> solved = true;
     workers.for_each(count, [&](std::size_t index) {
-        Region& region = regions_[index];
-        region.open(window, grid_.limits(unsigned(index), unsigned(index) + 1, count));
-        region.seed();
-        if (!region.run()) solved = false;
+        Slab& slab = slabs_[index];
+        slab.open(window, grid_.limits(unsigned(index), unsigned(index) + 1, count));
+        slab.seed();
+        if (!slab.run()) solved = false;
     });
 
     // Neighbours are joined in twos, then fours, and so on. The first of each run takes over the rest.
     for (unsigned half = 1; half < count && solved; half *= 2) {
         workers.for_each(count / 2, [&](std::size_t left) {
             const auto first = unsigned(left / half * 2 * half);
-            regions_[first + left % half].watch_border(grid_.limits(first + half, first + 2 * half, count));
+            slabs_[first + left % half].find_border_pairs(grid_.limits(first + half, first + 2 * half, count));
         });
         workers.for_each(count / (2 * half), [&](std::size_t run) {
             const auto first = unsigned(run * 2 * half);
-            regions_[first].absorb(std::span(regions_).subspan(first, 2 * half),
-                                   grid_.limits(first, first + 2 * half, count));
-            if (!regions_[first].run()) solved = false;
+            slabs_[first].merge(std::span(slabs_).subspan(first, 2 * half),
+                                grid_.limits(first, first + 2 * half, count));
+            if (!slabs_[first].run()) solved = false;
         });
     }
     return solved;

@@ -2,7 +2,6 @@
 
 #include "sim/src/measure/event_buffer.hpp"
 #include "sim/src/particles/particles.hpp"
-#include "sim/src/solver/contact_solver.hpp"
 #include "sim/src/toi/slab.hpp"
 
 namespace carom::engine {
@@ -11,11 +10,11 @@ namespace carom::engine {
 ///
 /// The stage is cut into windows of time, and each window into slabs of space that threads solve side by side and then
 /// join. Both cuts are only for speed: there is one right history, and every way of cutting finds it.
-class Traffic {
+class ToiSolver {
 public:
     /// Takes each particle from its first chord, which the bed may have given it, to the end of the stage.
-    void fly(const Stage& stage, const ParticlesView& particles, const Bed& bed, Journals& journals,
-             const Workers& workers);
+    void solve_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
+                     EventBuffers& event_buffers, const Workers& workers);
 
     /// The slots, sorted by where the last flight found their particles.
     [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }
@@ -26,7 +25,7 @@ private:
 
     Paths paths_;
     Grid grid_;
-    std::vector<Region> regions_;
+    std::vector<Slab> slabs_;
 
     double window_ = infinity;  ///< The length that suited the last one.
 };

@@ -5,18 +5,23 @@
 #include "sim/src/world/state.hpp"
 
 namespace carom {
+
+using namespace engine;
+
 namespace {
 
-void list_bonds(const Bonds& bonds, const ParticlesView& particles, std::size_t slot, std::vector<Contact>& contacts) {
+void list_cached(const ContactCache& contact_cache, const ParticlesView& particles, std::size_t slot,
+                 std::vector<Contact>& contacts) {
     const ParticleId id = particles.id[slot];
-    const bool bedded = (particles.status[slot] & status::bedded) != 0;
-    for (const BondState& bond : bonds.of(particles, slot)) {
-        if (bond.load <= 0 || bond.brace || (!bond.pair && !bedded)) continue;
-        const Vec3d normal = normalized(cast<double>(bond.normal));
+    const bool in_island = (particles.status[slot] & status::in_island) != 0;
+    for (const CachedContact& cached : contact_cache.of(particles.contacts[slot])) {
+        if (cached.normal_force <= 0 || cached.is_mass_scale || (!cached.pair && !in_island)) continue;
+        const Vec3d normal = normalized(cast<double>(cached.normal));
         const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
-        const Vec3d force = normal * double(bond.load) + cast<double>(bond.grip);
-        contacts.push_back(!bond.pair || id < bond.other ? Contact{bond.pair, id, bond.other, point, normal, force}
-                                                         : Contact{true, bond.other, id, point, -normal, -force});
+        const Vec3d force = normal * double(cached.normal_force) + cast<double>(cached.tangent_force);
+        contacts.push_back(!cached.pair || id < cached.other
+                               ? Contact{cached.pair, id, cached.other, point, normal, force}
+                               : Contact{true, cached.other, id, point, -normal, -force});
     }
 }
 
@@ -24,14 +29,14 @@ void list_bonds(const Bonds& bonds, const ParticlesView& particles, std::size_t 
 void list_supports(const Stage& stage, const ParticlesView& particles, std::size_t slot,
                    std::vector<Contact>& contacts) {
     const Ball ball = particles.ball_at(slot);
-    Flight flight = standing(stage, particles, slot);
-    const NearSet near = touching_surfaces(stage, ball, flight);
-    Support support(stage, ball, flight, near);
+    ParticleState state = stored_state(stage, particles, slot);
+    const Manifold near = touching_manifold(stage, ball, state);
+    SupportSolver support(stage, ball, state, near);
     auto ignore = [](const auto& /*report*/) {};
-    support.carry(ignore);
+    support.solve(ignore);
     support.visit_forces([&](const TaggedNearest& surface, const Vec3d& force) {
         contacts.push_back(
-            {false, ball.id, surface.tag.collider, surface.foot(flight.position), surface.normal, force});
+            {false, ball.id, surface.tag.collider, surface.surface_point(state.position), surface.normal, force});
     });
 }
 
@@ -39,15 +44,15 @@ void list_supports(const Stage& stage, const ParticlesView& particles, std::size
 
 std::vector<Contact> World::contacts() const {
     const State& state = *state_;
-    const double from = state.now().start;
     StageStore next;
-    state.scenery.trace(state.settings, from, state.time_at(state.steps + 1), state.settings.dt, next);
+    state.colliders.built(state.environment)
+        .prepare_stage(settings(), time(), state.environment.time(1), settings().dt, next);
 
     const ParticlesView particles = state.particles.peek();
     std::vector<Contact> contacts;
-    for (const std::uint32_t slot : state.slots_by_id()) {
-        list_bonds(state.bonds, particles, slot, contacts);
-        if ((particles.status[slot] & status::bedded) == 0 && !particles.supports[slot].empty()) {
+    for (const std::uint32_t slot : state.particles.slots_by_id()) {
+        list_cached(state.contact_cache, particles, slot, contacts);
+        if ((particles.status[slot] & status::in_island) == 0 && !particles.supports[slot].empty()) {
             list_supports(next.stage, particles, slot, contacts);
         }
     }

@@ -1,29 +1,26 @@
+// The step. docs/architecture.md walks through it.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <chrono>
 
 #include "sim/src/ballistic/ballistic_stepper.hpp"
+#include "sim/src/ballistic/cuda/back_end.hpp"
+#include "sim/src/measure/sleeping_loads.hpp"
+#include "sim/src/solver/contact_solver.hpp"
 #include "sim/src/toi/toi_solver.hpp"
 #include "sim/src/world/state.hpp"
 
-namespace carom {
-
-struct Movers {
-    Solo solo;
-    Bed bed;
-    Traffic traffic;
-};
-
+namespace carom::engine {
 namespace {
 
 /// Particles that ignore each other go through up to this many steps while they are in cache.
-constexpr std::uint64_t longest_run = 64;
-/// Every block of them reads all those steps' stretches, so a run ends once these would crowd the cache.
-constexpr std::size_t most_stretches = 4096;
-/// On a GPU, they go through up to this many in one launch, and come back to have the scenery suited to them this
-/// seldom.
-constexpr std::uint64_t longest_launch = 256, steps_between_visits = 16'384;
-/// A step is cut into no more stages than this, however small or fast its grains are.
-constexpr double most_stages = 64;
+constexpr std::uint64_t longest_batch = 64;
+/// Every block of them reads the motion segments of all those steps, so a batch ends once these would fill the cache.
+constexpr std::size_t most_motion_segments = 4096;
+/// On a GPU, they go through up to this many steps in one launch, and are fetched this seldom to fit the distance
+/// fields to them.
+constexpr std::uint64_t longest_launch = 256, steps_between_fetches = 16'384;
 
 /// The distance around the middle of its step that most particles need to know to be empty.
 double typical_room(const ParticlesView& particles, double dt) {
@@ -36,189 +33,262 @@ double typical_room(const ParticlesView& particles, double dt) {
     return rooms[rooms.size() * 7 / 8];
 }
 
-Cull cull_of(const WorldSettings& settings, bool has_lifetimes) {
-    return {settings.bounds.value_or(Bounds{}), settings.bounds.has_value(), has_lifetimes};
-}
-
 }  // namespace
 
-void World::step(std::uint64_t count) {
-    State& state = *state_;
-    state.events.clear();
-    if (!state.workspace.movers) state.workspace.movers = std::make_shared<Movers>();
-    state.workspace.journals.open(state.workers, state.execution.keep_events);
-    if (count == 0) state.prepare();
-    while (count > 0) {
-        state.emit(*this);
-        state.prepare();
-        state.open_books();
-        const std::uint64_t taken = state.particles_collide() ? state.step_together() : state.step_solo(count);
-        state.settle_books(taken);
-        count -= taken;
-        state.present.invalidate();
-    }
-}
+/// Takes one world through time. It holds only memory to reuse, on which no result depends.
+class Stepper {
+public:
+    explicit Stepper(WorldState& world) : world_(world) {}
 
-template <typename Work>
-void World::State::timed(Phase phase, const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    phase_times[std::size_t(phase)].seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-bool World::State::emits(std::uint64_t step_count) const {
-    for (EmitterId id = 0; id < emitters.size(); ++id) {
-        if (may_emit(emitters[id], emitter_states[id], time_at(steps), time_at(steps + step_count))) return true;
-    }
-    return false;
-}
-
-void World::State::emit(World& world) {
-    if (!emits(1)) return;
-    timed(Phase::emit, [&] {
-        update_scenery();
-        if (emitters.size() > 2 && settings.particle_collisions) bound_blocks();
-        try {
-            for (EmitterId id = 0; id < emitters.size(); ++id) {
-                carom::emit(emitters[id], emitter_tables[id], emitter_states[id], id, scenery.hierarchy(), world,
-                            workers);
-            }
-        } catch (...) {
-            workspace.blocks.clear();
-            throw;
+    void step(std::uint64_t count) {
+        world_.events.clear();
+        event_buffers_.open(workers_, world_.execution.keep_events);
+        if (count == 0) prepare();
+        while (count > 0) {
+            emit();
+            prepare();
+            open_tallies();
+            const std::uint64_t taken = particles_collide() ? step_colliding() : step_ballistic(count);
+            close_tallies(taken);
+            world_.colliders.time_passed();
+            count -= taken;
         }
-        workspace.blocks.clear();  // The particles are about to move.
-    });
-}
-
-void World::State::prepare() {
-    update_scenery();
-    wake_sleepers();
-    suit_books();
-    if (particles.size() > 0 && (steps >= workspace.next_fitting || particles.size() > 2 * workspace.fitted_count)) {
-        scenery.suit(particles.size(), typical_room(particles.peek(), settings.dt), workers);
-        workspace.next_fitting = steps + (execution.device == Device::cpu ? longest_run : steps_between_visits);
-        workspace.fitted_count = particles.size();
     }
-    if (execution.device != Device::cpu) load_device();
-}
 
-bool World::State::particles_collide() const {
-    return settings.particle_collisions && has_balls && particles.size() > 1;
-}
+private:
+    enum class Phase : std::uint8_t { emit, find_contacts, solve_contacts, move, publish };
 
-/// Sets the stages of the next steps, as many of them as are worth holding at once, and returns how many.
-std::uint64_t World::State::trace_steps(std::uint64_t most) {
-    if (workspace.stages.size() < most) workspace.stages.resize(most);
-    const auto trace = [&](std::uint64_t k) {
-        scenery.trace(settings, time_at(steps + k), time_at(steps + k + 1), settings.dt, workspace.stages[k]);
-    };
-    // Many colliders take long enough to trace for each thread to take a step.
-    const std::uint64_t at_once = scenery.hierarchy().carriers().size() > 64 ? workers.count() : 1;
-    std::uint64_t count = 0;
-    for (std::size_t stretches = 0; count < most && stretches < most_stretches;) {
-        const std::uint64_t first = count;
-        count = std::min(first + at_once, most);
-        workers.for_each(count - first, [&](std::size_t k) { trace(first + k); });
-        for (std::uint64_t k = first; k < count; ++k) stretches += workspace.stages[k].stretches.size();
+    // Particles that collide with each other.
+
+    /// Takes one step, in as many stages as its lasting contacts need, and returns 1.
+    std::uint64_t step_colliding() {
+        const double start = environment_.time(), end = environment_.time(1), dt = settings_.dt;
+        for (double done = 0; done < dt;) {
+            const StepStatistics statistics = StepStatistics::of(particles_.view(), workers_);
+            const double left = dt - done;
+            double stages = left / max(statistics.longest_stage(settings_.gravity), dt / tuning::most_stages);
+            stages =
+                max(stages, min(stages_for_turning(start + done, end, statistics), left / dt * tuning::most_stages));
+            const bool last = stages <= 1 + 1e-9;
+            const double duration = last ? left : left / std::ceil(stages - 1e-9);
+            take_stage(start + done, last ? end : start + (done + duration), duration, statistics);
+            done = last ? dt : done + duration;
+            if (last) apply_removal_rules();
+            publish();
+        }
+        ++environment_.steps;
+        return 1;
     }
-    return count;
-}
 
-std::uint64_t World::State::step_solo(std::uint64_t most) {
-    std::uint64_t count = std::min(most, workspace.device ? longest_launch : longest_run);
-    if (emits(count) || weighs_wakeful_sleepers()) count = 1;
-    timed(Phase::fly, [&] {
-        count = trace_steps(count);
-        const std::span stages = std::span(workspace.stages).first(count);
-        const Cull cull = cull_of(settings, has_lifetimes);
-        if (workspace.device) return fly_on_device(stages, cull);
-        bonds.clear(particles.view());
-        workspace.movers->solo.fly(stages, cull, particles.view(), workspace.journals, workers);
-    });
-    steps += count;
-    publish();
-    return count;
-}
+    void take_stage(double from, double to, double duration, const StepStatistics& statistics) {
+        collision_world().prepare_stage(settings_, from, to, duration, stages_[0]);
+        Stage& stage = stages_[0].stage;
+        stage.stride = statistics.stride(settings_.periodic);
+        const ParticlesView view = particles_.view();
 
-/// Takes one step, in as many stages as its lasting contacts need.
-std::uint64_t World::State::step_together() {
-    const double start = time_at(steps), end = time_at(steps + 1);
-    for (double done = 0; done < settings.dt;) {
-        const Census census = Census::of(particles.view(), workers);
-        const double left = settings.dt - done;
-        double stages = left / max(census.longest_stage(settings.gravity), settings.dt / most_stages);
-        stages = max(stages, min(tilts_near_bed(start + done, end, census), left / settings.dt * most_stages));
-        const bool last = stages <= 1 + 1e-9;
-        const double duration = last ? left : left / std::ceil(stages - 1e-9);
-        take_stage(start + done, last ? end : start + (done + duration), duration, census);
-        done = last ? settings.dt : done + duration;
-        if (last) cull();
+        timed(Phase::find_contacts, [&] {
+            contact_solver_.find_contacts(stage, view, statistics, world_.contact_cache, event_buffers_, workers_);
+        });
+        timed(Phase::solve_contacts, [&] { contact_solver_.solve(); });
+        timed(Phase::move, [&] {
+            toi_solver_.solve_stage(stage, view, contact_solver_.motion(), event_buffers_, workers_);
+            // Now and then, neighbours in space are put next to each other in memory.
+            if (view.size >= 1024 && stages_taken_++ % 32 == 0)
+                particles_.reorder(toi_solver_.spatial_order(), workers_);
+        });
+    }
+
+    /// How many stages the colliders that turn near the islands need.
+    [[nodiscard]] double stages_for_turning(double from, double to, const StepStatistics& statistics) const {
+        if (statistics.island_velocities.empty() || collision_world().hierarchy().moving_frames().empty()) return 1;
+        const std::vector<CollisionWorld::TurningBody> bodies = collision_world().turning_bodies(from, to);
+        if (bodies.empty()) return 1;
+        const Bounds islands = statistics.surroundings(particles_.peek(), to - from, settings_.periodic, workers_);
+        std::size_t stages = 1;
+        for (const CollisionWorld::TurningBody& body : bodies) {
+            if (body.bounds.overlaps(islands)) stages = std::max(stages, body.segment_count);
+        }
+        return double(stages);
+    }
+
+    void apply_removal_rules() {
+        const RemovalRules rules = removal_rules();
+        if (rules.empty()) return;
+        const ParticlesView view = particles_.view();
+        workers_.for_ranges(view.size, 8192, [&](std::size_t first, std::size_t end) {
+            Totals& counts = event_buffers_.mine(workers_).totals;
+            for (std::size_t slot = first; slot < end; ++slot) rules.apply(view, slot, environment_.time(1), counts);
+        });
+    }
+
+    // Particles that ignore each other.
+
+    /// Takes up to `most` steps, and returns how many.
+    std::uint64_t step_ballistic(std::uint64_t most) {
+        std::uint64_t count = std::min(most, world_.device ? longest_launch : longest_batch);
+        if (world_.emitters.may_emit(count, environment_) || has_gauged_sleepers_that_may_wake()) count = 1;
+        timed(Phase::move, [&] {
+            count = prepare_stages(count);
+            const std::span stages = std::span(stages_).first(count);
+            if (world_.device)
+                return world_.device->step(stages, removal_rules(), particles_, event_buffers_.all()[0], world_.tallies,
+                                           workers_);
+            world_.contact_cache.clear(particles_.view());
+            ballistic_stepper_.step(stages, removal_rules(), particles_.view(), event_buffers_, workers_);
+        });
+        environment_.steps += count;
         publish();
+        return count;
     }
-    ++steps;
-    return 1;
-}
 
-/// How many stages the colliders that turn near the bed need.
-double World::State::tilts_near_bed(double from, double to, const Census& census) const {
-    if (census.bed_velocities.empty() || scenery.hierarchy().carriers().empty()) return 1;
-    const std::vector<Scenery::Tilter> tilters = scenery.tilters(from, to);
-    if (tilters.empty()) return 1;
-    const Bounds bed = census.surroundings(particles.peek(), to - from, settings.periodic, workers);
-    std::size_t tilts = 1;
-    for (const Scenery::Tilter& tilter : tilters) {
-        if (tilter.bounds.overlaps(bed)) tilts = std::max(tilts, tilter.pieces);
+    /// Makes a stage of each of the next steps, as many as are worth holding at once, and returns how many.
+    std::uint64_t prepare_stages(std::uint64_t most) {
+        if (stages_.size() < most) stages_.resize(most);
+        const CollisionWorld& colliders = collision_world();
+        // Many moving colliders take long enough for each thread to prepare a stage.
+        const std::uint64_t at_once = colliders.hierarchy().moving_frames().size() > 64 ? workers_.count() : 1;
+        std::uint64_t count = 0;
+        for (std::size_t segments = 0; count < most && segments < most_motion_segments;) {
+            const std::uint64_t first = count;
+            count = std::min(first + at_once, most);
+            workers_.for_each(count - first, [&](std::size_t index) {
+                const std::uint64_t k = first + index;
+                colliders.prepare_stage(settings_, environment_.time(k), environment_.time(k + 1), settings_.dt,
+                                        stages_[k]);
+            });
+            for (std::uint64_t k = first; k < count; ++k) segments += stages_[k].motion_segments.size();
+        }
+        return count;
     }
-    return double(tilts);
-}
 
-void World::State::take_stage(double from, double to, double duration, const Census& census) {
-    scenery.trace(settings, from, to, duration, workspace.stages[0]);
-    Stage& stage = workspace.stages[0].stage;
-    stage.stride = census.stride(settings.periodic);
-    const ParticlesView view = particles.view();
-
-    Bed& bed = workspace.movers->bed;
-    bed.clear();
-    if (census.leaning > 0 || !bonds.states.empty()) {
-        const Bed::Context context{stage, view, bonds, workspace.journals, workers};
-        timed(Phase::find_contacts, [&] { bed.find_contacts(context, census); });
-        timed(Phase::solve_contacts, [&] { bed.solve(context); });
+    /// Throws `Error` if the device cannot run this world.
+    void load_device() {
+        if (!world_.device) world_.device = cuda::open_back_end(world_.execution.device);
+        if (particles_collide()) particles_.count_balls();  // The device does not say which kind it has removed.
+        const auto emits_balls = [](const EmitterTables& tables) { return tables.sizes.largest() > 0; };
+        if (particles_collide() ||
+            (settings_.particle_collisions && std::ranges::any_of(world_.emitters.tables, emits_balls))) {
+            throw Error(
+                fmt::format("this scene's particles collide with each other, which the device {} cannot simulate; "
+                            "set world.particle_collisions to false, or use the device cpu",
+                            name_of(world_.execution.device)));
+        }
+        if (!world_.contact_cache.contacts.empty()) world_.contact_cache.clear(particles_.view());
+        world_.device->load(collision_world(), particles_, workers_);
     }
-    timed(Phase::fly, [&] {
-        workspace.movers->traffic.fly(stage, view, bed, workspace.journals, workers);
-        keep_sorted();
-    });
-}
 
-/// Now and then, puts neighbours in space next to each other in memory.
-void World::State::keep_sorted() {
-    if (particles.size() < 1024 || workspace.stages_since_sorted++ % 32 != 0) return;
-    particles.reorder(workspace.movers->traffic.spatial_order(), workers);
-    id_order.invalidate();
-}
+    // What both kinds share.
 
-void World::State::cull() {
-    const Cull cull = cull_of(settings, has_lifetimes);
-    if (cull.empty()) return;
-    const ParticlesView view = particles.view();
-    workers.for_ranges(view.size, 8192, [&](std::size_t first, std::size_t end) {
-        Totals& counts = workspace.journals.mine(workers).totals;
-        for (std::size_t slot = first; slot < end; ++slot) cull.apply(view, slot, time_at(steps + 1), counts);
-    });
-}
+    void emit() {
+        if (!world_.emitters.may_emit(1, environment_)) return;
+        timed(Phase::emit, [&] { world_.emitters.emit({environment_, world_.colliders, particles_}); });
+    }
 
-void World::State::publish() {
-    timed(Phase::publish, [&] {
-        const std::size_t first = events.size();
-        // A device closes its own gaps.
-        if (workspace.journals.publish(totals, events, workers) && !workspace.device) remove_gone();
-        if (!scenery.renumbers()) return;
-        for (Event& event : std::span(events).subspan(first))
-            event.feature = scenery.number_of({event.other, event.feature});
-    });
-}
+    /// Brings all that follows from the colliders up to date.
+    void prepare() {
+        ColliderSet& colliders = world_.colliders;
+        static_cast<void>(collision_world());
+        if (std::exchange(colliders.supports_changed, false)) {
+            for (std::uint8_t& flags : std::span(particles_.view().status, particles_.size()))
+                flags = status::woken(flags);
+        }
+        if (std::exchange(collider_revision_, colliders.revision()) != colliders.revision()) {
+            world_.tallies.update(colliders.all());
+            sleeping_loads_ = {};
+            next_fitting_ = 0;
+        }
+        if (particles_.size() > 0 && (environment_.steps >= next_fitting_ || particles_.size() > 2 * fitted_count_)) {
+            colliders.fit_distance_fields(particles_.size(), typical_room(particles_.peek(), settings_.dt),
+                                          environment_);
+            next_fitting_ =
+                environment_.steps + (world_.execution.device == Device::cpu ? longest_batch : steps_between_fetches);
+            fitted_count_ = particles_.size();
+        }
+        if (world_.execution.device != Device::cpu) load_device();
+    }
 
-}  // namespace carom
+    /// Puts the threads' events in time order, and drops the particles that have gone.
+    void publish() {
+        timed(Phase::publish, [&] {
+            const std::size_t first = world_.events.size();
+            // A device closes its own gaps.
+            if (event_buffers_.publish(world_.totals, world_.events, workers_) && !world_.device) world_.remove_gone();
+            const CollisionWorld& colliders = collision_world();
+            if (!colliders.renumbers()) return;
+            for (Event& event : std::span(world_.events).subspan(first))
+                event.feature = colliders.number_of({event.other, event.feature});
+        });
+    }
+
+    void open_tallies() {
+        if (world_.tallies.empty()) return;
+        for (EventBuffer& buffer : event_buffers_.all())
+            buffer.accumulator.open(world_.tallies, particles_, tallies_lock_);
+    }
+
+    /// Adds the threads' loads, and the weight of the sleeping particles, to the tallies.
+    void close_tallies(std::uint64_t steps_taken) {
+        if (world_.tallies.empty()) return;
+        std::vector<SleepStart> sleep_starts;
+        for (EventBuffer& buffer : event_buffers_.all()) buffer.accumulator.flush(sleep_starts);
+        const auto has_sleepers = [&] {
+            return world_.device ? world_.device->has_sleepers() : SleepingLoads::count(particles_.peek()) > 0;
+        };
+        if (!collision_world().measures_load() || (sleeping_loads_.empty() && !has_sleepers())) return;
+
+        const double last_start = double(environment_.steps - 1) * settings_.dt;
+        collision_world().prepare_stage(settings_, last_start, environment_.time(), settings_.dt, stages_[0]);
+        sleeping_loads_.add_steps(stages_[0].stage, steps_taken, particles_.peek(), std::move(sleep_starts),
+                                  world_.tallies);
+    }
+
+    /// Whether a sleeping particle's weight may count, and it may wake or go with no other particle's help.
+    [[nodiscard]] bool has_gauged_sleepers_that_may_wake() const {
+        return collision_world().measures_load() && settings_.gravity != Vec3d{} &&
+               (particles_.has_lifetimes() || !collision_world().hierarchy().moving_frames().empty());
+    }
+
+    [[nodiscard]] bool particles_collide() const {
+        return settings_.particle_collisions && particles_.has_balls() && particles_.size() > 1;
+    }
+
+    [[nodiscard]] RemovalRules removal_rules() const {
+        return {settings_.bounds.value_or(Bounds{}), settings_.bounds.has_value(), particles_.has_lifetimes()};
+    }
+
+    [[nodiscard]] const CollisionWorld& collision_world() const { return world_.colliders.built(environment_); }
+
+    template <typename Work>
+    void timed(Phase phase, const Work& work) {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        world_.phase_times[std::size_t(phase)].seconds +=
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+
+    WorldState& world_;
+    Environment& environment_ = world_.environment;
+    const WorldSettings& settings_ = environment_.settings;
+    const Workers& workers_ = environment_.workers;
+    ParticleSet& particles_ = world_.particles;
+
+    BallisticStepper ballistic_stepper_;
+    ContactSolver contact_solver_;
+    ToiSolver toi_solver_;
+    std::vector<StageStore> stages_{1};
+    EventBuffers event_buffers_;
+    SleepingLoads sleeping_loads_;
+    std::mutex tallies_lock_;
+
+    unsigned stages_taken_ = 0;
+    std::uint64_t collider_revision_ = 0;
+    std::uint64_t next_fitting_ = 0;  ///< The step at which the distance fields are next fitted to the particles.
+    std::size_t fitted_count_ = 0;
+};
+
+}  // namespace carom::engine
+
+void carom::World::step(std::uint64_t count) {
+    if (!state_->stepper) state_->stepper = std::make_shared<engine::Stepper>(*state_);
+    state_->stepper->step(count);
+}

@@ -1,155 +1,225 @@
-// A world's life cycle, settings and snapshots.
+// A world's public functions, but for the step, the contacts and snapshots. Most pass the call on to one of its parts.
 #include "carom/sim/world.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "carom/sim/validate.hpp"
+#include "sim/src/ballistic/cuda/back_end.hpp"
+#include "sim/src/measure/survey.hpp"
 #include "sim/src/world/state.hpp"
 
 namespace carom {
 
-World::State::State(WorldSettings initial, Execution how)
-    : settings(std::move(initial)), execution(how), workers(how.threads) {
+using namespace engine;
+
+World::World(WorldSettings settings, Execution execution) {
     validate(settings);
-    open_device(how.device);
-}
-
-World::World(WorldSettings settings, Execution execution)
-    : state_(std::make_unique<State>(std::move(settings), execution)) {}
-
-void World::load(const Snapshot& snapshot) {
-    const auto require = [](bool holds, std::string_view what) {
-        if (!holds) throw Error(fmt::format("the snapshot's {} are damaged", what));
-    };
-    State& state = *state_;
-    state.steps = snapshot.steps;
-    state.totals = snapshot.totals;
-    add_colliders(snapshot.colliders);
-    state.books = Books(snapshot.accounts, state.colliders);
-    for (const Emitter& emitter : snapshot.emitters) add_emitter(emitter);
-    require(snapshot.emitter_states.size() == snapshot.emitters.size(), "emitters");
-    for (const EmitterState& emitter : snapshot.emitter_states) require(std::isfinite(emitter.owed), "emitters");
-    state.emitter_states = snapshot.emitter_states;
-
-    require(snapshot.status.size() == snapshot.particles.size(), "particles");
-    add_particles(snapshot.particles);
-    const ParticlesView particles = state.particles.view();
-    for (std::size_t slot = 0; slot < particles.size; ++slot) {
-        const Particle& particle = snapshot.particles[slot];
-        require(particle.id < snapshot.next_id && (slot == 0 || particle.id > particles.id[slot - 1]), "particles");
-        require(snapshot.status[slot] < status::gone, "particles");
-        particles.id[slot] = particle.id;
-        particles.status[slot] = std::uint8_t(snapshot.status[slot]);
-    }
-    state.next_id = snapshot.next_id;
-    for (const Bond& bond : snapshot.bonds)
-        state.bonds.load(particles, state.slot_of(bond.particle), bond, state.colliders.size());
-    state.sleepers_stale = false;
+    state_ = std::make_unique<State>(State{{{std::move(settings), Workers(execution.threads)}, execution}});
+    state_->device = cuda::open_back_end(execution.device);
 }
 
 World::World(const World& other) {
-    static_cast<void>(other.state_->now());  // So that no reader of the other builds its scenery while that is copied.
+    // So that no reader of the other world builds or fetches anything while that is copied.
+    static_cast<void>(other.state_->colliders.now(other.state_->environment));
     static_cast<void>(other.state_->particles.peek());
     state_ = std::make_unique<State>(*other.state_);
+    state_->stepper.reset();
+    state_->device.reset();
 }
 
-World::World(World&& other) noexcept = default;
 World& World::operator=(const World& other) {
     if (this != &other) *this = World(other);
     return *this;
 }
+
+World::World(World&& other) noexcept = default;
 World& World::operator=(World&& other) noexcept = default;
 World::~World() = default;
 
-Snapshot World::snapshot() const {
-    const State& state = *state_;
-    Snapshot saved{state.settings,
-                   state.colliders,
-                   state.emitters,
-                   state.emitter_states,
-                   state.steps,
-                   state.next_id,
-                   state.totals,
-                   particles(),
-                   {},
-                   {},
-                   state.books.accounts()};
-    const ParticlesView view = state.particles.peek();
-    saved.status.reserve(view.size);
-    saved.bonds.reserve(state.bonds.states.size());
-    for (const std::uint32_t slot : state.slots_by_id()) {
-        saved.status.push_back(state.sleepers_stale ? status::woken(view.status[slot]) : view.status[slot]);
-        state.bonds.save(view, slot, saved.bonds);
-    }
-    return saved;
-}
-
-void World::restore(const Snapshot& snapshot) {
-    World restored(snapshot, execution());
-    restored.state_->scenery = std::move(state_->scenery);
-    restored.state_->workspace.device = std::move(state_->workspace.device);
-    *this = std::move(restored);
-}
-
 std::span<const Event> World::events() const { return state_->events; }
-std::uint64_t World::steps() const { return state_->steps; }
-double World::time() const { return state_->time_at(state_->steps); }
+std::uint64_t World::steps() const { return state_->environment.steps; }
+double World::time() const { return state_->environment.time(); }
 const Totals& World::totals() const { return state_->totals; }
 std::span<const PhaseTime> World::phase_times() const { return state_->phase_times; }
-const WorldSettings& World::settings() const { return state_->settings; }
+std::uint64_t World::hash() const { return state_->particles.hash(workers()); }
+const WorldSettings& World::settings() const { return state_->environment.settings; }
 Execution World::execution() const { return state_->execution; }
-const Workers& World::workers() const { return state_->workers; }
+const Workers& World::workers() const { return state_->environment.workers; }
 
 void World::set_execution(Execution execution) {
-    if (execution.device != state_->execution.device) state_->open_device(execution.device);
-    if (execution.threads != state_->execution.threads) state_->workers = Workers(execution.threads);
+    if (execution.device != state_->execution.device) {
+        std::shared_ptr<cuda::BackEnd> opened = cuda::open_back_end(execution.device);
+        state_->particles.recall();
+        state_->device = std::move(opened);
+    }
+    if (execution.threads != state_->execution.threads) state_->environment.workers = Workers(execution.threads);
     state_->execution = execution;
 }
 
 void World::set_settings(WorldSettings settings) {
-    State& state = *state_;
     validate(settings);
-    if (state.steps > 0 && settings.dt != state.settings.dt) throw Error("dt cannot change once a step has been taken");
-    const bool boxed_anew = settings.periodic != state.settings.periodic;
-    const ParticlesView particles = state.particles.view();
-    for (const Emitter& emitter : state.emitters) validate(emitter, settings);
-    for (std::size_t slot = 0; slot < particles.size; ++slot) validate(particles.particle_at(slot), settings);
-    for (const Collider& collider : state.colliders) {
+    if (steps() > 0 && settings.dt != this->settings().dt) throw Error("dt cannot change once a step has been taken");
+    const ParticlesView view = state_->particles.view();
+    for (const Emitter& emitter : emitters()) validate(emitter, settings);
+    for (std::size_t slot = 0; slot < view.size; ++slot) validate(view.particle_at(slot), settings);
+    for (const Collider& collider : colliders()) {
         validate(collider.motion, settings);
         if (collider.material.value_or(0) >= settings.materials.size()) validate(collider, settings);
     }
 
-    state.settings = std::move(settings);
-    for (std::size_t slot = 0; slot < particles.size; ++slot) {
-        if (boxed_anew) state.particles.set(slot, state.admit(particles.particle_at(slot)));
-        particles.status[slot] |= status::fresh;
+    const bool has_new_box = settings.periodic != this->settings().periodic;
+    state_->environment.settings = std::move(settings);
+    for (std::size_t slot = 0; slot < view.size; ++slot) {
+        if (has_new_box) state_->particles.replace(slot, view.particle_at(slot), state_->environment);
+        view.status[slot] |= status::fresh;
     }
-    state.scenery_changed();
+    state_->colliders.invalidate();
 }
 
+// Particles.
+
+ParticleId World::add_particle(const Particle& particle) { return add_particles({&particle, 1}); }
+
+ParticleId World::add_particles(std::span<const Particle> particles) {
+    return state_->particles.add(particles, state_->environment);
+}
+
+ParticleId fill(World& world, const Fill& request) {
+    return engine::fill({world.state_->environment, world.state_->colliders, world.state_->particles}, request);
+}
+
+void World::set_particle(const Particle& particle) {
+    validate(particle, settings());
+    state_->particles.replace(state_->particles.slot_of(particle.id), particle, state_->environment);
+    if (particle.radius == 0) state_->particles.count_balls();
+}
+
+void World::remove_particles(std::span<const ParticleId> ids) {
+    std::vector<std::size_t> slots;
+    for (const ParticleId id : ids) slots.push_back(state_->particles.slot_of(id));
+    for (const std::size_t slot : slots) state_->particles.view().status[slot] = status::gone;
+    state_->remove_gone();
+}
+
+void World::keep_share(Share share) {
+    if (share.index >= share.count) throw Error("a share's index must be less than the number of shares");
+    state_->particles.share = share;
+    const ParticlesView view = state_->particles.view();
+    for (std::size_t slot = 0; slot < view.size; ++slot) {
+        if (!share.holds(view.id[slot])) view.status[slot] = status::gone;
+    }
+    state_->remove_gone();
+}
+
+std::size_t World::particle_count() const { return state_->particles.size(); }
+bool World::has_balls() const { return state_->particles.has_balls(); }
+ParticleId World::next_id() const { return state_->particles.next_id; }
+bool World::contains(ParticleId id) const { return state_->particles.find(id).has_value(); }
+
+Particle World::particle(ParticleId id) const {
+    return state_->particles.peek().particle_at(state_->particles.slot_of(id));
+}
+
+std::vector<Particle> World::particles(std::size_t first, std::size_t count) const {
+    std::span<const std::uint32_t> slots = state_->particles.slots_by_id();
+    slots = slots.subspan(std::min(first, slots.size()));
+    slots = slots.first(std::min(count, slots.size()));
+    const ParticlesView view = state_->particles.peek();
+    std::vector<Particle> particles;
+    particles.reserve(slots.size());
+    for (const std::uint32_t slot : slots) particles.push_back(view.particle_at(slot));
+    return particles;
+}
+
+std::vector<Particle> World::particles_in(const Bounds& box) const {
+    return state_->particles.overlapping(box, settings().periodic);
+}
+
+// Colliders.
+
+ColliderId World::add_collider(Collider collider) { return add_colliders({std::move(collider)}); }
+std::span<const Collider> World::colliders() const { return state_->colliders.all(); }
+Transformd World::pose(ColliderId id) const { return state_->colliders.pose(id, state_->environment); }
+
+ColliderId World::add_colliders(std::vector<Collider> colliders) {
+    return state_->colliders.add(std::move(colliders), state_->environment);
+}
+
+void World::set_collider(ColliderId id, Collider collider) {
+    state_->colliders.set(id, std::move(collider), state_->environment);
+}
+
+void World::set_motion(ColliderId id, Motion motion) {
+    state_->colliders.set_motion(id, std::move(motion), state_->environment);
+}
+
+void World::move_collider(ColliderId id, const Vec3d& position, const Quatd& rotation) {
+    state_->colliders.move(id, position, rotation, state_->environment);
+}
+
+std::optional<Touch> World::sweep(const Vec3d& from, const Vec3d& to, double radius, Mask mask, Sensors sensors) const {
+    return state_->colliders.sweep(from, to, radius, mask, sensors, state_->environment);
+}
+
+std::optional<Touch> World::nearest(const Vec3d& point, double within, Mask mask) const {
+    return state_->colliders.nearest(point, within, mask, state_->environment);
+}
+
+std::optional<ColliderId> World::solid_at(const Vec3d& point, Mask mask) const {
+    return state_->colliders.solid_at(point, mask, state_->environment);
+}
+
+// Sums.
+
+Tally World::tally(ColliderId id) const { return exact_tally({&id, 1}).rounded(); }
+
+ExactTally World::exact_tally(std::span<const ColliderId> ids) const {
+    ExactTally total;
+    for (const ColliderId id : ids) {
+        state_->colliders.check(id);
+        if (const ExactTally* sums = state_->tallies.find(id)) total += *sums;
+    }
+    return total;
+}
+
+std::vector<ColliderId> World::tallied_among(std::span<const ColliderId> ids) const {
+    assert(std::ranges::is_sorted(ids));
+    if (!ids.empty()) state_->colliders.check(ids.back());
+    return state_->tallies.tallied_among(ids);
+}
+
+std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
+    return state_->tallies.triangle_tallies(id, state_->colliders.check(id).shape);
+}
+
+Survey World::survey(const std::optional<Bounds>& box) const {
+    return engine::survey(state_->particles.peek(), box.value_or(Bounds{splat(-infinity), splat(infinity)}),
+                          state_->environment);
+}
+
+// Emitters.
+
 EmitterId World::add_emitter(Emitter emitter) {
-    state_->check(emitter);
-    state_->emitter_tables.emplace_back(emitter);
-    state_->emitters.push_back(std::move(emitter));
-    state_->emitter_states.emplace_back();
-    return EmitterId(state_->emitters.size() - 1);
+    validate(emitter, settings());
+    if (emitter.parent) state_->colliders.check(*emitter.parent);
+    state_->emitters.tables.emplace_back(emitter);
+    state_->emitters.emitters.push_back(std::move(emitter));
+    state_->emitters.states.emplace_back();
+    return EmitterId(emitters().size() - 1);
 }
 
 void World::set_emitter(EmitterId id, Emitter emitter) {
-    if (id >= state_->emitters.size()) throw Error(fmt::format("there is no emitter {}", id));
-    state_->check(emitter);
-    state_->emitter_tables[id] = EmitterTables(emitter);
-    state_->emitters[id] = std::move(emitter);
+    if (id >= emitters().size()) throw Error(fmt::format("there is no emitter {}", id));
+    validate(emitter, settings());
+    if (emitter.parent) state_->colliders.check(*emitter.parent);
+    state_->emitters.tables[id] = EmitterTables(emitter);
+    state_->emitters.emitters[id] = std::move(emitter);
 }
 
-void World::State::check(const Emitter& emitter) const {
-    validate(emitter, settings);
-    if (emitter.parent) check_collider_id(*emitter.parent);
-}
-
-std::span<const Emitter> World::emitters() const { return state_->emitters; }
-std::span<const EmitterState> World::emitter_states() const { return state_->emitter_states; }
+std::span<const Emitter> World::emitters() const { return state_->emitters.emitters; }
+std::span<const EmitterState> World::emitter_states() const { return state_->emitters.states; }
 
 }  // namespace carom

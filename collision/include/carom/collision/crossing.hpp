@@ -23,7 +23,7 @@ CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, cons
     if (starts_inside && !ends_inside && !exit.found()) exit = {1, start.normal};
     const bool through = entry.found() && exit.found();
     if (!starts_inside && (ends_inside || through)) found(entry);
-    if (!ends_inside && (starts_inside || through)) found(Hit{1 - exit.share, exit.normal});
+    if (!ends_inside && (starts_inside || through)) found(Hit{1 - exit.fraction, exit.normal});
 }
 
 /// Whether a line passes on the left of the edge from `a` to `b`. The two faces at a seam get opposite answers, even
@@ -45,23 +45,25 @@ CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, cons
 }
 
 template <typename Found>
-CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Facet& facet, const Found& found) {
-    const auto& [a, b, c] = facet.corners;
-    const double share = plane_passage(from, to, a, facet.normal);
-    if (share > 1) return;
+CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Triangle& triangle,
+                                        const Found& found) {
+    const auto& [a, b, c] = triangle.corners;
+    const double fraction = plane_passage(from, to, a, triangle.normal);
+    if (fraction > 1) return;
     const bool left = passes_left(from, to - from, a, b);
     if (left == passes_left(from, to - from, b, c) && left == passes_left(from, to - from, c, a)) {
-        found(Hit{share, facet.normal});
+        found(Hit{fraction, triangle.normal});
     }
 }
 
 template <typename Found>
 CAROM_DEVICE_CALL inline void crossings(const Vec3d& from, const Vec3d& to, const Strip& strip, const Found& found) {
-    const double share = plane_passage(from, to, strip.from, strip.across());
+    const double fraction = plane_passage(from, to, strip.from, strip.across());
     const auto left_of = [&](const Edge& end) {
         return passes_left(from, to - from, end.origin, end.origin + end.along);
     };
-    if (share <= 1 && left_of(strip.edge(0)) != left_of(strip.edge(1))) found(Hit{share, normalized(strip.across())});
+    if (fraction <= 1 && left_of(strip.edge(0)) != left_of(strip.edge(1)))
+        found(Hit{fraction, normalized(strip.across())});
 }
 
 }  // namespace carom

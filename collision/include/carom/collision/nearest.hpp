@@ -11,7 +11,7 @@ struct Nearest {
     double curvature = 0;        ///< How fast the normal turns as the given point moves sideways. Negative in a bowl.
     Vec3d axis{};                ///< Along this unit vector it does not turn. Zero if there is none.
 
-    [[nodiscard]] constexpr Vec3d foot(const Vec3d& point) const { return point - normal * distance; }
+    [[nodiscard]] constexpr Vec3d surface_point(const Vec3d& point) const { return point - normal * distance; }
 };
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Plane& plane) {
@@ -20,7 +20,7 @@ struct Nearest {
 
 [[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
     const auto& [origin, along, low, high] = capsule.core;
-    const double level = share_along(point, origin, along);
+    const double level = fraction_along(point, origin, along);
     const Vec3d offset = point - origin - along * clamp(level, low, high);
     const double distance = length(offset);
     const Vec3d axis = level > low && level < high ? normalized(along) : Vec3d{};
@@ -28,14 +28,14 @@ struct Nearest {
     return {distance - capsule.radius, offset / distance, 1 / distance, axis};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Bowl& bowl) {
-    const Nearest outside = nearest(point, Capsule{{bowl.centre, {}}, bowl.radius});
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const HollowSphere& hollow_sphere) {
+    const Nearest outside = nearest(point, Capsule{{hollow_sphere.centre, {}}, hollow_sphere.radius});
     return {-outside.distance, -outside.normal, -outside.curvature};
 }
 
 /// The nearer of `best` and one of a face's edges. `side` is the face's normal toward the point.
-[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest_rim(const Vec3d& point, const Edge& edge, const Vec3d& side,
-                                                           double tolerance, const Nearest& best) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest_edge(const Vec3d& point, const Edge& edge, const Vec3d& side,
+                                                            double tolerance, const Nearest& best) {
     const Nearest rim = nearest(point, Capsule{edge, 0});
     if (!(rim.distance < best.distance)) return best;
     const bool on_face = length(reject(rim.normal, side)) * rim.distance <= tolerance && dot(rim.normal, side) > 0;
@@ -49,13 +49,14 @@ template <int edges, typename Face>
     const Vec3d side = height >= 0 ? normal : -normal;
     if (face.covers(point)) return {abs(height), side};
     Nearest best;
-    for (int edge = 0; edge < edges; ++edge) best = nearest_rim(point, face.edge(edge), side, tolerance, best);
+    for (int edge = 0; edge < edges; ++edge) best = nearest_edge(point, face.edge(edge), side, tolerance, best);
     return best;
 }
 
 /// A point within `tolerance` of lying over the face gets the face's normal.
-[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Facet& facet, double tolerance = 0) {
-    return nearest_face<3>(point, facet, facet.corners[0], facet.normal, tolerance);
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Triangle& triangle,
+                                                       double tolerance = 0) {
+    return nearest_face<3>(point, triangle, triangle.corners[0], triangle.normal, tolerance);
 }
 
 [[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Strip& strip, double tolerance = 0) {
@@ -70,7 +71,7 @@ template <int edges, typename Face>
     }
     if (signed_distance(*face, point) <= 0 || polytope.covers(*face, point)) return nearest(point, *face);
     Nearest best;
-    for (const Edge& edge : polytope.edges) best = nearest_rim(point, edge, face->normal, tolerance, best);
+    for (const Edge& edge : polytope.edges) best = nearest_edge(point, edge, face->normal, tolerance, best);
     return best;
 }
 

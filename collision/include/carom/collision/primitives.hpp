@@ -14,7 +14,7 @@ namespace carom {
 /// Solid where the signed distance is negative.
 using Plane = HalfSpace<double>;
 
-/// The points `origin + share * along` for shares from `low` to `high`, either of which may be infinite.
+/// The points `origin + fraction * along` for shares from `low` to `high`, either of which may be infinite.
 template <typename Real>
 struct EdgeOf {
     Vec3<Real> origin, along;
@@ -30,7 +30,7 @@ struct Capsule {
 };
 
 /// Solid outside a sphere.
-struct Bowl {
+struct HollowSphere {
     Vec3d centre;
     double radius = 0;
 };
@@ -38,7 +38,7 @@ struct Bowl {
 /// A two-sided triangle. The normal is zero if it is so flat that only its edges count.
 /// The alignment halves the loads that a GPU needs for one.
 template <typename Real>
-struct alignas(16) alignas(Real) FacetOf {
+struct alignas(16) alignas(Real) TriangleOf {
     std::array<Vec3<Real>, 3> corners;
     Vec3<Real> normal;
 
@@ -53,7 +53,7 @@ struct alignas(16) alignas(Real) FacetOf {
     }
 };
 
-using Facet = FacetOf<double>;
+using Triangle = TriangleOf<double>;
 
 /// A two-sided segment drawn out for ever along the unit vector `up`, which is at right angles to it.
 struct Strip {
@@ -76,15 +76,15 @@ struct Polytope {
 
     /// Whether a point lies over or under one face.
     [[nodiscard]] constexpr bool covers(const Plane& face, const Vec3d& point) const {
-        const Vec3d foot = point - face.normal * signed_distance(face, point);
+        const Vec3d surface_point = point - face.normal * signed_distance(face, point);
         for (const Plane& plane : planes) {
-            if (&plane != &face && signed_distance(plane, foot) > 0) return false;
+            if (&plane != &face && signed_distance(plane, surface_point) > 0) return false;
         }
         return true;
     }
 };
 
-[[nodiscard]] Facet make_facet(const Vec3d& a, const Vec3d& b, const Vec3d& c);
+[[nodiscard]] Triangle make_triangle(const Vec3d& a, const Vec3d& b, const Vec3d& c);
 
 /// Drops each plane that a parallel one makes needless, so that every face has one plane.
 [[nodiscard]] std::vector<Plane> distinct_planes(std::span<const Plane> planes);

@@ -18,7 +18,7 @@ struct CastOf {
     Real radius = 0;
     Real tolerance = 0;  ///< Lengths under this are rounding. Far less than the radius, if that is to seal seams.
 
-    [[nodiscard]] constexpr Vec3<Real> at(Real share) const { return from + move * share; }
+    [[nodiscard]] constexpr Vec3<Real> at(Real fraction) const { return from + move * fraction; }
     [[nodiscard]] constexpr Bounds bounds() const {
         return Bounds{min(from, from + move), max(from, from + move)}.grown(radius);
     }
@@ -26,10 +26,10 @@ struct CastOf {
 
 template <typename Real>
 struct HitOf {
-    Real share = infinity;  ///< Of the move. From 1 up, it is a miss.
-    Vec3<Real> normal{};    ///< Toward the ball.
+    Real fraction = infinity;  ///< Of the move. From 1 up, it is a miss.
+    Vec3<Real> normal{};       ///< Toward the ball.
 
-    [[nodiscard]] constexpr auto found() const { return share < Real(1); }
+    [[nodiscard]] constexpr auto found() const { return fraction < Real(1); }
 };
 
 using Cast = CastOf<double>;
@@ -78,61 +78,63 @@ template <typename Real>
 /// Against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end.
 /// The normal is not of unit length, which most of a face's edges never need.
 template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rod(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
-                                                             Real thickness) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_edge(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
+                                                              Real thickness) {
     const auto& [origin, along, low, high] = edge;
     const Real reach = cast.radius + thickness;
-    const Real start = share_along(cast.from, origin, along);
-    const Real rate = share_along(cast.move, {}, along);
+    const Real start = fraction_along(cast.from, origin, along);
+    const Real rate = fraction_along(cast.move, {}, along);
     Vec3<Real> offset = cast.from - origin - along * start;
     Vec3<Real> move = cast.move - along * rate;
 
     // Nothing of it can be touched before the endless cylinder is.
-    Real share = entry_time(offset, move, reach);
-    const Real entry = select(length_squared(offset) > square(reach), share, Real(0));
+    Real fraction = entry_time(offset, move, reach);
+    const Real entry = select(length_squared(offset) > square(reach), fraction, Real(0));
     if (!any(entry < Real(1))) return {};
     const Real level = start + rate * min(entry, Real(1));
     const Real end = clamp(level, low, high);
     if (const auto beyond = end != level && entry < Real(1); any(beyond)) {
         offset = select(beyond, cast.from - (origin + along * end), offset);
         move = select(beyond, cast.move, move);
-        share = select(beyond, entry_time(offset, move, reach), share);
+        fraction = select(beyond, entry_time(offset, move, reach), fraction);
     }
-    if (!any(share < Real(1))) return {};
-    const Vec3<Real> outward = offset + move * share;
-    return {select(share < Real(1), share, Real(infinity)), select(length_squared(outward) > Real(0), outward, -move)};
+    if (!any(fraction < Real(1))) return {};
+    const Vec3<Real> outward = offset + move * fraction;
+    return {select(fraction < Real(1), fraction, Real(infinity)),
+            select(length_squared(outward) > Real(0), outward, -move)};
 }
 
 [[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Capsule& capsule) {
-    const Hit hit = sweep_rod(cast, capsule.core, capsule.radius);
-    return hit.found() ? Hit{hit.share, normalized(hit.normal)} : Hit{};
+    const Hit hit = sweep_edge(cast, capsule.core, capsule.radius);
+    return hit.found() ? Hit{hit.fraction, normalized(hit.normal)} : Hit{};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const Bowl& bowl) {
-    const Vec3d offset = cast.from - bowl.centre;
-    const auto [a, b, c, discriminant] = distance_equation(offset, cast.move, max(bowl.radius - cast.radius, 0.0));
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const HollowSphere& hollow_sphere) {
+    const Vec3d offset = cast.from - hollow_sphere.centre;
+    const auto [a, b, c, discriminant] =
+        distance_equation(offset, cast.move, max(hollow_sphere.radius - cast.radius, 0.0));
     if (a == 0) return {};
     const double root = sqrt(max(discriminant, 0.0));
-    const double share = b > 0 ? max(-c, 0.0) / (root + b) : (root - b) / a;
-    if (!(share < 1)) return {};
-    const Vec3d outward = offset + cast.move * share;
-    return {share, -normalized(length_squared(outward) > 0 ? outward : cast.move)};
+    const double fraction = b > 0 ? max(-c, 0.0) / (root + b) : (root - b) / a;
+    if (!(fraction < 1)) return {};
+    const Vec3d outward = offset + cast.move * fraction;
+    return {fraction, -normalized(length_squared(outward) > 0 ? outward : cast.move)};
 }
 
 /// The first touch of a face's `count` edges, given by `edge_at`. `side` is the face's normal toward the ball.
 template <typename Real, typename EdgeAt>
-[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_rim(const CastOf<Real>& cast, int count, const EdgeAt& edge_at,
-                                                             const Vec3<Real>& side) {
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_edges(const CastOf<Real>& cast, int count,
+                                                               const EdgeAt& edge_at, const Vec3<Real>& side) {
     HitOf<Real> first;
     for (int edge = 0; edge < count; ++edge) {
-        const HitOf<Real> hit = sweep_rod(cast, edge_at(edge), Real(0));
-        first = {min(hit.share, first.share), select(hit.share < first.share, hit.normal, first.normal)};
+        const HitOf<Real> hit = sweep_edge(cast, edge_at(edge), Real(0));
+        first = {min(hit.fraction, first.fraction), select(hit.fraction < first.fraction, hit.normal, first.normal)};
     }
     if (!any(first.found())) return {};
     // Right on a seam, the normal from the edge is mostly rounding. The face's own is the true one.
     const auto on_face = length_squared(reject(first.normal, side)) <= square(cast.tolerance) &&
                          dot(first.normal, side) > Real(0) && dot(side, cast.move) < Real(0);
-    return {first.share, select(on_face, side, normalized(first.normal))};
+    return {first.fraction, select(on_face, side, normalized(first.normal))};
 }
 
 /// Against a two-sided flat face: the time to its plane, the inside test, and failing that its edges and corners.
@@ -145,22 +147,22 @@ template <int edges, typename Real, typename Face>
     const Vec3<Real> toward = select(height >= Real(0), across, -across);
     const Real gap = abs(height) - cast.radius * width;
     const Real closing = -dot(toward, cast.move);
-    const Real share = closing_time(gap, closing);
-    const auto near = share < Real(1) || gap <= -cast.tolerance * width;
+    const Real fraction = closing_time(gap, closing);
+    const auto near = fraction < Real(1) || gap <= -cast.tolerance * width;
     if (!any(near)) return {};
 
     const Vec3<Real> side = toward * Real(1 / width);
-    const auto covered = face.covers(cast.at(select(share < Real(1), share, Real(0))));
-    const auto past_rim = near && !covered;
-    if (!any(past_rim)) return {share, side};
-    const HitOf<Real> rim = sweep_rim(
+    const auto covered = face.covers(cast.at(select(fraction < Real(1), fraction, Real(0))));
+    const auto past_edge = near && !covered;
+    if (!any(past_edge)) return {fraction, side};
+    const HitOf<Real> rim = sweep_edges(
         cast, edges, [&](int edge) { return face.edge(edge); }, side);
-    return {select(past_rim, rim.share, share), select(past_rim, rim.normal, side)};
+    return {select(past_edge, rim.fraction, fraction), select(past_edge, rim.normal, side)};
 }
 
 template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep(const CastOf<Real>& cast, const FacetOf<Real>& facet) {
-    return sweep_face<3>(cast, facet, facet.corners[0], facet.normal, 1);
+[[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep(const CastOf<Real>& cast, const TriangleOf<Real>& triangle) {
+    return sweep_face<3>(cast, triangle, triangle.corners[0], triangle.normal, 1);
 }
 
 [[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Strip& strip) {
@@ -186,7 +188,7 @@ template <typename Real>
     if (face == nullptr || entry > exit) return {};
 
     if (polytope.covers(*face, cast.at(max(entry, 0.0)))) return sweep(cast, *face);
-    return sweep_rim(
+    return sweep_edges(
         cast, int(polytope.edges.size()), [&](int edge) { return polytope.edges[edge]; }, face->normal);
 }
 

@@ -31,9 +31,9 @@ struct CheckpointChunk {
     std::vector<EmitterState> emitter_states{};
     std::vector<Particle> particles{};
     std::vector<std::uint32_t> status{};
-    std::vector<Bond> bonds{};
+    std::vector<SavedContact> contacts{};
     RunState run{};
-    Accounts accounts{};
+    SavedTallies tallies{};
 };
 
 struct FrameParticle {
@@ -181,9 +181,9 @@ CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trai
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
-CAROM_STORED(Bond, &S::particle, &S::other, &S::flags, &S::memory);
-CAROM_STORED(Account::Term, &S::place, &S::amount);
-CAROM_STORED(Account, &S::collider, &S::triangles, &S::terms);
+CAROM_STORED(SavedContact, &S::particle, &S::other, &S::flags, &S::memory);
+CAROM_STORED(SavedTally::Term, &S::place, &S::amount);
+CAROM_STORED(SavedTally, &S::collider, &S::triangles, &S::terms);
 CAROM_STORED(ScriptEntryState::Due, &S::step, &S::particle);
 CAROM_STORED(ScriptEntryState, &S::count, &S::finished, &S::due);
 CAROM_STORED(RunState, &S::entries, &S::named_sets, &S::stopped);
@@ -193,8 +193,8 @@ CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::o
              &S::duration, &S::named_sets, &S::script, &S::expectations, &S::look, &S::event_filter,
              Added(&S::measurements), Added(&S::sample_interval));
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
-CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::bonds,
-             &S::run, Added(&S::accounts));
+CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::contacts,
+             &S::run, Added(&S::tallies));
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
 CAROM_STORED(FrameChunk, &S::totals, &S::named_sets, &S::origin, &S::particles);
 

@@ -28,8 +28,8 @@ template <typename Real>
 
 /// The t for which `origin + t * direction` is nearest to `point`.
 template <typename Real>
-[[nodiscard]] constexpr Real share_along(const Vec3<Real>& point, const Vec3<Real>& origin,
-                                         const Vec3<Real>& direction) {
+[[nodiscard]] constexpr Real fraction_along(const Vec3<Real>& point, const Vec3<Real>& origin,
+                                            const Vec3<Real>& direction) {
     const Real span = length_squared(direction);
     return dot(point - origin, direction) / select(span > Real(0), span, Real(1));
 }
@@ -37,19 +37,19 @@ template <typename Real>
 template <typename Real>
 [[nodiscard]] constexpr Vec3<Real> project_on_line(const Vec3<Real>& point, const Vec3<Real>& origin,
                                                    const Vec3<Real>& direction) {
-    return origin + direction * share_along(point, origin, direction);
+    return origin + direction * fraction_along(point, origin, direction);
 }
 
 template <typename Real>
 [[nodiscard]] constexpr Vec3<Real> project_on_ray(const Vec3<Real>& point, const Vec3<Real>& origin,
                                                   const Vec3<Real>& direction) {
-    return origin + direction * max(share_along(point, origin, direction), Real(0));
+    return origin + direction * max(fraction_along(point, origin, direction), Real(0));
 }
 
 template <typename Real>
 [[nodiscard]] constexpr Vec3<Real> project_on_segment(const Vec3<Real>& point, const Vec3<Real>& from,
                                                       const Vec3<Real>& to) {
-    return lerp(from, to, clamp(share_along(point, from, to - from), Real(0), Real(1)));
+    return lerp(from, to, clamp(fraction_along(point, from, to - from), Real(0), Real(1)));
 }
 
 // Planes.

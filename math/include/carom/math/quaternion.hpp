@@ -103,15 +103,15 @@ template <std::floating_point Real>
 /// Turns from `a` to `b` at a steady rate, by the shorter way round.
 template <std::floating_point Real>
 [[nodiscard]] inline Quaternion<Real> slerp(const Quaternion<Real>& a, const Quaternion<Real>& b,
-                                            std::type_identity_t<Real> share) {
-    return a * from_rotation_vector(rotation_vector(conjugate(a) * b) * share);
+                                            std::type_identity_t<Real> fraction) {
+    return a * from_rotation_vector(rotation_vector(conjugate(a) * b) * fraction);
 }
 
 /// Follows the path of `slerp` with no trigonometry, at a rate that is steady only for small angles.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline Quaternion<Real> nlerp(const Quaternion<Real>& a, const Quaternion<Real>& b,
-                                                              std::type_identity_t<Real> share) {
-    return normalized(a * (Real(1) - share) + b * select(dot(a, b) < Real(0), -share, share));
+                                                              std::type_identity_t<Real> fraction) {
+    return normalized(a * (Real(1) - fraction) + b * select(dot(a, b) < Real(0), -fraction, fraction));
 }
 
 }  // namespace carom

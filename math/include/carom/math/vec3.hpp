@@ -94,8 +94,8 @@ template <std::floating_point Real>
 }
 
 template <typename Real>
-[[nodiscard]] constexpr Vec3<Real> lerp(const Vec3<Real>& a, const Vec3<Real>& b, std::type_identity_t<Real> share) {
-    return a + (b - a) * share;
+[[nodiscard]] constexpr Vec3<Real> lerp(const Vec3<Real>& a, const Vec3<Real>& b, std::type_identity_t<Real> fraction) {
+    return a + (b - a) * fraction;
 }
 
 template <typename Real>
@@ -116,6 +116,13 @@ template <typename Condition, typename Real>
 template <std::floating_point Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline bool is_finite(const Vec3<Real>& a) {
     return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z);
+}
+
+/// Shortened, if it is longer than `most`.
+template <typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> clamp_length(const Vec3<Real>& vector, Real most) {
+    const Real size = length(vector);
+    return vector * select(size > most, most / size, Real(1));
 }
 
 }  // namespace carom

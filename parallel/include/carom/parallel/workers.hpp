@@ -20,14 +20,14 @@ public:
 
     /// Calls `body(index)` for each index below `size`, in any order. An exception ends the loop and is passed on.
     /// Loops may nest.
-    template <typename Body>
-    void for_each(std::size_t size, const Body& body) const {
+    template <typename Compound>
+    void for_each(std::size_t size, const Compound& body) const {
         run(size, Callback<std::size_t>::to(body));
     }
 
     /// Calls `body(first, end)` for each run of `grain` indices. The runs do not depend on the thread count.
-    template <typename Body>
-    void for_ranges(std::size_t size, std::size_t grain, const Body& body) const {
+    template <typename Compound>
+    void for_ranges(std::size_t size, std::size_t grain, const Compound& body) const {
         for_each((size + grain - 1) / grain,
                  [&](std::size_t range) { body(range * grain, std::min(size, (range + 1) * grain)); });
     }

@@ -44,7 +44,7 @@ struct Reading {
         double whole = 0;  ///< The count of which a flow's is a share.
         double impact_wear = 0, sliding_wear = 0;
         Vec3d pivot{};
-        std::array<Fixed, 3> angular_impulse{};  ///< The moment of the impulses about the pivot, as that moved.
+        std::array<ExactSum, 3> angular_impulse{};  ///< The moment of the impulses about the pivot, as that moved.
     };
 
     std::uint64_t step = 0;

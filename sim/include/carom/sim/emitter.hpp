@@ -88,24 +88,4 @@ struct EmitterState {
 /// The box round its source, in its own frame.
 [[nodiscard]] Bounds extent_of(const Emitter& emitter);
 
-/// What is worked out once from a valid emitter, so that no step has to. It holds no state and is cheap to copy.
-struct EmitterTables {
-    explicit EmitterTables(const Emitter& emitter);
-
-    SizeDistribution sizes;
-    std::shared_ptr<const std::vector<double>> areas;  ///< Running totals over the triangles of a surface source.
-    Bounds extent;
-};
-
-class Hierarchy;
-class Workers;
-class World;
-
-/// Whether `emit` could add a particle or change the state in the steps from one world time to another.
-[[nodiscard]] bool may_emit(const Emitter& emitter, const EmitterState& state, double from, double to);
-
-/// Adds the particles that are due in the step about to be taken, and those that have waited for room.
-void emit(const Emitter& emitter, const EmitterTables& tables, EmitterState& state, EmitterId id,
-          const Hierarchy& hierarchy, World& world, const Workers& workers);
-
 }  // namespace carom

@@ -50,6 +50,18 @@ struct Contact {
     Vec3d force{};   ///< On `particle`, friction included.
 };
 
+/// Where a swept or nearby ball meets a collider.
+struct Touch {
+    ColliderId collider = 0;
+    std::int32_t feature = no_feature;
+    Vec3d point{};        ///< On the collider.
+    Vec3d normal{};       ///< Toward the ball.
+    double distance = 0;  ///< From a sweep, how far the centre travels. From `nearest`, negative inside a solid.
+};
+
+/// Whether a sweep stops at sensing surfaces.
+enum class Sensors : std::uint8_t { ignore, include };
+
 /// Counts since the world began.
 struct Totals {
     std::array<std::uint64_t, event_kind_names.size()> events{};

@@ -9,7 +9,7 @@ namespace carom {
 
 /// A number with 256 bits on each side of the point, which is room for any product of a mass and two speeds or lengths.
 /// Its sums of doubles are exact, so they do not depend on the order of adding, and a planet does not hide a molecule.
-class Fixed {
+class ExactSum {
 public:
     /// Leaves a value as it is, unless it is under 1e-61 or over 1e63. Then all its bits have a place.
     template <typename Real>
@@ -45,17 +45,17 @@ public:
     }
     void add_all(const double* values, std::size_t count);
     /// Of any value.
-    Fixed& operator+=(double value) { return add(fit(value)), *this; }
-    Fixed& operator+=(const Fixed& other);
-    [[nodiscard]] Fixed operator-(const Fixed& other) const;
-    [[nodiscard]] Fixed times(std::uint64_t factor) const;
+    ExactSum& operator+=(double value) { return add(fit(value)), *this; }
+    ExactSum& operator+=(const ExactSum& other);
+    [[nodiscard]] ExactSum operator-(const ExactSum& other) const;
+    [[nodiscard]] ExactSum times(std::uint64_t factor) const;
 
     /// The nearest double.
     [[nodiscard]] double value() const;
     /// Calls `visit` with the nearest double, with the nearest to what is left, and so on until nothing is.
     template <typename Visit>
     void visit_terms(const Visit& visit) const {
-        for (Fixed rest = *this; !rest.is_zero();) {
+        for (ExactSum rest = *this; !rest.is_zero();) {
             const double term = rest.value();
             visit(term);
             rest.add(-term);
@@ -67,7 +67,7 @@ public:
         for (const std::uint64_t word : words_) bits |= word;
         return bits == 0;
     }
-    bool operator==(const Fixed&) const = default;
+    bool operator==(const ExactSum&) const = default;
 
 private:
     static constexpr unsigned size = 8;

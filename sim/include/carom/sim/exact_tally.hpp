@@ -15,10 +15,10 @@ inline constexpr std::size_t arrivals = 0, count = 1, age = 2, age_squared = 3, 
 
 /// A `Tally` before it is rounded. Subtracting two rounded ones would lose whatever is small beside what came earlier.
 struct ExactTally {
-    std::array<Fixed, entry::size> sums{};
+    std::array<ExactSum, entry::size> sums{};
 
-    [[nodiscard]] Fixed& operator[](std::size_t place) { return sums[place]; }
-    [[nodiscard]] const Fixed& operator[](std::size_t place) const { return sums[place]; }
+    [[nodiscard]] ExactSum& operator[](std::size_t place) { return sums[place]; }
+    [[nodiscard]] const ExactSum& operator[](std::size_t place) const { return sums[place]; }
     ExactTally& operator+=(const ExactTally& other);
 
     [[nodiscard]] Tally rounded() const;

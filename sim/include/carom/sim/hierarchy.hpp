@@ -11,7 +11,7 @@ namespace carom {
 
 /// The carriers' rigid frames (of scale 1) through some time. Each carrier has knots of its own, between which it moves
 /// nearly uniformly.
-class Courses {
+class Trajectories {
 public:
     struct Point {
         double time = 0;
@@ -19,8 +19,8 @@ public:
     };
 
     /// At each of a carrier's knots, and midway from each to the next.
-    [[nodiscard]] std::span<const Point> of(std::size_t carrier) const {
-        return std::span(points_).subspan(starts_[carrier], starts_[carrier + 1] - starts_[carrier]);
+    [[nodiscard]] std::span<const Point> of(std::size_t moving_frame) const {
+        return std::span(points_).subspan(starts_[moving_frame], starts_[moving_frame + 1] - starts_[moving_frame]);
     }
 
 private:
@@ -39,14 +39,14 @@ public:
     explicit Hierarchy(std::span<const Collider> colliders);
 
     /// Takes a carrier's new position, rotation and motion. Its parent and scale must be as before.
-    void update_carrier(ColliderId id, const Collider& collider);
+    void update_moving_frame(ColliderId id, const Collider& collider);
 
     /// Parents come before their children.
-    [[nodiscard]] std::span<const ColliderId> carriers() const { return carrier_ids_; }
-    /// The index in `carriers()` of the one that a collider rides, which may be itself. None if it never moves.
-    [[nodiscard]] std::optional<std::size_t> carrier_of(ColliderId id) const { return nodes_[id].carrier; }
+    [[nodiscard]] std::span<const ColliderId> moving_frames() const { return moving_frame_ids_; }
+    /// The index in `moving_frames()` of the one that a collider rides, which may be itself. None if it never moves.
+    [[nodiscard]] std::optional<std::size_t> moving_frame_of(ColliderId id) const { return nodes_[id].moving_frame; }
     /// From a collider's frame to its carrier's rigid frame, or to the world's. It holds all the scale.
-    [[nodiscard]] const Transformd& in_carrier(ColliderId id) const { return nodes_[id].in_carrier; }
+    [[nodiscard]] const Transformd& in_moving_frame(ColliderId id) const { return nodes_[id].in_moving_frame; }
     /// Whether a collider and all its ancestors are switched on.
     [[nodiscard]] bool enabled(ColliderId id) const { return nodes_[id].enabled; }
 
@@ -55,7 +55,7 @@ public:
 
     /// Between two of its knots, neither a carrier nor its ancestors pass a keyframe or the start of a motion, and
     /// together they turn, or oscillate, through no more than `angle`. `from` and `to` are knots of all.
-    [[nodiscard]] Courses courses(double from, double to, double angle) const;
+    [[nodiscard]] Trajectories trajectories(double from, double to, double angle) const;
 
     /// The colliders that have or inherit a surface velocity.
     [[nodiscard]] std::span<const ColliderId> belts() const { return belts_; }
@@ -64,14 +64,14 @@ public:
 
 private:
     struct Node {
-        Transformd in_carrier;
+        Transformd in_moving_frame;
         std::optional<ColliderId> parent;
-        std::optional<std::uint32_t> carrier;
+        std::optional<std::uint32_t> moving_frame;
         std::optional<ColliderId> drive;  ///< The nearest of itself and its ancestors to have a surface velocity.
         bool enabled = true;
     };
 
-    struct Carrier {
+    struct MovingFrame {
         std::optional<std::uint32_t> above;  ///< The carrier that its parent rides.
         Transformd mount;                    ///< From its parent's frame to that carrier's rigid frame.
         Transformd rest;
@@ -84,14 +84,15 @@ private:
     void attach(ColliderId id, const Collider& collider);
     void find_belts();
     /// A carrier's rigid frame in the world. With none, the world's own.
-    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> carrier, double time) const;
+    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> moving_frame, double time) const;
     /// The same, taken from the carrier's course if that has a point at this time.
-    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> carrier, double time, const Courses& known) const;
+    [[nodiscard]] Transformd frame(std::optional<std::uint32_t> moving_frame, double time,
+                                   const Trajectories& known) const;
 
     std::vector<Node> nodes_;
     std::vector<ColliderId> order_;  ///< Parents before their children.
-    std::vector<Carrier> carriers_;
-    std::vector<ColliderId> carrier_ids_;
+    std::vector<MovingFrame> moving_frames_;
+    std::vector<ColliderId> moving_frame_ids_;
     std::map<ColliderId, Motion> drives_;  ///< The motions that have a surface velocity.
     std::vector<ColliderId> belts_;
 };

@@ -16,4 +16,11 @@ using MaterialId = std::uint16_t;
 using Mask = std::uint32_t;
 inline constexpr Mask all_layers = ~Mask{0};
 
+/// One of `count` parts into which particles are dealt by their ids.
+struct Share {
+    std::uint32_t index = 0, count = 1;
+
+    [[nodiscard]] constexpr bool holds(ParticleId id) const { return count == 1 || id % count == index; }
+};
+
 }  // namespace carom

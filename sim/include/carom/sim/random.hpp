@@ -57,8 +57,8 @@ public:
     /// Even over all unit vectors (Marsaglia, 1972).
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d direction() {
         const Vec3d flat = in_disc();
-        const double share = length_squared(flat);
-        return flat * (2 * sqrt(1 - share)) + Vec3d{0, 0, 1 - 2 * share};
+        const double fraction = length_squared(flat);
+        return flat * (2 * sqrt(1 - fraction)) + Vec3d{0, 0, 1 - 2 * fraction};
     }
 
     /// Even over the unit vectors whose dot product with the unit vector `axis` is at least `cosine`.

@@ -30,7 +30,7 @@ public:
     explicit SizeDistribution(const Sizes& sizes);
 
     /// The radius that this share of the grains, from 0 to 1, stays below.
-    [[nodiscard]] double radius(double share) const;
+    [[nodiscard]] double radius(double fraction) const;
     [[nodiscard]] double smallest() const { return bands_.front().radii.low; }
     [[nodiscard]] double largest() const { return bands_.back().radii.high; }
     [[nodiscard]] double mean_volume() const { return mean_volume_; }

@@ -14,13 +14,13 @@ namespace carom {
 inline constexpr std::uint32_t physics_version = 3;
 
 /// What the solver remembers of a lasting contact from step to step.
-struct Bond {
+struct SavedContact {
     ParticleId particle = 0;
     std::uint32_t other = 0;  ///< A particle or a collider.
     std::uint32_t flags = 0;
     std::array<float, 10> memory{};  ///< Has meaning only for one `physics_version`.
 
-    bool operator==(const Bond&) const = default;
+    bool operator==(const SavedContact&) const = default;
 };
 
 /// Everything that shapes a world's future, as plain data.
@@ -34,8 +34,8 @@ struct Snapshot {
     Totals totals;
     std::vector<Particle> particles;    ///< In id order.
     std::vector<std::uint32_t> status;  ///< One word a particle; has meaning only for one `physics_version`.
-    std::vector<Bond> bonds;
-    Accounts accounts{};
+    std::vector<SavedContact> contacts;
+    SavedTallies tallies{};
 
     bool operator==(const Snapshot&) const = default;
 };

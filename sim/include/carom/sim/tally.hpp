@@ -50,7 +50,7 @@ struct Survey {
 };
 
 /// One collider's tallies, to the last bit. Equal sums have equal terms.
-struct Account {
+struct SavedTally {
     /// Each sum that is not zero has a term for its nearest double, one for the nearest to what is left, and so on.
     struct Term {
         std::uint32_t place = 0;  ///< Which sum: the collider's own come first, and then each triangle's.
@@ -63,10 +63,10 @@ struct Account {
     std::uint32_t triangles = 0;  ///< How many its map has.
     std::vector<Term> terms{};
 
-    bool operator==(const Account&) const = default;
+    bool operator==(const SavedTally&) const = default;
 };
 
 /// In the order of their colliders.
-using Accounts = std::vector<Account>;
+using SavedTallies = std::vector<SavedTally>;
 
 }  // namespace carom

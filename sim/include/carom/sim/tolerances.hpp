@@ -33,16 +33,6 @@ inline constexpr double push_out = 0.05;
 inline constexpr double pair_linger = 0.02;
 /// The solver leaves shallower overlaps alone. Without this dead band, tall stacks and unequal masses ring for ever.
 inline constexpr double slop = 0.005;
-/// The solver watches a neighbour this much further off than a step's travel, in case a push closes the gap.
-inline constexpr double lookout = 0.25;
-/// It sweeps a watched pair from when each is this near to touching.
-inline constexpr double nearness = 0.015;
-/// A bedded particle may sink this much further into a collider in one step.
-inline constexpr double give = 0.05;
-/// Gravity may move a particle this far in the time between two solves.
-inline constexpr double sag = 0.02;
-/// Bedded particles may move this far against each other in the time between two solves.
-inline constexpr double shear = 4;
 
 // Times, over the step.
 
@@ -68,11 +58,11 @@ inline constexpr double sleep = 1e-6;
 // Angles, in radians.
 
 /// A moving collider is swept in pieces that turn no further, in which a particle's path is nearly straight.
-inline constexpr double piece = 0.02;
+inline constexpr double segment_turn = 0.02;
 /// A particle follows a curved wall in chords that turn no further.
 inline constexpr double bend = 0.1;
 /// A collider turns no further in the time between two solves, for which its contacts keep their normals.
-inline constexpr double tilt = 0.1;
+inline constexpr double stage_turn = 0.1;
 
 // Counts, for one particle in one step.
 

@@ -15,6 +15,7 @@
 namespace carom {
 
 struct ExactTally;
+struct Fill;
 class Workers;
 
 /// How a world does its work. None of this changes a bit of the result.
@@ -25,25 +26,6 @@ struct Execution {
 
     [[nodiscard]] constexpr Execution keeping_events(bool keep) const { return {threads, keep, device}; }
 };
-
-/// One of `count` parts into which particles are dealt by their ids.
-struct Share {
-    std::uint32_t index = 0, count = 1;
-
-    [[nodiscard]] constexpr bool holds(ParticleId id) const { return count == 1 || id % count == index; }
-};
-
-/// Where a swept or nearby ball meets a collider.
-struct Touch {
-    ColliderId collider = 0;
-    std::int32_t feature = no_feature;
-    Vec3d point{};        ///< On the collider.
-    Vec3d normal{};       ///< Toward the ball.
-    double distance = 0;  ///< From a sweep, how far the centre travels. From `nearest`, negative inside a solid.
-};
-
-/// Whether a sweep stops at sensing surfaces.
-enum class Sensors : std::uint8_t { ignore, include };
 
 /// Wall-clock seconds that a phase of the step has taken so far.
 struct PhaseTime {
@@ -169,6 +151,7 @@ public:
 
 private:
     struct State;
+    friend ParticleId fill(World& world, const Fill& request);
 
     void load(const Snapshot& snapshot);
 

@@ -26,13 +26,13 @@ CAROM_HOST_DEVICE inline void lower_atomically(std::uint32_t& least, std::uint32
 #endif
 }
 
-CAROM_HOST_DEVICE inline void add_atomically(Fixed& sum, double amount) {
+CAROM_HOST_DEVICE inline void add_atomically(ExactSum& sum, double amount) {
     sum.add(amount, [](std::uint64_t& word, std::uint64_t more) { return add_atomically(word, more); });
 }
 
 /// A list that many threads append to. It counts even what it has no room for, so that a second try can have enough.
 template <typename Item>
-struct Tray {
+struct AppendBuffer {
     Item* items = nullptr;
     std::uint64_t capacity = 0;
     std::uint64_t* count = nullptr;

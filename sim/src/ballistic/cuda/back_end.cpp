@@ -1,51 +1,70 @@
 #include "sim/src/ballistic/cuda/back_end.hpp"
 
+#include <fmt/core.h>
+
+#include "carom/sim/error.hpp"
+#include "sim/src/ballistic/cuda/emulator.hpp"
+
 namespace carom::engine::cuda {
 
-void BackEnd::load(const Scenery& scenery, Particles& particles, const Workers& workers) {
-    mirror_.update(*executor_, scenery, workers);
-    flock_.borrow(particles);
+void BackEnd::load(const CollisionWorld& collision_world, Particles& particles, const Workers& workers) {
+    device_colliders_.update(*executor_, collision_world, workers);
+    device_particles_.borrow(particles);
 }
 
-void BackEnd::fly(std::span<const StageStore> steps, const Cull& cull, Particles& particles, Journal& journal,
-                  Books& books, const Workers& workers) {
+void BackEnd::step(std::span<const StageStore> steps, const RemovalRules& removal, Particles& particles,
+                   EventBuffer& buffer, Tallies& tallies, const Workers& workers) {
     has_sleepers_ = false;
     if (particles.size() == 0) return;
-    FlightJob job{};
-    job.particles = flock_.view();
-    job.cull = cull;
-    job.ledger = ledger_.open(*executor_, books);
-    mirror_.send(*executor_, steps, job);
+    BallisticJob job{};
+    job.particles = device_particles_.view();
+    job.removal = removal;
+    job.device_tallies = device_tallies_.open(*executor_, tallies);
+    device_colliders_.send(*executor_, steps, job);
 
-    const Counters counted = launch(job, journal.keeps, workers);
+    const Counters counted = launch(job, buffer.keeps, workers);
     has_sleepers_ = counted.sleepers > 0;
-    journal.totals = counted.totals;
-    events_.append_to(*executor_, journal.events, counted.events);
-    dozes_.append_to(*executor_, journal.clerk.dozes(), counted.dozes);
-    ledger_.collect(*executor_, books);
-    flock_.close_gaps(counted.totals.removed());
-    particles.changed_away(flock_.view().size);
+    buffer.totals = counted.totals;
+    events_.append_to(*executor_, buffer.events, counted.events);
+    sleep_starts_.append_to(*executor_, buffer.accumulator.sleep_starts(), counted.sleep_starts);
+    device_tallies_.collect(*executor_, tallies);
+    device_particles_.close_gaps(counted.totals.removed());
+    particles.changed_away(device_particles_.view().size);
 }
 
-Counters BackEnd::launch(FlightJob& job, bool keep_events, const Workers& workers) {
-    const bool gauged = job.ledger.sums != nullptr;
-    if (keep_events || gauged) flock_.save();
+Counters BackEnd::launch(BallisticJob& job, bool keep_events, const Workers& workers) {
+    const bool gauged = job.device_tallies.sums != nullptr;
+    if (keep_events || gauged) device_particles_.save();
     job.counters = counters_.reserve(*executor_, 1);
     Counters counted{.totals = {}, .events = keep_events ? 1U : 0U};
     while (true) {
         job.events = {events_.reserve(*executor_, counted.events), keep_events ? events_.capacity() : 0,
                       &job.counters->events};
-        job.dozes = {dozes_.reserve(*executor_, counted.dozes), dozes_.capacity(), &job.counters->dozes};
+        job.sleep_starts = {sleep_starts_.reserve(*executor_, counted.sleep_starts), sleep_starts_.capacity(),
+                            &job.counters->sleep_starts};
         executor_->clear(job.counters, sizeof(Counters));
         executor_->launch(job, workers);
         counted = executor_->read(job.counters);
 
         if (counted.runaways > 0) refuse_contacts(counted.runaway);
         check_event_count(counted.events);
-        if (counted.events <= events_.capacity() && counted.dozes <= dozes_.capacity()) return counted;
-        flock_.restore();
-        ledger_.discard(*executor_);
+        if (counted.events <= events_.capacity() && counted.sleep_starts <= sleep_starts_.capacity()) return counted;
+        device_particles_.restore();
+        device_tallies_.discard(*executor_);
     }
 }
 
+std::shared_ptr<BackEnd> open_back_end(Device device) {
+    if (device == Device::cpu) return nullptr;
+    return std::make_shared<BackEnd>(device == Device::cuda ? open_gpu() : std::make_unique<Emulator>());
+}
+
 }  // namespace carom::engine::cuda
+
+carom::Device carom::device_named(std::string_view name) {
+    const auto* found = std::ranges::find(device_names, name);
+    if (found == device_names.end()) throw Error(fmt::format("the device must be cpu or cuda, not \"{}\"", name));
+    return Device(found - device_names.begin());
+}
+
+void carom::require_device(Device device) { static_cast<void>(engine::cuda::open_back_end(device)); }

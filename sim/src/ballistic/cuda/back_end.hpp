@@ -1,38 +1,43 @@
 #pragma once
 
+#include "carom/sim/device.hpp"
 #include "sim/src/ballistic/cuda/device_particles.hpp"
 #include "sim/src/ballistic/cuda/device_tallies.hpp"
 #include "sim/src/measure/event_buffer.hpp"
 
 namespace carom::engine::cuda {
 
-/// Takes the steps of particles that ignore each other on a device, as `Solo` does on the CPU.
+/// Takes the steps of particles that ignore each other on a device, as `BallisticStepper` does on the CPU.
 class BackEnd {
 public:
-    explicit BackEnd(std::unique_ptr<Executor> executor) : executor_(std::move(executor)), flock_(*executor_) {}
+    explicit BackEnd(std::unique_ptr<Executor> executor)
+        : executor_(std::move(executor)), device_particles_(*executor_) {}
 
-    /// Brings the device up to date. Call it before each `fly`.
-    void load(const Scenery& scenery, Particles& particles, const Workers& workers);
+    /// Brings the device up to date. Call it before each `step`.
+    void load(const CollisionWorld& collision_world, Particles& particles, const Workers& workers);
 
-    /// Takes the steps, removes the particles that go, and leaves the events in `journal` and the loads in `books`.
-    void fly(std::span<const StageStore> steps, const Cull& cull, Particles& particles, Journal& journal, Books& books,
-             const Workers& workers);
+    /// Takes the steps, removes the particles that go, and leaves the events in `buffer` and the loads in `tallies`.
+    void step(std::span<const StageStore> steps, const RemovalRules& removal, Particles& particles, EventBuffer& buffer,
+              Tallies& tallies, const Workers& workers);
 
-    /// Whether the last `fly` left a particle asleep. Known only if the books had accounts.
+    /// Whether the last `step` left a particle asleep. Known only if the books had accounts.
     [[nodiscard]] bool has_sleepers() const { return has_sleepers_; }
 
 private:
     /// Launches the job again, with larger trays, until all that it reports has found room.
-    [[nodiscard]] Counters launch(FlightJob& job, bool keep_events, const Workers& workers);
+    [[nodiscard]] Counters launch(BallisticJob& job, bool keep_events, const Workers& workers);
 
     std::unique_ptr<Executor> executor_;
-    Flock flock_;
-    Mirror mirror_;
-    Ledger ledger_;
+    DeviceParticles device_particles_;
+    DeviceColliders device_colliders_;
+    DeviceTallies device_tallies_;
     Array<Counters> counters_;
     Array<Event> events_;
-    Array<Doze> dozes_;
+    Array<SleepStart> sleep_starts_;
     bool has_sleepers_ = false;
 };
+
+/// None for the CPU. Throws `Error`, with the reason, if this build or this machine lacks the device.
+[[nodiscard]] std::shared_ptr<BackEnd> open_back_end(Device device);
 
 }  // namespace carom::engine::cuda

@@ -9,9 +9,9 @@
 namespace carom::engine::cuda {
 
 /// Arrays that are laid out on the host as they will lie on a device, and sent together.
-class Parcel {
+class UploadBuffer {
 public:
-    /// `pack(parcel)` adds the arrays. It is called again if their place turns out to be too small.
+    /// `pack(upload)` adds the arrays. It is called again if their place turns out to be too small.
     template <typename Pack>
     void send(Executor& executor, const Pack& pack) {
         pack(*this);
@@ -44,25 +44,25 @@ private:
     Array<std::byte> memory_;
 };
 
-class Mirror {
+class DeviceColliders {
 public:
     /// Sends the bodies and the grids of clearances that the device lacks, and frees those that have gone.
-    void update(Executor& executor, const Scenery& scenery, const Workers& workers);
+    void update(Executor& executor, const CollisionWorld& collision_world, const Workers& workers);
 
     /// Sends the stages, which are of the scenery of the last `update`, and fills in what a job knows of them.
-    void send(Executor& executor, std::span<const StageStore> steps, FlightJob& job);
+    void send(Executor& executor, std::span<const StageStore> steps, BallisticJob& job);
 
 private:
     /// Holding the originals keeps their addresses from being taken by others.
     struct Copy {
-        std::shared_ptr<const Body> body;
-        std::shared_ptr<const Clearance> clearance;
-        Parcel geometry, cells;
-        BodyView view;
+        std::shared_ptr<const Compound> body;
+        std::shared_ptr<const DistanceField> distance_field;
+        UploadBuffer geometry, cells;
+        CompoundView view;
     };
 
     std::vector<Copy> copies_;  ///< In the scenery's order: the fixed body, and then each prop's.
-    Parcel stages_;
+    UploadBuffer stages_;
 };
 
 }  // namespace carom::engine::cuda

@@ -2,7 +2,7 @@
 
 namespace carom::engine::cuda {
 
-void Flock::borrow(Particles& particles) {
+void DeviceParticles::borrow(Particles& particles) {
     view_.size = particles.lent();
     if (particles.size() > capacity_) grow(capacity_ > 0 ? particles.size() / 2 * 3 + 1 : particles.size());
     copy_slots(view_, particles.unlent(), view_.size, particles.size());
@@ -10,7 +10,7 @@ void Flock::borrow(Particles& particles) {
     particles.lend(*this);
 }
 
-void Flock::grow(std::size_t capacity) {
+void DeviceParticles::grow(std::size_t capacity) {
     capacity = (capacity + 255) / 256 * 256;  // So that every column is aligned.
     ParticlesView grown = view_;
     std::size_t bytes = 0;
@@ -29,7 +29,8 @@ void Flock::grow(std::size_t capacity) {
     capacity_ = capacity;
 }
 
-void Flock::copy_slots(const ParticlesView& to, const ParticlesView& from, std::size_t first, std::size_t end) const {
+void DeviceParticles::copy_slots(const ParticlesView& to, const ParticlesView& from, std::size_t first,
+                                 std::size_t end) const {
     if (first == end) return;
     const auto copy = [&](auto* target, const auto* source) {
         executor_.copy(target + first, source + first, (end - first) * sizeof *source);
@@ -37,13 +38,13 @@ void Flock::copy_slots(const ParticlesView& to, const ParticlesView& from, std::
     ParticlesView::each(copy, to, from);
 }
 
-void Flock::save() {
+void DeviceParticles::save() {
     executor_.copy(saved_.reserve(executor_, columns_.capacity()), columns_.data(), columns_.capacity());
 }
 
-void Flock::restore() { executor_.copy(columns_.data(), saved_.data(), columns_.capacity()); }
+void DeviceParticles::restore() { executor_.copy(columns_.data(), saved_.data(), columns_.capacity()); }
 
-void Flock::close_gaps(std::size_t count) {
+void DeviceParticles::close_gaps(std::size_t count) {
     if (count == 0) return;
     const auto end = std::uint32_t(view_.size), kept = std::uint32_t(end - count);
     if (kept > 0) {
@@ -56,6 +57,6 @@ void Flock::close_gaps(std::size_t count) {
     view_.size = kept;
 }
 
-void Flock::fetch(const ParticlesView& home) const { copy_slots(home, view_, 0, home.size); }
+void DeviceParticles::fetch(const ParticlesView& home) const { copy_slots(home, view_, 0, home.size); }
 
 }  // namespace carom::engine::cuda

@@ -5,9 +5,9 @@
 namespace carom::engine::cuda {
 
 /// A world's particles on a device. They stay there until the host asks for them.
-class Flock final : public Borrower {
+class DeviceParticles final : public DeviceCopy {
 public:
-    explicit Flock(Executor& executor) : executor_(executor) {}
+    explicit DeviceParticles(Executor& executor) : executor_(executor) {}
 
     /// Sends those of the particles that are new, or all if the host may have changed any.
     void borrow(Particles& particles);

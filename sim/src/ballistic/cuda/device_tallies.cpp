@@ -4,29 +4,30 @@
 
 namespace carom::engine::cuda {
 
-LedgerView Ledger::open(Executor& executor, const Books& books) {
-    if (books.empty()) return {};
-    if (books.layout() == layout_) return view_;
+DeviceTalliesView DeviceTallies::open(Executor& executor, const Tallies& tallies) {
+    if (tallies.empty()) return {};
+    if (tallies.layout() == layout_) return view_;
     layout_.reset();
-    const Layout& layout = *books.layout();
-    view_.copies = std::uint32_t(256 / layout.holders.size() + 1);
-    view_.maps = layout.holders.size() * view_.copies * entry::size;
+    const TallyLayout& layout = *tallies.layout();
+    view_.copies = std::uint32_t(256 / layout.gauged_colliders.size() + 1);
+    view_.maps = layout.gauged_colliders.size() * view_.copies * entry::size;
     size_ = view_.maps + std::size_t{layout.triangles} * triangle_entry::size;
     if (sums_.capacity() < size_) {
         view_.sums = sums_.reserve(executor, size_);
         discard(executor);
     }
-    pages_.send(executor, [&](Parcel& parcel) { view_.pages = parcel.add<Page>(layout.pages).data(); });
-    layout_ = books.layout();
+    locations_.send(
+        executor, [&](UploadBuffer& upload) { view_.locations = upload.add<TallyLocation>(layout.locations).data(); });
+    layout_ = tallies.layout();
     return view_;
 }
 
-void Ledger::discard(Executor& executor) {
-    if (sums_.capacity() > 0) executor.clear(sums_.data(), sums_.capacity() * sizeof(Fixed));
+void DeviceTallies::discard(Executor& executor) {
+    if (sums_.capacity() > 0) executor.clear(sums_.data(), sums_.capacity() * sizeof(ExactSum));
 }
 
-void Ledger::collect(Executor& executor, Books& books) {
-    if (books.empty()) return;
+void DeviceTallies::collect(Executor& executor, Tallies& tallies) {
+    if (tallies.empty()) return;
     constexpr std::size_t most_entries = 1 << 18;
     const std::size_t room = std::min(size_, most_entries);
     const CollectJob job{sums_.data(), {entries_.reserve(executor, room), room, entry_count_.reserve(executor, 1)}};
@@ -40,10 +41,10 @@ void Ledger::collect(Executor& executor, Books& books) {
 
         for (const auto& [place, amount] : entries) {
             if (place < view_.maps) {
-                books.sums(std::uint32_t(place / entry::size / view_.copies))[place % entry::size] += amount;
+                tallies.sums(std::uint32_t(place / entry::size / view_.copies))[place % entry::size] += amount;
             } else {
                 const auto within = std::uint32_t(place - view_.maps);
-                books.map().add(within / triangle_entry::size, within % triangle_entry::size, amount);
+                tallies.map().add(within / triangle_entry::size, within % triangle_entry::size, amount);
             }
         }
     }

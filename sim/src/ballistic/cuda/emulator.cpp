@@ -7,7 +7,7 @@
 namespace carom::engine::cuda {
 namespace {
 
-struct LoneThread {
+struct SingleThread {
     static constexpr unsigned size = 1, lane = 0;
 
     [[nodiscard]] static std::uint32_t ballot(bool condition) { return condition ? 1 : 0; }
@@ -30,11 +30,11 @@ void Emulator::copy(void* to, const void* from, std::size_t bytes) {
 
 void Emulator::clear(void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
 
-void Emulator::launch(const FlightJob& job, const Workers& workers) {
+void Emulator::launch(const BallisticJob& job, const Workers& workers) {
     workers.for_each(std::min<std::size_t>(workers.count(), job.particles.size / 64 + 1), [&](std::size_t thread) {
-        Squad<LoneThread> squad;
-        Find finds[Squad<LoneThread>::most_finds];
-        fly(job, LoneThread{}, squad, finds, std::uint32_t(thread));
+        WarpQueue<SingleThread> queue;
+        CandidateTriangle candidates[WarpQueue<SingleThread>::most_candidates];
+        run_warp(job, SingleThread{}, queue, candidates, std::uint32_t(thread));
     });
 }
 

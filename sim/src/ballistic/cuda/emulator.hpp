@@ -11,7 +11,7 @@ public:
     void copy(void* to, const void* from, std::size_t bytes) override;
     void clear(void* memory, std::size_t bytes) override;
 
-    void launch(const FlightJob& job, const Workers& workers) override;
+    void launch(const BallisticJob& job, const Workers& workers) override;
     void launch(const MoveJob& job, std::size_t count) override;
     void launch(const CollectJob& job, std::size_t count) override;
     std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end, std::uint32_t* slots) override;

@@ -4,9 +4,9 @@
 
 namespace carom::engine::cuda {
 
-/// Takes one thread's events and loads, as a `Journal` does on the CPU.
-struct Sink {
-    const FlightJob& job;
+/// Takes one thread's events and loads, as a `EventBuffer` does on the CPU.
+struct EventSink {
+    const BallisticJob& job;
     std::uint32_t thread;
     Totals totals{};
 
@@ -16,22 +16,24 @@ struct Sink {
     }
 
     CAROM_DEVICE_CALL void add(const Load& load) const {
-        if (load.kind == Load::Kind::doze) return job.dozes.append({job.particles.id[load.slot], load.time});
-        const LedgerView& ledger = job.ledger;
-        const Page page = ledger.pages[load.tag.collider];
+        if (load.kind == Load::Kind::sleep_start)
+            return job.sleep_starts.append({job.particles.id[load.slot], load.time});
+        const DeviceTalliesView& device_tallies = job.device_tallies;
+        const TallyLocation location = device_tallies.locations[load.tag.collider];
         const auto adding_from = [&](std::size_t first) {
-            return [sums = ledger.sums + first](std::size_t place, double amount) {
-                add_atomically(sums[place], Fixed::fit(amount));
+            return [sums = device_tallies.sums + first](std::size_t place, double amount) {
+                add_atomically(sums[place], ExactSum::fit(amount));
             };
         };
-        const std::size_t copy = std::size_t{page.account} * ledger.copies + thread % ledger.copies;
-        enter_load(load, page, job.particles, adding_from(copy * entry::size), [&](const Slip& slip) {
-            const std::size_t triangle = page.triangle(load.tag.feature);
-            const auto to_triangle = adding_from(ledger.maps + triangle * triangle_entry::size);
-            if (slip.is_hit()) to_triangle(triangle_entry::hits, 1);
-            to_triangle(triangle_entry::push, slip.push);
-            to_triangle(slip.place, slip.amount);
-        });
+        const std::size_t copy = std::size_t{location.tally} * device_tallies.copies + thread % device_tallies.copies;
+        add_load_terms(load, location, job.particles, adding_from(copy * entry::size),
+                       [&](const TriangleLoad& triangle_load) {
+                           const std::size_t triangle = location.triangle(load.tag.feature);
+                           const auto to_triangle = adding_from(device_tallies.maps + triangle * triangle_entry::size);
+                           if (triangle_load.is_hit()) to_triangle(triangle_entry::hits, 1);
+                           to_triangle(triangle_entry::push, triangle_load.push);
+                           to_triangle(triangle_load.place, triangle_load.amount);
+                       });
     }
 
     /// Adds this thread's counts to the launch's.

@@ -18,7 +18,7 @@ public:
     virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
     virtual void clear(void* memory, std::size_t bytes) = 0;
 
-    virtual void launch(const FlightJob& job, const Workers& workers) = 0;
+    virtual void launch(const BallisticJob& job, const Workers& workers) = 0;
     virtual void launch(const MoveJob& job, std::size_t count) = 0;
     virtual void launch(const CollectJob& job, std::size_t count) = 0;
     /// Lists the slots from `first` to `end` that pass the filter, and returns how many they are.

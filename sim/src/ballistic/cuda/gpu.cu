@@ -27,17 +27,19 @@ struct GpuWarp {
     __device__ static void gather() { __syncwarp(); }
 };
 
-using GpuSquad = Squad<GpuWarp>;
+using GpuQueue = WarpQueue<GpuWarp>;
 
 /// More would hide more of the memory's delay, but leave each thread too few registers.
 constexpr unsigned warps_per_processor = 16;
 
 /// Each block is one warp, so that its squad has a fixed address.
-__global__ __launch_bounds__(GpuWarp::size, warps_per_processor) void fly_kernel(const __grid_constant__ FlightJob job,
-                                                                                 Find* finds) {
-    alignas(GpuSquad) __shared__ std::byte squad[sizeof(GpuSquad)];  // Shared memory allows no constructor.
-    fly(job, GpuWarp{threadIdx.x}, *reinterpret_cast<GpuSquad*>(squad),
-        finds + std::size_t{blockIdx.x} * GpuSquad::most_finds, blockIdx.x * GpuWarp::size + threadIdx.x);
+__global__ __launch_bounds__(GpuWarp::size,
+                             warps_per_processor) void ballistic_kernel(const __grid_constant__ BallisticJob job,
+                                                                        CandidateTriangle* candidates) {
+    alignas(GpuQueue) __shared__ std::byte queue[sizeof(GpuQueue)];  // Shared memory allows no constructor.
+    run_warp(job, GpuWarp{threadIdx.x}, *reinterpret_cast<GpuQueue*>(queue),
+             candidates + std::size_t{blockIdx.x} * GpuQueue::most_candidates,
+             blockIdx.x * GpuWarp::size + threadIdx.x);
 }
 
 constexpr unsigned block_size = 128;
@@ -77,13 +79,13 @@ public:
         int device = 0, processors = 0, blocks = 0;
         check(cudaGetDevice(&device));
         check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
-        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, fly_kernel, GpuWarp::size, 0));
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, ballistic_kernel, GpuWarp::size, 0));
         resident_blocks_ = unsigned(processors * blocks);
 
         // The first launch would otherwise make room for its threads' stacks, which is slow and may fail.
         cudaFuncAttributes kernel{};
         std::size_t stack_size = 0;
-        check(cudaFuncGetAttributes(&kernel, fly_kernel));
+        check(cudaFuncGetAttributes(&kernel, ballistic_kernel));
         check(cudaDeviceGetLimit(&stack_size, cudaLimitStackSize));
         if (stack_size < kernel.localSizeBytes) check(cudaDeviceSetLimit(cudaLimitStackSize, kernel.localSizeBytes));
     }
@@ -99,9 +101,10 @@ public:
     }
     void clear(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes)); }
 
-    void launch(const FlightJob& job, const Workers& /*workers*/) override {
+    void launch(const BallisticJob& job, const Workers& /*workers*/) override {
         const auto blocks = unsigned(std::min<std::size_t>(job.particles.size / GpuWarp::size + 1, resident_blocks_));
-        fly_kernel<<<blocks, GpuWarp::size>>>(job, finds_.reserve(*this, std::size_t{blocks} * GpuSquad::most_finds));
+        ballistic_kernel<<<blocks, GpuWarp::size>>>(
+            job, candidates_.reserve(*this, std::size_t{blocks} * GpuQueue::most_candidates));
         check(cudaGetLastError());
     }
     void launch(const MoveJob& job, std::size_t count) override { launch_each(job, count); }
@@ -129,7 +132,7 @@ private:
     }
 
     unsigned resident_blocks_ = 0;
-    Array<Find> finds_;
+    Array<CandidateTriangle> candidates_;
     Array<std::byte> scratch_;
     Array<std::uint32_t> selected_;
 };

@@ -12,7 +12,7 @@ namespace carom::engine::cuda {
 struct Counters {
     Totals totals;
     std::uint64_t taken = 0;  ///< Slots that have been handed out.
-    std::uint64_t events = 0, dozes = 0;
+    std::uint64_t events = 0, sleep_starts = 0;
     std::uint64_t sleepers = 0;  ///< Particles that end the launch asleep.
     std::uint64_t runaways = 0;  ///< Particles that made too many contacts in a step.
     ParticleId runaway = 0;      ///< One of those.
@@ -20,31 +20,30 @@ struct Counters {
 
 /// The gauges' sums since they were last collected: several copies of each account, so that threads seldom add to the
 /// same one, and then the maps.
-struct LedgerView {
-    const Page* pages = nullptr;  ///< By collider.
-    Fixed* sums = nullptr;
+struct DeviceTalliesView {
+    const TallyLocation* locations = nullptr;  ///< By collider.
+    ExactSum* sums = nullptr;
     std::uint32_t copies = 1;
     std::size_t maps = 0;  ///< Where they start in `sums`.
 };
 
 /// Takes particles that ignore each other through several steps.
-struct FlightJob {
+struct BallisticJob {
     ParticlesView particles;
     std::span<const Stage> stages;
-    std::span<const Watch> watches;  ///< One a step, one for all, or none if there is nothing to watch.
-    Cull cull;
+    std::span<const WatchedVolumes> watches;  ///< One a step, one for all, or none if there is nothing to watch.
+    RemovalRules removal;
 
     // What all the steps share. A GPU reads these for free, as it does not the stages.
     Stage stage;  ///< The first. Its times, reach and props are its own.
-    BodyView fixed;
-    Screen<OneLane> screen;
-    Fall fall;
-    Vec3d lead;  ///< Of a chord over the velocity, if there is no drag.
+    CompoundView static_body;
+    BroadPhase<OneLane> broad_phase;
+    FreeFall fall;
 
     Counters* counters = nullptr;
-    Tray<Event> events;  ///< With no capacity, events are only counted.
-    Tray<Doze> dozes;
-    LedgerView ledger;
+    AppendBuffer<Event> events;  ///< With no capacity, events are only counted.
+    AppendBuffer<SleepStart> sleep_starts;
+    DeviceTalliesView device_tallies;
 };
 
 /// For each index: moves a particle into the slot of one that is gone.
@@ -61,11 +60,11 @@ struct MoveJob {
 struct CollectJob {
     struct Entry {
         std::size_t place;
-        Fixed amount;
+        ExactSum amount;
     };
 
-    Fixed* sums = nullptr;
-    Tray<Entry> entries;
+    ExactSum* sums = nullptr;
+    AppendBuffer<Entry> entries;
 
     CAROM_HOST_DEVICE void operator()(std::size_t index) const {
         if (!sums[index].is_zero() && entries.offer({index, sums[index]})) sums[index] = {};

@@ -11,75 +11,76 @@
 namespace carom::engine::cuda {
 
 /// Puts a particle back, and gives its seat to the next that no warp has taken.
-CAROM_HOST_DEVICE inline void relieve(const FlightJob& job, Traveller& traveller, Sink& sink) {
+CAROM_HOST_DEVICE inline void replace_particle(const BallisticJob& job, QueuedParticle& particle, EventSink& sink) {
     const ParticlesView& particles = job.particles;
-    if (traveller.step > 0) {
-        traveller.store(job);
-        if (!job.cull.empty())
-            job.cull.apply(particles, traveller.slot, job.stages[traveller.step - 1].end, sink.totals);
-        if (job.ledger.sums != nullptr && (particles.status[traveller.slot] & status::asleep) != 0)
+    if (particle.step > 0) {
+        particle.store(job);
+        if (!job.removal.empty())
+            job.removal.apply(particles, particle.slot, job.stages[particle.step - 1].end, sink.totals);
+        if (job.device_tallies.sums != nullptr && (particles.status[particle.slot] & status::asleep) != 0)
             add_atomically(job.counters->sleepers, 1);
     }
-    traveller.need = Need::nothing;
+    particle.work = Work::nothing;
     const std::uint64_t slot = add_atomically(job.counters->taken, 1);
     if (slot >= particles.size) return;
 
-    traveller = {.position = particles.position_at(slot),
-                 .chord = {},
-                 .velocity = particles.velocity_at(slot),
-                 .radius = particles.radius[slot],
-                 .slot = std::uint32_t(slot)};
-    traveller.start_step(job);
+    particle = {.position = particles.position_at(slot),
+                .chord_velocity = {},
+                .velocity = particles.velocity_at(slot),
+                .radius = particles.radius[slot],
+                .slot = std::uint32_t(slot)};
+    particle.start_step(job);
     // A new particle must look for colliders that it touches, and nearly all have none.
     std::uint8_t& flags = particles.status[slot];
-    if (flags == status::fresh && particles.supports[slot].empty() && look_ahead(job, traveller, {}).clear()) flags = 0;
-    traveller.need = flags == 0 ? Need::coasting : Need::flight;
+    if (flags == status::fresh && particles.supports[slot].empty() && run_broad_phase(job, particle, {}).clear())
+        flags = 0;
+    particle.work = flags == 0 ? Work::integrate : Work::state;
 }
 
 template <Warp Threads>
-[[nodiscard]] CAROM_HOST_DEVICE inline Need most_pressing(const Threads& warp, const Squad<Threads>& squad) {
+[[nodiscard]] CAROM_HOST_DEVICE inline Work next_work(const Threads& warp, const WarpQueue<Threads>& queue) {
     warp.gather();
-    Need chosen = Need::nothing;
+    Work chosen = Work::nothing;
     unsigned most = 0;
-    const auto weigh = [&](Need need, unsigned weight) {
-        const unsigned pressure = squad.count(warp, need) * weight;
-        if (pressure > most) most = pressure, chosen = need;
+    const auto weigh = [&](Work work, unsigned weight) {
+        const unsigned pressure = queue.count(warp, work) * weight;
+        if (pressure > most) most = pressure, chosen = work;
     };
     // A walk can take all the seats at once, so it pays to wait for. The last two are rare, and would block seats.
-    weigh(Need::coasting, 4);
-    weigh(Need::walk, 3);
-    weigh(Need::landing, 4);
-    weigh(Need::flight, 8);
-    weigh(Need::relief, 8);
+    weigh(Work::integrate, 4);
+    weigh(Work::traverse, 3);
+    weigh(Work::resolve, 4);
+    weigh(Work::state, 8);
+    weigh(Work::replace, 8);
     return chosen;
 }
 
-/// `finds` is the warp's own, and `thread` tells this thread from the launch's others.
+/// `candidates` is the warp's own, and `thread` tells this thread from the launch's others.
 template <Warp Threads>
-CAROM_HOST_DEVICE inline void fly(const FlightJob& job, const Threads& warp, Squad<Threads>& squad, Find* finds,
-                                  std::uint32_t thread) {
-    Sink sink{job, thread};
-    for (unsigned seat = warp.lane; seat < squad.seats; seat += Threads::size) {
-        squad.travellers[seat] = {};
-        squad.travellers[seat].need = Need::relief;
+CAROM_HOST_DEVICE inline void run_warp(const BallisticJob& job, const Threads& warp, WarpQueue<Threads>& queue,
+                                       CandidateTriangle* candidates, std::uint32_t thread) {
+    EventSink sink{job, thread};
+    for (unsigned entry = warp.lane; entry < queue.capacity; entry += Threads::size) {
+        queue.particles[entry] = {};
+        queue.particles[entry].work = Work::replace;
     }
-    for (Need need = Need::relief; need != Need::nothing;) {
+    for (Work work = Work::replace; work != Work::nothing;) {
         // Flights are left to the outer loop, or the registers that they need would be lost to the inner one too.
-        while (need = most_pressing(warp, squad), need != Need::flight && need != Need::nothing) {
-            const unsigned count = squad.call(warp, need);
-            if (need == Need::coasting) {
-                coast_together(job, warp, squad, count);
-            } else if (need == Need::walk) {
-                Walk(job, warp, squad, finds).run(count);
+        while (work = next_work(warp, queue), work != Work::state && work != Work::nothing) {
+            const unsigned count = queue.select(warp, work);
+            if (work == Work::integrate) {
+                integrate_together(job, warp, queue, count);
+            } else if (work == Work::traverse) {
+                Traversal(job, warp, queue, candidates).run(count);
             } else if (warp.lane < count) {
-                const unsigned seat = squad.called[warp.lane];
-                if (need == Need::landing) finish_sweep(job, squad.travellers[seat], squad.searches[seat].hit, sink);
-                if (need == Need::relief) relieve(job, squad.travellers[seat], sink);
+                const unsigned entry = queue.selected[warp.lane];
+                if (work == Work::resolve) finish_sweep(job, queue.particles[entry], queue.searches[entry].hit, sink);
+                if (work == Work::replace) replace_particle(job, queue.particles[entry], sink);
             }
         }
-        if (warp.lane >= squad.call(warp, Need::flight)) continue;
-        const unsigned seat = squad.called[warp.lane];
-        fly_alone(job, squad.travellers[seat], squad.searches[seat].hit, sink);
+        if (warp.lane >= queue.select(warp, Work::state)) continue;
+        const unsigned entry = queue.selected[warp.lane];
+        advance_scalar(job, queue.particles[entry], queue.searches[entry].hit, sink);
     }
     sink.close();
 }

@@ -35,7 +35,7 @@ concept Warp = Threads::size <= 32 && requires(const Threads warp) {
 }
 
 /// Gives the threads in which a condition holds the numbers from `next` on, and moves that past them.
-[[nodiscard]] CAROM_HOST_DEVICE inline unsigned draw_number(const Warp auto& warp, bool condition, unsigned& next) {
+[[nodiscard]] CAROM_HOST_DEVICE inline unsigned reserve_index(const Warp auto& warp, bool condition, unsigned& next) {
     const std::uint32_t bits = warp.ballot(condition);
     const unsigned mine = next + count_bits(bits & earlier_lanes(warp));
     next += count_bits(bits);

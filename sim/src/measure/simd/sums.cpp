@@ -7,17 +7,17 @@
 namespace carom::engine {
 namespace {
 
-void spill(const DoubleSum<Doubles>& sum, Doubles more, Fixed& spilt) {
+void spill(const DoubleSum<Doubles>& sum, Doubles more, ExactSum& overflow) {
     double terms[3 * Doubles::size];
     sum.high.store_unaligned(terms);
     sum.low.store_unaligned(terms + Doubles::size);
     more.store_unaligned(terms + 2 * Doubles::size);
-    spilt.add_all(terms, 3 * Doubles::size);
+    overflow.add_all(terms, 3 * Doubles::size);
 }
 
-void add_lanes(DoubleSum<Doubles>& sum, Doubles terms, Fixed& spilt) {
+void add_lanes(DoubleSum<Doubles>& sum, Doubles terms, ExactSum& overflow) {
     if (sum.take(terms)) return;
-    spill(sum, terms, spilt);
+    spill(sum, terms, overflow);
     sum = {};
 }
 
@@ -26,52 +26,21 @@ auto is_before(std::size_t first, std::size_t end) {
     return load(offsets) < Doubles(double(end - first));
 }
 
-/// Adds those of the register at `lane` whose bits are set, after the first `count` strikes.
-void weigh_register(const Volley& volley, unsigned lane, unsigned bits, Strikes& strikes, unsigned count) {
-    const Blow<Doubles> blow(load(&volley.mass[lane]), load(volley.normal, lane), load(volley.incoming, lane),
-                             load(volley.velocity, lane));
-    const Vec3<Doubles> moment = cross(load(volley.point, lane), blow.impulse);
-    const auto put = [&](std::size_t place, Doubles values) {
-        append(&strikes.amounts[place - entry::impulse][count], Fixed::fit(values), bits);
-    };
-#pragma GCC unroll 3
-    for (int axis = 0; axis < 3; ++axis) {
-        put(entry::impulse + axis, blow.impulse[axis]);
-        put(entry::moment + axis, moment[axis]);
-    }
-    put(entry::push, blow.push);
-    put(entry::cutting, blow.cutting);
-    append(&strikes.collider[count], load(&volley.collider[lane]), bits);
-    append(&strikes.feature[count], load(&volley.feature[lane]), bits);
-}
-
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY void gather_strikes(const Volley& volley, Strikes& strikes) {
-    unsigned count = strikes.count;
-    for (unsigned lane = 0; lane < volley.count; lane += Doubles::size) {
-        const unsigned bits = bits_of(load(&volley.weighs[lane]) != 0.0) & lanes_below(volley.count - lane);
-        if (bits == 0) continue;
-        weigh_register(volley, lane, bits, strikes, count);
-        count += unsigned(__builtin_popcount(bits));
-    }
-    strikes.count = count;
-}
-
-template <Simd>
-CAROM_SIMD_ENTRY unsigned sum_strikes(const Strikes& strikes, ColliderId collider, Till& till,
-                                      std::span<Fixed, Strikes::entries> spilt) {
+CAROM_SIMD_ENTRY unsigned sum_impacts(const ImpactBatch& impacts, ColliderId collider, LaneSums& lane_sums,
+                                      std::span<ExactSum, ImpactBatch::entries> overflow) {
     unsigned count = 0;
-    for (unsigned at = 0; at < strikes.count; at += Doubles::size) {
-        const auto counts = (load(&strikes.collider[at]) == Doubles(double(collider))) & is_before(at, strikes.count);
+    for (unsigned at = 0; at < impacts.count; at += Doubles::size) {
+        const auto counts = (load(&impacts.collider[at]) == Doubles(double(collider))) & is_before(at, impacts.count);
         if (bits_of(counts) == 0) continue;
         count += unsigned(__builtin_popcount(bits_of(counts)));
 #pragma GCC unroll 8
-        for (std::size_t column = 0; column < Strikes::entries; ++column) {
-            auto& [high, low] = till.sums[column];
+        for (std::size_t column = 0; column < ImpactBatch::entries; ++column) {
+            auto& [high, low] = lane_sums.sums[column];
             DoubleSum<Doubles> sum{load(high.data()), load(low.data())};
-            add_lanes(sum, select(counts, load(&strikes.amounts[column][at]), Doubles(0.0)), spilt[column]);
+            add_lanes(sum, select(counts, load(&impacts.amounts[column][at]), Doubles(0.0)), overflow[column]);
             sum.high.store_unaligned(high.data());
             sum.low.store_unaligned(low.data());
         }
@@ -80,18 +49,18 @@ CAROM_SIMD_ENTRY unsigned sum_strikes(const Strikes& strikes, ColliderId collide
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY bool take_strike(const Strikes& strikes, unsigned strike, Purse& purse) {
-    DoubleSum<Doubles> sums[Strikes::entries / Doubles::size];
+CAROM_SIMD_ENTRY bool sum_impact(const ImpactBatch& impacts, unsigned impact, PackedSums& packed) {
+    DoubleSum<Doubles> sums[ImpactBatch::entries / Doubles::size];
     for (std::size_t first = 0; DoubleSum<Doubles> & sum : sums) {
         double terms[Doubles::size];
-        for (std::size_t lane = 0; lane < Doubles::size; ++lane) terms[lane] = strikes.amounts[first + lane][strike];
-        sum = {load(&purse.high[first]), load(&purse.low[first])};
+        for (std::size_t lane = 0; lane < Doubles::size; ++lane) terms[lane] = impacts.amounts[first + lane][impact];
+        sum = {load(&packed.high[first]), load(&packed.low[first])};
         if (!sum.take(load(terms))) return false;
         first += Doubles::size;
     }
     for (std::size_t first = 0; const DoubleSum<Doubles>& sum : sums) {
-        sum.high.store_aligned(&purse.high[first]);
-        sum.low.store_aligned(&purse.low[first]);
+        sum.high.store_aligned(&packed.high[first]);
+        sum.low.store_aligned(&packed.low[first]);
         first += Doubles::size;
     }
     return true;
@@ -128,7 +97,7 @@ CAROM_SIMD_ENTRY SurveySums survey_slots(const ParticlesView& particles, std::si
 #pragma GCC unroll 8
         for (std::size_t place = 0; place < sums.size(); ++place) {
             if (place != volume || has_balls)
-                add_lanes(sums[place], select(inside, Fixed::fit(values[place]), Doubles(0.0)), totals[place + 1]);
+                add_lanes(sums[place], select(inside, ExactSum::fit(values[place]), Doubles(0.0)), totals[place + 1]);
         }
     }
     totals[0].add(count);
@@ -136,10 +105,8 @@ CAROM_SIMD_ENTRY SurveySums survey_slots(const ParticlesView& particles, std::si
     return totals;
 }
 
-template void gather_strikes<built_simd>(const Volley&, Strikes&);
-template unsigned sum_strikes<built_simd>(const Strikes&, ColliderId, Till&, std::span<Fixed, Strikes::entries>);
-template bool take_strike<built_simd>(const Strikes&, unsigned, Purse&);
-template SurveySums survey_slots<built_simd>(const ParticlesView&, std::size_t, std::size_t, const Bounds&,
-                                             const Vec3d&);
+CAROM_SIMD_KERNEL(sum_impacts);
+CAROM_SIMD_KERNEL(sum_impact);
+CAROM_SIMD_KERNEL(survey_slots);
 
 }  // namespace carom::engine

@@ -17,8 +17,8 @@ struct WideLane {
 /// The first `count` lanes of a register of floats, or all of them.
 unsigned floats_below(unsigned count) { return (1U << (count < Floats::size ? count : Floats::size)) - 1; }
 
-/// The index of the bond in a run that has some partner, or none.
-std::uint32_t find_bond(const ParticleId* partners, BondRange run, ParticleId partner) {
+/// The index of the cached contact in a range that has some partner, or none.
+std::uint32_t find_cached(const ParticleId* partners, ContactRange run, ParticleId partner) {
     while (true) {
         const unsigned bits = bits_equal(partners + run.first, partner) & floats_below(run.count);
         if (run.count <= Floats::size || bits != 0) [[likely]]
@@ -27,36 +27,36 @@ std::uint32_t find_bond(const ParticleId* partners, BondRange run, ParticleId pa
     }
 }
 
-/// Gives each pair its law and its bond's forces. Whether it has a bond cannot be predicted, so nothing branches on it.
-void recall_bonds(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupNotes& notes) {
-    static constexpr BondState none{};
+/// Gives each pair its law and its cached forces. Whether it has any cannot be predicted, so nothing branches on it.
+void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags) {
+    static constexpr CachedContact none{};
     float signs[ContactGroup::width];
-    LaneSet bonded = 0, lasted = 0;
-    for_lanes(notes.pairs, [&](unsigned lane) {
-        const Identity &a = sources.identities[body_at(group.a[lane])], &b = sources.identities[body_at(group.b[lane])];
-        const std::uint32_t own = find_bond(sources.partners, a.bonds, b.id);
-        const std::uint32_t other = find_bond(sources.partners, b.bonds, a.id);
-        notes.bond[lane] = own < other ? own : other;
+    LaneSet is_cached = 0, lasted = 0;
+    for_lanes(flags.pairs, [&](unsigned lane) {
+        const BodyInfo &a = sources.infos[body_at(group.a[lane])], &b = sources.infos[body_at(group.b[lane])];
+        const std::uint32_t own = find_cached(sources.partners, a.contacts, b.id);
+        const std::uint32_t other = find_cached(sources.partners, b.contacts, a.id);
+        flags.cached[lane] = own < other ? own : other;
         signs[lane] = float(2 * int(own <= other) - 1);
         put_law(sources.stage.law(a.material, b.material), group, rolling, lane);
     });
-    for_lanes(notes.pairs, [&](unsigned lane) {
-        const bool found = notes.bond[lane] != no_index;
-        const BondState* const choices[] = {&none, sources.bonds + (found ? notes.bond[lane] : 0)};
-        const BondState& bond = *choices[found];
-        put_forces(bond, signs[lane], group, rolling, lane);
-        bonded |= LaneSet(found) << lane;
-        lasted |= LaneSet(bond.lasting) << lane;
+    for_lanes(flags.pairs, [&](unsigned lane) {
+        const bool found = flags.cached[lane] != no_index;
+        const CachedContact* const choices[] = {&none, sources.cache + (found ? flags.cached[lane] : 0)};
+        const CachedContact& cached = *choices[found];
+        put_forces(cached, signs[lane], group, rolling, lane);
+        is_cached |= LaneSet(found) << lane;
+        lasted |= LaneSet(cached.lasting) << lane;
     });
-    notes.bonded = bonded;
-    notes.lasted = lasted;
+    flags.is_cached = is_cached;
+    flags.lasted = lasted;
 }
 
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY void sift_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched,
-                                 BodyPairs& near) {
+CAROM_SIMD_ENTRY void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched,
+                                      BodyPairs& near) {
     const auto* floats = reinterpret_cast<const float*>(bodies);
     const bool wraps = min(min(period.x, period.y), period.z) < float(infinity);
     std::uint32_t *const a = watched.a.data(), *const b = watched.b.data();
@@ -93,43 +93,43 @@ CAROM_SIMD_ENTRY void sift_pairs(const SolverBody* bodies, const Vec3f& period, 
 
 template <Simd>
 CAROM_SIMD_ENTRY void fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling,
-                                 GroupNotes& notes) {
-    recall_bonds(sources, group, rolling, notes);
+                                 GroupFlags& flags) {
+    warm_start_pairs(sources, group, rolling, flags);
     LaneSet closing = 0, coinciding = 0;
-    for (unsigned first = 0; first < notes.size; first += Doubles::size) {
+    for (unsigned first = 0; first < flags.size; first += Doubles::size) {
         const auto side = [&](const std::uint32_t* offsets) {
             const auto [p, q] = gather_records<2>([&](unsigned lane) {
-                return sources.members + body_at(offsets[first + lane]) * (notes.pairs >> (first + lane) & 1);
+                return sources.states + body_at(offsets[first + lane]) * (flags.pairs >> (first + lane) & 1);
             });
-            return MemberOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
+            return BodyStateOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
         };
-        const Numbers contact = pair_numbers(sources.stage, side(group.a), side(group.b));
-        write_numbers(contact, sources.sub_step, group, rolling, WideLane{first});
+        const ContactGeometry contact = pair_geometry(sources.stage, side(group.a), side(group.b));
+        write_constraint(contact, sources.sub_step, group, rolling, WideLane{first});
         closing |= bits_of(contact.closes(sources.stage.duration)) << first;
         coinciding |= bits_of(contact.coincides()) << first;
     }
-    notes.odd = ((closing & ~notes.bonded) | coinciding) & notes.pairs;
+    flags.odd = ((closing & ~flags.is_cached) | coinciding) & flags.pairs;
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void judge_group(const ContactGroup& group, GroupNotes& notes) {
+CAROM_SIMD_ENTRY void classify_contacts(const ContactGroup& group, GroupFlags& flags) {
     LaneSet peaked = 0, loaded = 0, lingering = 0, touching = 0;
     for (unsigned lane = 0; lane < ContactGroup::width; lane += Floats::size) {
         const Floats linger = load(&group.slop[lane]) * float(tolerance::pair_linger / tolerance::slop);
-        peaked |= bits_of(load(&group.peak[lane]) > 0.0F) << lane;
-        loaded |= bits_of(load(&group.load[lane]) > 0.0F) << lane;
+        peaked |= bits_of(load(&group.max_impulse[lane]) > 0.0F) << lane;
+        loaded |= bits_of(load(&group.normal_impulse[lane]) > 0.0F) << lane;
         lingering |= bits_of(load(&group.gap[lane]) <= linger) << lane;
         touching |= bits_of(load(&group.gap[lane]) <= linger * 0.5F) << lane;
     }
-    notes.peaked = peaked;
-    notes.loaded = loaded;
+    flags.peaked = peaked;
+    flags.loaded = loaded;
     // A lasting contact begins with a load, and ends with a gap, so that one whose load flickers does not.
-    notes.lasts = (notes.lasted & lingering) | (loaded & touching);
+    flags.lasts = (flags.lasted & lingering) | (loaded & touching);
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY unsigned find_holders(const BondRange* ranges, const ParticleId* partners, std::uint32_t first,
-                                       std::uint32_t end, std::uint32_t* slots) {
+CAROM_SIMD_ENTRY unsigned find_owners(const ContactRange* ranges, const ParticleId* partners, std::uint32_t first,
+                                      std::uint32_t end, std::uint32_t* slots) {
     unsigned count = 0;
     for (std::uint32_t slot = first; slot < end; ++slot) {
         const unsigned left = ~bits_equal(partners + ranges[slot].first, no_index) & floats_below(ranges[slot].count);
@@ -139,10 +139,9 @@ CAROM_SIMD_ENTRY unsigned find_holders(const BondRange* ranges, const ParticleId
     return count;
 }
 
-template void sift_pairs<built_simd>(const SolverBody*, const Vec3f&, float, BodyPairs&, BodyPairs&);
-template void fill_pairs<built_simd>(const PairSources&, ContactGroup&, RollingGroup*, GroupNotes&);
-template void judge_group<built_simd>(const ContactGroup&, GroupNotes&);
-template unsigned find_holders<built_simd>(const BondRange*, const ParticleId*, std::uint32_t, std::uint32_t,
-                                           std::uint32_t*);
+CAROM_SIMD_KERNEL(take_near_pairs);
+CAROM_SIMD_KERNEL(fill_pairs);
+CAROM_SIMD_KERNEL(classify_contacts);
+CAROM_SIMD_KERNEL(find_owners);
 
 }  // namespace carom::engine

@@ -8,39 +8,42 @@ namespace carom::engine {
 namespace {
 
 /// A register's worth of first chords.
-struct Cruise {
-    Points position, velocity, chord;
-    Conditions carried;
+struct FirstChords {
+    Points position, velocity, chord_velocity;
+    Conditions in_island;
 
-    Cruise(const Fall& fall, const ParticlesView& particles, const BedColumns& bed, std::uint32_t slot)
+    FirstChords(const FreeFall& fall, const ParticlesView& particles, const SolvedMotion& solved, std::uint32_t slot)
         : position(load(particles.position, slot)),
           velocity(load(particles.velocity, slot)),
-          chord(fall.chord(velocity)),
-          carried(conditions_of(bed.status != nullptr ? flagged(bed.status + slot, status::bedded) : 0)) {
-        if (bed.status != nullptr) chord = select(carried, load(bed.chord, slot), chord);
+          chord_velocity(fall.chord_velocity(velocity)),
+          in_island(conditions_of(solved.status != nullptr ? flagged(solved.status + slot, status::in_island) : 0)) {
+        if (solved.status != nullptr)
+            chord_velocity = select(in_island, load(solved.chord_velocity, slot), chord_velocity);
     }
 };
 
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY void start_cruise(const Stage& stage, const Watch& watch, const ParticlesView& particles,
-                                   const BedColumns& bed, std::uint32_t first, std::uint32_t end, Track* tracks,
-                                   Cast* casts, std::uint16_t* irregular) {
-    const Fall fall = stage.fall(stage.duration);
-    BatchScreen<Sifted::capacity> screen(*stage.fixed, stage.reach);
+CAROM_SIMD_ENTRY void start_first_chords(const Stage& stage, const WatchedVolumes& watch,
+                                         const ParticlesView& particles, const SolvedMotion& solved,
+                                         std::uint32_t first, std::uint32_t end, SweptSphere* swept_spheres,
+                                         Cast* casts, std::uint16_t* irregular) {
+    const FreeFall fall = stage.fall(stage.duration);
+    BatchBroadPhase<CulledCasts::capacity> broad_phase(*stage.static_body, stage.reach);
     const bool watches = !watch.empty();
-    unsigned striding[Sifted::capacity / group_size] = {};
+    unsigned striding[CulledCasts::capacity / group_size] = {};
     for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
-        const auto [position, velocity, chord, carried] = Cruise(fall, particles, bed, slot);
+        const auto [position, velocity, chord_velocity, in_island] = FirstChords(fall, particles, solved, slot);
         const Doubles radius = load(particles.radius + slot);
-        CastOf<Doubles> cast = cast_of(stage, position, chord * stage.duration, radius);
-        if (bed.status != nullptr) cast.radius = select(carried, min(load(bed.guard + slot), cast.radius), cast.radius);
-        store_records(tracks + slot, TrackOf<Doubles>{position, chord, 0.0, radius});
+        CastOf<Doubles> cast = cast_of(stage, position, chord_velocity * stage.duration, radius);
+        if (solved.status != nullptr)
+            cast.radius = select(in_island, min(load(solved.sweep_radius + slot), cast.radius), cast.radius);
+        store_records(swept_spheres + slot, SweptSphereOf<Doubles>{position, chord_velocity, 0.0, radius});
         store_records(casts + (slot - first), cast);
 
         if (!watches) continue;
-        screen.put(slot - first, position, cast.move, 0.0);
+        broad_phase.put(slot - first, position, cast.move, 0.0);
         for (int axis = 0; axis < 3; ++axis) {
             if (stage.periodic[axis] > 0)
                 striding[(slot - first) / group_size] |= bits_of(abs(cast.move[axis]) > stage.stride[axis] * 0.99)
@@ -48,33 +51,31 @@ CAROM_SIMD_ENTRY void start_cruise(const Stage& stage, const Watch& watch, const
         }
     }
     for (std::uint32_t slot = first; slot < end; slot += group_size) {
-        const unsigned carried = bed.status != nullptr ? flagged(bed.status + slot, status::bedded) : 0;
-        const unsigned held = flagged(particles.status + slot, status::held | status::asleep) & ~carried;
-        const unsigned bits = held | screen.near_watched(watch, slot - first) | striding[(slot - first) / group_size];
+        const unsigned in_island = solved.status != nullptr ? flagged(solved.status + slot, status::in_island) : 0;
+        const unsigned supported = flagged(particles.status + slot, status::supported | status::asleep) & ~in_island;
+        const unsigned bits =
+            supported | broad_phase.near_watched(watch, slot - first) | striding[(slot - first) / group_size];
         irregular[(slot - first) / group_size] = std::uint16_t(bits & group_below(end - slot));
     }
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void end_cruise(const Stage& stage, const ParticlesView& particles, const BedColumns& bed,
-                                 std::uint32_t first, std::uint32_t end) {
-    const Fall fall = stage.fall(stage.duration);
+CAROM_SIMD_ENTRY void finish_first_chords(const Stage& stage, const ParticlesView& particles,
+                                          const SolvedMotion& solved, std::uint32_t first, std::uint32_t end) {
+    const FreeFall fall = stage.fall(stage.duration);
     for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
-        const auto [position, velocity, chord, carried] = Cruise(fall, particles, bed, slot);
-        store(particles.position, slot, position + chord * stage.duration);
-        store(particles.velocity, slot,
-              velocity + select(carried, Points{0.0, 0.0, 0.0}, fall.acceleration(velocity)) * stage.duration);
+        const auto [position, velocity, chord_velocity, in_island] = FirstChords(fall, particles, solved, slot);
+        store(particles.position, slot, position + chord_velocity * stage.duration);
+        store(particles.velocity, slot, select(in_island, velocity, fall.final_velocity(velocity)));
     }
-    if (bed.status == nullptr) {
+    if (solved.status == nullptr) {
         __builtin_memset(particles.status + first, 0, end - first);
     } else {
-        __builtin_memcpy(particles.status + first, bed.status + first, end - first);
+        __builtin_memcpy(particles.status + first, solved.status + first, end - first);
     }
 }
 
-template void start_cruise<built_simd>(const Stage&, const Watch&, const ParticlesView&, const BedColumns&,
-                                       std::uint32_t, std::uint32_t, Track*, Cast*, std::uint16_t*);
-template void end_cruise<built_simd>(const Stage&, const ParticlesView&, const BedColumns&, std::uint32_t,
-                                     std::uint32_t);
+CAROM_SIMD_KERNEL(start_first_chords);
+CAROM_SIMD_KERNEL(finish_first_chords);
 
 }  // namespace carom::engine

@@ -7,27 +7,27 @@
 namespace carom::engine::cuda {
 namespace {
 
-TEST(Flock, ParticlesComeHomeOnlyWhenTheyAreLookedAt) {
+TEST(DeviceParticles, ParticlesComeHomeOnlyWhenTheyAreLookedAt) {
     Emulator executor;
-    Flock flock(executor);
+    DeviceParticles device_particles(executor);
     Particles particles;
     particles.reserve(1001);
     particles.append({.position = {1, 0, 0}});
-    flock.borrow(particles);
-    flock.view().position[0][0] = 2;  // The emulator's memory is the host's.
+    device_particles.borrow(particles);
+    device_particles.view().position[0][0] = 2;  // The emulator's memory is the host's.
     particles.changed_away(1);
 
     for (int more = 0; more < 1000; ++more) particles.append({.position = {3, 0, 0}});
-    flock.borrow(particles);
-    EXPECT_EQ(flock.view().position_at(0).x, 2);
-    EXPECT_EQ(flock.view().position_at(1000).x, 3);
+    device_particles.borrow(particles);
+    EXPECT_EQ(device_particles.view().position_at(0).x, 2);
+    EXPECT_EQ(device_particles.view().position_at(1000).x, 3);
     EXPECT_EQ(particles.unlent().position_at(0).x, 1);
 
     EXPECT_EQ(particles.peek().position_at(0).x, 2);
     EXPECT_EQ(particles.lent(), 1001U);
     particles.view().position[0][0] = 4;
-    flock.borrow(particles);
-    EXPECT_EQ(flock.view().position_at(0).x, 4);
+    device_particles.borrow(particles);
+    EXPECT_EQ(device_particles.view().position_at(0).x, 4);
 }
 
 }  // namespace

@@ -24,15 +24,15 @@ std::vector<std::vector<std::uint32_t>> layered(std::uint32_t count) {
 /// For each tile, the passes and tiles that came to its bodies.
 Visits visits_of(const std::vector<std::vector<std::uint32_t>>& touched, unsigned passes, unsigned threads) {
     Visits visits(touched.size());
-    const auto perform = [&](const Rota::Duty& duty, unsigned pass) {
-        for (const Rota::Turn& turn : duty.turns) visits[turn.tile].emplace_back(pass, duty.tile);
+    const auto perform = [&](const TileScheduler::Task& task, unsigned pass) {
+        for (const TileScheduler::Ticket& ticket : task.tickets) visits[ticket.tile].emplace_back(pass, task.tile);
     };
     const std::vector<std::span<const std::uint32_t>> spans(touched.begin(), touched.end());
-    Rota(spans).run(passes, Rota::Perform::to(perform), Workers(threads));
+    TileScheduler(spans).run(passes, TileScheduler::Perform::to(perform), Workers(threads));
     return visits;
 }
 
-TEST(Rota, TakesTurnsInOneOrderWithOrWithoutWavesOnAnyThreads) {
+TEST(TileScheduler, TakesTurnsInOneOrderWithOrWithoutWavesOnAnyThreads) {
     for (const std::uint32_t count : {0, 1, 9, 700}) {
         const auto touched = layered(count);
         std::vector<std::size_t> visitors(count);
@@ -52,13 +52,13 @@ TEST(Rota, TakesTurnsInOneOrderWithOrWithoutWavesOnAnyThreads) {
     }
 }
 
-TEST(Rota, PassesOnAnExceptionAndLeavesNoThreadWaiting) {
+TEST(TileScheduler, PassesOnAnExceptionAndLeavesNoThreadWaiting) {
     const auto touched = layered(60);
     const std::vector<std::span<const std::uint32_t>> spans(touched.begin(), touched.end());
-    const auto perform = [](const Rota::Duty& duty, unsigned pass) {
-        if (duty.tile == 29 && pass == 2) throw std::runtime_error("no memory");
+    const auto perform = [](const TileScheduler::Task& task, unsigned pass) {
+        if (task.tile == 29 && pass == 2) throw std::runtime_error("no memory");
     };
-    EXPECT_THROW(Rota(spans).run(6, Rota::Perform::to(perform), Workers(3)), std::runtime_error);
+    EXPECT_THROW(TileScheduler(spans).run(6, TileScheduler::Perform::to(perform), Workers(3)), std::runtime_error);
 }
 
 }  // namespace

@@ -1,0 +1,188 @@
+#include "sim/src/colliders/collider_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "carom/sim/error.hpp"
+#include "carom/sim/limits.hpp"
+#include "carom/sim/validate.hpp"
+#include "sim/src/colliders/queries.hpp"
+
+namespace carom::engine {
+namespace {
+
+void check_triangles(std::size_t count) {
+    if (count > limits::triangles) throw Error(fmt::format("a world holds at most {} triangles", limits::triangles));
+}
+
+void check_query(const Vec3d& point) {
+    if (!(is_finite(point) && max_norm(point) <= limits::magnitude))
+        throw Error("a query's position is not finite, or too far out");
+}
+
+/// The transform with no motion that makes `motion` start from `pose`. An oscillation with a phase starts off centre.
+Transformd rest_for(const Transformd& pose, const Motion& motion) {
+    if (!motion.keyframes.empty()) return pose;
+    const Transformd start = moved(pose, motion, motion.start);
+    if (start == pose) return pose;
+    const Quatd back = pose.rotation * conjugate(start.rotation);
+    const Vec3d shift = pose.position - start.position;
+    return {pose.position + (motion.about ? rotate(back, shift) : shift), back * pose.rotation, pose.scale};
+}
+
+}  // namespace
+
+const Collider& ColliderSet::check(ColliderId id) const {
+    if (id >= colliders_.size()) throw Error(fmt::format("there is no collider {}", id));
+    return colliders_[id];
+}
+
+void ColliderSet::invalidate() {
+    stale_ = supports_changed = true;
+    ++revision_;
+    building_.invalidate();
+    present_.invalidate();
+}
+
+const CollisionWorld& ColliderSet::built(const Environment& environment) const {
+    building_.get([&](std::monostate /*nothing*/) {
+        if (stale_) built_.update(colliders_, environment.settings, environment.workers);
+        stale_ = false;
+    });
+    return built_;
+}
+
+void ColliderSet::fit_distance_fields(std::size_t count, double room, const Environment& environment) {
+    static_cast<void>(built(environment));
+    built_.fit_distance_fields(count, room, environment.workers);
+}
+
+const Stage& ColliderSet::now(const Environment& environment) const {
+    const auto prepare = [&](StageStore& store) {
+        built(environment).prepare_stage(environment.settings, environment.time(), environment.time(), 0, store);
+    };
+    return present_.get(prepare).stage;
+}
+
+ColliderId ColliderSet::add(std::vector<Collider> colliders, const Environment& environment) {
+    const auto first = ColliderId(colliders_.size());
+    if (colliders.size() > limits::colliders - first)
+        throw Error(fmt::format("a world holds at most {} colliders", limits::colliders));
+    std::size_t triangles = triangles_;
+    bool parents_first = true;
+    for (ColliderId id = first; const Collider& collider : colliders) {
+        validate(collider, environment.settings);
+        check_triangles(triangles += triangle_count(collider.shape));
+        parents_first &= !collider.parent || *collider.parent < id;
+        ++id;
+    }
+    if (!parents_first) {
+        std::vector<Collider> all = colliders_;
+        all.insert(all.end(), colliders.begin(), colliders.end());
+        const Hierarchy checked(all);
+    }
+
+    std::ranges::move(colliders, std::back_inserter(colliders_));
+    triangles_ = triangles;
+    invalidate();
+    return first;
+}
+
+void ColliderSet::set(ColliderId id, Collider collider, const Environment& environment) {
+    const Collider& old = check(id);
+    validate(collider, environment.settings);
+    const std::size_t triangles = triangles_ - triangle_count(old.shape) + triangle_count(collider.shape);
+    check_triangles(triangles);
+    if (collider.parent != old.parent) {
+        std::vector<Collider> all = colliders_;
+        all[id] = collider;
+        const Hierarchy checked(all);
+    }
+
+    colliders_[id] = std::move(collider);
+    triangles_ = triangles;
+    invalidate();
+}
+
+void ColliderSet::drive(ColliderId id, const Transformd& rest, Motion motion, const Environment& environment) {
+    validate(motion, environment.settings);
+    Collider& collider = colliders_[id];
+    // A game moves a collider every step. Once it has a moving frame, that changes nothing else.
+    const bool keeps_frame = moves(collider.motion) && moves(motion) && collider.motion.surface_velocity == Vec3d{} &&
+                             motion.surface_velocity == Vec3d{};
+    const bool jumps = moved(collider.transform, collider.motion, environment.time()).position !=
+                       moved(rest, motion, environment.time()).position;
+    collider.transform = rest;
+    collider.motion = std::move(motion);
+    if (!keeps_frame) return invalidate();
+
+    if (!stale_) built_.update_moving_frame(id, collider);
+    supports_changed |= jumps;
+    present_.invalidate();
+}
+
+void ColliderSet::set_motion(ColliderId id, Motion motion, const Environment& environment) {
+    const Collider& collider = check(id);
+    validate(motion, environment.settings);
+    Transformd pose = moved(collider.transform, collider.motion, environment.time());
+    pose.rotation = normalized(pose.rotation);
+    if (!motion.keyframes.empty() && motion.keyframes[0].time > 0 && !motion.loop)
+        motion.keyframes.insert(motion.keyframes.begin(), {0, pose.position, pose.rotation});
+    motion.start += environment.time();
+    const Transformd rest = rest_for(pose, motion);
+    drive(id, rest, std::move(motion), environment);
+}
+
+void ColliderSet::move(ColliderId id, const Vec3d& position, const Quatd& rotation, const Environment& environment) {
+    const Collider& collider = check(id);
+    const Transformd pose = moved(collider.transform, collider.motion, environment.time());
+    const Keyframe from{environment.time(), pose.position, pose.rotation}, to{environment.time(1), position, rotation};
+    drive(id, pose, {.keyframes = {from, to}, .surface_velocity = collider.motion.surface_velocity}, environment);
+}
+
+Transformd ColliderSet::pose(ColliderId id, const Environment& environment) const {
+    check(id);
+    return built(environment).hierarchy().pose(id, environment.time());
+}
+
+std::optional<Touch> ColliderSet::sweep(const Vec3d& from, const Vec3d& to, double radius, Mask mask, Sensors sensors,
+                                        const Environment& environment) const {
+    check_query(from);
+    check_query(to);
+    if (!(radius >= 0 && radius <= limits::magnitude)) throw Error("a sweep's radius must be finite and not negative");
+    const Stage& stage = now(environment);
+    const double skin = stage.skin(from), distance = length(to - from);
+    // Nothing moves in this stage, so time can stand for the share of the way.
+    const Chord chord{{from, to - from, max(radius, skin), tolerance::rounding * skin}, 0, 1, mask};
+    Stop stop = first_stop(stage, chord);
+    if (sensors == Sensors::include) {
+        find_crossings(stage, chord, to, 1, [&](double fraction, const Vec3d& normal, const Tag& tag) {
+            if (fraction < stop.delay || !stop.hit)  // One at the very end counts too.
+                stop = {fraction, chord.cast.at(fraction), true, dot(normal, to - from) > 0 ? -normal : normal, tag};
+        });
+    }
+    if (!stop.hit) return std::nullopt;
+    const bool sensed = stage.surfaces[stop.tag.collider].response == Response::sense;
+    return Touch{stop.tag.collider, built_.number_of(stop.tag),
+                 stop.position - stop.normal * (sensed ? 0 : chord.cast.radius), stop.normal, stop.delay * distance};
+}
+
+std::optional<Touch> ColliderSet::nearest(const Vec3d& point, double within, Mask mask,
+                                          const Environment& environment) const {
+    check_query(point);
+    const Stage& stage = now(environment);
+    const std::optional<TaggedNearest> found = nearest_surface(stage, point, 0, within, in_layers(stage, mask));
+    if (!found) return std::nullopt;
+    return Touch{found->tag.collider, built_.number_of(found->tag), found->surface_point(point), found->normal,
+                 found->distance};
+}
+
+std::optional<ColliderId> ColliderSet::solid_at(const Vec3d& point, Mask mask, const Environment& environment) const {
+    // A centre on a surface may be a rounding error behind it.
+    const std::optional<Touch> found =
+        nearest(point, -now(environment).skin(point) - std::numeric_limits<double>::min(), mask, environment);
+    return found ? std::optional(found->collider) : std::nullopt;
+}
+
+}  // namespace carom::engine

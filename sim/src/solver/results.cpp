@@ -1,0 +1,160 @@
+// Turns the solver's result into chords, events and cached contacts.
+#include <atomic>
+
+#include "sim/src/solver/pairs.hpp"
+#include "sim/src/solver/phases.hpp"
+
+namespace carom::engine {
+namespace {
+
+/// The `rest` or `leave` event of a pair, from a contact that the particle in `slot` owns.
+Event lasting_event(const SolverContext& context, EventKind kind, std::size_t slot, const CachedContact& cached) {
+    const ParticlesView& particles = context.particles;
+    const Vec3d normal = normalized(cast<double>(cached.normal));
+    const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
+    return pair_event(context.stage, kind, 0, particles.id[slot], cached.other, point, normal);
+}
+
+/// Gives each of a tile's bodies its range of the cache, and returns where each starts.
+std::array<std::uint32_t, SolverTile::size> allot_ranges(const SolverContext& context, const SolverBodies& bodies,
+                                                         const SolverTile& tile) {
+    std::array<std::uint32_t, SolverTile::size> starts{};
+    for (const auto& [body, scale] : tile.mass_scales) ++starts[body % SolverTile::size];
+    for (std::size_t group = 0; group < tile.flags.size(); ++group) {
+        for_lanes(tile.flags[group].kept(), [&](unsigned lane) {
+            ++starts[body_at(tile.groups[group].a[lane]) % SolverTile::size];
+            prefetch(bodies.infos.data() + std::min(body_at(tile.groups[group].b[lane]), bodies.size));
+        });
+    }
+    for (std::uint32_t body = tile.first, first = tile.cached; body < tile.end; ++body) {
+        const std::uint32_t count = std::exchange(starts[body % SolverTile::size], first);
+        context.cache.prefetch_range(first);
+        prefetch(&bodies.states[body]);
+        context.particles.contacts[bodies.infos[body].slot] = {first, count};
+        first += count;
+    }
+    return starts;
+}
+
+}  // namespace
+
+void classify_tile(const SolverContext& context, SolverBodies& bodies, SolverTile& tile) {
+    tile.cached = std::uint32_t(tile.mass_scales.size());
+    for (std::size_t index = 0; GroupFlags & flags : tile.flags) {
+        const ContactGroup& group = tile.groups[index++];
+        with_simd([&](auto simd) { classify_contacts<simd()>(group, flags); });
+        const auto mark_both = [&](LaneSet lanes, bool BodyOutcome::*flag) {
+            for_lanes(lanes & flags.pairs, [&](unsigned lane) {
+                for (const std::uint32_t offset : {group.a[lane], group.b[lane]})
+                    std::atomic_ref(bodies.outcomes[body_at(offset)].*flag).store(true, std::memory_order_relaxed);
+            });
+        };
+        mark_both(flags.peaked, &BodyOutcome::loaded);
+        mark_both(flags.lasts & ~flags.peaked, &BodyOutcome::touches);
+        for_lanes(flags.is_cached & (flags.lasts | ~flags.lasted),
+                  [&](unsigned lane) { context.partners[flags.cached[lane]] = no_index; });
+        tile.cached += unsigned(std::popcount(flags.kept()));
+    }
+}
+
+void end_contacts(const SolverContext& context, std::span<SolverTile> tiles) {
+    constexpr std::size_t chunk = 2048;
+    const ParticlesView& particles = context.particles;
+    context.workers.for_ranges(particles.size, chunk, [&](std::size_t first, std::size_t end) {
+        EventBuffer& events = context.events();
+        std::array<std::uint32_t, chunk> owners;
+        const unsigned count = with_simd([&](auto simd) {
+            return find_owners<simd()>(particles.contacts, context.partners.data(), std::uint32_t(first),
+                                       std::uint32_t(end), owners.data());
+        });
+        for (const std::uint32_t slot : std::span(owners).first(count)) {
+            const ContactRange range = particles.contacts[slot];
+            for (std::uint32_t index = range.first; const CachedContact& cached : context.cache.of(range)) {
+                if (context.partners[index++] != no_index && cached.lasting)
+                    events.add(lasting_event(context, EventKind::leave, slot, cached));
+            }
+        }
+        std::fill(particles.contacts + first, particles.contacts + end, ContactRange{});
+    });
+
+    std::uint32_t count = 0;
+    for (SolverTile& tile : tiles) count += std::exchange(tile.cached, count);
+    context.cache.reset(count);
+}
+
+void cache_contacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile) {
+    const ParticlesView& particles = context.particles;
+    EventBuffer& events = context.events();
+    std::array next = allot_ranges(context, bodies, tile);
+    CachedContact* const cache = context.cache.contacts.data();
+    for (const auto& [body, scale] : tile.mass_scales)
+        cache[next[body % SolverTile::size]++] = {.is_mass_scale = true, .normal_force = scale};
+
+    const double per_time = tuning::sub_steps / context.stage.duration;
+    const auto write = [&](ContactLane place, std::uint32_t other, bool pair, bool lasting) -> const CachedContact& {
+        const ContactGroup& group = tile.groups[place.group];
+        const RollingGroup* rolling = tile.rolling_of(place.group);
+        const std::uint32_t body = body_at(group.a[place.lane]);
+        const double force = bodies.states[body].inertia * group.mass_ratio_a[place.lane] * per_time;
+        const auto force_of = [&](const Lanes(&impulse)[3]) {
+            return cast<float>(cast<double>(vector_at(impulse, place.lane)) * force);
+        };
+        return cache[next[body % SolverTile::size]++] = {
+                   other,
+                   pair,
+                   lasting,
+                   false,
+                   vector_at(group.normal, place.lane),
+                   float(group.normal_impulse[place.lane] * force),
+                   force_of(group.tangent_impulse),
+                   rolling != nullptr ? force_of(rolling->rolling_impulse) : Vec3f{}};
+    };
+
+    for (std::uint32_t index = 0; index < tile.flags.size(); ++index) {
+        if (index + 1 < tile.flags.size()) prefetch(&tile.groups[index + 1]);
+        const GroupFlags flags = tile.flags[index];
+        const ContactGroup& group = tile.groups[index];
+        std::array<const CachedContact*, ContactGroup::width> written;
+        for_lanes(flags.kept() & flags.pairs, [&](unsigned lane) {
+            const ParticleId other = bodies.infos[body_at(group.b[lane])].id;
+            written[lane] = &write({index, lane}, other, true, (flags.lasts >> lane & 1) != 0);
+        });
+        for_lanes(flags.lasts & ~flags.lasted & flags.pairs, [&](unsigned lane) {
+            events.add(
+                lasting_event(context, EventKind::rest, bodies.infos[body_at(group.a[lane])].slot, *written[lane]));
+        });
+    }
+
+    for (const auto& [place, tag] : tile.collider_contacts) {
+        const GroupFlags& flags = tile.flags[place.group];
+        if ((flags.loaded >> place.lane & 1) == 0) continue;
+        const CachedContact& cached = write(place, tag.collider, false, false);
+        const std::uint32_t body = body_at(tile.groups[place.group].a[place.lane]), slot = bodies.infos[body].slot;
+        const bool lasts = bodies.outcomes[body].loaded && (flags.lasts >> place.lane & 1) != 0;
+        if (!lasts || !particles.supports[slot].add(tag.collider)) continue;
+        const Vec3d normal = normalized(cast<double>(cached.normal));
+        const Vec3d point = bodies.states[body].position - normal * bodies.states[body].radius;
+        events.add(collider_event(context.stage, EventKind::rest, particles.ball_at(slot), 0, tag, point, normal));
+    }
+}
+
+void store_motion(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile,
+                  const SolvedMotion& motion) {
+    const ParticlesView& particles = context.particles;
+    const double per_time = 1 / context.stage.duration;
+    for (std::uint32_t body = tile.first; body < tile.end; ++body) {
+        const std::uint32_t slot = bodies.infos[body].slot;
+        if (!bodies.outcomes[body].loaded) {
+            motion.status[slot] = bodies.outcomes[body].touches ? status::touching : 0;
+            continue;
+        }
+        const SolverBody& solved = bodies.moving[body];
+        const double radius = bodies.states[body].radius;
+        ParticlesView::put(motion.chord_velocity, slot, cast<double>(bodies.histories[body].travel) * per_time);
+        ParticlesView::put(particles.velocity, slot, cast<double>(solved.velocity));
+        ParticlesView::put(particles.spin, slot, radius > 0 ? cast<double>(solved.rim) * (1 / radius) : Vec3d{});
+        motion.status[slot] = status::in_island | (particles.supports[slot].empty() ? 0 : status::supported);
+    }
+}
+
+}  // namespace carom::engine

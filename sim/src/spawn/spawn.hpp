@@ -1,0 +1,33 @@
+#pragma once
+
+#include "carom/sim/emitter.hpp"
+#include "carom/sim/fill.hpp"
+#include "sim/src/spawn/free_space.hpp"
+
+namespace carom::engine {
+
+/// See `carom::fill`.
+ParticleId fill(const SpawnContext& context, const Fill& request);
+
+/// What is worked out once from a valid emitter, so that no step has to. It holds no state and is cheap to copy.
+struct EmitterTables {
+    explicit EmitterTables(const Emitter& emitter);
+
+    SizeDistribution sizes;
+    std::shared_ptr<const std::vector<double>> areas;  ///< Running totals over the triangles of a surface source.
+    Bounds extent;
+};
+
+/// A world's emitters, by id.
+struct EmitterSet {
+    std::vector<Emitter> emitters;
+    std::vector<EmitterTables> tables;
+    std::vector<EmitterState> states;
+
+    /// Whether `emit` could add a particle or change a state in so many steps from now.
+    [[nodiscard]] bool may_emit(std::uint64_t steps, const Environment& environment) const;
+    /// Adds the particles that are due in the step about to be taken, and those that have waited for room.
+    void emit(SpawnContext context);
+};
+
+}  // namespace carom::engine
