@@ -2,10 +2,10 @@
 
 #include "sim/src/colliders/stage.hpp"
 
-// Most particles meet nothing in most steps. A few cheap tests show that, so that they can coast.
+// The broad phase against colliders. Most particles meet nothing in most steps, and a few cheap tests show that.
 namespace carom::engine {
 
-/// What a particle must stay clear of in one stage to coast, beside the fixed body. Plain arrays, for the kernels.
+/// What a particle must stay clear of in one stage, apart from the static colliders. Plain arrays, for the kernels.
 struct WatchedVolumes {
     static constexpr unsigned capacity = 12;
 
@@ -34,10 +34,10 @@ public:
         Real radius, reach;  ///< The second covers the rounding and `Margins::touch`.
     };
 
-    /// A question to the grid of clearances.
+    /// A look-up in the distance field.
     struct Query {
         Real cell;    ///< An index.
-        Real needed;  ///< The clearance that it must exceed.
+        Real needed;  ///< The distance that its value must exceed.
     };
 
     BroadPhase() = default;
@@ -67,7 +67,8 @@ public:
         return {from, to, radius, Lanes::fuse(max(max_norm(from), max_norm(to)), rounding, least_reach)};
     }
 
-    /// A sweep finds a touch only if its move ends within reach of a plane or a bowl, or starts within reach of a bowl.
+    /// A sweep finds a touch only if its move ends within reach of a plane or a hollow sphere, or starts within reach
+    /// of a hollow sphere.
     [[nodiscard]] CAROM_HOST_DEVICE auto clears_unbounded(const CompoundView& body, const Move& move) const {
         Real room = least(min(move.to - cast<Real>(box_low_), cast<Real>(box_high_) - move.to));
         if (slanted_count_ == 0 && body.hollow_spheres.empty()) return room > move.reach;
@@ -102,7 +103,7 @@ public:
     /// What to ask about the solids and the triangles.
     [[nodiscard]] CAROM_HOST_DEVICE Query query(const Move& move) const {
         using std::floor;
-        // A cell with any clearance has an empty ball around its centre, which is half a diagonal wider.
+        // A cell with any value above 0 has an empty ball around its centre, which is half a diagonal wider.
         Vector cell;
         Real from_centre(1e-36F), to_centre(0.0F);
         for (int axis = 0; axis < 3; ++axis) {

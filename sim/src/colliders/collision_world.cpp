@@ -25,7 +25,7 @@ Bounds placed(const Bounds& box, const Transformd& pose) {
 
 using Trajectory = std::span<const Trajectories::Point>;
 
-/// Around a box all along a course whose pieces turn by `angle` at most.
+/// Around a box all along a trajectory whose segments turn by `angle` at most.
 Bounds swept(const Bounds& box, Trajectory trajectory, double angle) {
     if (!is_finite(box.size())) return box;
     Bounds bounds;
@@ -68,8 +68,8 @@ double travel_along(std::span<const MotionSegment> motion_segments, double width
     return travel;
 }
 
-/// Sets a prop, which has the bounds of its own frame, on its carrier's course.
-void follow(Trajectory trajectory, KinematicBody& body, StageStore& store) {
+/// Sets a kinematic body, which has the bounds of its own frame, on its moving frame's trajectory.
+void set_trajectory(Trajectory trajectory, KinematicBody& body, StageStore& store) {
     body.motion_segments = std::uint32_t(store.motion_segments.size());
     body.segment_count = std::uint32_t(trajectory.size() / 2);
     for (std::size_t segment = 0; segment < body.segment_count; ++segment) {
@@ -83,7 +83,7 @@ void follow(Trajectory trajectory, KinematicBody& body, StageStore& store) {
     body.travel =
         travel_along(std::span(store.motion_segments).subspan(body.motion_segments), length(body.bounds.size()));
     body.bounds = swept(body.bounds, trajectory, tolerance::segment_turn);
-    // Between two points of the course, a parabola strays by a sixteenth of its bulge.
+    // Between two points of the trajectory, a parabola strays by a sixteenth of its bulge.
     double bulge = 0;
     for (const MotionSegment& segment : std::span(store.motion_segments).subspan(body.motion_segments))
         bulge = max(bulge, max_norm(segment.bulge));
@@ -182,7 +182,8 @@ void CollisionWorld::fit_distance_fields(std::size_t count, double room, const W
     const double whole = min(cells_each * double(count), most), cell = 2 * room / DistanceFieldView::band;
     const std::size_t fractions = groups_.size() / 4 + 1;
     for (RigidGroup& group : groups_) {
-        // Every particle asks the fixed body's grid, so that one is not cut down to make room for the props'.
+        // Every particle asks the static body's grid, so that one is not cut down to make room for the kinematic
+        // bodies'.
         const double cells = &group == groups_.data() ? whole : whole / double(fractions);
         if (cells < fewest) return;
         const bool too_short = room * group.view.distance_field.per_cell > DistanceFieldView::band;
@@ -243,7 +244,7 @@ void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& st
         KinematicBody& body = store.kinematic_bodies.emplace_back(
             KinematicBody{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
         body.senses = group.senses;
-        if (group.moving_frame) follow(trajectories.of(*group.moving_frame), body, store);
+        if (group.moving_frame) set_trajectory(trajectories.of(*group.moving_frame), body, store);
     }
 }
 

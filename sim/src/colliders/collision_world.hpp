@@ -23,7 +23,7 @@ struct StageStore {
 /// A world's colliders, prepared for the step. Copies share the geometry, which never changes once it is built.
 class CollisionWorld {
 public:
-    /// The colliders that ride one carrier, or none, and that all sense or all do not.
+    /// The colliders that ride one moving frame, or none, and that all sense or all do not.
     struct RigidGroup {
         std::optional<std::size_t> moving_frame;
         bool senses = false;
@@ -31,10 +31,10 @@ public:
         std::shared_ptr<const Compound> body;
         std::shared_ptr<const DistanceField> distance_field;
         CompoundView view;
-        double asked_cell = 0, asked_cells = 0;  ///< What the clearance was made for.
+        double asked_cell = 0, asked_cells = 0;  ///< What the distance field was made for.
     };
 
-    /// A solid body that does not move uniformly enough to be taken in one piece.
+    /// A solid body that does not move uniformly enough to be taken in one segment.
     struct TurningBody {
         Bounds bounds;  ///< In the world, throughout.
         std::size_t segment_count = 0;
@@ -46,11 +46,11 @@ public:
     /// See `Hierarchy::update_moving_frame`.
     void update_moving_frame(ColliderId id, const Collider& collider) { hierarchy_.update_moving_frame(id, collider); }
 
-    /// Gives the bodies grids of clearances that suit `count` particles, each of which needs to know that `room` around
+    /// Gives the bodies distance fields that suit `count` particles, each of which needs to know that `room` around
     /// it is empty. Does nothing while the grids they have will do.
     void fit_distance_fields(std::size_t count, double room, const Workers& workers);
 
-    /// Sets the stage for the `duration` between two world times. It is valid while this scenery is unchanged.
+    /// Sets the stage for the `duration` between two world times. It is valid while this collision world is unchanged.
     void prepare_stage(const WorldSettings& settings, double from, double to, double duration, StageStore& store) const;
 
     /// Those that turn by more than `tolerance::stage_turn`, or pass a keyframe, between two world times.
@@ -77,7 +77,7 @@ private:
     void add_kinematic_bodies(double from, double to, StageStore& store) const;
 
     Hierarchy hierarchy_;
-    std::vector<RigidGroup> groups_;  ///< The fixed, solid one comes first. The others become props.
+    std::vector<RigidGroup> groups_;  ///< The static, solid one comes first. The others become kinematic bodies.
     std::vector<SurfaceProperties> surfaces_;
     std::vector<std::span<const std::uint32_t>> numbers_;  ///< By collider, up to the last that is part of a mesh.
     std::vector<ContactLaw> laws_;

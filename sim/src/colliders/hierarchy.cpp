@@ -45,13 +45,13 @@ Transformd nest(const Transformd& outer, const Transformd& inner) {
     return nested;
 }
 
-/// A time in which a carrier and its ancestors all move smoothly. It starts where the one before it ends.
+/// A time in which a moving frame and its ancestors all move smoothly. It starts where the one before it ends.
 struct SmoothInterval {
     double end = 0;
     double turn_rate = 0;  ///< Of all of them together.
 };
 
-/// Cuts the spells of a carrier's parent at its own breaks, and adds its own turning.
+/// Cuts the smooth intervals of a moving frame's parent at its own breaks, and adds its own turning.
 void nest_intervals(std::span<const SmoothInterval> outer, const Motion& motion, double from,
                     std::vector<double>& breaks, std::vector<SmoothInterval>& nested) {
     nested.clear();
@@ -67,7 +67,7 @@ void nest_intervals(std::span<const SmoothInterval> outer, const Motion& motion,
     }
 }
 
-/// Appends the times of a course.
+/// Appends the times of a trajectory.
 void cut_intervals(std::span<const SmoothInterval> intervals, double from, double angle,
                    std::vector<Trajectories::Point>& points) {
     const auto add_knot = [&](double time) {
@@ -174,7 +174,7 @@ Trajectories Hierarchy::trajectories(double from, double to, double angle) const
     if (moving_frames_.empty()) return trajectories;
     trajectories.points_.reserve(3 * moving_frames_.size());
 
-    // The world's one spell comes first, and then each carrier's.
+    // The world's one smooth interval comes first, and then each moving frame's.
     std::vector<SmoothInterval> intervals{{to, 0}}, own;
     std::vector<std::size_t> interval_starts{0, 1};
     std::vector<double> breaks;

@@ -52,7 +52,7 @@ struct Stop {
         [surfaces = stage.surfaces.data(), mask](ColliderId collider) { return (surfaces[collider].mask & mask) != 0; };
 }
 
-/// Calls `visit(body)` for each prop that a cast comes near during the stage.
+/// Calls `visit(body)` for each kinematic body that a cast comes near during the stage.
 template <typename Visit>
 CAROM_HOST_DEVICE inline void visit_kinematic_bodies(const Stage& stage, const Cast& cast, const Visit& visit) {
     if (stage.kinematic_bodies.empty()) return;
@@ -68,8 +68,8 @@ CAROM_HOST_DEVICE inline void visit_kinematic_bodies(const Stage& stage, const C
     }
 }
 
-/// Cuts a chord at a prop's knots, and calls `visit(from, to, delay, duration, segment)` with each piece's ends in its
-/// frame, until that returns true. `end` is the chord's own end, to the bit.
+/// Cuts a chord at a kinematic body's knots, and calls `visit(from, to, delay, duration, segment)` with each segment's
+/// ends in its frame, until that returns true. `end` is the chord's own end, to the bit.
 template <typename Visit>
 CAROM_HOST_DEVICE inline void visit_segments(const Stage& stage, const KinematicBody& body, const Chord& chord,
                                              const Vec3d& end, double end_time, const Visit& visit) {
@@ -87,8 +87,8 @@ CAROM_HOST_DEVICE inline void visit_segments(const Stage& stage, const Kinematic
     }
 }
 
-/// Improves `stop` by a touch of a prop. The position comes from the prop's frame, where the sweep was made: one taken
-/// from the world's chord could lie on the far side of the surface.
+/// Improves `stop` by a touch of a kinematic body. The position comes from the kinematic body's frame, where the sweep
+/// was made: one taken from the world's chord could lie on the far side of the surface.
 CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const KinematicBody& body, const Chord& chord,
                                                    Stop& stop) {
     const auto sweep_segment = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
@@ -107,7 +107,7 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     visit_segments(stage, body, chord, chord.cast.at(1), chord.time + chord.duration, sweep_segment);
 }
 
-/// Completes a sweep whose answer for the fixed body is known.
+/// Completes a sweep whose answer for the static body is known.
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord,
                                                        const TaggedHit& static_body) {
     Stop stop = static_body.found() ? Stop{static_body.fraction * chord.duration, chord.cast.at(static_body.fraction),

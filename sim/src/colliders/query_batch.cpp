@@ -6,9 +6,9 @@
 namespace carom::engine {
 namespace {
 
-using Meetings = std::span<const std::pair<const KinematicBody*, std::uint32_t>>;
+using Overlapping = std::span<const std::pair<const KinematicBody*, std::uint32_t>>;
 
-/// Calls `visit(index, item)` for every item of a tree that one of the listed casts may touch.
+/// Calls `visit(index, item)` for every item of a BVH that one of the listed casts may touch.
 template <typename Visit>
 void traverse_batch(const BvhView& bvh, std::span<const Cast> casts, std::span<const std::uint32_t> indices,
                     const Visit& visit) {
@@ -44,21 +44,21 @@ void visit_candidates(const Stage& stage, const CompoundView& body, std::span<co
 
 }  // namespace
 
-/// Calls `visit(body, meetings)` once for each solid prop that some of the casts come near, each time with `own_casts_`
-/// empty.
+/// Calls `visit(body, overlapping)` once for each solid kinematic body that some of the casts come near, each time with
+/// `own_casts_` empty.
 template <typename Visit>
 void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) {
-    meetings_.clear();
+    overlapping_.clear();
     for (std::uint32_t index = 0; index < casts_.size() && !stage.kinematic_bodies.empty(); ++index) {
         engine::visit_kinematic_bodies(stage, casts_[index], [&](const KinematicBody& body) {
-            if (!body.senses) meetings_.emplace_back(&body, index);
+            if (!body.senses) overlapping_.emplace_back(&body, index);
         });
     }
-    if (!std::ranges::is_sorted(meetings_)) std::ranges::sort(meetings_);
-    for (auto first = meetings_.begin(); first != meetings_.end();) {
-        const auto end = std::upper_bound(first, meetings_.end(), std::pair(first->first, no_index));
+    if (!std::ranges::is_sorted(overlapping_)) std::ranges::sort(overlapping_);
+    for (auto first = overlapping_.begin(); first != overlapping_.end();) {
+        const auto end = std::upper_bound(first, overlapping_.end(), std::pair(first->first, no_index));
         own_casts_.clear();
-        visit(*first->first, Meetings(first, end));
+        visit(*first->first, Overlapping(first, end));
         first = end;
     }
 }
@@ -71,11 +71,12 @@ void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) 
         });
     };
     search(*stage.static_body, casts_, std::identity{});
-    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Meetings meetings) {
-        // A chord is straight in the frame of a prop that moves in one piece. Any other prop is held still instead.
+    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Overlapping overlapping) {
+        // A chord is straight in the frame of a kinematic body that moves in one segment. Any other kinematic body is
+        // held still instead.
         const bool straight = body.segment_count == 1;
         const KinematicState start = stage.place(body, 0), end = straight ? stage.place(body, stage.duration) : start;
-        for (const auto& [ignored, index] : meetings) {
+        for (const auto& [ignored, index] : overlapping) {
             const Cast& cast = casts_[index];
             if (!straight && body.travel == infinity) visit(index);
             const Vec3d from = start.to_body(cast.from);
@@ -83,7 +84,7 @@ void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) 
                 straight || body.travel == infinity ? 0 : body.travel + tolerance::segment_turn * length(cast.move);
             own_casts_.push_back({from, end.to_body(cast.at(1)) - from, cast.radius + bend + stage.skin(cast.from)});
         }
-        search(*body.compound, own_casts_, [&](std::uint32_t own) { return meetings[own].second; });
+        search(*body.compound, own_casts_, [&](std::uint32_t own) { return overlapping[own].second; });
     });
 }
 
@@ -103,14 +104,14 @@ void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) 
         });
     };
     search(*stage.static_body, casts_, nullptr, std::identity{});
-    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Meetings meetings) {
+    visit_kinematic_bodies(stage, [&](const KinematicBody& body, Overlapping overlapping) {
         const KinematicState placement = stage.place(body, 0);
-        for (const auto& [ignored, index] : meetings) {
+        for (const auto& [ignored, index] : overlapping) {
             const Cast& ball = casts_[index];
             own_casts_.push_back({placement.to_body(ball.from), {}, ball.radius, ball.tolerance});
         }
         search(*body.compound, own_casts_, &placement.rotation,
-               [&](std::uint32_t own) { return meetings[own].second; });
+               [&](std::uint32_t own) { return overlapping[own].second; });
     });
 }
 

@@ -9,7 +9,7 @@
 // Questions to the colliders for a few hundred particles at once, which is several times quicker than one by one.
 namespace carom::engine {
 
-/// Which of a bundle's casts need a closer look.
+/// Which of a batch's casts need a closer look.
 struct CulledCasts {
     static constexpr unsigned capacity = 256;
 
@@ -20,7 +20,7 @@ struct CulledCasts {
         [[nodiscard]] std::span<const std::uint32_t> all() const { return {indices, count}; }
     };
 
-    List endless;  ///< They may touch a plane or a bowl.
+    List endless;  ///< They may touch a plane or a hollow sphere.
     List bounded;  ///< They may touch the rest of the body.
 };
 
@@ -64,7 +64,7 @@ private:
 
     std::vector<Cast> room_, own_casts_;
     std::span<Cast> casts_;
-    std::vector<std::pair<const KinematicBody*, std::uint32_t>> meetings_;
+    std::vector<std::pair<const KinematicBody*, std::uint32_t>> overlapping_;
     std::vector<Found> found_;
     std::vector<std::uint32_t> latest_, counts_;
 };

@@ -9,7 +9,7 @@
 #include "collision/src/compound.hpp"
 #include "sim/src/particles/particles.hpp"
 
-// All that a particle can meet or feel during one step, or one part of a step, as plain read-only data.
+// A stage is a step, or a part of one. This is all that a particle can meet or feel during it, as plain read-only data.
 // Times count from the start of that stage.
 namespace carom::engine {
 
@@ -60,12 +60,12 @@ struct MotionSegment {
     Vec3d start_spin{}, end_spin{};
 };
 
-/// A body other than the fixed, solid one: it moves, or it senses.
+/// A rigid group of colliders that moves along a given path, or that only senses.
 struct KinematicBody {
     const CompoundView* compound = nullptr;
     Vec3d pivot;
     Bounds bounds;                             ///< In the world, throughout the stage.
-    std::uint32_t motion_segments = no_index;  ///< The first of its stretches. None if its frame is the world's.
+    std::uint32_t motion_segments = no_index;  ///< The first of its motion segments. None if its frame is the world's.
     std::uint32_t segment_count = 1;           ///< How many they are. They cover the stage.
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
@@ -163,7 +163,7 @@ struct Stage {
         return {folded(offset.x, periodic.x), folded(offset.y, periodic.y), folded(offset.z, periodic.z)};
     }
 
-    /// Which of a prop's stretches is the last to start at or before a time.
+    /// Which of a kinematic body's motion segments is the last to start at or before a time.
     [[nodiscard]] constexpr std::size_t segment_at(const KinematicBody& body, double time) const {
         std::size_t low = 0, high = body.segment_count;
         while (high - low > 1) {
@@ -173,7 +173,7 @@ struct Stage {
         return low;
     }
 
-    /// The prop must move.
+    /// The kinematic body must move.
     [[nodiscard]] constexpr double end_of_segment(const KinematicBody& body, std::size_t segment) const {
         return motion_segments[body.motion_segments + segment].end_time;
     }
@@ -185,7 +185,7 @@ struct Stage {
         if (!body.moves) return {body.pivot, path.start, path.start_rotation, {}, {}};
         const double span = path.end_time - path.start_time;
         const double fraction = (time - path.start_time) / span;
-        // Written so that both ends are met to the bit, whichever of two pieces is asked.
+        // Written so that both ends are met to the bit, whichever of two segments is asked.
         return {body.pivot,
                 path.start * (1 - fraction) + path.end * fraction + path.bulge * (fraction * (1 - fraction)),
                 nlerp(path.start_rotation, path.end_rotation, fraction),

@@ -24,7 +24,7 @@ template <typename Real>
     return max(radius, stage.skin(point) * 1e6);
 }
 
-/// Whether a free particle's impact on a fixed collider that is not `concave`, `delay` into its chord, is so fast
+/// Whether a free particle's impact on a static collider that is not `concave`, `delay` into its chord, is so fast
 /// and so late that it is neither a lasting contact nor a sign of a jam. `size` is its `stall_size`.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline auto is_simple_bounce(const Stage& stage, const Vec3<Real>& velocity,

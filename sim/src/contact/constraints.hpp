@@ -20,8 +20,9 @@ struct ContactConstraint {
     Vec3d rolling_impulse{};    ///< The impulse of rolling friction, over the radius.
 };
 
-/// The velocity nearest to `free` that meets every target, and each hold's load. None if there is no such velocity.
-/// Seidel's method: a target that is missed must be met exactly, which leaves a problem of one dimension less.
+/// The velocity nearest to `free` that meets every least velocity, and each constraint's normal impulse. None if there
+/// is no such velocity. Seidel's method: a target that is missed must be met exactly, which leaves a problem of one
+/// dimension less.
 [[nodiscard]] CAROM_DEVICE_CALL inline std::optional<Vec3d> solve_exactly(std::span<ContactConstraint> constraints,
                                                                           const Vec3d& free) {
     Vec3d velocity = free;
@@ -109,7 +110,7 @@ struct ContactConstraint {
     return met ? *met : solve_least_squares(constraints, free);
 }
 
-/// Improves one hold's friction and rolling friction, and returns what that adds to the velocity.
+/// Improves one constraint's friction and rolling friction, and returns what that adds to the velocity.
 CAROM_HOST_DEVICE inline Vec3d solve_friction(ContactConstraint& constraint, const Ball& ball, Vec3d& velocity,
                                               Vec3d& rim) {
     const double response = spin_response_of(ball.radius);
@@ -131,7 +132,7 @@ CAROM_HOST_DEVICE inline Vec3d solve_friction(ContactConstraint& constraint, con
     return tangent_impulse;
 }
 
-/// Makes a particle's velocity and spin meet its holds, with friction.
+/// Makes a particle's velocity and spin meet its constraints, with friction.
 CAROM_DEVICE_CALL inline void solve_constraints(std::span<ContactConstraint> constraints, const Ball& ball,
                                                 Vec3d& velocity, Vec3d& spin) {
     Vec3d free = velocity;

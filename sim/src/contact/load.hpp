@@ -2,7 +2,7 @@
 
 #include "collision/src/compound.hpp"
 
-// What a flight reports to the gauges of a collider. It goes through the same log as the events.
+// What a particle reports to the gauges of a collider. It goes through the same log as the events.
 namespace carom::engine {
 
 struct Load {
@@ -12,7 +12,7 @@ struct Load {
         forward,  ///< A crossing along the sensor's normal.
         backward,
         lasting,      ///< Of a lasting contact, over some time.
-        sleep_start,  ///< No load: the particle has fallen asleep, and its flights will report its weight no more.
+        sleep_start,  ///< No load: the particle has fallen asleep, and from now on `SleepingLoads` reports its weight.
     };
 
     Kind kind = Kind::bounce;

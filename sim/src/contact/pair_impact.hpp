@@ -41,7 +41,7 @@ struct PairSide {
     Log log;
 
     [[nodiscard]] bool in_island() const { return state.motion == MotionState::in_island; }
-    /// How readily its chord gives way. A bedded particle's does not: its neighbours rely on it.
+    /// How readily its chord gives way. In an island it does not, since its neighbours rely on it.
     [[nodiscard]] double give() const { return in_island() ? 0 : 1 / ball.mass; }
 
     void advance_to(const Stage& stage, double time) {
@@ -57,7 +57,7 @@ struct PairSide {
         solve_supports(stage, ball, state, log);
     }
 
-    /// Hands a particle whose impacts have become too many over to the next solve. If it met the bed, it meanwhile
+    /// Hands a particle whose impacts have become too many over to the next solve. If it met an island, it meanwhile
     /// heads for a place that will be free at the end of the stage.
     void hand_to_solver(const Stage& stage, const PairSide& other, const Depenetrator& depenetrator) {
         if (state.motion == MotionState::gone || in_island() ||
@@ -75,7 +75,7 @@ struct PairSide {
     }
 };
 
-/// An impulse does not change a bedded particle's chord, and colliders may undo a held one's change. If the chords
+/// An impulse does not change a chord in an island, and colliders may undo a supported particle's change. If the chords
 /// still close, this stops them. Returns whether it had to.
 template <typename Log>
 inline bool separate_chords(PairSide<Log>& a, PairSide<Log>& b, const Vec3d& normal, double noise) {

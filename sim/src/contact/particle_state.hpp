@@ -10,7 +10,7 @@ namespace carom::engine {
 enum class MotionState : std::uint8_t {
     free,       ///< Ballistic.
     supported,  ///< Colliders carry it.
-    asleep,     ///< At rest on fixed colliders.
+    asleep,     ///< At rest on static colliders.
     in_island,  ///< Its chord comes from the solver of lasting contacts between particles.
     gone,
 };
@@ -78,7 +78,7 @@ template <typename Real>
     return duration;
 }
 
-/// What is left of a flight's chord, as far as the next periodic face.
+/// What is left of a particle's chord, as far as the next periodic face.
 [[nodiscard]] CAROM_HOST_DEVICE inline Chord chord_of(const Stage& stage, const Ball& ball,
                                                       const ParticleState& state) {
     double duration = state.until - state.time;
@@ -124,8 +124,8 @@ CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball
     });
 }
 
-/// Rounding decides on which side of a sensor on a periodic face a chord ends. So the path is taken to go on a hair
-/// beyond the face, and to come in from a hair outside the opposite one, which is `jump` back along the axis.
+/// Rounding decides on which side of a sensor on a periodic face a chord ends. So the path is taken to go on a little
+/// beyond the face, and to come in from a little outside the opposite one, which is `jump` back along the axis.
 template <typename Log>
 CAROM_DEVICE_CALL inline void log_crossings_of_face(const Stage& stage, const Ball& ball, ParticleState state, int axis,
                                                     double jump, Log& log) {

@@ -3,10 +3,11 @@
 #include "sim/src/contact/collider_impact.hpp"
 #include "sim/src/particles/particles.hpp"
 
-// How a stored particle becomes a flight at the start of a stage, and is stored again at its end.
+// How a stored particle becomes a `ParticleState` at the start of a stage, and is stored again at its end.
 namespace carom::engine {
 
-/// Passes a particle's events on. A flight reports every loaded contact as `rest`; only the first with a collider is.
+/// Passes a particle's events on. The support solver reports every loaded contact as `rest`; only the first with a
+/// collider is.
 template <typename Sink>
 struct ParticleLog {
     Sink& sink;
@@ -126,8 +127,8 @@ CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t 
     particles.status[slot] = state.motion == MotionState::gone ? status::gone : std::uint8_t(footing | company);
 }
 
-/// Whether a quicker path may take a flight on. Such a path knows nothing of supports or jams, and takes the
-/// acceleration to be a launch's.
+/// Whether a quicker path (SIMD or CUDA) may take a particle on. Such a path knows nothing of supports or jams, and
+/// takes the acceleration to be that of free flight.
 [[nodiscard]] CAROM_HOST_DEVICE inline bool is_free_flight(const Stage& stage, const ParticleState& state,
                                                            const Supports& supports) {
     return state.motion == MotionState::free && state.stalls == 0 && state.stuck == 0 && supports.empty() &&

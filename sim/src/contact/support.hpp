@@ -4,7 +4,7 @@
 
 // The chord of a particle that colliders carry: sliding, rolling or at rest.
 //
-// It is found as in RATTLE (Andersen, 1983). Half of gravity's kick and the contacts at the chord's start give the
+// It is found as in RATTLE (Andersen, 1983). Half of gravity's impulse and the contacts at the chord's start give the
 // chord; the other half and the contacts at its end give the final velocity. That is exact on a plane, and keeps the
 // energy on a curve.
 namespace carom::engine {
@@ -14,7 +14,7 @@ public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
     CAROM_DEVICE_CALL SupportSolver(const Stage& stage, const Ball& ball, ParticleState& state, const Manifold& near)
         : stage_(stage), ball_(ball), state_(state), margins_(stage, ball, state.position) {
-        // A bedded particle's contacts are the solver's. Only its guard is held here.
+        // In an island, the contacts are the contact solver's. This only keeps its sweep radius clear.
         rest_distance_ = in_island() ? min(state.sweep_radius + 2 * margins_.slack, margins_.radius) : margins_.radius;
         until_ = stage.duration;
         for (const TaggedNearest& surface : near) {
@@ -312,8 +312,7 @@ struct LoadCollector {
     }
 };
 
-/// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `solve_supports` would give a
-/// flight.
+/// Calls `visit(load, duration)` for each load on a gauged collider of the chord that `solve_supports` would give.
 template <typename Visit>
 CAROM_HOST_DEVICE void visit_loads(const Stage& stage, const Ball& ball, ParticleState state, const Visit& visit) {
     LoadCollector collector;

@@ -28,16 +28,16 @@ std::vector<std::uint32_t> order_of(std::span<const ParticleId> ids) {
 }  // namespace
 
 ParticlesView Particles::view() const {
-    recall();
-    return unlent();
+    end_device_copy();
+    return host_view();
 }
 
 ParticlesView Particles::peek() const {
     fetch();
-    return unlent();
+    return host_view();
 }
 
-ParticlesView Particles::unlent() const {
+ParticlesView Particles::host_view() const {
     ParticlesView view{};
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): like a span, one view serves readers and writers.
     auto& columns = const_cast<Columns<Vector>&>(columns_);
@@ -46,31 +46,31 @@ ParticlesView Particles::unlent() const {
     return view;
 }
 
-void Particles::lend(const DeviceCopy& device_copy) {
-    loan_.device_copy = &device_copy;
-    loan_.size = size_;
+void Particles::set_device_copy(const DeviceCopy& device_copy) {
+    device_.device_copy = &device_copy;
+    device_.size = size_;
 }
 
-void Particles::changed_away(std::size_t size) {
+void Particles::changed_on_device(std::size_t size) {
     std::ranges::fill(std::span(columns_.status).subspan(size, size_ - size), status::gone);
-    loan_.size = size_ = size;
-    loan_.newer = true;
+    device_.size = size_ = size;
+    device_.newer = true;
     id_order_.invalidate();
 }
 
 void Particles::fetch() const {
-    if (!loan_.newer) return;
-    const std::scoped_lock lock(loan_.fetching);
-    if (!loan_.newer) return;
-    ParticlesView home = unlent();
-    home.size = loan_.size;
-    loan_.device_copy->fetch(home);
-    loan_.newer = false;
+    if (!device_.newer) return;
+    const std::scoped_lock lock(device_.fetching);
+    if (!device_.newer) return;
+    ParticlesView home = host_view();
+    home.size = device_.size;
+    device_.device_copy->fetch(home);
+    device_.newer = false;
 }
 
-void Particles::recall() const {
+void Particles::end_device_copy() const {
     fetch();
-    if (loan_.size > 0) loan_.size = 0;
+    if (device_.size > 0) device_.size = 0;
 }
 
 void Particles::reserve(std::size_t count) {
@@ -93,7 +93,7 @@ void Particles::append(const Particle& particle) {
 }
 
 void Particles::set(std::size_t slot, const Particle& particle) {
-    if (slot < lent()) recall();
+    if (slot < on_device()) end_device_copy();
     for (int axis = 0; axis < 3; ++axis) {
         columns_.position[axis][slot] = particle.position[axis];
         columns_.velocity[axis][slot] = particle.velocity[axis];
@@ -110,7 +110,7 @@ void Particles::set(std::size_t slot, const Particle& particle) {
 }
 
 void Particles::close_gaps() {
-    recall();
+    end_device_copy();
     id_order_.invalidate();
     Vector<std::uint8_t>& statuses = columns_.status;
     for (std::size_t slot = 0; slot < size_; ++slot) {
@@ -123,7 +123,7 @@ void Particles::close_gaps() {
 }
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
-    recall();
+    end_device_copy();
     id_order_.invalidate();
     Reordering reordering(order, workers);
     Columns<Vector>::each([&](auto& column) { reordering.apply(column); }, columns_);

@@ -57,12 +57,12 @@ struct Supports {
     }
 };
 
-/// A particle's run of the bed's bonds.
+/// A particle's entries in the `ContactCache`.
 struct ContactRange {
     std::uint32_t first = 0, count = 0;
 };
 
-/// One array a property, so that vector code reads whole registers. `Column` is a vector or a pointer.
+/// One array a property, so that SIMD code reads whole registers. `Column` is a vector or a pointer.
 template <template <typename> class Column>
 struct Columns {
     std::array<Column<double>, 3> position, velocity, spin;
@@ -137,7 +137,7 @@ public:
     [[nodiscard]] std::size_t size() const { return size_; }
     /// Valid until the size or the order changes. Each column can be read up to a whole group past the end.
     [[nodiscard]] ParticlesView view() const;
-    /// The same, only to read. That leaves a borrower's copy good.
+    /// The same, only to read. That leaves a device's copy good.
     [[nodiscard]] ParticlesView peek() const;
 
     /// Makes room for this many more.
@@ -154,30 +154,31 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> slots_by_id() const;
     [[nodiscard]] std::optional<std::size_t> find(ParticleId id) const;
 
-    // A loan. Particles come back by themselves when they are looked at, but not for `size` or `append`.
+    // While a device has a copy. The particles are fetched from it when they are looked at, but not for `size` or
+    // `append`.
 
-    /// How many of the first slots the borrower has a good copy of.
-    [[nodiscard]] std::size_t lent() const { return loan_.size; }
-    /// Good only from slot `lent()` on.
-    [[nodiscard]] ParticlesView unlent() const;
-    /// The borrower now has a good copy of all. It must outlive the loan.
-    void lend(const DeviceCopy& device_copy);
-    /// The borrower has changed its copy, and left `size` particles.
-    void changed_away(std::size_t size);
-    /// Ends the loan.
-    void recall() const;
+    /// How many of the first slots the device has a good copy of.
+    [[nodiscard]] std::size_t on_device() const { return device_.size; }
+    /// Good only from slot `on_device()` on.
+    [[nodiscard]] ParticlesView host_view() const;
+    /// The device now has a good copy of all. It must stay until `end_device_copy`.
+    void set_device_copy(const DeviceCopy& device_copy);
+    /// The device has changed its copy, and left `size` particles.
+    void changed_on_device(std::size_t size);
+    /// Fetches the particles, and forgets the device's copy.
+    void end_device_copy() const;
 
 private:
-    /// A copy has no borrower, so `peek` before making one.
-    struct Loan {
-        Loan() = default;
-        Loan(const Loan& /*other*/) {}
-        Loan& operator=(const Loan&) = delete;
-        ~Loan() = default;
+    /// A copy of the particles has no device, so `peek` before making one.
+    struct DeviceState {
+        DeviceState() = default;
+        DeviceState(const DeviceState& /*other*/) {}
+        DeviceState& operator=(const DeviceState&) = delete;
+        ~DeviceState() = default;
 
         const DeviceCopy* device_copy = nullptr;
         std::atomic<std::size_t> size = 0;
-        std::atomic<bool> newer = false;  ///< Whether the borrower's copy is.
+        std::atomic<bool> newer = false;  ///< Whether the device's copy is.
         std::mutex fetching;
     };
 
@@ -188,7 +189,7 @@ private:
 
     Columns<Vector> columns_;
     std::size_t size_ = 0;
-    mutable Loan loan_;
+    mutable DeviceState device_;
     Lazy<std::vector<std::uint32_t>> id_order_;
 };
 

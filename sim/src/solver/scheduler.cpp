@@ -41,7 +41,7 @@ TileScheduler::TileScheduler(std::span<const std::span<const std::uint32_t>> tou
 }
 
 /// Gives each thread a queue of neighbouring tiles for `depth` passes. With more than one, it crosses them as a wave,
-/// in which each pass follows the one before as closely as the turns allow, so that the tiles are still in cache.
+/// in which each pass follows the one before as closely as the tickets allow, so that the tiles are still in cache.
 std::vector<TileScheduler::Plan> TileScheduler::plan(std::size_t queues, unsigned depth) const {
     const auto first_of = [&](std::size_t queue) { return (queue * tasks_.size() + queues - 1) / queues; };
     std::vector<Plan> plans(queues);
@@ -74,7 +74,7 @@ public:
           progress_(tasks_.size()),
           claimed_(plans_.size()) {}
 
-    /// Returns when every duty has been taken, but for those in the plans of other threads that have come.
+    /// Returns when every task has been taken, but for those in the plans of other threads that have come.
     void work(std::size_t own) {
         claimed_[own] = true;
         std::vector<Cursor> cursors(plans_.size());
@@ -111,7 +111,7 @@ private:
         alignas(64) std::atomic<std::uint32_t> passes = 0;  ///< Begun by this tile.
     };
 
-    /// Performs one of a plan's next few duties, if one is ready, and moves `first` past those that have been taken.
+    /// Performs one of a plan's next few tasks, if one is ready, and moves `first` past those that have been taken.
     bool take_next(std::size_t index, Cursor& first) {
         const Plan& plan = plans_[index];
         bool waits = false;
@@ -138,7 +138,7 @@ private:
         try {
             perform_(task, pass);
         } catch (...) {
-            failed_ = true;  // Or the others would wait for its turns for ever.
+            failed_ = true;  // Or the others would wait for its tickets for ever.
             throw;
         }
         for (const Ticket& ticket : task.tickets)
@@ -159,7 +159,7 @@ void TileScheduler::run(unsigned passes, Perform perform, const Workers& workers
     if (tasks_.empty()) return;
     // With one tile each, threads would mostly pass bodies to and fro.
     const std::size_t queues = std::clamp<std::size_t>(tasks_.size() / 2, 1, workers.count());
-    // A wave pays for a bed that has outgrown the cache, and needs room to run.
+    // A wave pays for an island that has outgrown the cache, and needs room to run.
     unsigned depth = tasks_.size() < 256 ? 1 : unsigned(std::clamp<std::size_t>(bands_ / queues / 6, 1, 6));
     while (passes % depth != 0) --depth;
     std::vector plans = plan(queues, depth);

@@ -10,8 +10,8 @@ namespace carom::engine {
 
 /// Takes tiles through several passes, in each of which a tile changes its own bodies and those of a few later tiles.
 ///
-/// The tiles take turns at each one's bodies, in an order that depends on them alone. A tile waits only for its turns,
-/// since a barrier after every pass would cost more than a small pile's whole step.
+/// The tiles are graph-coloured, and get a ticket for each tile whose bodies they change. A tile waits only for its
+/// tickets, since a barrier after every pass would cost more than a small pile's whole step.
 class TileScheduler {
 public:
     /// At one tile's bodies.
@@ -51,7 +51,7 @@ private:
 
     std::size_t bands_ = 0;
     std::vector<Ticket> tickets_;
-    std::vector<Task> tasks_;  ///< In the order of their turns.
+    std::vector<Task> tasks_;  ///< In the order of their tickets.
 };
 
 }  // namespace carom::engine

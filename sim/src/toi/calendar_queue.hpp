@@ -7,8 +7,8 @@
 
 namespace carom::engine {
 
-/// Foreseen events, in buckets of equal time. A region mends whatever it takes out of order, so a rough order will do,
-/// and is much cheaper than a heap.
+/// Predicted events, in buckets of equal time (Brown, "Calendar Queues", 1988). A slab rolls back whatever it takes out
+/// of order, so a rough order will do, and is much cheaper than a heap.
 class CalendarQueue {
 public:
     void open(double start, double end, std::size_t buckets) {

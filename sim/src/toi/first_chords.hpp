@@ -4,7 +4,7 @@
 #include "sim/src/contact/pair_impact.hpp"
 #include "sim/src/toi/swept_sphere.hpp"
 
-// Most of the particles that could hit each other keep one chord for a whole stage. Vector code starts and ends those.
+// Most of the particles that could hit each other keep one chord for a whole stage. SIMD code starts and ends those.
 namespace carom::engine {
 
 /// What the contact solver has decided for a stage, by slot. Each column can be read up to a whole group past the end.
@@ -21,8 +21,8 @@ struct SolvedMotion {
     [[nodiscard]] bool touches(std::uint32_t slot) const { return !empty() && status[slot] == status::touching; }
 };
 
-/// Writes the tracks and the casts of the first chords from slot `first` to `end`, as if no collider held any.
-/// Those that come near something watched, or that one may hold, are `irregular`, by one bit each. `first` is a
+/// Writes the swept spheres and the casts of the first chords from slot `first` to `end`, as if no collider supported
+/// any. Those that come near something watched, or that one may support, are `irregular`, by one bit each. `first` is a
 /// multiple of the group size, and the last two arrays start there.
 template <Simd>
 void start_first_chords(const Stage& stage, const WatchedVolumes& watch, const ParticlesView& particles,

@@ -6,10 +6,10 @@
 #include "sim/src/contact/particle_state.hpp"
 #include "sim/src/toi/swept_sphere.hpp"
 
-// A path is a chain of legs, each from one event to the next.
+// A path is a chain of segments, each from one event to the next.
 namespace carom::engine {
 
-/// An event or a load that is logged only if the leg that holds it survives.
+/// An event or a load that is logged only if the segment that holds it survives.
 struct PendingReport {
     std::variant<Event, Load> report;
     PendingReport* next = nullptr;
@@ -24,14 +24,14 @@ struct PathSegment {
     ParticleState state;
 
     PathSegment *previous = nullptr, *next = nullptr;
-    PathSegment* twin = nullptr;  ///< The other particle's leg that began with the same impact, in this window.
+    PathSegment* twin = nullptr;  ///< The other particle's segment that began with the same impact, in this window.
 
     PendingReport* reports = nullptr;  ///< What happened at its start.
     std::uint32_t impacts = 0;         ///< Of the path up to here, that were only counted.
-    bool has_reports = false;          ///< Whether the path up to here has any notes.
+    bool has_reports = false;          ///< Whether the path up to here has any reports.
     bool alive = true;
     bool fresh = false;    ///< Not yet entered in the grid.
-    bool implied = false;  ///< A first leg that meets no collider, which can be dropped and built again.
+    bool implied = false;  ///< A first segment that meets no collider, which can be dropped and built again.
 
     /// Finds the horizon.
     void plan(const Stage& stage);
@@ -46,7 +46,7 @@ struct PathSegment {
     }
 };
 
-/// A foreseen event: two legs meet, or one (`b` is null) stops by itself.
+/// A predicted event: two segments meet, or one (`b` is null) stops by itself.
 struct ToiEvent {
     double time;
     PathSegment *a, *b;
@@ -63,7 +63,7 @@ struct ToiEvent {
         return time != other.time ? time < other.time : tie_key() < other.tie_key();
     }
 
-    /// Whether it comes before the event that now ends a leg.
+    /// Whether it comes before the event that now ends a segment.
     [[nodiscard]] bool cuts(const PathSegment& segment) const {
         const PathSegment* next = segment.next;
         return next == nullptr ||

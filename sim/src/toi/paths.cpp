@@ -6,7 +6,7 @@
 namespace carom::engine {
 namespace {
 
-// The rare cases stay out of line and take copies, so that the usual one can keep a flight in registers.
+// The rare cases stay out of line and take copies, so that the usual one can keep a state in registers.
 [[gnu::noinline]] Stop search_stop(const Stage& stage, const Chord chord) { return first_stop(stage, chord); }
 
 [[gnu::noinline]] ParticleState advanced_to_end(const Stage& stage, const Ball ball, ParticleState state,

@@ -11,25 +11,25 @@
 // Each particle's path through a window of time, which can be cut and grown again.
 namespace carom::engine {
 
-/// Every particle's path, by slot. Most meet nothing in a stage, so a first leg is only written out when it is asked
-/// for.
+/// Every particle's path, by slot. Most meet nothing in a stage, so a first segment is only written out when it is
+/// asked for.
 class Paths {
 public:
-    /// Sets the particles on their first chords: those that the bed gave them, or else their own.
+    /// Sets the particles on their first chords: those that the contact solver gave them, or else their own.
     void begin_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
                      EventBuffers& event_buffers, const Workers& workers);
     /// Drops all that has happened in this window.
     void roll_back();
-    /// Logs what has happened in this window, and makes each path's last leg its first.
+    /// Logs what has happened in this window, and makes each path's last segment its first.
     void commit(EventBuffers& event_buffers, const Workers& workers);
     /// Logs that, takes the particles to the end of the stage, and stores them.
     void finish(EventBuffers& event_buffers, const Workers& workers);
 
     [[nodiscard]] const SolvedMotion& solved() const { return solved_; }
-    /// Of each path's last leg.
+    /// Of each path's last segment.
     [[nodiscard]] const SweptSphere* swept_spheres() const { return swept_spheres_.data(); }
     [[nodiscard]] bool has_segments(std::uint32_t slot) const { return lasts_[slot] != nullptr; }
-    /// If the path has no leg yet, one is put in `spare`, which must last through the window.
+    /// If the path has no segment yet, one is put in `spare`, which must last through the window.
     [[nodiscard]] PathSegment& last(std::uint32_t slot, Pool<PathSegment>& spare) {
         return has_segments(slot) ? *lasts_[slot] : imply_first(slot, spare);
     }
@@ -57,7 +57,7 @@ private:
         Pool<PathSegment> firsts, old_firsts;
     };
 
-    /// The first flight of a particle that no collider holds.
+    /// The first state of a particle that no collider supports.
     [[nodiscard]] ParticleState plain_flight(std::uint32_t slot) const;
     [[nodiscard]] PathSegment& imply_first(std::uint32_t slot, Pool<PathSegment>& spare);
     void begin_stage(const WatchedVolumes& watch, std::uint32_t first, std::uint32_t end, EventBuffer& buffer,

@@ -18,7 +18,7 @@ std::size_t size_of(const RankLimits& limits) {
 
 }  // namespace
 
-/// Appends to a leg's notes.
+/// Appends to a segment's reports.
 class Slab::SegmentLog {
 public:
     SegmentLog(Slab& slab, PathSegment& segment) : slab_(slab), segment_(segment), tail_(&segment.reports) {}
@@ -93,7 +93,7 @@ void Slab::seed() {
     const std::span slots = window_->grid.items();
     const Paths& paths = window_->paths;
     const SolvedMotion& solved = paths.solved();
-    // Each pair is looked at from its lower rank, or from its one free side: in a bed, most need not look at all.
+    // Each pair is looked at from its lower rank, or from its one free side: in an island, most need not look at all.
     const auto ask = [&](std::uint32_t rank) {
         if (paths.has_segments(slots[rank])) predict_stop(last(slots[rank]));
         return solved.moves(slots[rank]) ? std::nullopt : std::optional(solved.empty() ? rank + 1 : 0);
@@ -136,7 +136,7 @@ void Slab::merge(std::span<Slab> all, const RankLimits& limits) {
         }
         slab.pairs_.clear();
     }
-    // A stray may have gone anywhere, but has met all of its own half already.
+    // An overflow segment may have gone anywhere, but has met all of its own half already.
     const Slab& second = all[all.size() / 2];
     look_from(overflow_, second.limits_);
     look_from(second.overflow_, limits_);
@@ -148,7 +148,7 @@ void Slab::merge(std::span<Slab> all, const RankLimits& limits) {
     size_ = size_of(limits);
 }
 
-/// Foresees what some strays meet of the paths within some limits, and leaves them as the changed legs.
+/// Predicts what some overflow segments meet of the paths within some limits, and leaves them as the changed segments.
 void Slab::look_from(const Overflow& overflow, const RankLimits& limits) {
     changed_ = overflow.segments;
     list_queries();
@@ -157,7 +157,7 @@ void Slab::look_from(const Overflow& overflow, const RankLimits& limits) {
     });
 }
 
-/// Drops those of the changed legs that can meet nothing, and makes a query for each of the others.
+/// Drops those of the changed segments that can meet nothing, and makes a query for each of the others.
 void Slab::list_queries() {
     std::erase_if(changed_,
                   [&](const PathSegment* segment) { return !segment->alive || segment->state.done(window_->stage); });
@@ -182,7 +182,7 @@ void Slab::predict(PathSegment& segment, PathSegment& other) {
     if (event.cuts(segment) && event.cuts(other)) queue_.add(event);
 }
 
-/// Against each leg of a path that overlaps it in time.
+/// Against each segment of a path that overlaps it in time.
 void Slab::predict_along(PathSegment& segment, std::uint32_t slot) {
     for (PathSegment* other = &last(slot); other != nullptr; other = other->previous) {
         predict(segment, *other);
@@ -190,7 +190,7 @@ void Slab::predict_along(PathSegment& segment, std::uint32_t slot) {
     }
 }
 
-/// What the changed legs meet of the strays.
+/// What the changed segments meet of the overflow segments.
 void Slab::predict_overflow() {
     const auto take = [&](const Overlaps& found) {
         for (unsigned index = 0; index < found.count; ++index) {
@@ -206,7 +206,7 @@ void Slab::predict_overflow() {
     });
 }
 
-/// For each listed pair, foresees what the first one's last leg meets of the other's path.
+/// For each listed pair, predicts what the first one's last segment meets of the other's path.
 void Slab::predict_pairs(bool recent) {
     Paths& paths = window_->paths;
     passed_.reset(pairs_.size() + group_size);
@@ -227,7 +227,7 @@ void Slab::predict_changed() {
     list_queries();
     for (std::size_t index = 0; PathSegment * segment : changed_) {
         predict_stop(*segment);
-        // Neighbours must be able to find a new leg.
+        // Neighbours must be able to find a new segment.
         const GridSphere& sphere = queries_[index++].sphere;
         if (std::exchange(segment->fresh, false) && !grid.grow(grid.rank_of(segment->ball.slot), sphere, limits_))
             overflow_.add(sphere, segment);
@@ -242,7 +242,7 @@ void Slab::predict_changed() {
                 predict_along(segment, other);
                 continue;
             }
-            // The other half of an impact needs no look, unless it has gone on to another leg.
+            // The other half of an impact needs no look, unless it has gone on to another segment.
             const std::uint32_t twin =
                 segment.twin != nullptr && segment.twin->next == nullptr ? segment.partner : slot;
             __builtin_prefetch(window_->paths.swept_spheres() + other);
@@ -303,7 +303,7 @@ void Slab::take(const ToiEvent& event) {
     append(b);
 }
 
-/// Drops all that follows a leg. The legs that those had ended by an impact join `changed_`, to be cut too.
+/// Drops all that follows a segment. The segments that those had ended by an impact join `changed_`, to be cut too.
 void Slab::cut(PathSegment& segment) {
     if (!segment.alive || segment.next == nullptr) return;
     for (PathSegment* dropped = segment.next; dropped != nullptr; dropped = dropped->next) {
@@ -325,7 +325,7 @@ PathSegment& Slab::extend(PathSegment& segment, std::uint32_t depth) {
     return *(segment.next = &next);
 }
 
-/// Makes a new leg the end of its path.
+/// Makes a new segment the end of its path.
 void Slab::append(PathSegment& segment) {
     segment.plan(window_->stage);
     window_->paths.end_with(segment);

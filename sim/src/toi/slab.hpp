@@ -5,40 +5,41 @@
 
 namespace carom::engine {
 
-/// What all the regions of one window of time share.
+/// What all the slabs of one window of time share.
 struct Window {
     const Stage& stage;
     double start, end;
     Grid& grid;
     Paths& paths;
     bool keeps_events;
-    std::size_t most_segments;  ///< For a region, beyond a few for each of its particles.
+    std::size_t most_segments;  ///< For a slab, beyond a few for each of its particles.
 };
 
-/// Finds the exact history of some particles through a window, as if there were no others.
+/// Finds the exact history of the particles in one slab of space through a window, as if there were no others.
 ///
-/// An event that falls before the end of a path cuts off what followed, and in turn all that this had caused. So any
-/// order of work ends in the one right history. Events are taken in batches, roughly by time, which leaves little to
-/// redo. Two regions that were solved side by side are joined by adding the meetings between them.
+/// An event that falls before the end of a path cuts off what followed, and in turn all that this had caused. That is
+/// the rollback of Time Warp (Jefferson, "Virtual Time", 1985), and any order of work ends in the one right history.
+/// Events are taken in batches, roughly by time, which leaves little to redo. Two slabs that were solved side by side
+/// are joined by adding the events between them.
 class alignas(128) Slab {
 public:
-    /// Takes the particles of these ranks, each on its first leg.
+    /// Takes the particles of these ranks, each on its first segment.
     void open(const Window& window, const RankLimits& limits);
-    /// Foresees what the first legs meet.
+    /// Predicts what the first segments meet.
     void seed();
-    /// Takes all the foreseen events, and those that follow. Returns false if that would need too many legs.
+    /// Takes all the predicted events, and those that follow. Returns false if that would need too many segments.
     [[nodiscard]] bool run();
 
     /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
     void find_border_pairs(const RankLimits& others);
-    /// Takes over the particles of `all`, whose first half it holds already, and foresees what their borders have
+    /// Takes over the particles of `all`, whose first half it holds already, and predicts what their borders have
     /// found.
     void merge(std::span<Slab> all, const RankLimits& limits);
 
     [[nodiscard]] std::size_t segments() const { return segments_.size(); }
 
 private:
-    /// Spheres around the legs that have left their particles' spheres in the grid.
+    /// Spheres around the segments that have left their particles' spheres in the grid.
     struct Overflow {
         std::array<std::vector<float>, 4> columns;
         std::vector<PathSegment*> segments;

@@ -40,8 +40,8 @@ struct SlotPair {
     std::uint32_t a, b;
 };
 
-/// Writes the indices of the pairs whose tracks touch before `end`, and returns how many they are. With `recent`, it
-/// adds those whose `b` began no earlier than their `a`, since an earlier chord of `b` may then be met.
+/// Writes the indices of the pairs whose swept spheres touch before `end`, and returns how many they are. With
+/// `recent`, it adds those whose `b` began no earlier than their `a`, since an earlier chord of `b` may then be met.
 /// Both arrays need room for a group more.
 template <Simd>
 unsigned cull_pairs(const Stage& stage, const SweptSphere* swept_spheres, std::span<const SlotPair> pairs, double end,

@@ -6,17 +6,18 @@
 
 namespace carom::engine {
 
-/// Flies particles that can hit each other through a stage, with every impact in true time order.
+/// The event-driven solver. It takes particles that can hit each other through a stage, with every impact at its time
+/// of impact (TOI) and in time order.
 ///
 /// The stage is cut into windows of time, and each window into slabs of space that threads solve side by side and then
 /// join. Both cuts are only for speed: there is one right history, and every way of cutting finds it.
 class ToiSolver {
 public:
-    /// Takes each particle from its first chord, which the bed may have given it, to the end of the stage.
+    /// Takes each particle from its first chord, which the contact solver may have given it, to the end of the stage.
     void solve_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
                      EventBuffers& event_buffers, const Workers& workers);
 
-    /// The slots, sorted by where the last flight found their particles.
+    /// The slots, sorted by where the last stage found their particles.
     [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }
 
 private:

@@ -52,7 +52,7 @@ const Workers& World::workers() const { return state_->environment.workers; }
 void World::set_execution(Execution execution) {
     if (execution.device != state_->execution.device) {
         std::shared_ptr<cuda::BackEnd> opened = cuda::open_back_end(execution.device);
-        state_->particles.recall();
+        state_->particles.end_device_copy();
         state_->device = std::move(opened);
     }
     if (execution.threads != state_->execution.threads) state_->environment.workers = Workers(execution.threads);

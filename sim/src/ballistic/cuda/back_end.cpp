@@ -29,7 +29,7 @@ void BackEnd::step(std::span<const StageStore> steps, const RemovalRules& remova
     sleep_starts_.append_to(*executor_, buffer.accumulator.sleep_starts(), counted.sleep_starts);
     device_tallies_.collect(*executor_, tallies);
     device_particles_.close_gaps(counted.totals.removed());
-    particles.changed_away(device_particles_.view().size);
+    particles.changed_on_device(device_particles_.view().size);
 }
 
 Counters BackEnd::launch(BallisticJob& job, bool keep_events, const Workers& workers) {

@@ -3,11 +3,11 @@
 namespace carom::engine::cuda {
 
 void DeviceParticles::borrow(Particles& particles) {
-    view_.size = particles.lent();
+    view_.size = particles.on_device();
     if (particles.size() > capacity_) grow(capacity_ > 0 ? particles.size() / 2 * 3 + 1 : particles.size());
-    copy_slots(view_, particles.unlent(), view_.size, particles.size());
+    copy_slots(view_, particles.host_view(), view_.size, particles.size());
     view_.size = particles.size();
-    particles.lend(*this);
+    particles.set_device_copy(*this);
 }
 
 void DeviceParticles::grow(std::size_t capacity) {

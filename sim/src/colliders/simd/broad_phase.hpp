@@ -34,7 +34,7 @@ public:
         return unless([&](unsigned lane) { return broad_phase_.clears(watch, move_at(first + lane)); });
     }
 
-    /// Asks the grid of clearances about all the moves. The cells are fetched in a loop of their own, where one miss of
+    /// Asks the distance field about all the moves. The cells are fetched in a loop of their own, where one miss of
     /// the cache does not hold up the next.
     void look_up(unsigned count) {
         if (!broad_phase_.bounded()) return;
