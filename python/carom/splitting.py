@@ -46,8 +46,8 @@ def split(
 ) -> SplitResult:
     """Divides particles that ignore each other into `parts`, runs each part on a worker, and joins the results.
 
-    The results equal those of one process to the bit, except that maps and the sums over a region may differ by
-    rounding. `events` is as for `Run`, and the other options are as for `sweep`.
+    The results equal those of one process to the bit, except that maps may differ by rounding. `events` is as for
+    `Run`, and the other options are as for `sweep`.
     """
     if not 1 <= parts <= 65536:
         raise Error(f"'parts' must be from 1 to 65536, not {parts}")

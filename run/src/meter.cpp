@@ -30,15 +30,6 @@ double error_of_share(double share, double trials) {
     return share <= 1 ? sqrt(trials * share * (1 - share) + 0.25) / (trials + 1) : no_value;
 }
 
-void add_survey(Survey& sum, const Survey& more) {
-    sum = {sum.count + more.count,
-           sum.mass + more.mass,
-           sum.volume + more.volume,
-           sum.momentum + more.momentum,
-           sum.kinetic_energy + more.kinetic_energy,
-           sum.potential_energy + more.potential_energy};
-}
-
 void append_values(std::vector<double>& values, std::initializer_list<double> more) {
     values.insert(values.end(), more);
 }
@@ -74,7 +65,7 @@ void append_region(std::vector<double>& values, const Survey& survey, const std:
 MeterSample& MeterSample::operator+=(const MeterSample& other) {
     for (std::size_t index = 0; index < measurements.size(); ++index) {
         measurements[index].tally += other.measurements.at(index).tally;
-        add_survey(measurements[index].survey, other.measurements[index].survey);
+        measurements[index].survey += other.measurements[index].survey;
     }
     for (std::size_t index = 0; index < among.size(); ++index) among[index] += other.among.at(index);
 
@@ -122,7 +113,7 @@ MeterSample Meter::sample(const World& world) const {
         const std::vector<ColliderId> touched = world.tallied_among(members);
         MeterSample::Sums& sums =
             sample.measurements.emplace_back(MeterSample::Sums{.tally = world.exact_tally(touched)});
-        if (measurement.kind == Measurement::Kind::region) sums.survey = world.survey(measurement.box);
+        if (measurement.kind == Measurement::Kind::region) sums.survey = world.exact_survey(measurement.box);
         if (measurement.kind == Measurement::Kind::force)
             sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
         if (measurement.kind == Measurement::Kind::map) {
@@ -143,8 +134,10 @@ Reading Meter::read(const MeterSample& sample, const Reading* before) const {
     auto worn = sample.worn.begin();
     for (const auto& [measurement, members, among, area] : measurements_) {
         const auto& [tally, survey, pivot] = sample.measurements[reading.measurements.size()];
-        Reading::Sums sums{
-            .tally = tally, .survey = survey, .whole = among.empty() ? double(sample.next_id) : 0, .pivot = pivot};
+        Reading::Sums sums{.tally = tally,
+                           .survey = survey.rounded(),
+                           .whole = among.empty() ? double(sample.next_id) : 0,
+                           .pivot = pivot};
         for (std::size_t left = among.size(); left > 0; --left) sums.whole += abs(*count++);
         for (; worn != sample.worn.end() && worn->measurement == reading.measurements.size(); ++worn) {
             const Tally rounded = worn->tally.rounded();

@@ -198,9 +198,8 @@ def test_split_parts_give_the_measurements_of_one_process(drop, address, stops):
 
     assert parts.measurements.dtype == rows.dtype and list(parts.summary) == list(summary)
     for name in rows.dtype.names:
-        rounding = 1e-13 if name.startswith("all.") else 0
-        np.testing.assert_allclose(parts.measurements[name], rows[name], rounding, rounding, err_msg=name)
-        assert parts.summary[name] == pytest.approx(summary[name], rounding, rounding, nan_ok=True), name
+        np.testing.assert_array_equal(parts.measurements[name], rows[name], err_msg=name)
+    np.testing.assert_equal(parts.summary, summary)
     for name in carom.TRIANGLE.names:
         np.testing.assert_allclose(parts.maps[name], whole.maps()[name], 1e-13, err_msg=name)
 

@@ -30,4 +30,14 @@ Tally ExactTally::since(const ExactTally& earlier) const {
     return gained.rounded();
 }
 
+ExactSurvey& ExactSurvey::operator+=(const ExactSurvey& other) {
+    for (std::size_t place = 0; place < sums.size(); ++place) sums[place] += other.sums[place];
+    return *this;
+}
+
+Survey ExactSurvey::rounded() const {
+    const auto at = [&](std::size_t place) { return sums[place].value(); };
+    return {at(0), at(1), at(2), {at(3), at(4), at(5)}, at(6), at(7)};
+}
+
 }  // namespace carom

@@ -1,15 +1,13 @@
 #pragma once
 
 #include "carom/parallel/simd.hpp"
-#include "carom/sim/exact_sum.hpp"
-#include "carom/sim/tally.hpp"
+#include "carom/sim/exact_tally.hpp"
 #include "sim/src/model/environment.hpp"
 #include "sim/src/particles/particles.hpp"
 
 namespace carom::engine {
 
-/// The fields of a `Survey`, in their order.
-using SurveySums = std::array<ExactSum, 8>;
+using SurveySums = decltype(ExactSurvey::sums);
 
 /// `first` is a multiple of the group size, so that no load passes the end of a column.
 template <Simd>
@@ -17,6 +15,6 @@ template <Simd>
                                       const Bounds& box, const Vec3d& gravity);
 
 /// See `World::survey`.
-[[nodiscard]] Survey survey(const ParticlesView& particles, const Bounds& box, const Environment& environment);
+[[nodiscard]] ExactSurvey survey(const ParticlesView& particles, const Bounds& box, const Environment& environment);
 
 }  // namespace carom::engine

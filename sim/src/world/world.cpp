@@ -195,7 +195,9 @@ std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
     return state_->tallies.triangle_tallies(id, state_->colliders.check(id).shape);
 }
 
-Survey World::survey(const std::optional<Bounds>& box) const {
+Survey World::survey(const std::optional<Bounds>& box) const { return exact_survey(box).rounded(); }
+
+ExactSurvey World::exact_survey(const std::optional<Bounds>& box) const {
     return engine::survey(state_->particles.peek(), box.value_or(Bounds{splat(-infinity), splat(infinity)}),
                           state_->environment);
 }

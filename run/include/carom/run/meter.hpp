@@ -14,7 +14,7 @@ namespace carom {
 struct MeterSample {
     struct Sums {
         ExactTally tally{};
-        Survey survey{};
+        ExactSurvey survey{};
         Vec3d pivot{};  ///< The same in every share.
     };
 

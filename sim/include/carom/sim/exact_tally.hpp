@@ -26,4 +26,12 @@ struct ExactTally {
     bool operator==(const ExactTally&) const = default;
 };
 
+/// A `Survey` before it is rounded.
+struct ExactSurvey {
+    std::array<ExactSum, 8> sums{};  ///< The fields of a `Survey`, in their order.
+
+    ExactSurvey& operator+=(const ExactSurvey& other);
+    [[nodiscard]] Survey rounded() const;
+};
+
 }  // namespace carom

@@ -14,6 +14,7 @@
 
 namespace carom {
 
+struct ExactSurvey;
 struct ExactTally;
 struct Fill;
 class Workers;
@@ -130,6 +131,8 @@ public:
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id) const;
     /// Of the particles whose centres are in the box, or of all.
     [[nodiscard]] Survey survey(const std::optional<Bounds>& box = {}) const;
+    /// The same sums before they are rounded. See `carom/sim/exact_tally.hpp`.
+    [[nodiscard]] ExactSurvey exact_survey(const std::optional<Bounds>& box = {}) const;
 
     // Emitters.
 
