@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "carom/io/letters.hpp"
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/limits.hpp"
 #include "io/src/mesh_formats.hpp"
 #include "io/src/polygon.hpp"
@@ -81,6 +82,7 @@ Mesh MeshBuilder::finish() && {
 bool is_mesh_file(const std::filesystem::path& path) { return mesh_reader_for(path) != nullptr; }
 
 Mesh read_mesh(const std::filesystem::path& path, MeshNotes* notes) {
+    const DefaultFloatMode float_mode;
     InputFile file(path);
     if (file.peek(1).empty()) file.fail("is empty");
     const MeshReader read = mesh_reader_for(path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "carom/io/csv_writer.hpp"
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/world.hpp"
 #include "io/src/particle_headings.hpp"
 #include "io/src/particle_sources.hpp"
@@ -77,6 +78,7 @@ std::vector<std::string> warn_of_ignored(const Place& header, std::span<const st
 
 std::vector<std::string> read_particles(const std::filesystem::path& path, const ParticleDefaults& defaults,
                                         const Workers& workers, const TakeRows& take) {
+    const DefaultFloatMode float_mode;
     InputFile file(path);
     file.begin_text();
     // Dumps go by too many file names to tell them by those.

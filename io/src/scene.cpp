@@ -4,6 +4,7 @@
 
 #include "carom/io/input_file.hpp"
 #include "carom/io/mesh_file.hpp"
+#include "carom/parallel/float_mode.hpp"
 #include "io/src/misplaced_key.hpp"
 #include "io/src/scene_reader.hpp"
 
@@ -29,6 +30,7 @@ Scene read_scene(const std::filesystem::path& file, std::span<const std::string>
 
 Scene parse_scene(std::string text, const std::filesystem::path& file, std::span<const std::string> overrides,
                   const std::filesystem::path& mirror) {
+    const DefaultFloatMode float_mode;
     Scene scene{.file = file, .text = std::move(text), .overrides = {overrides.begin(), overrides.end()}};
     Names names;
     try {
@@ -69,6 +71,7 @@ std::vector<std::filesystem::path> input_files(const Scene& scene) {
 }
 
 std::uint64_t steps_in(double time, double dt) {
+    const DefaultFloatMode float_mode;
     const double steps = time / dt;
     if (!(steps > 0)) return 0;
     if (steps >= 0x1p62) return endless;

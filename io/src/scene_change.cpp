@@ -1,5 +1,6 @@
 #include "carom/io/scene_change.hpp"
 
+#include "carom/parallel/float_mode.hpp"
 #include "io/src/scene_reader.hpp"
 
 namespace carom {
@@ -21,6 +22,7 @@ auto read_arguments(std::string_view text, const Read& read) {
 }  // namespace
 
 Change parse_change(std::string_view text, const ChangeContext& context) {
+    const DefaultFloatMode float_mode;
     Scene outline{.settings = context.settings, .look = {.z_up = context.z_up}};
     Action action = read_arguments(text, [&](TomlTable root) {
         return SceneReader(outline, context.names).read_change(std::move(root), context.colliders, context.mesh);

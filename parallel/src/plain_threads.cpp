@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "carom/parallel/float_mode.hpp"
+
 namespace carom {
 namespace {
 
@@ -63,6 +65,7 @@ void PlainThreads::run(std::size_t size, Callback<std::size_t> body) {
 }
 
 std::exception_ptr PlainThreads::run_share(unsigned index) const {
+    const DefaultFloatMode float_mode;
     const Membership outer = std::exchange(membership, {this, index});
     std::exception_ptr failure;
     try {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "carom/parallel/float_mode.hpp"
 #include "parallel/src/plain_threads.hpp"
 
 namespace carom {
@@ -21,13 +22,21 @@ constexpr bool thread_sanitizer = true;
 constexpr bool thread_sanitizer = false;
 #endif
 
+/// A limit on TBB's threads that admits `threads` and leaves the host's own limit in force. Of all the limits in a
+/// process, the lowest holds. So this one is as high as the present one, and as high as any that could take effect
+/// later, when TBB has sized its pool for 256 threads or for four to a core.
+std::size_t harmless_limit(unsigned threads) {
+    return std::max({std::size_t{threads}, std::size_t{256}, 4 * std::size_t(tbb::info::default_concurrency()),
+                     tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)});
+}
+
 }  // namespace
 
 struct Workers::Pool {
     explicit Pool(unsigned threads) : arena(int(threads)), plain_threads(thread_sanitizer ? threads : 1) {
         // TBB otherwise starts no more threads than there are cores, whatever was asked for.
         if (int(threads) > tbb::info::default_concurrency()) {
-            allowance.emplace(tbb::global_control::max_allowed_parallelism, threads);
+            allowance.emplace(tbb::global_control::max_allowed_parallelism, harmless_limit(threads));
         }
     }
 
@@ -48,6 +57,7 @@ unsigned Workers::current() const {
 
 void Workers::run(std::size_t size, Callback<std::size_t> body) const {
     if (!pool_ || size <= 1) {
+        const DefaultFloatMode float_mode;
         for (std::size_t index = 0; index < size; ++index) body(index);
         return;
     }
@@ -63,6 +73,7 @@ void Workers::run(std::size_t size, Callback<std::size_t> body) const {
         parts[part].end = size * (part + 1) / count_;
     }
     const auto work = [&](std::size_t /*task*/) {
+        const DefaultFloatMode float_mode;
         for (unsigned tried = 0, own = current(); tried < count_; ++tried) {
             auto& [next, end] = parts[(own + tried) % count_];
             for (std::size_t index = 0;

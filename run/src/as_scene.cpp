@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "carom/parallel/float_mode.hpp"
 #include "carom/run/run.hpp"
 
 namespace carom {
@@ -116,6 +117,7 @@ void append_rest_of(ScriptEntry entry, const ScriptEntryState& state, const Worl
 }  // namespace
 
 Scene Run::as_scene() const {
+    const DefaultFloatMode float_mode;
     const Scene& old = *scene_;
     Scene scene{.file = old.file,
                 .title = old.title,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/validate.hpp"
 #include "run/src/changes.hpp"
 
@@ -111,6 +112,7 @@ void check_script(const Scene& scene, const World& world) {
 }  // namespace
 
 World build_world(const Scene& scene, RunState& state, Execution execution, std::vector<std::string>& warnings) {
+    const DefaultFloatMode float_mode;
     World world = blame(scene.world_place, [&] { return World(scene.settings, execution); });
     add_scene_colliders(scene, world);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "carom/io/event_table.hpp"
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/random.hpp"
 #include "carom/sim/validate.hpp"
 
@@ -199,6 +200,7 @@ struct ActionApplier {
 }  // namespace
 
 void apply_action(const Action& action, World& world, RunState& state, std::optional<ParticleId> cause) {
+    const DefaultFloatMode float_mode;
     std::visit(ActionApplier{world, state, cause}, action);
 }
 

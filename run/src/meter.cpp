@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "carom/io/triangulate.hpp"
+#include "carom/parallel/float_mode.hpp"
 #include "carom/run/surface_map.hpp"
 #include "carom/sim/hierarchy.hpp"
 
@@ -63,6 +64,7 @@ void append_region(std::vector<double>& values, const Survey& survey, const std:
 }  // namespace
 
 MeterSample& MeterSample::operator+=(const MeterSample& other) {
+    const DefaultFloatMode float_mode;
     for (std::size_t index = 0; index < measurements.size(); ++index) {
         measurements[index].tally += other.measurements.at(index).tally;
         measurements[index].survey += other.measurements[index].survey;
@@ -92,6 +94,7 @@ std::uint64_t sample_steps(const Scene& scene) {
 Meter::Meter(const Scene& scene)
     : dt_(scene.settings.dt), interval_(sample_steps(scene)), quantities_(quantities_of(scene.measurements)) {
     if (scene.measurements.empty()) return;
+    const DefaultFloatMode float_mode;
     const Hierarchy hierarchy(scene.colliders);
     const ColliderSubtrees subtrees(scene.colliders);
     for (const Measurement& measurement : scene.measurements) {
@@ -107,6 +110,7 @@ Meter::Meter(const Scene& scene)
 }
 
 MeterSample Meter::sample(const World& world) const {
+    const DefaultFloatMode float_mode;
     MeterSample sample{world.steps(), world.next_id()};
     for (const auto& [measurement, members, among, area] : measurements_) {
         const auto index = std::uint32_t(sample.measurements.size());
@@ -129,6 +133,7 @@ MeterSample Meter::sample(const World& world) const {
 }
 
 Reading Meter::read(const MeterSample& sample, const Reading* before) const {
+    const DefaultFloatMode float_mode;
     Reading reading{sample.step};
     auto count = sample.among.begin();
     auto worn = sample.worn.begin();
@@ -158,6 +163,7 @@ Reading Meter::read(const MeterSample& sample, const Reading* before) const {
 }
 
 std::vector<double> Meter::values(const Reading& from, const Reading& to) const {
+    const DefaultFloatMode float_mode;
     const double time = double(to.step - from.step) * dt_;
     std::vector<double> values;
     for (std::size_t index = 0; index < measurements_.size(); ++index) {

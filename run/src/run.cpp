@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carom/parallel/float_mode.hpp"
 #include "run/src/changes.hpp"
 
 namespace carom {
@@ -157,6 +158,7 @@ void Run::schedule(std::size_t entry, double time, ParticleId particle) {
 }
 
 void Run::watch_triggers() {
+    const DefaultFloatMode float_mode;
     // Times and events are checked before conditions, as a condition asks whether any triggered action will still add
     // particles.
     for (const bool conditions : {false, true}) {

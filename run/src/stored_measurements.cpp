@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/hierarchy.hpp"
 
 namespace carom {
@@ -36,6 +37,7 @@ std::vector<Collider> colliders_to_measure(std::span<const Collider> stored, dou
 }  // namespace
 
 World world_to_measure(const Recording& recording, std::uint64_t step) {
+    const DefaultFloatMode float_mode;
     Snapshot snapshot = recording.checkpoint(step).world;
     const auto is_region = [](const Measurement& measurement) { return measurement.kind == Measurement::Kind::region; };
     if (std::ranges::none_of(recording.scene()->measurements, is_region)) snapshot.particles.clear();

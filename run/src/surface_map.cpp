@@ -4,6 +4,7 @@
 #include "carom/io/event_table.hpp"
 #include "carom/io/triangulate.hpp"
 #include "carom/math/geometry.hpp"
+#include "carom/parallel/float_mode.hpp"
 
 namespace carom {
 namespace {
@@ -53,6 +54,7 @@ std::vector<double> triangle_areas(const Mesh& mesh) {
 }
 
 std::vector<SurfaceMap> surface_maps(const World& world) {
+    const DefaultFloatMode float_mode;
     std::vector<SurfaceMap> maps;
     for (ColliderId id = 0; id < world.colliders().size(); ++id) {
         const Collider& collider = world.colliders()[id];

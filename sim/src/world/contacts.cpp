@@ -1,6 +1,7 @@
 // Lists a world's lasting contacts with their forces.
 #include <algorithm>
 
+#include "carom/parallel/float_mode.hpp"
 #include "sim/src/contact/stage_ends.hpp"
 #include "sim/src/world/state.hpp"
 
@@ -43,6 +44,7 @@ void list_supports(const Stage& stage, const ParticlesView& particles, std::size
 }  // namespace
 
 std::vector<Contact> World::contacts() const {
+    const DefaultFloatMode float_mode;
     const State& state = *state_;
     StageStore next;
     state.colliders.built(state.environment)

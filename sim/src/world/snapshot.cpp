@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "carom/parallel/float_mode.hpp"
 #include "sim/src/world/state.hpp"
 
 namespace carom {
@@ -9,6 +10,7 @@ namespace carom {
 using namespace engine;
 
 Snapshot World::snapshot() const {
+    const DefaultFloatMode float_mode;
     const State& state = *state_;
     Snapshot saved{settings(),
                    {colliders().begin(), colliders().end()},
@@ -32,6 +34,7 @@ Snapshot World::snapshot() const {
 }
 
 void World::load(const Snapshot& snapshot) {
+    const DefaultFloatMode float_mode;
     const auto require = [](bool holds, std::string_view what) {
         if (!holds) throw Error(fmt::format("the snapshot's {} are damaged", what));
     };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "carom/parallel/float_mode.hpp"
 #include "sim/src/ballistic/ballistic_stepper.hpp"
 #include "sim/src/ballistic/cuda/back_end.hpp"
 #include "sim/src/measure/sleeping_loads.hpp"
@@ -289,6 +290,7 @@ private:
 }  // namespace carom::engine
 
 void carom::World::step(std::uint64_t count) {
+    const DefaultFloatMode float_mode;
     if (!state_->stepper) state_->stepper = std::make_shared<engine::Stepper>(*state_);
     state_->stepper->step(count);
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "carom/parallel/float_mode.hpp"
 #include "carom/sim/validate.hpp"
 #include "sim/src/ballistic/cuda/back_end.hpp"
 #include "sim/src/measure/survey.hpp"
@@ -16,12 +17,14 @@ namespace carom {
 using namespace engine;
 
 World::World(WorldSettings settings, Execution execution) {
+    const DefaultFloatMode float_mode;
     validate(settings);
     state_ = std::make_unique<State>(State{{{std::move(settings), Workers(execution.threads)}, execution}});
     state_->device = cuda::open_back_end(execution.device);
 }
 
 World::World(const World& other) {
+    const DefaultFloatMode float_mode;
     // So that no reader of the other world builds or fetches anything while that is copied.
     static_cast<void>(other.state_->colliders.now(other.state_->environment));
     static_cast<void>(other.state_->particles.peek());
@@ -41,7 +44,10 @@ World::~World() = default;
 
 std::span<const Event> World::events() const { return state_->events; }
 std::uint64_t World::steps() const { return state_->environment.steps; }
-double World::time() const { return state_->environment.time(); }
+double World::time() const {
+    const DefaultFloatMode float_mode;
+    return state_->environment.time();
+}
 const Totals& World::totals() const { return state_->totals; }
 std::span<const PhaseTime> World::phase_times() const { return state_->phase_times; }
 std::uint64_t World::hash() const { return state_->particles.hash(workers()); }
@@ -60,6 +66,7 @@ void World::set_execution(Execution execution) {
 }
 
 void World::set_settings(WorldSettings settings) {
+    const DefaultFloatMode float_mode;
     validate(settings);
     if (steps() > 0 && settings.dt != this->settings().dt) throw Error("dt cannot change once a step has been taken");
     const ParticlesView view = state_->particles.view();
@@ -84,14 +91,17 @@ void World::set_settings(WorldSettings settings) {
 ParticleId World::add_particle(const Particle& particle) { return add_particles({&particle, 1}); }
 
 ParticleId World::add_particles(std::span<const Particle> particles) {
+    const DefaultFloatMode float_mode;
     return state_->particles.add(particles, state_->environment);
 }
 
 ParticleId fill(World& world, const Fill& request) {
+    const DefaultFloatMode float_mode;
     return engine::fill({world.state_->environment, world.state_->colliders, world.state_->particles}, request);
 }
 
 void World::set_particle(const Particle& particle) {
+    const DefaultFloatMode float_mode;
     validate(particle, settings());
     state_->particles.replace(state_->particles.slot_of(particle.id), particle, state_->environment);
     if (particle.radius == 0) state_->particles.count_balls();
@@ -135,6 +145,7 @@ std::vector<Particle> World::particles(std::size_t first, std::size_t count) con
 }
 
 std::vector<Particle> World::particles_in(const Bounds& box) const {
+    const DefaultFloatMode float_mode;
     return state_->particles.overlapping(box, settings().periodic);
 }
 
@@ -142,41 +153,55 @@ std::vector<Particle> World::particles_in(const Bounds& box) const {
 
 ColliderId World::add_collider(Collider collider) { return add_colliders({std::move(collider)}); }
 std::span<const Collider> World::colliders() const { return state_->colliders.all(); }
-Transformd World::pose(ColliderId id) const { return state_->colliders.pose(id, state_->environment); }
+Transformd World::pose(ColliderId id) const {
+    const DefaultFloatMode float_mode;
+    return state_->colliders.pose(id, state_->environment);
+}
 
 ColliderId World::add_colliders(std::vector<Collider> colliders) {
+    const DefaultFloatMode float_mode;
     return state_->colliders.add(std::move(colliders), state_->environment);
 }
 
 void World::set_collider(ColliderId id, Collider collider) {
+    const DefaultFloatMode float_mode;
     state_->colliders.set(id, std::move(collider), state_->environment);
 }
 
 void World::set_motion(ColliderId id, Motion motion) {
+    const DefaultFloatMode float_mode;
     state_->colliders.set_motion(id, std::move(motion), state_->environment);
 }
 
 void World::move_collider(ColliderId id, const Vec3d& position, const Quatd& rotation) {
+    const DefaultFloatMode float_mode;
     state_->colliders.move(id, position, rotation, state_->environment);
 }
 
 std::optional<Touch> World::sweep(const Vec3d& from, const Vec3d& to, double radius, Mask mask, Sensors sensors) const {
+    const DefaultFloatMode float_mode;
     return state_->colliders.sweep(from, to, radius, mask, sensors, state_->environment);
 }
 
 std::optional<Touch> World::nearest(const Vec3d& point, double within, Mask mask) const {
+    const DefaultFloatMode float_mode;
     return state_->colliders.nearest(point, within, mask, state_->environment);
 }
 
 std::optional<ColliderId> World::solid_at(const Vec3d& point, Mask mask) const {
+    const DefaultFloatMode float_mode;
     return state_->colliders.solid_at(point, mask, state_->environment);
 }
 
 // Sums.
 
-Tally World::tally(ColliderId id) const { return exact_tally({&id, 1}).rounded(); }
+Tally World::tally(ColliderId id) const {
+    const DefaultFloatMode float_mode;
+    return exact_tally({&id, 1}).rounded();
+}
 
 ExactTally World::exact_tally(std::span<const ColliderId> ids) const {
+    const DefaultFloatMode float_mode;
     ExactTally total;
     for (const ColliderId id : ids) {
         state_->colliders.check(id);
@@ -192,10 +217,14 @@ std::vector<ColliderId> World::tallied_among(std::span<const ColliderId> ids) co
 }
 
 std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
+    const DefaultFloatMode float_mode;
     return state_->tallies.triangle_tallies(id, state_->colliders.check(id).shape);
 }
 
-Survey World::survey(const std::optional<Bounds>& box) const { return exact_survey(box).rounded(); }
+Survey World::survey(const std::optional<Bounds>& box) const {
+    const DefaultFloatMode float_mode;
+    return exact_survey(box).rounded();
+}
 
 ExactSurvey World::exact_survey(const std::optional<Bounds>& box) const {
     return engine::survey(state_->particles.peek(), box.value_or(Bounds{splat(-infinity), splat(infinity)}),
@@ -205,6 +234,7 @@ ExactSurvey World::exact_survey(const std::optional<Bounds>& box) const {
 // Emitters.
 
 EmitterId World::add_emitter(Emitter emitter) {
+    const DefaultFloatMode float_mode;
     validate(emitter, settings());
     if (emitter.parent) state_->colliders.check(*emitter.parent);
     state_->emitters.tables.emplace_back(emitter);
@@ -214,6 +244,7 @@ EmitterId World::add_emitter(Emitter emitter) {
 }
 
 void World::set_emitter(EmitterId id, Emitter emitter) {
+    const DefaultFloatMode float_mode;
     if (id >= emitters().size()) throw Error(fmt::format("there is no emitter {}", id));
     validate(emitter, settings());
     if (emitter.parent) state_->colliders.check(*emitter.parent);

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] unsigned current() const;
 
     /// Calls `body(index)` for each index below `size`, in any order. An exception ends the loop and is passed on.
-    /// Loops may nest.
+    /// Loops may nest. The body runs in the `DefaultFloatMode`.
     template <typename Compound>
     void for_each(std::size_t size, const Compound& body) const {
         run(size, Callback<std::size_t>::to(body));
