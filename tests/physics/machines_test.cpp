@@ -80,6 +80,23 @@ TEST(Machines, APoseSetByTheCallerIsSweptTo) {
     EXPECT_TRUE(near(lab.pose(0).position, {2, 0, 0}));
 }
 
+TEST(Machines, AColliderThatWasMovedCanBeSetToAnyNewPosition) {
+    for (const double x : {5.0, 0.0}) {
+        Lab lab(in_space(), {{.shape = vane}});
+        lab.move_collider(0, {2, 0, 0}, {});
+        lab.step();
+        Collider collider = lab.colliders()[0];
+        collider.mask = 1;
+        lab.set_collider(0, collider);
+        EXPECT_EQ(lab.pose(0).position, (Vec3d{2, 0, 0}));
+
+        collider.transform.position = {x, 0, 0};
+        lab.set_collider(0, collider);
+        lab.step();
+        EXPECT_EQ(lab.pose(0).position, (Vec3d{x, 0, 0}));
+    }
+}
+
 TEST(Machines, AShakenTableThrowsABallOnlyIfItOutrunsGravity) {
     for (const double in_gravities : {0.8, 1.6}) {
         const double amplitude = in_gravities * g / square(4 * pi);

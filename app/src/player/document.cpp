@@ -30,9 +30,8 @@ std::filesystem::file_time_type stamp_of(const std::filesystem::path& file) {
 }  // namespace
 
 Collider as_placed(Collider collider, double dt) {
+    if (!is_one_step_move(collider.motion, dt)) return collider;
     std::vector<Keyframe>& keyframes = collider.motion.keyframes;
-    if (keyframes.size() != 2 || collider.motion.loop || abs(keyframes[1].time - keyframes[0].time - dt) > 1e-6 * dt)
-        return collider;
     collider.transform.position = keyframes[1].position;
     collider.transform.rotation = keyframes[1].rotation;
     keyframes.clear();

@@ -100,6 +100,13 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
         const Hierarchy checked(all);
     }
 
+    // The keyframes that `move` left come back in a caller's copy of the collider, and would override its new pose.
+    const bool has_new_pose =
+        collider.transform.position != old.transform.position || collider.transform.rotation != old.transform.rotation;
+    if (has_new_pose && collider.motion.keyframes == old.motion.keyframes &&
+        is_one_step_move(old.motion, environment.settings.dt))
+        collider.motion.keyframes.clear();
+
     colliders_[id] = std::move(collider);
     triangles_ = triangles;
     invalidate();
@@ -138,7 +145,8 @@ void ColliderSet::move(ColliderId id, const Vec3d& position, const Quatd& rotati
     const Collider& collider = check(id);
     const Transformd pose = moved(collider.transform, collider.motion, environment.time());
     const Keyframe from{environment.time(), pose.position, pose.rotation}, to{environment.time(1), position, rotation};
-    drive(id, pose, {.keyframes = {from, to}, .surface_velocity = collider.motion.surface_velocity}, environment);
+    drive(id, {position, rotation, pose.scale},
+          {.keyframes = {from, to}, .surface_velocity = collider.motion.surface_velocity}, environment);
 }
 
 Transformd ColliderSet::pose(ColliderId id, const Environment& environment) const {

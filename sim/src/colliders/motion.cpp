@@ -68,6 +68,11 @@ bool moves(const Motion& motion) {
            !motion.keyframes.empty();
 }
 
+bool is_one_step_move(const Motion& motion, double dt) {
+    const auto& frames = motion.keyframes;
+    return frames.size() == 2 && !motion.loop && abs(frames[1].time - frames[0].time - dt) <= 1e-6 * dt;
+}
+
 Transformd moved(const Transformd& rest, const Motion& motion, double time) {
     const double reading = clock_at(motion, time);
     const double height = wave_height(motion.oscillation, reading);

@@ -46,6 +46,9 @@ struct Motion {
 /// Whether the motion changes a collider's pose. A surface velocity does not.
 [[nodiscard]] bool moves(const Motion& motion);
 
+/// Whether the motion has two keyframes that are one step apart, as `World::move_collider` leaves it.
+[[nodiscard]] bool is_one_step_move(const Motion& motion, double dt);
+
 /// A collider's transform in its parent's frame at a world time, given the one that it has with no motion.
 [[nodiscard]] Transformd moved(const Transformd& rest, const Motion& motion, double time);
 

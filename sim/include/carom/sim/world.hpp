@@ -107,11 +107,13 @@ public:
 
     ColliderId add_collider(Collider collider);
     ColliderId add_colliders(std::vector<Collider> colliders);
-    /// A new shape or transform appears at once, without sweeping through what lies between.
+    /// A new shape or transform appears at once, without sweeping through what lies between. A new position or
+    /// rotation also ends what `move_collider` began.
     void set_collider(ColliderId id, Collider collider);
     /// Starts `motion` from where the collider is now. Its `start` counts from now.
     void set_motion(ColliderId id, Motion motion);
-    /// Sweeps the collider to this pose in its parent's frame during the next step, and holds it there.
+    /// Sweeps the collider to this pose in its parent's frame during the next step, and holds it there. The pose
+    /// becomes its `transform` at once.
     void move_collider(ColliderId id, const Vec3d& position, const Quatd& rotation);
 
     [[nodiscard]] std::span<const Collider> colliders() const;
