@@ -14,15 +14,15 @@ IncrementalGrid::IncrementalGrid(const Bounds& region, const Vec3d& periodic, do
     }
 }
 
-void IncrementalGrid::add(const Ball& ball) {
-    const int octave = ball.radius > 0 ? std::ilogb(usual_ / ball.radius) : std::numeric_limits<int>::max();
+void IncrementalGrid::add(const Sphere& sphere) {
+    const int octave = sphere.radius > 0 ? std::ilogb(usual_ / sphere.radius) : std::numeric_limits<int>::max();
     const auto level_index = std::uint32_t(std::ranges::find(levels_, octave, &Level::octave) - levels_.begin());
     if (level_index == levels_.size()) levels_.push_back({.octave = octave});
 
     Level& level = levels_[level_index];
-    level.largest = max(level.largest, ball.radius);
+    level.largest = max(level.largest, sphere.radius);
     if (++level.count > level.capacity) refine(level_index);
-    entries_.push_back({{image_near(ball.position, region_.centre(), periodic_), ball.radius}, none, level_index});
+    entries_.push_back({{image_near(sphere.position, region_.centre(), periodic_), sphere.radius}, none, level_index});
     link(size() - 1);
 }
 
@@ -32,20 +32,20 @@ void IncrementalGrid::move(std::uint32_t index, const Vec3d& position) {
     while (*reference != index) reference = &entries_[*reference].next;
     *reference = entry.next;
 
-    entry.ball.position = image_near(position, region_.centre(), periodic_);
+    entry.sphere.position = image_near(position, region_.centre(), periodic_);
     link(index);
 }
 
 std::uint32_t& IncrementalGrid::head_of(const Entry& entry) {
     Level& level = levels_[entry.level];
-    const auto cell = cell_of(level, entry.ball.position);
+    const auto cell = cell_of(level, entry.sphere.position);
     return level.heads[(cell.z * level.shape.y + cell.y) * level.shape.x + cell.x];
 }
 
 void IncrementalGrid::link(std::uint32_t index) {
     Entry& entry = entries_[index];
     entry.next = std::exchange(head_of(entry), index);
-    levels_[entry.level].centres.include(entry.ball.position);
+    levels_[entry.level].centres.include(entry.sphere.position);
 }
 
 void IncrementalGrid::refine(std::uint32_t level_index) {
@@ -71,13 +71,13 @@ void IncrementalGrid::refine(std::uint32_t level_index) {
     }
 }
 
-bool IncrementalGrid::overlaps(const Ball& probe) const {
+bool IncrementalGrid::overlaps(const Sphere& probe) const {
     bool found = false;
     for_each_overlap(probe, [&](std::uint32_t /*index*/, const Vec3d& /*offset*/) { found = true; });
     return found;
 }
 
-double IncrementalGrid::free_fraction(const Ball& ball, const Vec3d& path) const {
+double IncrementalGrid::free_fraction(const Sphere& sphere, const Vec3d& path) const {
     const double distance = length(path);
     if (levels_.empty() || distance == 0) return 1;
 
@@ -90,9 +90,9 @@ double IncrementalGrid::free_fraction(const Ball& ball, const Vec3d& path) const
     double free = distance;
     for (int piece = 0; piece < pieces && 2 * piece * half < free; ++piece) {
         const double middle = (2 * piece + 1) * half;
-        const Ball probe{ball.position + heading * middle, ball.radius + half};
+        const Sphere probe{sphere.position + heading * middle, sphere.radius + half};
         for_each_overlap(probe, [&](std::uint32_t index, const Vec3d& offset) {
-            const double chord = square(ball.radius + (*this)[index].radius) - length_squared(cross(offset, heading));
+            const double chord = square(sphere.radius + (*this)[index].radius) - length_squared(cross(offset, heading));
             const double abreast = middle - dot(offset, heading);
             if (chord > 0 && abreast > 0) free = min(free, max(abreast - sqrt(chord), 0.0));
         });

@@ -40,39 +40,39 @@ void for_each_image(const Vec3d& point, const Bounds& box, const Vec3d& periodic
     }
 }
 
-/// Balls that can be added, moved and found one at a time, for placing new particles. Each octave of sizes has a grid
-/// of its own, which is refined as it fills, so no mix of sizes and no size of region makes it slow or large.
+struct Sphere {
+    Vec3d position;
+    double radius = 0;
+};
+
+/// A hierarchical grid in which spheres are added, moved and found one at a time, for placing new particles. Each
+/// octave of radii has its own level, which is refined as it fills, so it suits any mix of sizes and any region.
 class IncrementalGrid {
 public:
-    struct Ball {
-        Vec3d position;
-        double radius = 0;
-    };
-
     /// The grids cover `region`; balls outside it are still found. An octave ends at the radius `usual`.
     IncrementalGrid(const Bounds& region, const Vec3d& periodic, double usual);
 
     void reserve(std::size_t count) { entries_.reserve(count); }
     /// Indices count from 0.
-    void add(const Ball& ball);
+    void add(const Sphere& sphere);
     void move(std::uint32_t index, const Vec3d& position);
 
     [[nodiscard]] std::uint32_t size() const { return std::uint32_t(entries_.size()); }
-    [[nodiscard]] const Ball& operator[](std::uint32_t index) const { return entries_[index].ball; }
+    [[nodiscard]] const Sphere& operator[](std::uint32_t index) const { return entries_[index].sphere; }
 
     /// Calls `visit(index, offset)` for every ball that `probe` overlaps, where `offset` leads from it to the probe.
     template <typename Visit>
-    void for_each_overlap(const Ball& probe, const Visit& visit) const;
+    void for_each_overlap(const Sphere& probe, const Visit& visit) const;
 
-    [[nodiscard]] bool overlaps(const Ball& probe) const;
-    /// The share of `path` that `ball` can travel before it touches one of these.
-    [[nodiscard]] double free_fraction(const Ball& ball, const Vec3d& path) const;
+    [[nodiscard]] bool overlaps(const Sphere& probe) const;
+    /// The share of `path` that `sphere` can travel before it touches one of these.
+    [[nodiscard]] double free_fraction(const Sphere& sphere, const Vec3d& path) const;
 
 private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
 
     struct Entry {
-        Ball ball;
+        Sphere sphere;
         std::uint32_t next = none;  ///< In its cell.
         std::uint32_t level = 0;
     };
@@ -96,7 +96,7 @@ private:
     using Chains = std::array<std::uint32_t, 32>;
 
     template <typename Visit>
-    void search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const;
+    void search(Chains& chains, unsigned count, const Sphere& probe, const Visit& visit) const;
 
     [[nodiscard]] std::uint32_t& head_of(const Entry& entry);
     void link(std::uint32_t index);
@@ -112,7 +112,7 @@ private:
 /// Follows the cells side by side, which leaves few branches to mispredict. The members are read in a loop of their
 /// own, where one miss of the cache does not hold up the next.
 template <typename Visit>
-void IncrementalGrid::search(Chains& chains, unsigned count, const Ball& probe, const Visit& visit) const {
+void IncrementalGrid::search(Chains& chains, unsigned count, const Sphere& probe, const Visit& visit) const {
     while (true) {
         unsigned left = 0;
         for (unsigned chain = 0; chain < count; ++chain) {
@@ -127,19 +127,19 @@ void IncrementalGrid::search(Chains& chains, unsigned count, const Ball& probe, 
         std::uint32_t hits = 0;
         for (unsigned chain = 0; chain < count; ++chain) {
             const Entry& entry = entries_[found[chain]];
-            const double reach = probe.radius + entry.ball.radius;
-            hits |= std::uint32_t(length_squared(probe.position - entry.ball.position) < square(reach)) << chain;
+            const double reach = probe.radius + entry.sphere.radius;
+            hits |= std::uint32_t(length_squared(probe.position - entry.sphere.position) < square(reach)) << chain;
             chains[chain] = entry.next;
         }
         for (; hits != 0; hits &= hits - 1) {
             const std::uint32_t index = found[std::size_t(std::countr_zero(hits))];
-            visit(index, probe.position - entries_[index].ball.position);
+            visit(index, probe.position - entries_[index].sphere.position);
         }
     }
 }
 
 template <typename Visit>
-void IncrementalGrid::for_each_overlap(const Ball& probe, const Visit& visit) const {
+void IncrementalGrid::for_each_overlap(const Sphere& probe, const Visit& visit) const {
     const Vec3d centre = image_near(probe.position, region_.centre(), periodic_);
     for (const Level& level : levels_) {
         const double reach = probe.radius + level.largest;

@@ -8,7 +8,7 @@
 #include "carom/sim/random.hpp"
 #include "carom/sim/world.hpp"
 #include "sim/src/ballistic/cuda/back_end.hpp"
-#include "sim/src/ballistic/cuda/emulator.hpp"
+#include "sim/src/ballistic/cuda/executor.hpp"
 #include "sim/src/ballistic/cuda/kernel.hpp"
 
 namespace carom::engine::cuda {
@@ -33,10 +33,10 @@ struct HostWarp {
     unsigned lane;
     Poll& poll;
 
-    void gather() const { poll.all.arrive_and_wait(); }
+    void sync() const { poll.all.arrive_and_wait(); }
     [[nodiscard]] std::uint32_t sum(std::uint32_t value) const {
         poll.votes += value;
-        gather();
+        sync();
         return poll.result;
     }
     [[nodiscard]] std::uint32_t ballot(bool condition) const { return sum(condition ? 1U << lane : 0); }

@@ -9,18 +9,17 @@ namespace {
 
 constexpr std::size_t largest_block = 2048;
 
-/// Flies the particles that could not coast: in a volley while they are free, and otherwise one by one.
+/// Takes the particles that fail the broad phase through one stage. Those in free flight go in a cast packet, and the
+/// others one at a time.
 class PacketStepper {
 public:
-    PacketStepper(const ParticlesView& particles, EventBuffer& buffer, CastPacket& packet)
-        : particles_(particles), buffer_(buffer), packet_(packet) {}
+    PacketStepper(const Stage& stage, const ParticlesView& particles, EventBuffer& buffer, CastPacket& packet)
+        : stage_(stage), particles_(particles), buffer_(buffer), packet_(packet) {}
 
-    void step(const Stage& stage, const WatchedVolumes& watch, std::span<const std::uint32_t> slots) {
-        stage_ = &stage;
-        fall_ = stage.fall_from(0);
+    void step(const WatchedVolumes& watch, std::span<const std::uint32_t> slots) {
         packet_.count = 0;
-        // A handful is quicker on its own.
-        uses_packet_ = slots.size() > 4 && stage.static_body->hollow_spheres.empty();
+        // A handful of particles are quicker one at a time.
+        uses_packet_ = slots.size() > 4 && stage_.static_body->hollow_spheres.empty();
         for (auto next = slots.begin(); next != slots.end() || packet_.count > 0;) {
             for (; next != slots.end() && packet_.count < CastPacket::capacity; ++next) admit(*next);
             if (packet_.count > 0) with_simd([&](auto simd) { advance_packet<simd()>(watch); });
@@ -29,94 +28,80 @@ public:
 
 private:
     void admit(std::uint32_t slot) {
-        if (uses_packet_ && particles_.status[slot] == 0 && !stage_->wraps()) {
-            const Vec3d velocity = particles_.velocity_at(slot);
-            return put_in_lane(packet_.count++, slot,
-                               {.position = particles_.position_at(slot),
-                                .chord_velocity = fall_.chord_velocity(velocity),
-                                .velocity = velocity,
-                                .acceleration = {},
-                                .spin = {},
-                                .spin_rate = {}});
+        if (uses_packet_ && particles_.status[slot] == 0 && !stage_.wraps()) {
+            const Vec3d position = particles_.position_at(slot), velocity = particles_.velocity_at(slot);
+            return put_in_lane(packet_.count++, slot, position, fall_.chord_velocity(velocity), velocity, 0, 0);
         }
         const Ball ball = particles_.ball_at(slot);
-        if (!advance_scalar(slot, ball, begin_stage(*stage_, particles_, slot, ball, buffer_), packet_.count)) return;
-        ++packet_.count;
+        if (advance_scalar(ball, begin_stage(stage_, particles_, slot, ball, buffer_), packet_.count)) ++packet_.count;
     }
 
-    /// Only a rough bounce needs the spin, which so stays with the particle.
-    void put_in_lane(unsigned lane, std::uint32_t slot, const ParticleState& state) {
-        CastPacket::put(packet_.position, lane, state.position);
-        CastPacket::put(packet_.chord_velocity, lane, state.chord_velocity);
-        CastPacket::put(packet_.velocity, lane, state.velocity);
-        packet_.time[lane] = state.time;
+    /// The spin stays in the particle's slot, because only a bounce with friction needs it.
+    void put_in_lane(unsigned lane, std::uint32_t slot, const Vec3d& position, const Vec3d& chord_velocity,
+                     const Vec3d& velocity, double time, std::uint32_t contacts) {
+        packet_.position.set(lane, position);
+        packet_.chord_velocity.set(lane, chord_velocity);
+        packet_.velocity.set(lane, velocity);
+        packet_.time[lane] = time;
         packet_.radius[lane] = particles_.radius[slot];
         packet_.slot[lane] = slot;
-        packet_.contacts[lane] = state.contacts;
-        // Coasting has not brought these into the cache, and a hit needs them.
+        packet_.contacts[lane] = contacts;
+        // The broad phase has not brought these into the cache, and a hit needs them.
         __builtin_prefetch(particles_.mass + slot);
         __builtin_prefetch(particles_.material + slot);
         __builtin_prefetch(particles_.mask + slot);
     }
 
     [[nodiscard]] FreeFall fall_at(unsigned lane) const {
-        return packet_.time[lane] == 0 ? fall_ : stage_->fall_from(packet_.time[lane]);
+        return packet_.time[lane] == 0 ? fall_ : stage_.fall_from(packet_.time[lane]);
     }
 
-    [[nodiscard]] ParticleState flight_at(unsigned lane) const {
-        return {.position = CastPacket::get(packet_.position, lane),
-                .chord_velocity = CastPacket::get(packet_.chord_velocity, lane),
+    [[nodiscard]] ParticleState state_at(unsigned lane) const {
+        return {.position = packet_.position.get(lane),
+                .chord_velocity = packet_.chord_velocity.get(lane),
                 .time = packet_.time[lane],
-                .until = stage_->duration,
-                .velocity = CastPacket::get(packet_.velocity, lane),
-                .acceleration = fall_at(lane).acceleration(CastPacket::get(packet_.velocity, lane)),
+                .until = stage_.duration,
+                .velocity = packet_.velocity.get(lane),
+                .acceleration = fall_at(lane).acceleration(packet_.velocity.get(lane)),
                 .spin = particles_.spin_at(slot_at(lane)),
                 .spin_rate = {},
                 .contacts = std::uint32_t(packet_.contacts[lane])};
     }
 
-    /// Flies on until the flight is done, or until it can board a lane. Returns whether it did that.
-    bool advance_scalar(std::uint32_t slot, const Ball& ball, ParticleState state, unsigned lane) {
+    /// Advances a particle until its stage ends, or until it can go in the `lane`. Returns whether it is in the lane.
+    bool advance_scalar(const Ball& ball, ParticleState state, unsigned lane) {
+        const std::uint32_t slot = ball.slot;
         ParticleLog<EventBuffer> log{buffer_, particles_.supports[slot]};
-        advance_to_end(*stage_, ball, state, log,
-                       [&] { return uses_packet_ && is_free_flight(*stage_, state, log.supports); });
-        if (state.done(*stage_)) {
+        advance_to_end(stage_, ball, state, log,
+                       [&] { return uses_packet_ && is_free_flight(stage_, state, log.supports); });
+        if (state.done(stage_)) {
             store(particles_, slot, state);
             return false;
         }
         if (state.contacts > limits::events_per_step) refuse_contacts(ball.id);
         particles_.status[slot] = 0;
         ParticlesView::put(particles_.spin, slot, state.spin);
-        put_in_lane(lane, slot, state);
+        put_in_lane(lane, slot, state.position, state.chord_velocity, state.velocity, state.time, state.contacts);
         return true;
     }
 
     template <Simd simd>
     void advance_packet(const WatchedVolumes& watch) {
-        sweep_planes<simd>(*stage_, watch, packet_);
+        sweep_planes<simd>(stage_, watch, packet_);
         sweep_solids();
-        const std::span near = packet_.near.all();
-        for (std::size_t first = 0; !stage_->static_body->triangles.empty() && first < near.size();
-             first += RayPacket::capacity) {
-            sweep_triangles<simd>(*stage_,
-                                  near.subspan(first, std::min<std::size_t>(near.size() - first, RayPacket::capacity)),
-                                  particles_.mask, packet_);
-        }
+        if (!stage_.static_body->triangles.empty()) sweep_triangles<simd>(stage_, particles_.mask, packet_);
         list_hits<simd>(packet_);
-        look_up_laws();
-        for (unsigned lane = 0; stage_->drag > 0 && lane < packet_.count; ++lane)
+        look_up_contact_laws();
+        for (unsigned lane = 0; stage_.drag > 0 && lane < packet_.count; ++lane)
             packet_.gain[lane] = fall_at(lane).gain;
-        resolve_packet<simd>(*stage_, packet_);
-        if (stage_->drag > 0) launch_bounced();
+        resolve_packet<simd>(stage_, packet_);
+        if (stage_.drag > 0) update_chords();
         log_bounces();
-        if (stage_->measures_load) {
-            const auto gather = [&](ImpactBatch& impacts) { gather_impacts<simd>(packet_, impacts); };
-            buffer_.accumulator.add_impacts(Callback<ImpactBatch&>::to(gather));
-        }
-        store_spins();
-        store_finished();
+        if (stage_.measures_load)
+            buffer_.accumulator.add_impacts([&](ImpactBatch& impacts) { gather_impacts<simd>(packet_, impacts); });
+        store_results();
         resolve_unusual();
-        compact_packet<simd>(*stage_, packet_);
+        compact_packet<simd>(stage_, packet_);
         if (packet_.count > 0 && packet_.contacts[0] > limits::events_per_step)
             refuse_contacts(particles_.id[slot_at(0)]);
     }
@@ -124,33 +109,33 @@ private:
     [[nodiscard]] std::uint32_t slot_at(unsigned lane) const { return std::uint32_t(packet_.slot[lane]); }
 
     void sweep_solids() {
-        if (stage_->static_body->solids.empty()) return;
+        const CompoundView& body = *stage_.static_body;
+        if (body.solids.empty()) return;
         for (const std::uint32_t lane : packet_.near.all()) {
-            const auto wanted = in_layers(*stage_, particles_.mask[slot_at(lane)]);
-            packet_.set_hit(
-                lane, carom::sweep_solids(*stage_->static_body, packet_.cast_at(lane), wanted, packet_.hit_at(lane)));
+            const auto wanted = in_layers(stage_, particles_.mask[slot_at(lane)]);
+            packet_.set_hit(lane, carom::sweep_solids(body, packet_.cast_at(lane), wanted, packet_.hit_at(lane)));
         }
     }
 
-    void look_up_laws() {
+    void look_up_contact_laws() {
         for (const std::uint32_t lane : packet_.hit.all()) {
             const std::uint32_t slot = slot_at(lane);
-            const SurfaceProperties& surface = stage_->surfaces[ColliderId(packet_.collider[lane])];
-            const ContactLaw& law = stage_->law(particles_.material[slot], surface.material);
-            packet_.restitution[lane] =
-                surface.plain && (surface.mask & particles_.mask[slot]) != 0 ? law.restitution : -1;
+            const SurfaceProperties& surface = stage_.surfaces[ColliderId(packet_.collider[lane])];
+            const ContactLaw& law = stage_.law(particles_.material[slot], surface.material);
+            const bool plain = surface.plain && (surface.mask & particles_.mask[slot]) != 0;
+            packet_.restitution[lane] = plain ? law.restitution : -1;
             packet_.friction[lane] = law.friction;
             packet_.mass[lane] = particles_.mass[slot];
             packet_.measures_load[lane] = double(surface.measures_load);
-            if (law.friction > 0) CastPacket::put(packet_.spin, lane, particles_.spin_at(slot));
+            if (law.friction > 0) packet_.spin.set(lane, particles_.spin_at(slot));
         }
     }
 
-    /// Drag makes a chord depend on the velocity, so it cannot just take the same kick.
-    void launch_bounced() {
+    /// With drag, a bounce changes the chord's velocity by another amount than the particle's, so it is worked out
+    /// anew.
+    void update_chords() {
         for (const std::uint32_t lane : packet_.bounced.all())
-            CastPacket::put(packet_.chord_velocity, lane,
-                            fall_at(lane).chord_velocity(CastPacket::get(packet_.velocity, lane)));
+            packet_.chord_velocity.set(lane, fall_at(lane).chord_velocity(packet_.velocity.get(lane)));
     }
 
     void log_bounces() {
@@ -160,24 +145,20 @@ private:
         }
         for (const std::uint32_t lane : packet_.bounced.all()) {
             const TaggedHit hit = packet_.hit_at(lane);
-            buffer_.add(collider_event(*stage_, EventKind::impact, {.id = particles_.id[slot_at(lane)]},
-                                       packet_.time[lane], hit.tag, CastPacket::get(packet_.point, lane), hit.normal,
+            buffer_.add(collider_event(stage_, EventKind::impact, {.id = particles_.id[slot_at(lane)]},
+                                       packet_.time[lane], hit.tag, packet_.point.get(lane), hit.normal,
                                        packet_.approach[lane], packet_.impulse[lane]));
         }
     }
 
-    void store_spins() {
+    void store_results() {
         for (const std::uint32_t lane : packet_.bounced.all()) {
-            if (packet_.friction[lane] > 0)
-                ParticlesView::put(particles_.spin, slot_at(lane), CastPacket::get(packet_.spin, lane));
+            if (packet_.friction[lane] > 0) ParticlesView::put(particles_.spin, slot_at(lane), packet_.spin.get(lane));
         }
-    }
-
-    void store_finished() {
         for (const std::uint32_t lane : packet_.finished.all()) {
             const std::uint32_t slot = slot_at(lane);
-            ParticlesView::put(particles_.position, slot, CastPacket::get(packet_.position, lane));
-            ParticlesView::put(particles_.velocity, slot, CastPacket::get(packet_.velocity, lane));
+            ParticlesView::put(particles_.position, slot, packet_.position.get(lane));
+            ParticlesView::put(particles_.velocity, slot, packet_.velocity.get(lane));
         }
     }
 
@@ -185,23 +166,23 @@ private:
         for (const std::uint32_t lane : packet_.unusual.all()) {
             const std::uint32_t slot = slot_at(lane);
             const Ball ball = particles_.ball_at(slot);
-            ParticleState state = flight_at(lane);
-            const Chord chord = chord_of(*stage_, ball, state);
-            // The volley knows no periodic faces, and sweeps against planes whatever their masks.
+            ParticleState state = state_at(lane);
+            const Chord chord = chord_of(stage_, ball, state);
+            // The packet's sweep ignores periodic faces, and the masks of planes. If either matters, it is repeated.
             const TaggedHit hit = packet_.hit_at(lane);
-            const bool swept = !stage_->wraps() && (!hit.found() || in_layers(*stage_, ball.mask)(hit.tag.collider));
+            const bool swept = !stage_.wraps() && (!hit.found() || in_layers(stage_, ball.mask)(hit.tag.collider));
             ParticleLog<EventBuffer> log{buffer_, particles_.supports[slot]};
-            finish_chord(*stage_, ball, state, chord,
-                         swept ? first_stop(*stage_, chord, hit) : first_stop(*stage_, chord), log);
-            if (!advance_scalar(slot, ball, state, lane)) packet_.time[lane] = infinity;
+            finish_chord(stage_, ball, state, chord, swept ? first_stop(stage_, chord, hit) : first_stop(stage_, chord),
+                         log);
+            if (!advance_scalar(ball, state, lane)) packet_.time[lane] = infinity;
         }
     }
 
+    const Stage& stage_;
     const ParticlesView& particles_;
     EventBuffer& buffer_;
     CastPacket& packet_;
-    const Stage* stage_ = nullptr;
-    FreeFall fall_;  ///< Over the whole stage.
+    FreeFall fall_ = stage_.fall_from(0);
     bool uses_packet_ = false;
 };
 
@@ -216,14 +197,13 @@ void BallisticStepper::step(std::span<const StageStore> steps, const RemovalRule
         EventBuffer& buffer = event_buffers.mine(workers);
         Scratch& scratch = scratches_[workers.current()];
         scratch.batch.release_fresh(steps[0].stage, particles, first, end);
-        PacketStepper pilot(particles, buffer, scratch.packet);
         std::array<std::uint32_t, largest_block + group_size> busy;
         for (const StageStore& step : steps) {
             const Stage& stage = step.stage;
             const WatchedVolumes watch(stage);
             const std::size_t count = with_simd(
                 [&](auto simd) { return integrate_clear<simd()>(stage, watch, particles, first, end, busy.data()); });
-            pilot.step(stage, watch, std::span(busy).first(count));
+            PacketStepper(stage, particles, buffer, scratch.packet).step(watch, std::span(busy).first(count));
             for (std::size_t slot = first; !removal.empty() && slot < end; ++slot) {
                 removal.apply(particles, slot, stage.end, buffer.totals);
             }

@@ -10,21 +10,26 @@
 
 namespace carom::engine {
 
-/// Takes particles that ignore each other through a run of whole steps. Each block of them goes through all the steps
-/// while it is in cache.
+/// Runs the broad phase for the slots from `first`, a multiple of the group size, to `end`, and integrates those
+/// particles that can touch nothing. Lists the slots of the others that must be stepped in `busy`, and counts them.
+template <Simd>
+std::size_t integrate_clear(const Stage& stage, const WatchedVolumes& watch, const ParticlesView& particles,
+                            std::size_t first, std::size_t end, std::uint32_t* busy);
+
+/// Takes particles that ignore each other through a run of whole steps. Each block of particles goes through all the
+/// steps while it is in the cache.
 class BallisticStepper {
 public:
     void step(std::span<const StageStore> steps, const RemovalRules& removal, const ParticlesView& particles,
               EventBuffers& event_buffers, const Workers& workers);
 
 private:
-    /// One thread's.
     struct Scratch {
         CastPacket packet;
         QueryBatch batch;
     };
 
-    std::vector<Scratch> scratches_;
+    std::vector<Scratch> scratches_;  ///< By thread.
 };
 
 }  // namespace carom::engine

@@ -1,19 +1,24 @@
 #pragma once
 
 #include "collision/src/queries.hpp"
-#include "sim/src/ballistic/integrate.hpp"
-#include "sim/src/measure/impact_batch.hpp"
+#include "sim/src/colliders/broad_phase.hpp"
+#include "sim/src/measure/sums.hpp"
 
-// Particles in free flight, one to a lane, taken from chord to chord by vector code. It does the common case alone, a
-// brisk bounce off a plain, fixed collider, with the formulas and so the bits of a `ParticleState`, and hands back the
-// rest.
+// Particles in free flight, one to a lane, which SIMD code takes from chord to chord. It handles only the common case,
+// a simple bounce off a plain, static collider, and gets the same bits as the scalar code, which handles the rest.
 namespace carom::engine {
 
 struct CastPacket {
     static constexpr unsigned capacity = 2 * RayPacket::capacity;
 
     using Column = std::array<double, capacity + group_size>;
-    using Vectors = std::array<Column, 3>;
+
+    struct Vectors : std::array<Column, 3> {
+        [[nodiscard]] Vec3d get(unsigned lane) const { return {at(0)[lane], at(1)[lane], at(2)[lane]}; }
+        void set(unsigned lane, const Vec3d& value) {
+            for (int axis = 0; axis < 3; ++axis) (*this)[axis][lane] = value[axis];
+        }
+    };
 
     /// Some of the lanes, in order.
     struct List {
@@ -23,36 +28,29 @@ struct CastPacket {
         [[nodiscard]] std::span<const std::uint32_t> all() const { return {lanes.data(), count}; }
     };
 
-    [[nodiscard]] static Vec3d get(const Vectors& columns, unsigned lane) {
-        return {columns[0][lane], columns[1][lane], columns[2][lane]};
-    }
-    static void put(Vectors& columns, unsigned lane, const Vec3d& value) {
-        for (int axis = 0; axis < 3; ++axis) columns[axis][lane] = value[axis];
-    }
-
-    // The flights. Whole numbers are held as doubles, to move with the rest.
+    // The particles' states. Whole numbers are held as doubles, so that the same code compacts every column.
     unsigned count = 0;
     alignas(64) Vectors position, chord_velocity, velocity;
     Column time, radius, slot, contacts;
 
-    // This round's sweeps.
+    // The sweep of each particle's present chord, and its outcome.
     Vectors move, normal;
     Column reach, tolerance, fraction, collider, feature;
     Column restitution, friction;  ///< For a hit that is not plain, the restitution is negative.
-    Column gain;                   ///< Of its `FreeFall`, if there is drag.
+    Column gain;                   ///< `FreeFall::gain`, if there is drag.
     Column mass;
     Vectors spin;              ///< If there is friction.
     Column approach, impulse;  ///< Of a bounce.
     Vectors point;
     // Only if the stage `measures_load`.
     Vectors incoming;      ///< The velocity before a bounce.
-    Column measures_load;  ///< 1 for a hit on a surface that does, and after the landing only if it was a bounce.
+    Column measures_load;  ///< 1 for a hit on a gauged surface. `resolve_packet` clears it unless the particle bounces.
 
-    std::array<unsigned, capacity / group_size> watched;  ///< Bits for chords that come near a prop or a periodic face.
+    std::array<unsigned, capacity / group_size> watched;  ///< One bit a lane, set if it is near a `WatchedVolumes`.
     List near, hit, bounced, unusual, finished;
 
     template <typename Visit>
-    void for_flight_columns(const Visit& visit) {
+    void for_state_columns(const Visit& visit) {
         for (Vectors* vectors : {&position, &chord_velocity, &velocity}) {
             for (Column& column : *vectors) visit(column);
         }
@@ -60,42 +58,42 @@ struct CastPacket {
     }
 
     [[nodiscard]] Cast cast_at(unsigned lane) const {
-        return {get(position, lane), get(move, lane), reach[lane], tolerance[lane]};
+        return {position.get(lane), move.get(lane), reach[lane], tolerance[lane]};
     }
     [[nodiscard]] TaggedHit hit_at(unsigned lane) const {
-        return {{fraction[lane], get(normal, lane)}, {ColliderId(collider[lane]), std::int32_t(feature[lane])}};
+        return {{fraction[lane], normal.get(lane)}, {ColliderId(collider[lane]), std::int32_t(feature[lane])}};
     }
     void set_hit(unsigned lane, const TaggedHit& first) {
         fraction[lane] = first.fraction;
-        put(normal, lane, first.normal);
+        normal.set(lane, first.normal);
         collider[lane] = first.tag.collider;
         feature[lane] = first.tag.feature;
     }
 };
 
-/// Sweeps each lane against the fixed body's planes, and lists those that come `near` the rest of it.
+/// Sweeps each lane against the static planes, and lists those that come `near` the other static geometry.
 template <Simd>
 void sweep_planes(const Stage& stage, const WatchedVolumes& watch, CastPacket& packet);
 
-/// Improves the hits of some lanes by the fixed body's triangles. `masks` are by slot.
+/// Sweeps the `near` lanes against the static triangles, and keeps the earlier hits. `masks` is indexed by slot.
 template <Simd>
-void sweep_triangles(const Stage& stage, std::span<const std::uint32_t> lanes, const Mask* masks, CastPacket& packet);
+void sweep_triangles(const Stage& stage, const Mask* masks, CastPacket& packet);
 
 /// Lists the lanes that have `hit` something.
 template <Simd>
 void list_hits(CastPacket& packet);
 
-/// Takes each lane to its stop, and bounces it. Lists those that `bounced`, those that `finished` the stage, and those
-/// that are too `unusual` and were left as they were.
+/// Takes each lane to the end of its chord, and bounces it. Lists those that `bounced`, those that `finished` the
+/// stage, and the `unusual` ones, which it leaves unchanged for the scalar code.
 template <Simd>
 void resolve_packet(const Stage& stage, CastPacket& packet);
 
-/// Adds the bounces off colliders that measure their load.
+/// Appends the loads of the bounces off gauged colliders.
 template <Simd>
 void gather_impacts(const CastPacket& packet, ImpactBatch& impacts);
 static_assert(CastPacket::capacity <= ImpactBatch::most_at_once);
 
-/// Closes the gaps left by the lanes whose time is no longer short of the stage's end.
+/// Removes the lanes whose time has reached the end of the stage.
 template <Simd>
 void compact_packet(const Stage& stage, CastPacket& packet);
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "carom/sim/error.hpp"
 #include "carom/sim/limits.hpp"
@@ -11,7 +13,7 @@
 namespace carom::engine {
 namespace {
 
-/// An event's place in the order. Two that tie in all of it would be one particle's, from one journal.
+/// An event's sort key. Two events that tie in every field are of one particle, so they lie in order in one buffer.
 struct EventKey {
     double time;
     const Event* event;
@@ -20,7 +22,7 @@ struct EventKey {
         if (time != other.time) return time < other.time;
         const auto rest = [](const Event* at) { return std::tuple(at->particle, at->pair, at->other, at->kind); };
         if (rest(event) != rest(other.event)) return rest(event) < rest(other.event);
-        // Sensors report in the order of a search, which must not show.
+        // Crossings are found in the order of a BVH traversal, on which no result may depend.
         if (event->kind == EventKind::cross && event->feature != other.event->feature) {
             return event->feature < other.event->feature;
         }
@@ -36,8 +38,8 @@ void EventBuffer::keep(const Event& event) {
 }
 
 void EventBuffers::open(const Workers& workers, bool keep_events) {
-    event_buffers_.resize(workers.count());
-    for (EventBuffer& buffer : event_buffers_) {
+    buffers_.resize(workers.count());
+    for (EventBuffer& buffer : buffers_) {
         buffer.keeps = keep_events;
         buffer.totals = {};
         buffer.events.clear();
@@ -47,23 +49,22 @@ void EventBuffers::open(const Workers& workers, bool keep_events) {
 bool EventBuffers::publish(Totals& totals, std::vector<Event>& events, const Workers& workers) {
     append_in_order(events, workers);
     std::uint64_t removed = 0;
-    for (EventBuffer& buffer : event_buffers_) {
-        const Totals& own = buffer.totals;
+    for (EventBuffer& buffer : buffers_) {
+        const Totals own = std::exchange(buffer.totals, {});
         for (std::size_t kind = 0; kind < own.events.size(); ++kind) totals.events[kind] += own.events[kind];
         totals.escaped += own.escaped;
         totals.expired += own.expired;
         removed += own.removed();
-        buffer.totals = {};
         buffer.events.clear();
     }
     return removed > 0;
 }
 
-/// Deals the events into buckets of equal time, which are then sorted side by side.
+/// A bucket sort by time. The buckets are sorted in parallel.
 void EventBuffers::append_in_order(std::vector<Event>& events, const Workers& workers) {
     std::size_t count = 0;
     double earliest = infinity, latest = -infinity;
-    for (const EventBuffer& buffer : event_buffers_) {
+    for (const EventBuffer& buffer : buffers_) {
         count += buffer.events.size();
         for (const Event& event : buffer.events) earliest = min(earliest, event.time), latest = max(latest, event.time);
     }
@@ -76,12 +77,12 @@ void EventBuffers::append_in_order(std::vector<Event>& events, const Workers& wo
         return std::size_t((event.time - earliest) / span * double(buckets - 1));
     };
     std::vector<std::uint32_t> ends(buckets + 1);
-    for (const EventBuffer& buffer : event_buffers_) {
+    for (const EventBuffer& buffer : buffers_) {
         for (const Event& event : buffer.events) ++ends[bucket_of(event) + 1];
     }
-    for (std::size_t bucket = 0; bucket < buckets; ++bucket) ends[bucket + 1] += ends[bucket];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
     std::vector<EventKey> keys(count);
-    for (const EventBuffer& buffer : event_buffers_) {
+    for (const EventBuffer& buffer : buffers_) {
         for (const Event& event : buffer.events) keys[ends[bucket_of(event)]++] = {event.time, &event};
     }
 

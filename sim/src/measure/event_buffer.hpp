@@ -9,7 +9,7 @@
 
 namespace carom::engine {
 
-/// One thread's events, in any order but that each particle's own follow each other as they happened.
+/// One thread's events and loads. Each particle's own events are in time order; nothing else is.
 struct alignas(128) EventBuffer {
     bool keeps = true;
     Totals totals;
@@ -26,22 +26,22 @@ private:
     void keep(const Event& event);
 };
 
-/// A journal for each thread.
+/// An `EventBuffer` for each thread.
 class EventBuffers {
 public:
     void open(const Workers& workers, bool keep_events);
-    /// The calling thread's.
-    [[nodiscard]] EventBuffer& mine(const Workers& workers) { return event_buffers_[workers.current()]; }
-    [[nodiscard]] std::span<EventBuffer> all() { return event_buffers_; }
+    /// The calling thread's buffer.
+    [[nodiscard]] EventBuffer& mine(const Workers& workers) { return buffers_[workers.current()]; }
+    [[nodiscard]] std::span<EventBuffer> all() { return buffers_; }
 
-    /// Empties the journals. Adds their counts to `totals`, and their events to `events` in time order, ties by ids.
-    /// Returns whether any particle has been removed.
+    /// Empties the buffers. Adds their counts to `totals`, and their events to `events` in time order, with ties
+    /// ordered by ids. Returns whether any particle has been removed.
     bool publish(Totals& totals, std::vector<Event>& events, const Workers& workers);
 
 private:
     void append_in_order(std::vector<Event>& events, const Workers& workers);
 
-    std::vector<EventBuffer> event_buffers_;
+    std::vector<EventBuffer> buffers_;
 };
 
 /// Throws `Error` if there are more events to keep than `limits::events_per_step`.

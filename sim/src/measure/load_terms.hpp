@@ -2,13 +2,25 @@
 
 #include "carom/sim/exact_tally.hpp"
 #include "sim/src/contact/load.hpp"
-#include "sim/src/measure/tally_location.hpp"
 #include "sim/src/particles/particles.hpp"
 
-// What each load adds to the accounts. `add(place, amount)` does the adding, wherever the sums are kept.
+// What each load adds to a collider's tally. The caller's `add(place, amount)` does the adding, so that the CPU and the
+// GPU can keep their sums in different ways.
 namespace carom::engine {
 
-/// The places of a triangle's sums. Recordings hold them.
+/// Which sums a collider has, and where they are. It is plain data, so that a GPU can read it.
+struct TallyLocation {
+    Gauges gauges;
+    std::uint32_t index = 0;           ///< Its place among the gauged colliders.
+    std::uint32_t first_triangle = 0;  ///< The maps of all colliders lie end to end, and its own starts here.
+    std::uint32_t triangles = 0;       ///< The size of its map.
+
+    [[nodiscard]] constexpr bool has_map() const { return triangles > 0; }
+    [[nodiscard]] constexpr std::uint32_t triangle(std::int32_t feature) const { return first_triangle + feature; }
+    bool operator==(const TallyLocation&) const = default;
+};
+
+/// The places of a triangle's sums. Recordings store these numbers, so they must not change.
 namespace triangle_entry {
 inline constexpr std::uint32_t push = 0, cutting = 1, sliding = 2, mass = 3, hits = 4, size = 5;
 }
@@ -22,8 +34,8 @@ struct SleepStart {
 /// What one load adds to a triangle.
 struct TriangleLoad {
     double push, amount;
-    std::uint32_t place;  ///< Of `amount`.
-    std::uint32_t triangle = 0;
+    std::uint32_t place;  ///< Which sum `amount` goes to.
+    std::uint32_t triangle;
 
     [[nodiscard]] constexpr bool is_hit() const { return place == triangle_entry::cutting; }
 };
@@ -38,10 +50,11 @@ CAROM_HOST_DEVICE void add_impulse_terms(const Load& load, const Add& add) {
     add(entry::push, load.push);
 }
 
-/// If the collider has a map, `take(triangle_load)` gets the triangle's part.
+/// If the collider has a map, `take(triangle_load)` is called with the terms for the triangle that was touched.
 template <typename Add, typename Take>
 CAROM_HOST_DEVICE void add_load_terms(const Load& load, const TallyLocation& location, const ParticlesView& particles,
                                       const Add& add, const Take& take) {
+    const std::uint32_t triangle = location.triangle(load.tag.feature);
     const bool lasting = load.kind == Load::Kind::lasting;
     if (!lasting && load.kind != Load::Kind::bounce) {
         const double sign = load.kind == Load::Kind::backward ? -1 : 1;
@@ -51,13 +64,12 @@ CAROM_HOST_DEVICE void add_load_terms(const Load& load, const TallyLocation& loc
         add(entry::mass, mass);
         add(entry::age, age);
         add(entry::age_squared, square(age));
-        if (location.has_map()) take(TriangleLoad{0, mass, triangle_entry::mass});
+        if (location.has_map()) take({0, mass, triangle_entry::mass, triangle});
     }
     if (location.gauges.load) add_impulse_terms(load, add);
     if (!location.has_map()) return;
     add(lasting ? entry::sliding : entry::cutting, load.wear);
-    take(
-        TriangleLoad{load.push, load.wear, std::uint32_t(lasting ? triangle_entry::sliding : triangle_entry::cutting)});
+    take({load.push, load.wear, std::uint32_t(lasting ? triangle_entry::sliding : triangle_entry::cutting), triangle});
 }
 
 }  // namespace carom::engine

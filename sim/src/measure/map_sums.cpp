@@ -4,11 +4,8 @@
 #include <utility>
 
 namespace carom::engine {
-namespace {
 
 constexpr std::uint16_t most_hits = 0xffff;
-
-}  // namespace
 
 MapSums::MapSums(std::size_t triangles) : hits_(triangles) {
     for (auto& column : pairs_) column.resize(triangles);
@@ -34,7 +31,7 @@ bool MapSums::set(std::uint32_t triangle, std::uint32_t place, const DoubleSum<d
 void MapSums::add(std::uint32_t triangle, std::uint32_t place, double amount) {
     if (amount == 0) return;
     const DoubleSum<double> before = get(triangle, place);
-    if (DoubleSum<double> sum = before; sum.take(amount) && set(triangle, place, sum)) return;
+    if (DoubleSum<double> sum = before; sum.try_add(amount) && set(triangle, place, sum)) return;
     ExactSum& overflow = overflow_[triangle * triangle_entry::size + place];
     for (const double term : {before.high, before.low, amount}) overflow.add(term);
     static_cast<void>(set(triangle, place, {}));
@@ -44,27 +41,26 @@ void MapSums::add(std::uint32_t triangle, std::uint32_t place, const ExactSum& a
     amount.visit_terms([&](double term) { add(triangle, place, term); });
 }
 
-void MapSums::add(std::span<const TriangleLoad> triangle_loads) {
+void MapSums::add(std::span<const TriangleLoad> loads) {
     DoubleSum<TwoDoubles>* const impact_sums = pairs_[0].data();
     std::uint16_t* const hits = hits_.data();
-    const auto fetch = [&](const TriangleLoad& triangle_load) {
-        __builtin_prefetch(impact_sums + triangle_load.triangle, 1);
-        __builtin_prefetch(hits + triangle_load.triangle, 1);
+    const auto prefetch_sums = [&](const TriangleLoad& load) {
+        __builtin_prefetch(impact_sums + load.triangle, 1);
+        __builtin_prefetch(hits + load.triangle, 1);
     };
     constexpr std::size_t ahead = 24;
-    for (const TriangleLoad& triangle_load : triangle_loads.first(std::min(ahead, triangle_loads.size())))
-        fetch(triangle_load);
-    for (std::size_t index = 0; index < triangle_loads.size(); ++index) {
-        if (index + ahead < triangle_loads.size()) fetch(triangle_loads[index + ahead]);
-        const TriangleLoad& triangle_load = triangle_loads[index];
-        if (triangle_load.is_hit() && hits[triangle_load.triangle] < most_hits &&
-            impact_sums[triangle_load.triangle].take(TwoDoubles{triangle_load.push, triangle_load.amount})) [[likely]] {
-            ++hits[triangle_load.triangle];
+    for (const TriangleLoad& load : loads.first(std::min(ahead, loads.size()))) prefetch_sums(load);
+    for (std::size_t index = 0; index < loads.size(); ++index) {
+        if (index + ahead < loads.size()) prefetch_sums(loads[index + ahead]);
+        const TriangleLoad& load = loads[index];
+        if (load.is_hit() && hits[load.triangle] < most_hits &&
+            impact_sums[load.triangle].try_add(TwoDoubles{load.push, load.amount})) [[likely]] {
+            ++hits[load.triangle];
             continue;
         }
-        if (triangle_load.is_hit()) add(triangle_load.triangle, triangle_entry::hits, 1);
-        add(triangle_load.triangle, triangle_entry::push, triangle_load.push);
-        add(triangle_load.triangle, triangle_load.place, triangle_load.amount);
+        if (load.is_hit()) add(load.triangle, triangle_entry::hits, 1);
+        add(load.triangle, triangle_entry::push, load.push);
+        add(load.triangle, load.place, load.amount);
     }
 }
 
@@ -73,7 +69,7 @@ void MapSums::take_from(MapSums& other) {
         for (std::uint32_t triangle = 0; triangle < size(); ++triangle) {
             const auto [high, low] = std::exchange(other.pairs_[column][triangle], {});
             for (const TwoDoubles terms : {high, low}) {
-                if (!any(terms != TwoDoubles{}) || pairs_[column][triangle].take(terms)) continue;
+                if (!any(terms != TwoDoubles{}) || pairs_[column][triangle].try_add(terms)) continue;
                 add(triangle, 2 * column, terms[0]);
                 add(triangle, 2 * column + 1, terms[1]);
             }
@@ -98,7 +94,7 @@ TriangleTally MapSums::tally(std::uint32_t triangle) const {
         const std::optional<ExactSum> sum = overflow_sum(triangle, place);
         return sum ? sum->value() : get(triangle, place).high + get(triangle, place).low;
     };
-    // Taking back the rest of a chord that was cut short may leave a sum a rounding error below zero.
+    // When a chord is cut short, the rest of its load is subtracted. That can leave a sum a rounding error below zero.
     return {at(triangle_entry::hits), max(at(triangle_entry::push), 0.0), at(triangle_entry::mass),
             at(triangle_entry::cutting), max(at(triangle_entry::sliding), 0.0)};
 }
@@ -113,11 +109,11 @@ void MapSums::append_terms(std::uint32_t triangle, std::uint32_t first_place,
             sum->visit_terms([&](double term) { append(place, term); });
             continue;
         }
-        // Added to a sum of one term, the second always fits, and leaves the nearest double and the rest.
-        DoubleSum<double> tidy{get(triangle, place).high};
-        static_cast<void>(tidy.take(get(triangle, place).low));
-        append(place, tidy.high);
-        append(place, tidy.low);
+        // Renormalises the pair into the nearest double and the remainder. Two terms always fit.
+        DoubleSum<double> pair{get(triangle, place).high};
+        static_cast<void>(pair.try_add(get(triangle, place).low));
+        append(place, pair.high);
+        append(place, pair.low);
     }
 }
 

@@ -13,9 +13,10 @@ bool sleeps(std::uint8_t flags) { return (flags & status::asleep) != 0; }
 void add_load(const Load& load, std::uint64_t steps, Tallies& tallies) {
     const TallyLocation& location = tallies.layout()->locations[load.tag.collider];
     const auto over_steps = [&](double amount) { return (ExactSum{} += amount).times(steps); };
-    if (location.gauges.load)
-        add_impulse_terms(
-            load, [&](std::size_t place, double amount) { tallies.sums(location.tally)[place] += over_steps(amount); });
+    const auto add = [&](std::size_t place, double amount) {
+        tallies.sums(load.tag.collider)[place] += over_steps(amount);
+    };
+    if (location.gauges.load) add_impulse_terms(load, add);
     if (location.has_map())
         tallies.map().add(location.triangle(load.tag.feature), triangle_entry::push, over_steps(load.push));
 }
@@ -23,7 +24,7 @@ void add_load(const Load& load, std::uint64_t steps, Tallies& tallies) {
 }  // namespace
 
 std::size_t SleepingLoads::count(const ParticlesView& particles) {
-    // A run is counted in a byte, so that a vector instruction takes 16. This is the most of those that a byte holds.
+    // Counting in a byte lets one SIMD instruction take 16 particles. This is the largest multiple of 16 in a byte.
     constexpr std::size_t run = 240;
     std::size_t count = 0;
     for (std::size_t first = 0; first < particles.size; first += run) {
@@ -38,9 +39,10 @@ std::size_t SleepingLoads::count(const ParticlesView& particles) {
 void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const ParticlesView& particles,
                               std::vector<SleepStart> sleep_starts, Tallies& tallies) {
     std::vector<std::uint32_t> fresh;
-    if (!sleep_starts.empty() || count(particles) != sleepers_.size()) fresh = review(particles, sleep_starts, tallies);
-    for (const auto& [tally, rate] : loads_) {
-        ExactTally& sums = tallies.sums(tally);
+    if (!sleep_starts.empty() || count(particles) != sleepers_.size())
+        fresh = drop_woken(particles, sleep_starts, tallies);
+    for (const auto& [collider, rate] : loads_) {
+        ExactTally& sums = tallies.sums(collider);
         for (std::size_t place = entry::impulse; place <= entry::push; ++place) sums[place] += rate[place].times(steps);
     }
     for (const auto& [triangle, rate] : pushes_) tallies.map().add(triangle, triangle_entry::push, rate.times(steps));
@@ -48,12 +50,11 @@ void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const Part
     std::ranges::sort(sleep_starts, {}, &SleepStart::particle);
     for (const std::uint32_t slot : fresh) {
         const Ball ball = particles.ball_at(slot);
-        // The step in which it fell asleep has been paid for by its flight.
-        const auto sleep_start = std::ranges::lower_bound(sleep_starts, ball.id, {}, &SleepStart::particle);
-        const bool fell_asleep = sleep_start != sleep_starts.end() && sleep_start->particle == ball.id;
-        const auto slept = fell_asleep
-                               ? std::uint64_t(std::max(std::llround((last.start - sleep_start->time) / last.dt), 0LL))
-                               : steps;
+        // The particle itself has reported its loads for the step in which it fell asleep.
+        const auto start = std::ranges::lower_bound(sleep_starts, ball.id, {}, &SleepStart::particle);
+        std::uint64_t slept = steps;
+        if (start != sleep_starts.end() && start->particle == ball.id)
+            slept = std::uint64_t(std::max(std::llround((last.start - start->time) / last.dt), 0LL));
 
         Sleeper& sleeper = sleepers_.emplace_back(Sleeper{ball.id});
         visit_loads(last, ball, stored_state(last, particles, slot), [&](const Load& load, double /*duration*/) {
@@ -64,8 +65,8 @@ void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const Part
     }
 }
 
-std::vector<std::uint32_t> SleepingLoads::review(const ParticlesView& particles,
-                                                 std::span<const SleepStart> sleep_starts, const Tallies& tallies) {
+std::vector<std::uint32_t> SleepingLoads::drop_woken(const ParticlesView& particles,
+                                                     std::span<const SleepStart> sleep_starts, const Tallies& tallies) {
     const auto mark = [&](ParticleId id) {
         if (id >= marks_.size()) marks_.resize(std::size_t{id} + 1);
         return marks_[id];
@@ -74,6 +75,7 @@ std::vector<std::uint32_t> SleepingLoads::review(const ParticlesView& particles,
     for (std::uint32_t slot = 0; slot < particles.size; ++slot) {
         if (sleeps(particles.status[slot])) slots.push_back(slot), mark(particles.id[slot]) = true;
     }
+    // One that has just fallen asleep has been awake, and its listed loads may be out of date.
     for (const SleepStart& sleep_start : sleep_starts) mark(sleep_start.particle) = false;
     std::erase_if(sleepers_, [&](const Sleeper& sleeper) {
         if (marks_[sleeper.id]) return false;
@@ -91,9 +93,9 @@ std::vector<std::uint32_t> SleepingLoads::review(const ParticlesView& particles,
 void SleepingLoads::change_rate(const Load& load, double sign, const Tallies& tallies) {
     const TallyLocation& location = tallies.layout()->locations[load.tag.collider];
     if (location.gauges.load) {
-        ExactTally& rate = loads_[location.tally];
+        ExactTally& rate = loads_[load.tag.collider];
         add_impulse_terms(load, [&](std::size_t place, double amount) { rate[place] += sign * amount; });
-        if (rate == ExactTally{}) loads_.erase(location.tally);
+        if (rate == ExactTally{}) loads_.erase(load.tag.collider);
     }
     if (!location.has_map()) return;
     const std::uint32_t triangle = location.triangle(load.tag.feature);

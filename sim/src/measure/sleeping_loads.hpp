@@ -3,15 +3,16 @@
 #include <map>
 #include <vector>
 
+#include "sim/src/colliders/stage.hpp"
 #include "sim/src/measure/tallies.hpp"
 
 namespace carom::engine {
 
-/// A sleeping particle is not stepped, but it still weighs. This works each one's loads out once, and charges their sum
-/// for every step. It is only a cache: an empty one gives the same sums.
+/// A sleeping particle is not stepped, but its weight still loads its supports. This works out each sleeper's loads
+/// once, and adds their total for every step. It is only a cache: an empty one gives the same sums.
 class SleepingLoads {
 public:
-    /// Charges the `steps` that have just been taken, of which `last` is the last. Within several, none may have woken.
+    /// Adds the loads of the `steps` just taken, up to `last`. If they are several, no particle may have woken in them.
     void add_steps(const Stage& last, std::uint64_t steps, const ParticlesView& particles,
                    std::vector<SleepStart> sleep_starts, Tallies& tallies);
     [[nodiscard]] static std::size_t count(const ParticlesView& particles);
@@ -23,15 +24,16 @@ private:
         std::vector<Load> loads{};  ///< In one step.
     };
 
-    /// Drops those that have been awake, and returns the slots of the sleepers that it does not know.
-    [[nodiscard]] std::vector<std::uint32_t> review(const ParticlesView& particles,
-                                                    std::span<const SleepStart> sleep_starts, const Tallies& tallies);
+    /// Drops the sleepers that have been awake, and returns the slots of those that are asleep but not yet listed.
+    [[nodiscard]] std::vector<std::uint32_t> drop_woken(const ParticlesView& particles,
+                                                        std::span<const SleepStart> sleep_starts,
+                                                        const Tallies& tallies);
     void change_rate(const Load& load, double sign, const Tallies& tallies);
 
     std::vector<Sleeper> sleepers_;
-    std::map<std::uint32_t, ExactTally> loads_;  ///< In one step, by account.
-    std::map<std::uint32_t, ExactSum> pushes_;   ///< The same, on the triangles of the maps.
-    std::vector<bool> marks_;                    ///< By id. All false between calls.
+    std::map<ColliderId, ExactTally> loads_;    ///< Of all the sleepers, in one step.
+    std::map<std::uint32_t, ExactSum> pushes_;  ///< The same, by triangle of the maps.
+    std::vector<bool> marks_;                   ///< Scratch space, by particle id. All false between calls.
 };
 
 }  // namespace carom::engine

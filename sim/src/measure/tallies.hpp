@@ -4,41 +4,88 @@
 #include <span>
 #include <vector>
 
+#include "carom/sim/collider.hpp"
 #include "sim/src/measure/map_sums.hpp"
-#include "sim/src/measure/sparse_sums.hpp"
-#include "sim/src/measure/tally_layout.hpp"
 
 namespace carom::engine {
 
-/// The accounts of a world's gauged colliders.
+/// Sums by collider, as a sparse set. A collider that nothing has touched costs no time, and four bytes at most.
+template <typename Sums>
+class SparseSums {
+public:
+    struct Entry {
+        ColliderId collider = 0;
+        Sums sums{};
+    };
+
+    /// The reference is valid until the next call.
+    [[nodiscard]] Sums& operator[](ColliderId id) {
+        if (!contains(id)) insert(id);
+        return entries_[indices_[id]].sums;
+    }
+    [[nodiscard]] const Sums* find(ColliderId id) const {
+        return contains(id) ? &entries_[indices_[id]].sums : nullptr;
+    }
+    [[nodiscard]] bool contains(ColliderId id) const { return id < indices_.size() && indices_[id] != no_index; }
+    [[nodiscard]] std::span<const Entry> all() const { return entries_; }
+
+    void clear() {
+        for (const Entry& item : entries_) indices_[item.collider] = no_index;
+        entries_.clear();
+    }
+
+private:
+    [[gnu::noinline]] void insert(ColliderId id) {
+        if (id >= indices_.size()) indices_.resize(id + 1, no_index);
+        entries_.push_back({id});
+        indices_[id] = std::uint32_t(entries_.size() - 1);
+    }
+
+    std::vector<std::uint32_t> indices_;
+    std::vector<Entry> entries_;
+};
+
+/// Which colliders are gauged, and where their sums go.
+struct TallyLayout {
+    std::vector<ColliderId> gauged;
+    std::vector<TallyLocation> locations;  ///< By collider, up to the last gauged one.
+    std::uint32_t triangles = 0;           ///< Of all the maps together.
+
+    explicit TallyLayout(std::span<const Collider> colliders = {});
+    /// For a collider that is not gauged, it has no gauges and no map.
+    [[nodiscard]] TallyLocation of(ColliderId id) const {
+        return id < locations.size() ? locations[id] : TallyLocation{};
+    }
+    bool operator==(const TallyLayout&) const = default;
+};
+
+/// The exact sums of the loads on a world's gauged colliders.
 class Tallies {
 public:
     Tallies() = default;
-    /// Throws `Error` if the accounts are damaged.
+    /// Throws `Error` if the saved sums are damaged.
     Tallies(const SavedTallies& saved, std::span<const Collider> colliders);
 
-    /// Opens an account for each collider that has come to be gauged, and closes those that no longer are.
+    /// Starts a tally for each collider that has become gauged, and drops those of colliders that no longer are.
     void update(std::span<const Collider> colliders);
 
-    [[nodiscard]] bool empty() const { return layout_->gauged_colliders.empty(); }
+    [[nodiscard]] bool empty() const { return layout_->gauged.empty(); }
     [[nodiscard]] SavedTallies saved() const;
-    /// Null if all the collider's sums are zero for want of an entry.
-    [[nodiscard]] const ExactTally* find(ColliderId id) const;
-    /// Those that `find` finds. Both lists are in rising order.
+    /// Null if nothing has been added to the collider's sums.
+    [[nodiscard]] const ExactTally* find(ColliderId id) const { return sums_.find(id); }
+    /// Those of `ids` for which `find` is not null. Both lists are in rising order.
     [[nodiscard]] std::vector<ColliderId> tallied_among(std::span<const ColliderId> ids) const;
     /// In the order of the collider's own triangles.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
 
-    /// The same object for as long as nothing in it changes.
+    /// The pointer changes whenever the layout does.
     [[nodiscard]] const std::shared_ptr<const TallyLayout>& layout() const { return layout_; }
-    [[nodiscard]] ExactTally& sums(std::uint32_t tally) { return sums_by_tally_[tally]; }
+    [[nodiscard]] ExactTally& sums(ColliderId id) { return sums_[id]; }
     [[nodiscard]] MapSums& map() { return map_; }
 
 private:
-    void enter(const SavedTally& tally);
-
     std::shared_ptr<const TallyLayout> layout_ = std::make_shared<TallyLayout>();
-    SparseSums<ExactTally> sums_by_tally_;
+    SparseSums<ExactTally> sums_;
     MapSums map_;
 };
 

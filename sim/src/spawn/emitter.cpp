@@ -16,12 +16,12 @@ namespace engine {
 namespace {
 
 /// A point of a source and the direction that it emits in, in the emitter's frame.
-struct Outlet {
+struct SourcePoint {
     Vec3d position, direction;
 };
 
 /// Where a new particle goes if nothing is in the way.
-struct Launch {
+struct FreePath {
     Vec3d velocity, gravity;
     double drag;
 
@@ -30,7 +30,7 @@ struct Launch {
     [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
 };
 
-/// How far a particle has come, and what velocity it has gained, by the time that it is added.
+/// How far a new particle has already moved when it is added, the velocity that it has gained, and its age.
 struct HeadStart {
     Vec3d path, gain;
     double age;
@@ -41,17 +41,11 @@ class EmitterStep {
 public:
     EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy,
                 const SpawnContext& context)
-        : emitter_(emitter),
-          tables_(tables),
-          id_(id),
-          context_(context),
-          dt_(context.environment.settings.dt),
-          frame_(frame_at(hierarchy, context.environment.time())),
-          next_frame_(frame_at(hierarchy, context.environment.time() + dt_)) {}
+        : emitter_(emitter), tables_(tables), id_(id), hierarchy_(hierarchy), context_(context) {}
 
-    /// Moves what comes due in this step to the queue, and returns how many particles the rate added.
+    /// Queues the particles that fall due in this step, and returns how many of them come from the rate.
     std::uint64_t accrue(EmitterState& state) const {
-        const double from = context_.environment.time(), to = from + dt_;
+        const double from = time_, to = from + dt_;
         if (!state.burst_done && emitter_.start < to - dt_ * rounding) {
             state.waiting += emitter_.burst;
             state.burst_done = true;
@@ -67,7 +61,7 @@ public:
             return count > 0;
         };
 
-        // Each particle is paid for by its own mass. In a long queue the mean serves as well, at no cost for each.
+        // Each particle takes its own mass from what has accrued. For a long queue, the mean mass is used to save time.
         constexpr std::uint64_t long_queue = 100'000;
         while (emitter_.mass_rate > 0 && state.waiting < long_queue) {
             if (!take(mass_of(ball_volume(radius_of(state.emitted + state.waiting))), 1)) return state.waiting - before;
@@ -76,22 +70,22 @@ public:
         return state.waiting - before;
     }
 
-    /// Adds particles from the queue, in order, until it is empty or there is no room. `fresh` is what `accrue` gave.
-    void emit_queued(EmitterState& state, std::uint64_t fresh, const Workers& workers) {
+    /// Adds particles from the queue, in order, until it is empty or there is no room. `accrued` is from `accrue`.
+    void emit_queued(EmitterState& state, std::uint64_t accrued) {
         const Bounds region = reach();
         const FreeSpace space(context_, region, emitter_.particle.mask, tables_.sizes.largest());
-        IncrementalGrid added(region, context_.environment.settings.periodic, tables_.sizes.largest());
+        IncrementalGrid added(region, settings_.periodic, tables_.sizes.largest());
         std::vector<Particle> batch;
         std::vector<std::optional<Particle>> attempted;
 
-        // Each success earns more attempts, so the work is in proportion to what comes out.
-        constexpr int earned = 64, most_saved = 1024;
-        int attempts = earned;
+        // Each success allows more attempts, so the work is in proportion to the particles that are added.
+        constexpr int per_success = 64, most_attempts = 1024;
+        int attempts = per_success;
         std::uint64_t serial = context_.environment.steps << 32;
         for (std::uint64_t streak = 0; state.waiting > 0 && attempts > 0;) {
-            // An attempt depends on how many before it succeeded, so a failure voids those made ahead of their turn.
+            // Attempts are made in parallel as if all before them succeed, so a failure discards the later ones.
             attempted.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
-            launch_all(space, state, fresh, serial, attempted, workers);
+            attempt_all(space, state, accrued, serial, attempted);
             for (const std::optional<Particle>& particle : attempted) {
                 ++serial;
                 if (!particle || added.overlaps({particle->position, particle->radius})) {
@@ -99,7 +93,7 @@ public:
                     streak = 0;
                     break;
                 }
-                attempts = std::min(attempts + earned, most_saved);
+                attempts = std::min(attempts + per_success, most_attempts);
                 ++streak;
                 ++state.emitted;
                 --state.waiting;
@@ -114,29 +108,26 @@ public:
     }
 
 private:
-    /// A sum of steps that falls short of a whole particle by this share is taken to have reached it.
+    /// An accrued amount that is short of a whole particle by less than this fraction counts as one.
     static constexpr double rounding = 1e-6;
-    /// Particles for one thread at a time, and for all.
+    /// How many attempts one thread makes at a time, and how many all the threads do.
     static constexpr std::uint64_t grain = 128, batch_size = 4096;
 
-    [[nodiscard]] Transformd frame_at(const Hierarchy& hierarchy, double time) const {
-        return emitter_.parent ? hierarchy.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
+    [[nodiscard]] Transformd frame_at(double time) const {
+        return emitter_.parent ? hierarchy_.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
     }
 
-    /// A particle's size is fixed by its place in the queue, so that waiting for room does not favour small ones.
+    /// A particle's size depends only on its serial number, so that waiting for room does not favour small ones.
     [[nodiscard]] double radius_of(std::uint64_t serial) const {
-        return tables_.sizes.radius(
-            Random(context_.environment.settings.seed, Stream::emitter_size, id_, serial).uniform());
+        return tables_.sizes.radius(Random(settings_.seed, Stream::emitter_size, id_, serial).uniform());
     }
 
     [[nodiscard]] double mass_of(double volume) const {
         if (emitter_.particle.mass > 0) return emitter_.particle.mass;
-        return volume > 0
-                   ? volume * context_.environment.settings.materials[emitter_.particle.material.value_or(0)].density
-                   : 1;
+        return volume > 0 ? volume * material_.density : 1;
     }
 
-    /// Holds every particle that this step can add.
+    /// A box around every particle that this step can add.
     [[nodiscard]] Bounds reach() const {
         const Vec3d half = tables_.extent.size() * (frame_.scale / 2), centre = apply(frame_, tables_.extent.centre());
         Vec3d turned{};
@@ -145,15 +136,12 @@ private:
             turned += max(edge, -edge);
         }
         const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
-                             length(emitter_.particle.velocity) + length(context_.environment.settings.gravity) * dt_;
+                             length(emitter_.particle.velocity) + length(settings_.gravity) * dt_;
         const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
         return Bounds{centre - turned, centre + turned}.grown(margin);
     }
 
-    [[nodiscard]] double gas_speed() const {
-        const Material& gas = context_.environment.settings.materials[emitter_.particle.material.value_or(0)];
-        return thermal_speed(emitter_.temperature, gas.molar_mass);
-    }
+    [[nodiscard]] double gas_speed() const { return thermal_speed(emitter_.temperature, material_.molar_mass); }
 
     [[nodiscard]] bool streams() const { return emitter_.rate > 0 || emitter_.mass_rate > 0; }
 
@@ -163,16 +151,16 @@ private:
         return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * tables_.sizes.largest();
     }
 
-    /// The share of a step that the next particle has already flown for, which spaces a stream evenly.
-    [[nodiscard]] double age_fraction(std::uint64_t waiting, double owed, std::uint64_t fresh, Random& random) const {
+    /// The fraction of a step for which the next particle has already moved. It spaces a stream evenly.
+    [[nodiscard]] double age_fraction(std::uint64_t waiting, double owed, std::uint64_t accrued, Random& random) const {
         if (!streams()) return 0;
-        if (waiting > fresh) return random.uniform();
+        if (waiting > accrued) return random.uniform();
         const auto behind = double(waiting - 1);
-        if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(fresh);
+        if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(accrued);
         return clamp((behind + owed) / (emitter_.rate * dt_), 0.0, 1.0);
     }
 
-    [[nodiscard]] Outlet draw_outlet(Random& random) const {
+    [[nodiscard]] SourcePoint draw_source_point(Random& random) const {
         const Vec3d direction = normalized(emitter_.direction);
         if (const auto* disc = std::get_if<source::Disc>(&emitter_.source)) {
             return {random.in_disc(direction) * disc->radius, direction};
@@ -189,72 +177,72 @@ private:
         return {lerp(a, across, sqrt(random.uniform())), triangle_normal(a, b, c)};
     }
 
-    [[nodiscard]] Vec3d draw_heading(const Vec3d& axis, Random& random) const {
+    [[nodiscard]] Vec3d draw_direction(const Vec3d& axis, Random& random) const {
         if (emitter_.spread == Spread::cone) return random.cone_direction(axis, portable::cos(emitter_.cone));
         return emitter_.spread == Spread::cosine ? random.cosine_direction(axis) : axis;
     }
 
-    /// For a ball that lies on a floor and moves along it. It keeps its heading, and so follows a groove too.
-    [[nodiscard]] std::optional<Launch> slide(const FreeSpace& space, const IncrementalGrid::Ball& ball,
-                                              const Launch& open) const {
-        const double fall_speed = length(open.gravity) * dt_;
+    /// The path of a ball that lies on a floor and moves along it. It keeps its direction, so it also follows a groove.
+    [[nodiscard]] std::optional<FreePath> sliding_path(const FreeSpace& space, const Sphere& ball,
+                                                       const FreePath& free_path) const {
+        const double fall_speed = length(free_path.gravity) * dt_;
         const std::optional<Touch> floor = space.nearest_collider(ball.position, ball.radius + fall_speed * dt_ / 2);
-        if (!floor || dot(floor->normal, open.gravity) >= 0) return std::nullopt;
-        const Vec3d along = reject(open.velocity, floor->normal);
-        if (abs(dot(open.velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
-        return Launch{along, along * (dot(along, open.gravity) / length_squared(along)), open.drag};
+        if (!floor || dot(floor->normal, free_path.gravity) >= 0) return std::nullopt;
+        const Vec3d along = reject(free_path.velocity, floor->normal);
+        if (abs(dot(free_path.velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
+        return FreePath{along, along * (dot(along, free_path.gravity) / length_squared(along)), free_path.drag};
     }
 
-    /// It stops short of the first thing in the way, so that no impact or crossing is skipped.
-    [[nodiscard]] HeadStart head_start(const FreeSpace& space, const IncrementalGrid::Ball& ball, const Vec3d& velocity,
-                                       double age, Random& random) const {
-        Launch launch_path{velocity, context_.environment.settings.gravity, context_.environment.settings.drag};
-        Vec3d path = launch_path.path(age);
+    /// The head start stops short of the first thing in the way, so that no impact or crossing is skipped.
+    [[nodiscard]] HeadStart head_start(const FreeSpace& space, const Sphere& ball, const Vec3d& velocity, double age,
+                                       Random& random) const {
+        FreePath free_path{velocity, settings_.gravity, settings_.drag};
+        Vec3d path = free_path.path(age);
         double free = path == Vec3d{} ? 1 : space.free_fraction(ball, path);
 
-        // A floor that a ball lies on would stop every head start, and so let out only one ball a step.
-        const IncrementalGrid::Ball core{ball.position, least_clearance(ball)};
-        if (const auto sliding = free < 1 && core.radius > 0 ? slide(space, ball, launch_path) : std::nullopt) {
-            launch_path = *sliding;
-            path = launch_path.path(age);
+        // Under gravity, the floor would block every head start, and only one ball could leave in each step.
+        const Sphere core{ball.position, least_clearance(ball)};
+        if (const auto sliding = free < 1 && core.radius > 0 ? sliding_path(space, ball, free_path) : std::nullopt) {
+            free_path = *sliding;
+            path = free_path.path(age);
             free = space.free_fraction(core, path);
         }
-        const double flown = free < 1 ? free * random.uniform() : 1;
-        return {path * flown, launch_path.gain(age * flown), age * flown};
+        const double travelled = free < 1 ? free * random.uniform() : 1;
+        return {path * travelled, free_path.gain(age * travelled), age * travelled};
     }
 
-    /// One attempt at a particle. None if it would overlap something in the room.
-    [[nodiscard]] std::optional<Particle> launch(const FreeSpace& space, double radius, double age_fraction,
-                                                 Random& random) const {
-        const Outlet outlet = draw_outlet(random);
-        const Vec3d axis = rotate(frame_.rotation, outlet.direction), origin = apply(frame_, outlet.position);
-        IncrementalGrid::Ball ball{origin, radius};
+    /// One attempt to place a particle. None if it would overlap a collider or an existing particle.
+    [[nodiscard]] std::optional<Particle> attempt(const FreeSpace& space, double radius, double age_fraction,
+                                                  Random& random) const {
+        const SourcePoint source = draw_source_point(random);
+        const Vec3d axis = rotate(frame_.rotation, source.direction), origin = apply(frame_, source.position);
+        Sphere ball{origin, radius};
         if (tables_.areas) ball.position += axis * (radius + skin(origin));
         if (!space.clear_of_colliders(ball)) return std::nullopt;
 
         const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
-        const Vec3d velocity = draw_heading(axis, random) * speed + emitter_.particle.velocity;
+        const Vec3d velocity = draw_direction(axis, random) * speed + emitter_.particle.velocity;
         const auto [path, gain, age] = head_start(space, ball, velocity, age_fraction * dt_, random);
         ball.position += path;
         if (!space.holds(ball)) return std::nullopt;
 
         Particle particle = emitter_.particle;
         particle.position = space.wrapped(ball.position);
-        particle.velocity = velocity + gain + (apply(next_frame_, outlet.position) - origin) / dt_;
+        particle.velocity = velocity + gain + (apply(next_frame_, source.position) - origin) / dt_;
         particle.radius = radius;
-        particle.born = context_.environment.time() - age;
+        particle.born = time_ - age;
         particle.expiry = particle.born + emitter_.lifetime;
         return particle;
     }
 
     /// Makes the attempts from number `serial` on, each as it would be if all those before it succeeded.
-    void launch_all(const FreeSpace& space, const EmitterState& state, std::uint64_t fresh, std::uint64_t serial,
-                    std::span<std::optional<Particle>> particles, const Workers& workers) const {
-        workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
+    void attempt_all(const FreeSpace& space, const EmitterState& state, std::uint64_t accrued, std::uint64_t serial,
+                     std::span<std::optional<Particle>> particles) const {
+        context_.environment.workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
             for (std::size_t ahead = first; ahead < end; ++ahead) {
-                Random random(context_.environment.settings.seed, Stream::emitter_place, id_, serial + ahead);
-                const double age = age_fraction(state.waiting - ahead, state.owed, fresh, random);
-                particles[ahead] = launch(space, radius_of(state.emitted + ahead), age, random);
+                Random random(settings_.seed, Stream::emitter_place, id_, serial + ahead);
+                const double age = age_fraction(state.waiting - ahead, state.owed, accrued, random);
+                particles[ahead] = attempt(space, radius_of(state.emitted + ahead), age, random);
             }
         });
     }
@@ -262,9 +250,12 @@ private:
     const Emitter& emitter_;
     const EmitterTables& tables_;
     EmitterId id_;
+    const Hierarchy& hierarchy_;
     const SpawnContext& context_;
-    double dt_;
-    Transformd frame_, next_frame_;
+    const WorldSettings& settings_ = context_.environment.settings;
+    const Material& material_ = settings_.materials[emitter_.particle.material.value_or(0)];
+    double time_ = context_.environment.time(), dt_ = settings_.dt;
+    Transformd frame_ = frame_at(time_), next_frame_ = frame_at(time_ + dt_);
 };
 
 bool is_due(const Emitter& emitter, const EmitterState& state, double from, double to) {
@@ -307,8 +298,8 @@ void EmitterSet::emit(SpawnContext context) {
         if (!is_due(emitter, states[id], environment.time(), environment.time(1))) continue;
         if (emitter.parent && !hierarchy.enabled(*emitter.parent)) continue;
         EmitterStep step(emitter, tables[id], id, hierarchy, context);
-        const std::uint64_t fresh = step.accrue(states[id]);
-        if (states[id].waiting > 0) step.emit_queued(states[id], fresh, environment.workers);
+        const std::uint64_t accrued = step.accrue(states[id]);
+        if (states[id].waiting > 0) step.emit_queued(states[id], accrued);
     }
 }
 

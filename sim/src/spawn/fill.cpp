@@ -5,19 +5,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "carom/math/geometry.hpp"
-#include "carom/parallel/workers.hpp"
 #include "carom/sim/error.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/validate.hpp"
 #include "sim/src/spawn/fill_domain.hpp"
-#include "sim/src/spawn/separate.hpp"
 
 namespace carom::engine {
 namespace {
 
-/// Finds the places of one fill's balls. It drops them at random, the largest first, drawing again if one lands on
-/// another. That cannot pass a packing of 0.38, so a dense fill lets them overlap and then pushes them apart.
+/// Places the balls of one fill by random sequential addition, the largest first: a ball that lands on another is drawn
+/// again. That cannot pass a packing of 0.38, so a dense fill lets the balls overlap and then pushes them apart.
 class Packer {
 public:
     Packer(const SpawnContext& context, const Fill& request, const SizeDistribution& sizes)
@@ -28,14 +25,14 @@ public:
           workers_(count_ > grain ? context.environment.workers : Workers(1)) {
         estimate_packing(sizes.mean_volume() * count_);
         scatter(sizes);
-        if (!domain_.space().exclusive() || (packing_ < dense && drop_apart())) return;
+        if (!domain_.space().exclusive() || (packing_ < dense && place_sequentially())) return;
         if (!separate(balls_, domain_, seed_, workers_))
             refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
     }
 
     /// In the order of their ids.
-    [[nodiscard]] std::vector<IncrementalGrid::Ball> take_balls() && {
-        for (IncrementalGrid::Ball& ball : balls_) ball.position = domain_.space().wrapped(ball.position);
+    [[nodiscard]] std::vector<Sphere> take_balls() && {
+        for (Sphere& ball : balls_) ball.position = domain_.space().wrapped(ball.position);
         return std::move(balls_);
     }
 
@@ -43,30 +40,30 @@ private:
     /// The packing above which pushing balls apart is quicker than drawing places until one is free.
     static constexpr double dense = 0.22;
     static constexpr std::size_t grain = 4096;
-    static constexpr std::uint32_t patience = 1000;
+    static constexpr std::uint32_t most_attempts = 1000;
 
     [[noreturn]] void refuse(std::string_view why) const {
         throw Error(fmt::format("there is no room to fill with {} particles: {}", count_, why));
     }
 
-    /// Samples the free space, so that a hopeless request is refused before any work that grows with its count.
+    /// Samples the free space, so that an impossible request is refused before any work that grows with its count.
     void estimate_packing(double solid) {
         constexpr std::uint32_t most_probes = 200'000;
         const std::uint32_t enough = std::clamp(count_, 64U, 8192U);
         Random random(seed_, Stream::fill_probe, first_id_, 0);
-        std::uint32_t rays = 0, free = 0;
-        for (; free < enough && rays < most_probes; ++rays) {
+        std::uint32_t probes = 0, free = 0;
+        for (; free < enough && probes < most_probes; ++probes) {
             if (domain_.holds({random.in_box(domain_.region()), 0})) ++free;
         }
-        const double free_fraction = double(free) / rays;
+        const double free_fraction = double(free) / probes;
         if (free == 0) refuse("colliders or particles take up the whole box, or nearly");
         if (free_fraction < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
         if (!domain_.space().exclusive()) return;
 
         const Vec3d size = domain_.region().size();
         packing_ = solid / (size.x * size.y * size.z * free_fraction);
-        const double doubt = 3 * sqrt((1 - free_fraction) / free);
-        if (packing_ > limits::fill_packing * (1 + doubt)) {
+        const double sampling_error = 3 * sqrt((1 - free_fraction) / free);
+        if (packing_ > limits::fill_packing * (1 + sampling_error)) {
             refuse(fmt::format("they would take up {:.3g} times the free space, and a fill reaches {} at most",
                                packing_, limits::fill_packing));
         }
@@ -91,24 +88,23 @@ private:
     }
 
     /// Draws again for each ball that lands on another. Returns false if one finds no free place.
-    bool drop_apart() {
+    bool place_sequentially() {
         std::vector<std::uint32_t> order(count_);
         std::iota(order.begin(), order.end(), 0);
         const auto radius = [&](std::uint32_t ball) { return balls_[ball].radius; };
-        if (!std::ranges::is_sorted(order, std::greater{}, radius)) {
-            std::ranges::stable_sort(order, std::greater{}, radius);
-        }
+        const std::greater larger;
+        if (!std::ranges::is_sorted(order, larger, radius)) std::ranges::stable_sort(order, larger, radius);
 
         IncrementalGrid grid = domain_.make_grid();
         grid.reserve(count_);
         for (std::size_t first = 0; first < count_; first += grain) {
-            if (!drop_batch(std::span(order).subspan(first, std::min(grain, count_ - first)), grid)) return false;
+            if (!place_batch(std::span(order).subspan(first, std::min(grain, count_ - first)), grid)) return false;
         }
         return true;
     }
 
-    /// Most draws fail on the balls of earlier batches, which all threads can find out at once.
-    bool drop_batch(std::span<const std::uint32_t> batch, IncrementalGrid& grid) {
+    /// Most draws fail by landing on a ball of an earlier batch, and that can be tested in parallel.
+    bool place_batch(std::span<const std::uint32_t> batch, IncrementalGrid& grid) {
         std::vector<std::uint32_t> attempts(batch.size(), 1);
         workers_.for_ranges(batch.size(), 64, [&](std::size_t first, std::size_t end) {
             for (std::size_t index = first; index < end; ++index) draw_clear(batch[index], grid, attempts[index]);
@@ -117,16 +113,16 @@ private:
         for (std::size_t index = 0; const std::uint32_t ball : batch) {
             std::uint32_t& attempt = attempts[index++];
             if (latest.overlaps(balls_[ball])) draw_clear(ball, grid, attempt);
-            if (attempt > patience) return false;
+            if (attempt > most_attempts) return false;
             latest.add(balls_[ball]);
             grid.add(balls_[ball]);
         }
         return true;
     }
 
-    /// Draws until a ball is clear of a crowd, or `attempt` has passed all patience.
+    /// Draws places until a ball overlaps none in the grid, or `attempt` exceeds `most_attempts`.
     void draw_clear(std::uint32_t ball, const IncrementalGrid& grid, std::uint32_t& attempt) {
-        for (; attempt <= patience && grid.overlaps(balls_[ball]); ++attempt) {
+        for (; attempt <= most_attempts && grid.overlaps(balls_[ball]); ++attempt) {
             balls_[ball].position = draw_place(ball, attempt);
         }
     }
@@ -137,7 +133,7 @@ private:
     std::uint32_t count_;
     Workers workers_;
     double packing_ = 0;
-    std::vector<IncrementalGrid::Ball> balls_;
+    std::vector<Sphere> balls_;
 };
 
 }  // namespace
@@ -152,16 +148,14 @@ ParticleId fill(const SpawnContext& context, const Fill& request) {
     }
     const auto balls = Packer(context, request, SizeDistribution(request.sizes)).take_balls();
 
-    // A whole `Particle` is four times the size of a place, so only a few thousand exist at a time.
+    // A `Particle` is several times the size of a `Sphere`, so they are added in batches to save memory.
     std::vector<Particle> batch;
     for (std::uint32_t index = 0; index < balls.size(); ++index) {
         Particle& particle = batch.emplace_back(request.particle);
         particle.position = balls[index].position;
         particle.radius = balls[index].radius;
-        if (request.speed > 0) {
-            particle.velocity +=
-                Random(context.environment.settings.seed, Stream::launch, first + index, 0).direction() * request.speed;
-        }
+        Random random(context.environment.settings.seed, Stream::launch, first + index, 0);
+        if (request.speed > 0) particle.velocity += random.direction() * request.speed;
         if (batch.size() == 16'384 || index + 1 == balls.size()) {
             context.particles.add(batch, context.environment);
             batch.clear();

@@ -1,21 +1,20 @@
 #include "sim/src/spawn/fill_domain.hpp"
 
-#include "carom/sim/error.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "carom/sim/error.hpp"
+
 namespace carom::engine {
 namespace {
 
-/// A ball keeps this much further from a wall than it has to, as a share of its radius, so that rounding cannot
-/// leave it overlapping.
+/// A ball keeps this fraction of its radius from a wall, so that rounding cannot leave it overlapping.
 constexpr double wall_gap = 1e-6;
 
-/// A collider's triangles in its own frame. Regions take theirs away to children in the same frame, so a mesh that is
-/// not closed gets those back.
-Mesh shell_mesh(std::span<const Collider> colliders, ColliderId id) {
+/// A collider's triangles in its own frame. The named regions of a mesh are moved to child colliders in the same frame,
+/// so the children's triangles are added if the collider's own are not closed.
+Mesh container_mesh(std::span<const Collider> colliders, ColliderId id) {
     Mesh whole;
     const auto append = [&](const shape::Surface& part) {
         const auto first = std::uint32_t(whole.vertices.size());
@@ -34,7 +33,7 @@ Mesh shell_mesh(std::span<const Collider> colliders, ColliderId id) {
         if (part != nullptr && child.parent == id && child.transform == Transformd{} && child.motion == Motion{})
             parts.push_back(*part);
     }
-    // Regions are known by their numbers, which tell them from a baffle. Those of a saved scene have none.
+    // A region's triangles have numbers, unlike those of a baffle that is a child too. In a saved scene, none have.
     const auto is_whole_file = [](const shape::Surface& part) { return part.mesh->numbers.empty(); };
     if (!std::ranges::all_of(parts, is_whole_file)) std::erase_if(parts, is_whole_file);
     for (const shape::Surface& part : parts) append(part);
@@ -49,13 +48,13 @@ Bounds widened(const Bounds& box, double radius) {
 
 }  // namespace
 
-bool FillDomain::Shell::crosses_oddly(Vec3d from, const Vec3d& heading) const {
+bool FillDomain::Container::crosses_odd_times(Vec3d from, const Vec3d& direction) const {
     const double span = length(bounds.size());
-    const Vec3d to = from + heading * (2 * span);
+    const Vec3d to = from + direction * (2 * span);
     const double stride = 1e-9 * (span + max_norm(from));  // Well past the width of a swept point.
     bool odd = false;
     while (const auto touch = collider.sweep(from, to, 0, all_layers, Sensors::ignore, environment)) {
-        from += heading * (touch->distance + stride);
+        from += direction * (touch->distance + stride);
         odd = !odd;
     }
     return odd;
@@ -64,31 +63,32 @@ bool FillDomain::Shell::crosses_oddly(Vec3d from, const Vec3d& heading) const {
 FillDomain::FillDomain(const SpawnContext& context, const Fill& request, double largest)
     : periodic_(context.environment.settings.periodic),
       largest_(largest),
-      shell_(make_shell(context, request.inside)),
-      box_(shared_box(request.box)),
+      container_(make_container(context, request.inside)),
+      box_(clipped_box(request.box)),
       region_(widened(box_, largest)),
       space_(context, region_, request.particle.mask, largest) {}
 
-std::optional<FillDomain::Shell> FillDomain::make_shell(const SpawnContext& context, std::optional<ColliderId> id) {
+std::optional<FillDomain::Container> FillDomain::make_container(const SpawnContext& context,
+                                                                std::optional<ColliderId> id) {
     if (!id) return std::nullopt;
     if (*id >= context.colliders.all().size()) throw Error(fmt::format("there is no collider {} to fill", *id));
 
-    const auto mesh = std::make_shared<const Mesh>(shell_mesh(context.colliders.all(), *id));
+    const auto mesh = std::make_shared<const Mesh>(container_mesh(context.colliders.all(), *id));
     if (mesh->triangles.empty() || !measure(*mesh).closed()) {
         throw Error(fmt::format("'{}' has no inside to fill; that takes a closed mesh or a tube with caps",
                                 context.colliders.all()[*id].name));
     }
 
-    Shell shell;
+    Container container;
     const Transformd pose = context.colliders.pose(*id, context.environment);
-    for (const Vec3d& vertex : mesh->vertices) shell.bounds.include(apply(pose, vertex));
-    shell.collider.add({{.shape = shape::Surface{mesh}, .transform = pose}}, shell.environment);
-    return shell;
+    for (const Vec3d& vertex : mesh->vertices) container.bounds.include(apply(pose, vertex));
+    container.collider.add({{.shape = shape::Surface{mesh}, .transform = pose}}, container.environment);
+    return container;
 }
 
-Bounds FillDomain::shared_box(Bounds box) const {
-    if (shell_) {
-        const Bounds& outer = shell_->bounds;
+Bounds FillDomain::clipped_box(Bounds box) const {
+    if (container_) {
+        const Bounds& outer = container_->bounds;
         box = box.empty() ? outer : Bounds{max(box.low, outer.low), min(box.high, outer.high)};
         if (box.empty()) throw Error("the fill's box lies outside the collider that it is to be inside");
     }
@@ -112,20 +112,20 @@ Bounds FillDomain::centres(double radius) const {
     return centres;
 }
 
-bool FillDomain::enclosed(const IncrementalGrid::Ball& ball) const {
-    if (!shell_) return true;
+bool FillDomain::enclosed(const Sphere& ball) const {
+    if (!container_) return true;
     const Vec3d centre = space_.wrapped(ball.position);
 
-    // No mesh is likely to have a face along this heading. Asking both ways guards against a ray that grazes an edge.
-    const Vec3d heading = normalized(Vec3d{std::numbers::e, std::numbers::pi, std::numbers::sqrt2});
-    return shell_->crosses_oddly(centre, heading) && !shell_->nearest(centre, least_clearance(ball)) &&
-           shell_->crosses_oddly(centre, -heading);
+    // No mesh is likely to have a face along this direction. Testing both ways guards against a ray grazing an edge.
+    const Vec3d direction = normalized(Vec3d{std::numbers::e, std::numbers::pi, std::numbers::sqrt2});
+    return container_->crosses_odd_times(centre, direction) && !container_->nearest(centre, least_clearance(ball)) &&
+           container_->crosses_odd_times(centre, -direction);
 }
 
 std::optional<Vec3d> FillDomain::draw(double radius, Random& random) const {
-    constexpr int patience = 100'000;
+    constexpr int most_attempts = 100'000;
     const Bounds box = centres(radius);
-    for (int attempt = 0; attempt < patience; ++attempt) {
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
         const Vec3d position = random.in_box(box);
         if (holds({position, radius})) return position;
     }
@@ -134,8 +134,8 @@ std::optional<Vec3d> FillDomain::draw(double radius, Random& random) const {
 
 std::optional<Touch> FillDomain::nearest_wall(const Vec3d& position, double within) const {
     const auto collider = space_.nearest_collider(position, within);
-    const auto shell = shell_ ? shell_->nearest(space_.wrapped(position), within) : std::nullopt;
-    return shell && (!collider || shell->distance < collider->distance) ? shell : collider;
+    const auto container = container_ ? container_->nearest(space_.wrapped(position), within) : std::nullopt;
+    return container && (!collider || container->distance < collider->distance) ? container : collider;
 }
 
 Vec3d FillDomain::keep_in_box(const Vec3d& position, double radius) const {
@@ -147,7 +147,7 @@ Vec3d FillDomain::keep_in_box(const Vec3d& position, double radius) const {
     return kept;
 }
 
-Vec3d FillDomain::slide(const IncrementalGrid::Ball& ball, const Vec3d& push, float& slack) const {
+Vec3d FillDomain::slide(const Sphere& ball, const Vec3d& push, float& slack) const {
     const auto& [start, radius] = ball;
     const double travel = min(length(push), radius * 0.9);
     if (travel == 0) return start;
@@ -157,8 +157,8 @@ Vec3d FillDomain::slide(const IncrementalGrid::Ball& ball, const Vec3d& push, fl
         return end;
     }
 
-    // A corner can take a push from each of its three walls, and one more look to see that it is clear.
-    for (int look = 0; look < 4; ++look) {
+    // In a corner, each of three walls may push the ball, and a fourth query confirms that it is clear.
+    for (int query = 0; query < 4; ++query) {
         const double horizon = 4 * radius;
         const auto wall = nearest_wall(end, horizon);
         const double gap = (wall ? wall->distance : horizon) - radius;
@@ -166,7 +166,7 @@ Vec3d FillDomain::slide(const IncrementalGrid::Ball& ball, const Vec3d& push, fl
             end = keep_in_box(end + wall->normal * (radius * wall_gap - gap), radius);
             continue;
         }
-        // Two clear balls that overlap have no wall between them.
+        // If the ball overlaps its old place and is clear in both, it cannot have passed through a wall.
         if (length(end - start) >= 2 * radius) break;
         slack = float(gap * (1 - wall_gap));
         return end;

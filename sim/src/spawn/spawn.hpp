@@ -9,12 +9,12 @@ namespace carom::engine {
 /// See `carom::fill`.
 ParticleId fill(const SpawnContext& context, const Fill& request);
 
-/// What is worked out once from a valid emitter, so that no step has to. It holds no state and is cheap to copy.
+/// What is precomputed from a valid emitter. It holds no state, and is cheap to copy.
 struct EmitterTables {
     explicit EmitterTables(const Emitter& emitter);
 
     SizeDistribution sizes;
-    std::shared_ptr<const std::vector<double>> areas;  ///< Running totals over the triangles of a surface source.
+    std::shared_ptr<const std::vector<double>> areas;  ///< The cumulative areas of a surface source's triangles.
     Bounds extent;
 };
 
@@ -24,7 +24,7 @@ struct EmitterSet {
     std::vector<EmitterTables> tables;
     std::vector<EmitterState> states;
 
-    /// Whether `emit` could add a particle or change a state in so many steps from now.
+    /// Whether `emit` could add a particle or change a state within the next `steps`.
     [[nodiscard]] bool may_emit(std::uint64_t steps, const Environment& environment) const;
     /// Adds the particles that are due in the step about to be taken, and those that have waited for room.
     void emit(SpawnContext context);

@@ -2,23 +2,24 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "carom/math/scalar.hpp"
 
 namespace carom {
 
-/// A number with 256 bits on each side of the point, which is room for any product of a mass and two speeds or lengths.
-/// Its sums of doubles are exact, so they do not depend on the order of adding, and a planet does not hide a molecule.
+/// A Kulisch accumulator: a fixed-point number with 256 bits on each side of the point, which holds any product of a
+/// mass and two speeds or lengths. It sums doubles exactly, so the result does not depend on their order.
 class ExactSum {
 public:
-    /// Leaves a value as it is, unless it is under 1e-61 or over 1e63. Then all its bits have a place.
+    /// Flushes a magnitude under about 1e-61 to zero, and clamps one over 1e63, so that all of the value's bits fit.
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE static Real fit(Real value) {
         return select(abs(value) < Real(0x1p-204), Real(0.0), min(max(value, Real(-0x1p210)), Real(0x1p210)));
     }
 
-    /// Adds a value that has been through `fit`, or a sum or difference of such. `add_word(word, amount)` returns the
-    /// word as it was. Whoever makes a word wrap around carries the one, so it may be an atomic addition.
+    /// Adds a value that has been through `fit`, or a sum or difference of such values. `add_word(word, amount)` adds
+    /// to a word and returns its old value. It may be atomic, because each caller propagates its own carries.
     template <typename AddWord>
     CAROM_HOST_DEVICE void add(double value, const AddWord& add_word) {
         const auto bits = __builtin_bit_cast(std::int64_t, value);
@@ -43,8 +44,8 @@ public:
     void add(double value) {
         add(value, [](std::uint64_t& word, std::uint64_t amount) { return (word += amount) - amount; });
     }
-    void add_all(const double* values, std::size_t count);
-    /// Of any value.
+    void add_all(std::span<const double> values);
+    /// Applies `fit`, so it takes any value.
     ExactSum& operator+=(double value) { return add(fit(value)), *this; }
     ExactSum& operator+=(const ExactSum& other);
     [[nodiscard]] ExactSum operator-(const ExactSum& other) const;
@@ -74,7 +75,7 @@ private:
     static constexpr int point = 256;
     static constexpr std::int64_t leading_digit = std::int64_t{1} << 52;
 
-    std::array<std::uint64_t, size> words_{};  ///< In two's complement, the lowest first.
+    std::array<std::uint64_t, size> words_{};  ///< In two's complement, with the lowest word first.
 };
 
 }  // namespace carom

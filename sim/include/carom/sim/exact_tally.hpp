@@ -7,13 +7,13 @@
 
 namespace carom {
 
-/// The places of the fields of a `Tally` in an `ExactTally`. Recordings hold them.
+/// The places of the fields of a `Tally` in an `ExactTally`. Recordings store these numbers, so they must not change.
 namespace entry {
 inline constexpr std::size_t arrivals = 0, count = 1, age = 2, age_squared = 3, mass = 4, impulse = 5, moment = 8,
                              push = 11, cutting = 12, sliding = 13, size = 14;
 }
 
-/// A `Tally` before it is rounded. Subtracting two rounded ones would lose whatever is small beside what came earlier.
+/// A `Tally` before it is rounded. The difference of two rounded ones would lose a small change to a large sum.
 struct ExactTally {
     std::array<ExactSum, entry::size> sums{};
 

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "carom/sim/error.hpp"
-#include "sim/src/ballistic/cuda/emulator.hpp"
 
 namespace carom::engine::cuda {
 
 void BackEnd::load(const CollisionWorld& collision_world, Particles& particles, const Workers& workers) {
-    device_colliders_.update(*executor_, collision_world, workers);
-    device_particles_.borrow(particles);
+    colliders_.update(*executor_, collision_world, workers);
+    particles_.upload(particles);
 }
 
 void BackEnd::step(std::span<const StageStore> steps, const RemovalRules& removal, Particles& particles,
@@ -17,24 +16,24 @@ void BackEnd::step(std::span<const StageStore> steps, const RemovalRules& remova
     has_sleepers_ = false;
     if (particles.size() == 0) return;
     BallisticJob job{};
-    job.particles = device_particles_.view();
+    job.particles = particles_.view();
     job.removal = removal;
-    job.device_tallies = device_tallies_.open(*executor_, tallies);
-    device_colliders_.send(*executor_, steps, job);
+    job.tallies = tallies_.open(*executor_, tallies);
+    colliders_.send(*executor_, steps, job);
 
     const Counters counted = launch(job, buffer.keeps, workers);
     has_sleepers_ = counted.sleepers > 0;
     buffer.totals = counted.totals;
     events_.append_to(*executor_, buffer.events, counted.events);
     sleep_starts_.append_to(*executor_, buffer.accumulator.sleep_starts(), counted.sleep_starts);
-    device_tallies_.collect(*executor_, tallies);
-    device_particles_.close_gaps(counted.totals.removed());
-    particles.changed_on_device(device_particles_.view().size);
+    tallies_.collect(*executor_, tallies);
+    particles_.close_gaps(counted.totals.removed());
+    particles.changed_on_device(particles_.view().size);
 }
 
 Counters BackEnd::launch(BallisticJob& job, bool keep_events, const Workers& workers) {
-    const bool gauged = job.device_tallies.sums != nullptr;
-    if (keep_events || gauged) device_particles_.save();
+    const bool gauged = job.tallies.sums != nullptr;
+    if (keep_events || gauged) particles_.save();
     job.counters = counters_.reserve(*executor_, 1);
     Counters counted{.totals = {}, .events = keep_events ? 1U : 0U};
     while (true) {
@@ -49,8 +48,8 @@ Counters BackEnd::launch(BallisticJob& job, bool keep_events, const Workers& wor
         if (counted.runaways > 0) refuse_contacts(counted.runaway);
         check_event_count(counted.events);
         if (counted.events <= events_.capacity() && counted.sleep_starts <= sleep_starts_.capacity()) return counted;
-        device_particles_.restore();
-        device_tallies_.discard(*executor_);
+        particles_.restore();
+        tallies_.discard(*executor_);
     }
 }
 

@@ -8,7 +8,7 @@
 namespace carom::engine::cuda {
 namespace {
 
-BvhView pack_bvh(UploadBuffer& upload, const BvhView& wide, const Bvh4& bvh) {
+BvhView add_bvh(UploadBuffer& upload, const BvhView& wide, const Bvh4& bvh) {
     return wide.narrowed({upload.add<Bvh4Node>(bvh.nodes), upload.add<Bvh4Leaf>(bvh.leaves).data(),
                           upload.add<std::uint32_t>(bvh.items).data()});
 }
@@ -27,15 +27,15 @@ CompoundView send_geometry(Executor& executor, UploadBuffer& geometry, const Com
                 upload.add(body.solid_edges),
                 upload.add(body.triangles),
                 upload.add(body.triangle_tags),
-                pack_bvh(upload, body.solid_bvh, solid_bvh),
-                pack_bvh(upload, body.triangle_bvh, triangle_bvh),
+                add_bvh(upload, body.solid_bvh, solid_bvh),
+                add_bvh(upload, body.triangle_bvh, triangle_bvh),
                 body.distance_field};
     });
     return sent;
 }
 
-/// `shared` is a stage whose tables, which do not change with time, are in the parcel already.
-Stage pack_stage(UploadBuffer& upload, Stage stage, const Stage& shared, std::span<const CompoundView> bodies) {
+/// `shared` points at the tables that do not change with time, which are already in the upload.
+Stage add_stage(UploadBuffer& upload, Stage stage, const Stage& shared, std::span<const CompoundView> bodies) {
     stage.static_body = bodies.data();
     stage.surfaces = shared.surfaces;
     stage.laws = shared.laws;
@@ -47,7 +47,7 @@ Stage pack_stage(UploadBuffer& upload, Stage stage, const Stage& shared, std::sp
     for (std::size_t body = 0; body + 1 < bodies.size(); ++body) kinematic_bodies[body].compound = &bodies[body + 1];
     stage.kinematic_bodies = upload.add<KinematicBody>(kinematic_bodies);
     if (!stage.body_bvh.empty()) {
-        stage.body_bvh = pack_bvh(upload, stage.body_bvh, Bvh4(stage.body_bvh, {}, Workers(1)));
+        stage.body_bvh = add_bvh(upload, stage.body_bvh, Bvh4(stage.body_bvh, {}, Workers(1)));
         stage.body_order = upload.add(stage.body_order);
     }
     return stage;
@@ -65,10 +65,10 @@ std::vector<WatchedVolumes> watched_volumes_of(std::span<const StageStore> steps
 }  // namespace
 
 void DeviceColliders::update(Executor& executor, const CollisionWorld& collision_world, const Workers& workers) {
-    const auto holds = [](const Copy& copy, const CollisionWorld::RigidGroup& group) {
+    const auto is_copy_of = [](const Copy& copy, const CollisionWorld::RigidGroup& group) {
         return copy.body == group.body && copy.distance_field == group.distance_field;
     };
-    if (std::ranges::equal(copies_, collision_world.groups(), holds)) return;
+    if (std::ranges::equal(copies_, collision_world.groups(), is_copy_of)) return;
 
     std::map<const Compound*, Copy> before;
     for (Copy& copy : std::exchange(copies_, {})) before[copy.body.get()] = std::move(copy);
@@ -106,7 +106,7 @@ void DeviceColliders::send(Executor& executor, std::span<const StageStore> steps
                            .molar_masses = upload.add(first.molar_masses)};
         std::vector<Stage> stages;
         stages.reserve(steps.size());
-        for (const StageStore& step : steps) stages.push_back(pack_stage(upload, step.stage, shared, bodies));
+        for (const StageStore& step : steps) stages.push_back(add_stage(upload, step.stage, shared, bodies));
         job.stages = upload.add<Stage>(stages);
         job.stage = stages[0];
         job.watches = upload.add<WatchedVolumes>(watches);

@@ -5,13 +5,13 @@
 #include "sim/src/ballistic/cuda/executor.hpp"
 #include "sim/src/colliders/collision_world.hpp"
 
-// The colliders on a device. Geometry is sent once. What changes with time goes with each launch, in one piece.
+// The colliders on a device. Geometry is sent once, and what changes with time is sent in one copy for each launch.
 namespace carom::engine::cuda {
 
 /// Arrays that are laid out on the host as they will lie on a device, and sent together.
 class UploadBuffer {
 public:
-    /// `pack(upload)` adds the arrays. It is called again if their place turns out to be too small.
+    /// `pack(upload)` adds the arrays. It is called a second time if the device's memory has to grow.
     template <typename Pack>
     void send(Executor& executor, const Pack& pack) {
         pack(*this);
@@ -25,7 +25,7 @@ public:
         executor.copy(memory_.data(), sent.data(), sent.size());
     }
 
-    /// Returns where the items will be.
+    /// Returns where the items will be on the device.
     template <typename Item>
     [[nodiscard]] std::span<const Item> add(std::span<const Item> items) {
         static_assert(std::is_trivially_copyable_v<Item>);
@@ -46,14 +46,14 @@ private:
 
 class DeviceColliders {
 public:
-    /// Sends the bodies and the grids of clearances that the device lacks, and frees those that have gone.
+    /// Sends the compounds and distance fields that the device lacks, and frees those that are no longer used.
     void update(Executor& executor, const CollisionWorld& collision_world, const Workers& workers);
 
-    /// Sends the stages, which are of the scenery of the last `update`, and fills in what a job knows of them.
+    /// Sends the stages, which must be of the colliders of the last `update`, and points the job at them.
     void send(Executor& executor, std::span<const StageStore> steps, BallisticJob& job);
 
 private:
-    /// Holding the originals keeps their addresses from being taken by others.
+    /// One rigid group. It is known by the addresses of its originals, so it keeps those alive.
     struct Copy {
         std::shared_ptr<const Compound> body;
         std::shared_ptr<const DistanceField> distance_field;
@@ -61,7 +61,7 @@ private:
         CompoundView view;
     };
 
-    std::vector<Copy> copies_;  ///< In the scenery's order: the fixed body, and then each prop's.
+    std::vector<Copy> copies_;  ///< In the order of `CollisionWorld::groups`: the static one comes first.
     UploadBuffer stages_;
 };
 

@@ -1,7 +1,6 @@
-#include "sim/src/ballistic/cuda/emulator.hpp"
-
-#include <cstring>
-
+// The executor that every build has, and the refusal of a build without CUDA.
+#include "carom/sim/error.hpp"
+#include "sim/src/ballistic/cuda/executor.hpp"
 #include "sim/src/ballistic/cuda/kernel.hpp"
 
 namespace carom::engine::cuda {
@@ -12,7 +11,7 @@ struct SingleThread {
 
     [[nodiscard]] static std::uint32_t ballot(bool condition) { return condition ? 1 : 0; }
     [[nodiscard]] static std::uint32_t sum(std::uint32_t value) { return value; }
-    static void gather() {}
+    static void sync() {}
 };
 
 }  // namespace
@@ -27,8 +26,6 @@ std::shared_ptr<std::byte> Emulator::allocate(std::size_t bytes) {
 void Emulator::copy(void* to, const void* from, std::size_t bytes) {
     if (bytes > 0) std::memcpy(to, from, bytes);
 }
-
-void Emulator::clear(void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
 
 void Emulator::launch(const BallisticJob& job, const Workers& workers) {
     workers.for_each(std::min<std::size_t>(workers.count(), job.particles.size / 64 + 1), [&](std::size_t thread) {
@@ -53,5 +50,11 @@ std::size_t Emulator::select(const SlotFilter& filter, std::uint32_t first, std:
     }
     return count;
 }
+
+#ifndef CAROM_CUDA
+std::unique_ptr<Executor> open_gpu() {
+    throw Error("no CUDA in this build of carom; build it with -DCAROM_CUDA=ON, or use the device cpu");
+}
+#endif
 
 }  // namespace carom::engine::cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -7,14 +8,14 @@
 
 namespace carom::engine::cuda {
 
-/// Memory and launches: all that a GPU does in its own way. Calls take effect in order, and throw `Error` if they fail.
+/// Memory and launches, on a GPU or in the emulator. Calls take effect in order, and throw `Error` if they fail.
 class Executor {
 public:
     virtual ~Executor() = default;
 
     /// Aligned for any type.
     [[nodiscard]] virtual std::shared_ptr<std::byte> allocate(std::size_t bytes) = 0;
-    /// To, from or within the device. The host's side is free for other use once this returns.
+    /// Copies to, from or within the device. The host's memory may be reused once this returns.
     virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
     virtual void clear(void* memory, std::size_t bytes) = 0;
 
@@ -33,10 +34,23 @@ public:
     }
 };
 
-/// Throws `Error`, with the reason, if this build or this machine has no GPU to offer.
+/// Runs the GPU's kernels on the CPU's threads, in memory of their own. Each thread is a warp by itself.
+class Emulator : public Executor {
+public:
+    std::shared_ptr<std::byte> allocate(std::size_t bytes) override;
+    void copy(void* to, const void* from, std::size_t bytes) override;
+    void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+
+    void launch(const BallisticJob& job, const Workers& workers) override;
+    void launch(const MoveJob& job, std::size_t count) override;
+    void launch(const CollectJob& job, std::size_t count) override;
+    std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end, std::uint32_t* slots) override;
+};
+
+/// Throws `Error`, with the reason, if this build or this machine has no GPU.
 [[nodiscard]] std::unique_ptr<Executor> open_gpu();
 
-/// Room for items on a device.
+/// Memory for items on a device.
 template <typename Item>
 class Array {
 public:
@@ -54,7 +68,7 @@ public:
         return data();
     }
 
-    /// Appends the first `count` to a vector of the host's.
+    /// Appends the first `count` items to a vector on the host.
     void append_to(Executor& executor, std::vector<Item>& items, std::size_t count) const {
         if (count == 0) return;
         items.resize(items.size() + count);

@@ -24,18 +24,17 @@ struct GpuWarp {
         return groups::reduce(groups::tiled_partition<size>(groups::this_thread_block()), value,
                               groups::plus<std::uint32_t>());
     }
-    __device__ static void gather() { __syncwarp(); }
+    __device__ static void sync() { __syncwarp(); }
 };
 
 using GpuQueue = WarpQueue<GpuWarp>;
 
-/// More would hide more of the memory's delay, but leave each thread too few registers.
+/// More warps would hide more of the memory's latency, but leave each thread too few registers.
 constexpr unsigned warps_per_processor = 16;
 
-/// Each block is one warp, so that its squad has a fixed address.
-__global__ __launch_bounds__(GpuWarp::size,
-                             warps_per_processor) void ballistic_kernel(const __grid_constant__ BallisticJob job,
-                                                                        CandidateTriangle* candidates) {
+/// Each block is one warp, so that its queue has a constant address in shared memory.
+__global__ __launch_bounds__(GpuWarp::size, warps_per_processor) void  //
+    ballistic_kernel(const __grid_constant__ BallisticJob job, CandidateTriangle* candidates) {
     alignas(GpuQueue) __shared__ std::byte queue[sizeof(GpuQueue)];  // Shared memory allows no constructor.
     run_warp(job, GpuWarp{threadIdx.x}, *reinterpret_cast<GpuQueue*>(queue),
              candidates + std::size_t{blockIdx.x} * GpuQueue::most_candidates,
@@ -50,11 +49,9 @@ __global__ void each_kernel(const __grid_constant__ Job job, std::size_t count) 
     if (index < count) job(index);
 }
 
-unsigned blocks_for(std::size_t threads) { return unsigned((threads + block_size - 1) / block_size); }
-
 void check(cudaError_t status) {
     if (status == cudaSuccess) return;
-    cudaGetLastError();  // Or the next launch would seem to have failed too.
+    cudaGetLastError();  // Clears the error, or the next launch would seem to have failed too.
     const std::string instead = "; use the device cpu";
     switch (status) {
         case cudaErrorInsufficientDriver:
@@ -127,7 +124,7 @@ private:
     template <typename Job>
     static void launch_each(const Job& job, std::size_t count) {
         if (count == 0) return;
-        each_kernel<<<blocks_for(count), block_size>>>(job, count);
+        each_kernel<<<unsigned((count + block_size - 1) / block_size), block_size>>>(job, count);
         check(cudaGetLastError());
     }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "sim/src/ballistic/cuda/atomics.hpp"
+#include "sim/src/ballistic/cuda/warp.hpp"
 #include "sim/src/colliders/broad_phase.hpp"
 #include "sim/src/contact/stage_ends.hpp"
 #include "sim/src/measure/load_terms.hpp"
 
-// All that a launch is told, as plain data. Every pointer leads into the device's memory.
+// The arguments of the kernels, as plain data. Every pointer leads into the device's memory.
 namespace carom::engine::cuda {
 
 /// What the threads of one launch count together.
@@ -18,8 +18,8 @@ struct Counters {
     ParticleId runaway = 0;      ///< One of those.
 };
 
-/// The gauges' sums since they were last collected: several copies of each account, so that threads seldom add to the
-/// same one, and then the maps.
+/// The sums of the loads since they were last collected. Each gauged collider has several copies of its tally, so that
+/// threads seldom add to the same one. The maps follow those.
 struct DeviceTalliesView {
     const TallyLocation* locations = nullptr;  ///< By collider.
     ExactSum* sums = nullptr;
@@ -31,11 +31,11 @@ struct DeviceTalliesView {
 struct BallisticJob {
     ParticlesView particles;
     std::span<const Stage> stages;
-    std::span<const WatchedVolumes> watches;  ///< One a step, one for all, or none if there is nothing to watch.
+    std::span<const WatchedVolumes> watches;  ///< One for each step, one for all steps, or none if all are empty.
     RemovalRules removal;
 
-    // What all the steps share. A GPU reads these for free, as it does not the stages.
-    Stage stage;  ///< The first. Its times, reach and props are its own.
+    // What all the steps have in common. Kernel arguments are in constant memory, which is quicker to read.
+    Stage stage;  ///< The first step. Its times, reach and kinematic bodies do not hold for the others.
     CompoundView static_body;
     BroadPhase<OneLane> broad_phase;
     FreeFall fall;
@@ -43,7 +43,7 @@ struct BallisticJob {
     Counters* counters = nullptr;
     AppendBuffer<Event> events;  ///< With no capacity, events are only counted.
     AppendBuffer<SleepStart> sleep_starts;
-    DeviceTalliesView device_tallies;
+    DeviceTalliesView tallies;
 };
 
 /// For each index: moves a particle into the slot of one that is gone.
@@ -56,7 +56,7 @@ struct MoveJob {
     }
 };
 
-/// For each index: hands one of the ledger's sums in, unless it is zero or the tray is full, and clears it.
+/// For each index: moves one sum to `entries`, unless it is zero or `entries` is full.
 struct CollectJob {
     struct Entry {
         std::size_t place;
@@ -67,11 +67,11 @@ struct CollectJob {
     AppendBuffer<Entry> entries;
 
     CAROM_HOST_DEVICE void operator()(std::size_t index) const {
-        if (!sums[index].is_zero() && entries.offer({index, sums[index]})) sums[index] = {};
+        if (!sums[index].is_zero() && entries.append({index, sums[index]})) sums[index] = {};
     }
 };
 
-/// Picks the slots whose particles are gone, or those whose are not.
+/// Selects the slots whose particles are gone, or the other slots.
 struct SlotFilter {
     const std::uint8_t* status = nullptr;
     bool gone = false;

@@ -5,19 +5,49 @@
 
 // The kernel. Each warp takes one particle after another through all the steps of a launch.
 //
-// A warp's threads run one instruction together, so they are only busy while they do the same kind of work. Its
-// particles therefore keep neither to one step nor to one thread. They wait in a squad, and the warp serves the need
-// that is most pressing.
+// A warp's threads run in lockstep, so they are all busy only while they do the same kind of work. Particles are
+// therefore tied neither to one step nor to one thread. They wait in a queue, and the warp does the kind of work that
+// most of them wait for.
 namespace carom::engine::cuda {
 
-/// Puts a particle back, and gives its seat to the next that no warp has taken.
+/// Takes a particle to the end of its step if it can touch nothing, and otherwise sets the work that it needs.
+CAROM_HOST_DEVICE inline void integrate_clear(const BallisticJob& job, QueuedParticle& particle) {
+    const Vec3d move = particle.move(job);
+    if (const Nearby nearby = particle.swept ? Nearby{} : particle.broad_phase(job, move); !nearby.none()) {
+        particle.watched = nearby.watched;
+        particle.near = nearby.unbounded || nearby.watched;
+        particle.work = nearby.bounded && !job.static_body.triangles.empty() ? Work::traverse : Work::resolve;
+        return;
+    }
+    particle.position += move;
+    particle.velocity += particle.acceleration(job) * (job.stage.duration - particle.time);
+    particle.end_step(job);
+}
+
+/// Each thread integrates one of the `count` selected particles in its registers, for as long as most threads can.
+template <Warp Threads>
+CAROM_HOST_DEVICE inline void integrate_together(const BallisticJob& job, const Threads& warp,
+                                                 WarpQueue<Threads>& queue, unsigned count) {
+    const bool has_particle = warp.lane < count;
+    const unsigned entry = queue.selected[has_particle ? warp.lane : 0], enough = count_in(warp, has_particle) * 3 / 4;
+    QueuedParticle particle;
+    if (has_particle) particle = queue.particles[entry];
+    do {
+        if (particle.work == Work::integrate) integrate_clear(job, particle);
+    } while (count_in(warp, particle.work == Work::integrate) > enough);
+    if (!has_particle) return;
+    queue.particles[entry] = particle;
+    queue.searches[entry].hit.fraction = infinity;  // In case it goes to `Work::resolve` without a traversal.
+}
+
+/// Stores a particle that has finished, and gives its entry to the next particle that no warp has taken.
 CAROM_HOST_DEVICE inline void replace_particle(const BallisticJob& job, QueuedParticle& particle, EventSink& sink) {
     const ParticlesView& particles = job.particles;
     if (particle.step > 0) {
         particle.store(job);
         if (!job.removal.empty())
             job.removal.apply(particles, particle.slot, job.stages[particle.step - 1].end, sink.totals);
-        if (job.device_tallies.sums != nullptr && (particles.status[particle.slot] & status::asleep) != 0)
+        if (job.tallies.sums != nullptr && (particles.status[particle.slot] & status::asleep) != 0)
             add_atomically(job.counters->sleepers, 1);
     }
     particle.work = Work::nothing;
@@ -30,32 +60,32 @@ CAROM_HOST_DEVICE inline void replace_particle(const BallisticJob& job, QueuedPa
                 .radius = particles.radius[slot],
                 .slot = std::uint32_t(slot)};
     particle.start_step(job);
-    // A new particle must look for colliders that it touches, and nearly all have none.
+    // A new particle must look for colliders that it touches, but nearly always the broad phase finds none.
     std::uint8_t& flags = particles.status[slot];
-    if (flags == status::fresh && particles.supports[slot].empty() && run_broad_phase(job, particle, {}).clear())
-        flags = 0;
-    particle.work = flags == 0 ? Work::integrate : Work::state;
+    if (flags == status::fresh && particles.supports[slot].empty() && particle.broad_phase(job, {}).none()) flags = 0;
+    particle.work = flags == 0 ? Work::integrate : Work::general;
 }
 
 template <Warp Threads>
 [[nodiscard]] CAROM_HOST_DEVICE inline Work next_work(const Threads& warp, const WarpQueue<Threads>& queue) {
-    warp.gather();
+    warp.sync();
     Work chosen = Work::nothing;
     unsigned most = 0;
-    const auto weigh = [&](Work work, unsigned weight) {
-        const unsigned pressure = queue.count(warp, work) * weight;
-        if (pressure > most) most = pressure, chosen = work;
+    const auto consider = [&](Work work, unsigned weight) {
+        const unsigned score = queue.count(warp, work) * weight;
+        if (score > most) most = score, chosen = work;
     };
-    // A walk can take all the seats at once, so it pays to wait for. The last two are rare, and would block seats.
-    weigh(Work::integrate, 4);
-    weigh(Work::traverse, 3);
-    weigh(Work::resolve, 4);
-    weigh(Work::state, 8);
-    weigh(Work::replace, 8);
+    // A traversal can take the whole queue at once, so it is worth waiting for. The last two kinds are rare, and would
+    // block their entries for long.
+    consider(Work::integrate, 4);
+    consider(Work::traverse, 3);
+    consider(Work::resolve, 4);
+    consider(Work::general, 8);
+    consider(Work::replace, 8);
     return chosen;
 }
 
-/// `candidates` is the warp's own, and `thread` tells this thread from the launch's others.
+/// `candidates` is the warp's own memory, and `thread` is this thread's index in the launch.
 template <Warp Threads>
 CAROM_HOST_DEVICE inline void run_warp(const BallisticJob& job, const Threads& warp, WarpQueue<Threads>& queue,
                                        CandidateTriangle* candidates, std::uint32_t thread) {
@@ -65,8 +95,8 @@ CAROM_HOST_DEVICE inline void run_warp(const BallisticJob& job, const Threads& w
         queue.particles[entry].work = Work::replace;
     }
     for (Work work = Work::replace; work != Work::nothing;) {
-        // Flights are left to the outer loop, or the registers that they need would be lost to the inner one too.
-        while (work = next_work(warp, queue), work != Work::state && work != Work::nothing) {
+        // The general code is called from the outer loop, so that the inner one does not lose the registers it needs.
+        while (work = next_work(warp, queue), work != Work::general && work != Work::nothing) {
             const unsigned count = queue.select(warp, work);
             if (work == Work::integrate) {
                 integrate_together(job, warp, queue, count);
@@ -78,7 +108,7 @@ CAROM_HOST_DEVICE inline void run_warp(const BallisticJob& job, const Threads& w
                 if (work == Work::replace) replace_particle(job, queue.particles[entry], sink);
             }
         }
-        if (warp.lane >= queue.select(warp, Work::state)) continue;
+        if (warp.lane >= queue.select(warp, Work::general)) continue;
         const unsigned entry = queue.selected[warp.lane];
         advance_scalar(job, queue.particles[entry], queue.searches[entry].hit, sink);
     }

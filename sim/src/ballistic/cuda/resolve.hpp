@@ -1,12 +1,55 @@
 #pragma once
 
-#include "sim/src/ballistic/cuda/event_sink.hpp"
-#include "sim/src/ballistic/cuda/integrate.hpp"
+#include "sim/src/ballistic/cuda/warp_queue.hpp"
 
-// What becomes of a chord that may end on something.
+// What a thread does with a chord that may end on a collider, and how it reports the outcome.
 namespace carom::engine::cuda {
 
-/// Bounces a particle off the fixed body exactly as its flight would, if the impact is brisk. Returns whether it was.
+/// Takes one thread's events and loads, as an `EventBuffer` does on the CPU.
+struct EventSink {
+    const BallisticJob& job;
+    std::uint32_t thread;
+    Totals totals{};
+
+    CAROM_HOST_DEVICE void add(const Event& event) {
+        ++totals.events[std::size_t(event.kind)];
+        if (job.events.capacity > 0) job.events.append(event);
+    }
+
+    CAROM_DEVICE_CALL void add(const Load& load) const {
+        if (load.kind == Load::Kind::sleep_start) {
+            job.sleep_starts.append({job.particles.id[load.slot], load.time});
+            return;
+        }
+        const DeviceTalliesView& tallies = job.tallies;
+        const TallyLocation location = tallies.locations[load.tag.collider];
+        const auto adding_from = [&](std::size_t first) {
+            return [sums = tallies.sums + first](std::size_t place, double amount) {
+                add_atomically(sums[place], ExactSum::fit(amount));
+            };
+        };
+        const std::size_t copy = std::size_t{location.index} * tallies.copies + thread % tallies.copies;
+        add_load_terms(load, location, job.particles, adding_from(copy * entry::size), [&](const TriangleLoad& on) {
+            const auto to_triangle = adding_from(tallies.maps + std::size_t{on.triangle} * triangle_entry::size);
+            if (on.is_hit()) to_triangle(triangle_entry::hits, 1);
+            to_triangle(triangle_entry::push, on.push);
+            to_triangle(on.place, on.amount);
+        });
+    }
+
+    /// Adds this thread's counts to the launch's.
+    CAROM_HOST_DEVICE void close() const {
+        const auto add_count = [](std::uint64_t& sum, std::uint64_t count) {
+            if (count > 0) add_atomically(sum, count);
+        };
+        Totals& all = job.counters->totals;
+        for (std::size_t kind = 0; kind < all.events.size(); ++kind) add_count(all.events[kind], totals.events[kind]);
+        add_count(all.escaped, totals.escaped);
+        add_count(all.expired, totals.expired);
+    }
+};
+
+/// Bounces a particle off a static collider as the general code would, if the bounce is simple. Returns whether it was.
 [[nodiscard]] CAROM_HOST_DEVICE inline bool try_simple_bounce(const BallisticJob& job, QueuedParticle& particle,
                                                               const Cast& cast, const TaggedHit& hit, EventSink& sink) {
     const Stage &shared = job.stage, &stage = job.stages[particle.step];
@@ -45,10 +88,10 @@ namespace carom::engine::cuda {
     return true;
 }
 
-/// Completes the sweep against the fixed body. `first` holds the walk's hit, and afterwards the hit for a flight.
+/// Completes the sweep against the static colliders. `first` holds the traversal's hit, and then the earliest of all.
 CAROM_HOST_DEVICE inline void finish_sweep(const BallisticJob& job, QueuedParticle& particle, TaggedHit& first,
                                            EventSink& sink) {
-    const Cast cast = particle.cast(job);
+    const Cast cast = particle.chord(job);
     const auto wanted = in_layers(job.stage, job.particles.mask[particle.slot]);
     TaggedHit hit = first;
     job.static_body.visit_unbounded(
@@ -57,11 +100,11 @@ CAROM_HOST_DEVICE inline void finish_sweep(const BallisticJob& job, QueuedPartic
 
     const bool bounced = !particle.watched && hit.found() && try_simple_bounce(job, particle, cast, hit, sink);
     particle.swept = !bounced;
-    particle.work = bounced || !(particle.watched || hit.found()) ? Work::integrate : Work::state;
-    if (particle.work == Work::state) first = hit;
+    particle.work = bounced || !(particle.watched || hit.found()) ? Work::integrate : Work::general;
+    if (particle.work == Work::general) first = hit;
 }
 
-/// A particle as its flight would have it by now.
+/// A queued particle's state, as the general code would have it by now.
 [[nodiscard]] CAROM_HOST_DEVICE inline ParticleState resume(const BallisticJob& job, const QueuedParticle& particle,
                                                             const Ball& ball, EventSink& sink) {
     const Stage& stage = job.stages[particle.step];
@@ -75,7 +118,7 @@ CAROM_HOST_DEVICE inline void finish_sweep(const BallisticJob& job, QueuedPartic
     return state;
 }
 
-/// The reverse.
+/// The reverse of `resume`.
 CAROM_HOST_DEVICE inline void suspend(const BallisticJob& job, QueuedParticle& particle, const ParticleState& state) {
     store(job.particles, particle.slot, state);
     particle.position = state.position;
@@ -89,14 +132,14 @@ CAROM_HOST_DEVICE inline void suspend(const BallisticJob& job, QueuedParticle& p
 
     const std::uint8_t status = job.particles.status[particle.slot];
     if (status != 0 && particle.work == Work::integrate)
-        particle.work = status == status::gone ? Work::replace : Work::state;
+        particle.work = status == status::gone ? Work::replace : Work::general;
 }
 
-/// Takes a particle on by the functions that know every case, until its step ends or it is in plain flight again.
+/// Advances a particle by the general code, until its step ends or it is in free flight again.
 CAROM_DEVICE_CALL inline void advance_scalar(const BallisticJob& job, QueuedParticle& particle, const TaggedHit& first,
                                              EventSink& sink) {
     const bool sleeps = job.particles.status[particle.slot] == status::asleep;
-    while (sleeps && !run_broad_phase(job, particle, {}).watched) {
+    while (sleeps && !particle.broad_phase(job, {}).watched) {
         particle.end_step(job);
         if (particle.work == Work::replace) return;
     }
@@ -105,7 +148,7 @@ CAROM_DEVICE_CALL inline void advance_scalar(const BallisticJob& job, QueuedPart
     const Ball ball = job.particles.ball_at(particle.slot);
     ParticleLog<EventSink> log{sink, job.particles.supports[ball.slot]};
     ParticleState state = resume(job, particle, ball, sink);
-    // The sweep that gave `first` knew no periodic faces.
+    // The sweep that gave `first` ignored the periodic faces.
     for (bool swept = particle.swept && !stage.wraps(); !state.done(stage); swept = false) {
         if (state.contacts > limits::events_per_step) {
             if (add_atomically(job.counters->runaways, 1) == 0) job.counters->runaway = ball.id;

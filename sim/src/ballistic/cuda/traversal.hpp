@@ -4,10 +4,10 @@
 
 #include "sim/src/ballistic/cuda/warp_queue.hpp"
 
-// The search for the first of the fixed triangles that each of a squad's chords touches.
+// Finds the first static triangle that each chord in a warp's queue touches.
 //
-// Some searches take many times as long as others, so no thread keeps to one. All the tests that are due lie on two
-// stacks, of forks and of leaves, and each thread takes one from the top, for whichever chord.
+// Some traversals take many times as long as others, so a thread is not tied to one. The pending tests lie on two
+// shared stacks, one of nodes and one of leaves. Each thread pops a test, whichever chord it belongs to.
 namespace carom::engine::cuda {
 
 template <Warp Threads>
@@ -17,7 +17,7 @@ public:
                                 CandidateTriangle* candidates)
         : job_(job), bvh_(job.static_body.triangle_bvh.bvh4), warp_(warp), queue_(queue), candidates_(candidates) {}
 
-    /// For the `count` that have been called.
+    /// Sweeps the first `count` of the queue's selected particles.
     CAROM_HOST_DEVICE void run(unsigned count) {
         for (unsigned place = warp_.lane; place < count; place += Threads::size) start(place, queue_.selected[place]);
         for (nodes_ = count; nodes_ + leaves_ > 0;) {
@@ -25,12 +25,12 @@ public:
             if (leaves_ > 0) test_leaves();
         }
 
-        warp_.gather();
+        warp_.sync();
         for (unsigned place = warp_.lane; place < count; place += Threads::size)
             queue_.searches[queue_.selected[place]].hit.fraction = infinity;
         found_ = found_ < Queue::most_candidates ? found_ : Queue::most_candidates;
-        // A ball has many finds. Its earliest is most often its hit, which then rules out the others unseen.
-        // This is a loop so that the long code of the exact sweep is there only once.
+        // A ball has many candidates. The earliest is usually the hit, so testing it first rules out most others. This
+        // is a loop so that the long code of the exact sweep is inlined only once.
         for (unsigned left = earliest | later; left != 0;) {
             const bool earliest_alone = found_ > 2 * count && left != later;
             const unsigned kinds = earliest_alone ? earliest : left;
@@ -42,16 +42,16 @@ public:
 private:
     using Queue = WarpQueue<Threads>;
 
-    /// The two kinds of a chord's finds, a bit each.
+    /// The two kinds of a chord's candidates, as bits.
     static constexpr unsigned earliest = 1, later = 2;
 
-    /// A thread for which the stack has no task repeats another's, and drops the answer.
-    struct TakenTask : Task {
-        bool counts;
+    /// A thread for which the stack has no task repeats the first thread's, and ignores the answer.
+    struct PoppedTask : Task {
+        bool valid;
     };
 
-    CAROM_HOST_DEVICE TakenTask take(const Task* stack, unsigned& size, unsigned most = Threads::size) const {
-        warp_.gather();
+    CAROM_HOST_DEVICE PoppedTask pop(const Task* stack, unsigned& size, unsigned most = Threads::size) const {
+        warp_.sync();
         const unsigned taken = size < most ? size : most;
         size -= taken;
         return {stack[size + (warp_.lane < taken ? warp_.lane : 0)], warp_.lane < taken};
@@ -59,7 +59,7 @@ private:
 
     CAROM_HOST_DEVICE void start(unsigned place, unsigned entry) {
         QueuedParticle& particle = queue_.particles[entry];
-        queue_.searches[entry].ray = SlabRay::of(BvhRay::of(job_.static_body.triangle_bvh.frame, particle.cast(job_)));
+        queue_.searches[entry].ray = SlabRay::of(BvhRay::of(job_.static_body.triangle_bvh.frame, particle.chord(job_)));
         queue_.earliest[entry] = ~0U;
         queue_.tasks[place] = Task::of(0, entry);
         particle.swept = true;
@@ -67,24 +67,24 @@ private:
     }
 
     CAROM_HOST_DEVICE void test_nodes() {
-        const TakenTask turn = take(queue_.tasks, nodes_, nodes_ <= Queue::crowded ? Threads::size : 1);
-        const Bvh4Node node = bvh_.nodes[turn.index()];
-        const SlabRay ray = queue_.searches[turn.entry()].ray;
-        unsigned entered = turn.counts ? node.children() : 0;
+        const PoppedTask task = pop(queue_.tasks, nodes_, nodes_ <= Queue::long_stack ? Threads::size : 1);
+        const Bvh4Node node = bvh_.nodes[task.index()];
+        const SlabRay ray = queue_.searches[task.entry()].ray;
+        unsigned entered = task.valid ? node.children() : 0;
         for (unsigned child = 0; child < Bvh4Node::width; ++child) {
             const auto [enters, exits] = node.passage(ray, child, 1);
             if (enters > exits) entered &= ~(1U << child);
         }
 
-        Task* place = make_room(count_bits(entered), node.has_leaves());
+        Task* place = reserve_tasks(count_bits(entered), node.has_leaves());
         for (unsigned child = 0; child < Bvh4Node::width; ++child) {
-            if ((entered >> child & 1) != 0) *place++ = Task::of(node.first + child, turn.entry());
+            if ((entered >> child & 1) != 0) *place++ = Task::of(node.first + child, task.entry());
         }
     }
 
-    /// Finds each thread its place on one of the stacks. The counts ahead of it are summed a binary digit at a time.
-    CAROM_HOST_DEVICE Task* make_room(unsigned count, bool of_leaves) {
-        warp_.gather();
+    /// Reserves `count` places on one of the stacks for each thread, by a prefix sum with one ballot for each bit.
+    CAROM_HOST_DEVICE Task* reserve_tasks(unsigned count, bool of_leaves) {
+        warp_.sync();
         const std::uint32_t with_leaves = warp_.ballot(of_leaves);
         const std::uint32_t ahead = (of_leaves ? with_leaves : ~with_leaves) & earlier_lanes(warp_);
         unsigned place = of_leaves ? Queue::most_nodes + leaves_ : nodes_;
@@ -98,59 +98,59 @@ private:
     }
 
     CAROM_HOST_DEVICE void test_leaves() {
-        const TakenTask turn = take(&queue_.tasks[Queue::most_nodes], leaves_);
-        const unsigned entry = turn.entry();
-        const std::uint32_t triangle = bvh_.items[turn.index()];
-        const float fraction = Bvh4Leaf(bvh_.leaves[turn.index()]).earliest(SlabRay(queue_.searches[entry].ray));
-        const bool may_touch = turn.counts && fraction <= 1;
+        const PoppedTask task = pop(&queue_.tasks[Queue::most_nodes], leaves_);
+        const unsigned entry = task.entry();
+        const std::uint32_t triangle = bvh_.items[task.index()];
+        const float fraction = Bvh4Leaf(bvh_.leaves[task.index()]).earliest(SlabRay(queue_.searches[entry].ray));
+        const bool may_touch = task.valid && fraction <= 1;
         const unsigned place = reserve_index(warp_, may_touch, found_);
         if (!may_touch) return;
-        lower_atomically(queue_.earliest[entry], std::bit_cast<std::uint32_t>(fraction));
+        min_atomically(queue_.earliest[entry], std::bit_cast<std::uint32_t>(fraction));
         if (place < Queue::most_candidates) {
             candidates_[place] = CandidateTriangle{fraction, Task::of(triangle, entry)};
-        } else {  // It will search alone, which takes no room.
+        } else {  // The general code needs no room for candidates.
             queue_.particles[entry].swept = false;
-            queue_.particles[entry].work = Work::state;
+            queue_.particles[entry].work = Work::general;
         }
     }
 
-    /// Tests those finds of some kinds that could still be hits.
+    /// Tests the candidates of the given kinds that could still be hits.
     CAROM_HOST_DEVICE void test_candidates(unsigned kinds) {
         for (unsigned first = 0, chosen = 0; first < found_ || chosen > 0;) {
-            warp_.gather();
+            warp_.sync();
             for (; first < found_ && chosen < Threads::size; first += Threads::size) {
-                const bool counts = first + warp_.lane < found_;
-                const auto [fraction, task] = candidates_[counts ? first + warp_.lane : first];
+                const bool valid = first + warp_.lane < found_;
+                const auto [fraction, task] = candidates_[valid ? first + warp_.lane : first];
                 const unsigned kind =
                     std::bit_cast<std::uint32_t>(fraction) == queue_.earliest[task.entry()] ? earliest : later;
                 const bool wanted =
-                    counts && (kinds & kind) != 0 && fraction <= queue_.searches[task.entry()].hit.fraction;
+                    valid && (kinds & kind) != 0 && fraction <= queue_.searches[task.entry()].hit.fraction;
                 const unsigned place = reserve_index(warp_, wanted, chosen);
                 if (wanted) queue_.tasks[place] = task;
             }
-            if (chosen > 0) test_triangles(take(queue_.tasks, chosen));
+            if (chosen > 0) test_triangles(pop(queue_.tasks, chosen));
         }
     }
 
-    CAROM_HOST_DEVICE void test_triangles(const TakenTask& turn) {
-        const unsigned entry = turn.entry();
+    CAROM_HOST_DEVICE void test_triangles(const PoppedTask& task) {
+        const unsigned entry = task.entry();
         QueuedParticle& particle = queue_.particles[entry];
-        const Tag tag = job_.static_body.triangle_tags[turn.index()];
-        const Triangle triangle = job_.static_body.triangles[turn.index()];
+        const Tag tag = job_.static_body.triangle_tags[task.index()];
+        const Triangle triangle = job_.static_body.triangles[task.index()];
         const bool wanted = in_layers(job_.stage, job_.particles.mask[particle.slot])(tag.collider);
-        const Hit hit = sweep(particle.cast(job_), triangle);
+        const Hit hit = sweep(particle.chord(job_), triangle);
 
-        // Of the threads that have an earlier hit for one seat, one writes, and the others compare again.
+        // If several threads have an earlier hit for one entry, one of them writes it and the others compare again.
         TaggedHit& first = queue_.searches[entry].hit;
-        bool earlier = turn.counts && wanted && particle.swept && first.yields_to(hit, tag);
+        bool earlier = task.valid && wanted && particle.swept && first.yields_to(hit, tag);
         while (warp_.ballot(earlier) != 0) {
             if (earlier) queue_.claims[entry] = std::uint8_t(warp_.lane);
-            warp_.gather();
+            warp_.sync();
             if (earlier && queue_.claims[entry] == warp_.lane) {
                 first = {hit, tag};
                 particle.work = Work::resolve;
             }
-            warp_.gather();
+            warp_.sync();
             earlier = earlier && first.yields_to(hit, tag);
         }
     }

@@ -18,7 +18,7 @@ void list(CastPacket::List& to, const CastPacket& packet, unsigned lane, Conditi
     to.count += append(&to.lanes[to.count], lane_numbers, bits_of(condition) & lanes_below(packet.count - lane), lane);
 }
 
-/// Tests the triangles that the tree offers, a register's worth at a time.
+/// Sweeps the candidate triangles that the BVH traversal finds, one to a SIMD lane.
 class TriangleSweeper {
 public:
     TriangleSweeper(const Stage& stage, std::span<const std::uint32_t> lanes, const Mask* masks, CastPacket& packet)
@@ -33,7 +33,7 @@ public:
         }
         TriangleSweeper* self = this;
         traverse_packet<built_simd>(body_.triangle_bvh, rays, {&self, take});
-        sift({waiting_, waiting_count_});
+        test_earliest_first({waiting_, waiting_count_});
     }
 
 private:
@@ -42,13 +42,13 @@ private:
     CAROM_SIMD_ENTRY static void take(const void* self, std::span<const Candidate> candidates) {
         TriangleSweeper& sweeper = **static_cast<TriangleSweeper* const*>(self);
         if (sweeper.waiting_count_ + candidates.size() > most)
-            sweeper.sift({sweeper.waiting_, std::exchange(sweeper.waiting_count_, 0)});
+            sweeper.test_earliest_first({sweeper.waiting_, std::exchange(sweeper.waiting_count_, 0)});
         __builtin_memcpy(&sweeper.waiting_[sweeper.waiting_count_], candidates.data(), candidates.size_bytes());
         sweeper.waiting_count_ += candidates.size();
     }
 
-    /// A ball has many candidates. Its earliest is most often its hit, which then rules out the others unseen.
-    [[gnu::noinline]] CAROM_SIMD_ENTRY void sift(std::span<const Candidate> candidates) {
+    /// A ball has many candidates. The earliest is usually the hit, so testing it first rules out most of the others.
+    [[gnu::noinline]] CAROM_SIMD_ENTRY void test_earliest_first(std::span<const Candidate> candidates) {
         if (candidates.size() <= 2 * lanes_.size()) return test(candidates);
         std::uint64_t earliest[RayPacket::capacity];
         for (std::uint64_t& key : earliest) key = ~std::uint64_t{0};
@@ -97,13 +97,13 @@ private:
             found += append(&hits[found], lane_numbers, bits_of(hit.found()) & lanes_below(count - first), first);
         }
         for (const std::uint32_t index : std::span(hits, found)) {
-            improve(lanes_[candidates[index].ray],
-                    {fractions[index], {normals[0][index], normals[1][index], normals[2][index]}},
-                    body_.triangle_tags[candidates[index].item]);
+            keep_if_earlier(lanes_[candidates[index].ray],
+                            {fractions[index], {normals[0][index], normals[1][index], normals[2][index]}},
+                            body_.triangle_tags[candidates[index].item]);
         }
     }
 
-    void improve(unsigned lane, const Hit& hit, const Tag& tag) {
+    void keep_if_earlier(unsigned lane, const Hit& hit, const Tag& tag) {
         const Mask mask = masks_[std::uint32_t(packet_.slot[lane])];
         if (packet_.hit_at(lane).yields_to(hit, tag) && in_layers(stage_, mask)(tag.collider))
             packet_.set_hit(lane, {hit, tag});
@@ -148,7 +148,7 @@ CAROM_SIMD_ENTRY void sweep_planes(const Stage& stage, const WatchedVolumes& wat
         put(packet.normal, lane, first.normal);
         put(packet.collider, lane, collider);
         put(packet.feature, lane, no_feature);
-        // A periodic face shortens a chord even if it lies beyond the hit, and that changes the hit's rounding.
+        // A periodic face shortens a chord even if it lies beyond the hit, which changes how the hit is rounded.
         broad_phase.put(lane, cast.from, stage.wraps() ? move : move * min(first.fraction, Doubles(1.0)), cast.radius);
     }
     broad_phase.look_up(packet.count);
@@ -161,9 +161,11 @@ CAROM_SIMD_ENTRY void sweep_planes(const Stage& stage, const WatchedVolumes& wat
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void sweep_triangles(const Stage& stage, std::span<const std::uint32_t> lanes, const Mask* masks,
-                                      CastPacket& packet) {
-    TriangleSweeper(stage, lanes, masks, packet).run();
+CAROM_SIMD_ENTRY void sweep_triangles(const Stage& stage, const Mask* masks, CastPacket& packet) {
+    for (unsigned first = 0; first < packet.near.count; first += RayPacket::capacity) {
+        const unsigned count = std::min(packet.near.count - first, RayPacket::capacity);
+        TriangleSweeper(stage, packet.near.all().subspan(first, count), masks, packet).run();
+    }
 }
 
 template <Simd>
@@ -253,10 +255,11 @@ template <Simd>
 CAROM_SIMD_ENTRY void compact_packet(const Stage& stage, CastPacket& packet) {
     unsigned count = 0;
     for (unsigned lane = 0; lane < packet.count; lane += Doubles::size) {
-        const unsigned going = bits_of(load(&packet.time[lane]) < stage.duration) & lanes_below(packet.count - lane);
-        packet.for_flight_columns(
-            [&](CastPacket::Column& column) { append(&column[count], load(&column[lane]), going); });
-        count += unsigned(__builtin_popcount(going));
+        const unsigned unfinished =
+            bits_of(load(&packet.time[lane]) < stage.duration) & lanes_below(packet.count - lane);
+        packet.for_state_columns(
+            [&](CastPacket::Column& column) { append(&column[count], load(&column[lane]), unfinished); });
+        count += unsigned(__builtin_popcount(unfinished));
     }
     packet.count = count;
 }

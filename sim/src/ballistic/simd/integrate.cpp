@@ -1,20 +1,19 @@
-#include "sim/src/ballistic/integrate.hpp"
+#include "sim/src/ballistic/ballistic_stepper.hpp"
 
 #include "sim/src/colliders/simd/broad_phase.hpp"
 
 namespace carom::engine {
-
 namespace {
 
 template <bool drags>
 std::size_t integrate_blocks(const Stage& stage, const WatchedVolumes& watch, const ParticlesView& particles,
                              std::size_t first, std::size_t end, std::uint32_t* busy) {
-    // A few hundred go through each loop in turn, which keeps every loop short enough to overlap.
+    // Each loop takes a few hundred particles in turn. Short loop bodies let the processor overlap their iterations.
     constexpr unsigned batch = 256;
     BatchBroadPhase<batch> broad_phase(*stage.static_body, stage.reach);
-    // Copies, since the compiler must assume that a store to a column could change the originals.
+    // These are copies, because the compiler must assume that a store to a column could change the originals.
     FreeFall fall = stage.fall(stage.duration);
-    if (!drags) fall.drag = 0;  // So that the compiler knows, and gives every particle the same gain.
+    if (!drags) fall.drag = 0;  // This lets the compiler drop the terms for drag.
     const auto position = particles.position, velocity = particles.velocity;
 
     std::size_t found = 0;
@@ -27,11 +26,11 @@ std::size_t integrate_blocks(const Stage& stage, const WatchedVolumes& watch, co
         }
         broad_phase.look_up(count);
 
-        unsigned staying[batch / group_size];
+        unsigned staying[batch / group_size];  // Low half: the lanes not to integrate. High half: those to list.
         for (unsigned group = 0; group < count; group += group_size) {
             const std::uint8_t* flags = particles.status + first + group;
-            const unsigned watched = broad_phase.near_watched(watch, group),
-                           awake = flagged(flags, ~status::asleep & 0xff);
+            const unsigned watched = broad_phase.near_watched(watch, group);
+            const unsigned awake = flagged(flags, ~status::asleep & 0xff);
             const unsigned asleep = flagged(flags, status::asleep) & ~awake;
             const unsigned stays =
                 watched | awake | asleep | broad_phase.near_unbounded(group) | broad_phase.near_bounded(group);
@@ -43,8 +42,8 @@ std::size_t integrate_blocks(const Stage& stage, const WatchedVolumes& watch, co
                 const std::size_t slot = first + group + lane;
                 const Conditions stays = conditions_of(staying[group / group_size] >> lane);
                 const Points from = load(position, slot), speed = load(velocity, slot);
-                store(position, slot, select(stays, from, from + fall.move(speed)));
-                store(velocity, slot, select(stays, speed, fall.final_velocity(speed)));
+                carom::store(position, slot, select(stays, from, from + fall.move(speed)));
+                carom::store(velocity, slot, select(stays, speed, fall.final_velocity(speed)));
             }
             found += append(busy + found, lane_numbers, staying[group / group_size] >> group_size,
                             std::uint32_t(first + group));
