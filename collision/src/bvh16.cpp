@@ -6,13 +6,12 @@
 namespace carom {
 namespace {
 
-using Items = std::span<Bvh16::Item>;
+using Items = std::span<BvhItem>;
 
-constexpr float endless = std::numeric_limits<float>::infinity();
+/// Twice the centre of the part of an item's box that is within 1 of the origin.
+Vec3f centroid(const BvhItem& item) { return max(item.low, splat(-1.0F)) + min(item.high, splat(1.0F)); }
 
-Vec3f middle(const Bvh16::Item& item) { return max(item.low, splat(-1.0F)) + min(item.high, splat(1.0F)); }
-
-/// The runs of items that become one node's children.
+/// Divides a node's items among its children.
 std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) {
     if (leaf_size == 1 && items.size() <= group_size) {
         std::vector<Items> singles(items.size());
@@ -20,7 +19,8 @@ std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) 
         return singles;
     }
 
-    // Stopping at what fills a subtree leaves the few nodes near the root part empty, not the many near the leaves.
+    // Splitting stops at the size of a nearly full subtree. That leaves the few nodes near the root part empty, and not
+    // the many near the leaves.
     std::size_t subtree = leaf_size;
     while (subtree * 13 < items.size()) subtree *= 11;
 
@@ -29,7 +29,7 @@ std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) 
         const auto largest = std::ranges::max_element(children, {}, &Items::size);
         const Items whole = *largest;
         if (whole.size() <= subtree) break;
-        const std::size_t first = Bvh16::split(whole, leaf_size, level >= BvhView::most_levels / 2);
+        const std::size_t first = split_items(whole, leaf_size, level >= BvhView::most_levels / 2);
         *largest = whole.first(first);
         children.push_back(whole.subspan(first));
     }
@@ -39,7 +39,7 @@ std::vector<Items> children_of(Items items, unsigned leaf_size, unsigned level) 
 Bvh16Node node_over(std::span<const Items> children) {
     Bvh16Node node{};
     for (unsigned lane = 0; lane < group_size; ++lane) {
-        const Bvh16::Box box = Bvh16::Box::around(lane < children.size() ? children[lane] : Items{});
+        const BvhBox box(lane < children.size() ? children[lane] : Items{});
         for (int axis = 0; axis < 3; ++axis) {
             node.sides[axis][0][lane] = box.low[axis];
             node.sides[axis][1][lane] = box.high[axis];
@@ -50,26 +50,20 @@ Bvh16Node node_over(std::span<const Items> children) {
 
 }  // namespace
 
-Bvh16::Box Bvh16::Box::around(std::span<const Item> items) {
-    Box box;
-    for (const Item& item : items) box.include(item.low, item.high);
-    return box;
-}
-
-std::size_t Bvh16::split(Items items, unsigned leaf_size, bool by_count) {
+std::size_t split_items(Items items, unsigned leaf_size, bool by_count) {
     constexpr int bins = 16;
-    Box middles;
-    for (const Bvh16::Item& item : items) middles.include(middle(item), middle(item));
-    const Vec3f size = middles.high - middles.low;
-    const auto bin_of = [&, per = Vec3f{bins / (size.x + 1e-30F), bins / (size.y + 1e-30F), bins / (size.z + 1e-30F)}](
-                            const Vec3f& at, int axis) {
-        return std::min(int((at[axis] - middles.low[axis]) * per[axis]), bins - 1);
+    BvhBox centroids;
+    for (const BvhItem& item : items) centroids.include(centroid(item), centroid(item));
+    const Vec3f size = centroids.high - centroids.low;
+    const Vec3f per_bin{bins / (size.x + 1e-30F), bins / (size.y + 1e-30F), bins / (size.z + 1e-30F)};
+    const auto bin_of = [&](const Vec3f& at, int axis) {
+        return std::min(int((at[axis] - centroids.low[axis]) * per_bin[axis]), bins - 1);
     };
 
-    std::array<std::array<Box, bins>, 3> boxes;
+    std::array<std::array<BvhBox, bins>, 3> boxes;
     std::array<std::array<std::size_t, bins>, 3> counts{};
-    for (const Bvh16::Item& item : items) {
-        const Vec3f at = middle(item);
+    for (const BvhItem& item : items) {
+        const Vec3f at = centroid(item);
         for (int axis = 0; axis < 3; ++axis) {
             const int bin = bin_of(at, axis);
             boxes[axis][bin].include(item.low, item.high);
@@ -77,16 +71,16 @@ std::size_t Bvh16::split(Items items, unsigned leaf_size, bool by_count) {
         }
     }
 
-    const auto cost = [&](const Box& box, std::size_t count) {
+    const auto cost = [&](const BvhBox& box, std::size_t count) {
         const std::size_t leaves = (count + leaf_size - 1) / leaf_size;
         return (box.area() + 1e-20F) * float(leaves);
     };
-    float least = endless;
+    auto least = float(infinity);
     int best_axis = 0, best_bin = 0;
     for (int axis = 0; axis < 3; ++axis) {
-        std::array<Box, bins> above = boxes[axis];
+        std::array<BvhBox, bins> above = boxes[axis];
         for (int bin = bins - 2; bin > 0; --bin) above[bin].include(above[bin + 1].low, above[bin + 1].high);
-        Box below;
+        BvhBox below;
         std::size_t count = 0;
         for (int bin = 1; bin < bins; ++bin) {
             below.include(boxes[axis][bin - 1].low, boxes[axis][bin - 1].high);
@@ -95,28 +89,28 @@ std::size_t Bvh16::split(Items items, unsigned leaf_size, bool by_count) {
             if (count > 0 && count < items.size() && total < least) least = total, best_axis = axis, best_bin = bin;
         }
     }
-    if (by_count || least == endless) {
+    if (by_count || least == infinity) {
         const auto half = items.begin() + std::ptrdiff_t(items.size() / 2);
-        std::ranges::nth_element(items, half, {}, [&](const Bvh16::Item& item) { return middle(item)[best_axis]; });
+        std::ranges::nth_element(items, half, {}, [&](const BvhItem& item) { return centroid(item)[best_axis]; });
         return items.size() / 2;
     }
-    const auto second = std::ranges::partition(
-        items, [&](const Bvh16::Item& item) { return bin_of(middle(item), best_axis) < best_bin; });
-    return items.size() - second.size();
+    const auto goes_first = [&](const BvhItem& item) { return bin_of(centroid(item), best_axis) < best_bin; };
+    return items.size() - std::ranges::partition(items, goes_first).size();
 }
 
-void Bvh16::measure(const Bounds& item, Bounds& finite) {
-    bounds_.include(item);
-    for (const Vec3d& corner : {item.low, item.high}) {
-        for (int axis = 0; axis < 3; ++axis) {
-            if (!std::isfinite(corner[axis])) continue;
-            finite.low[axis] = min(finite.low[axis], corner[axis]);
-            finite.high[axis] = max(finite.high[axis], corner[axis]);
+Bvh16::Bvh16(std::size_t count, const BoundsOf& bounds_of, unsigned leaf_size, const Workers& workers) {
+    Bounds finite;
+    for (std::size_t item = 0; item < count; ++item) {
+        const Bounds box = bounds_of(item);
+        bounds_.include(box);
+        for (const Vec3d& corner : {box.low, box.high}) {
+            for (int axis = 0; axis < 3; ++axis) {
+                if (!std::isfinite(corner[axis])) continue;
+                finite.low[axis] = min(finite.low[axis], corner[axis]);
+                finite.high[axis] = max(finite.high[axis], corner[axis]);
+            }
         }
     }
-}
-
-void Bvh16::fit_frame(const Bounds& finite) {
     double extent = 0;
     for (int axis = 0; axis < 3; ++axis) {
         if (finite.low[axis] > finite.high[axis]) continue;
@@ -126,14 +120,19 @@ void Bvh16::fit_frame(const Bounds& finite) {
     // The margin must also cover the rounding of doubles, for something tiny and far away.
     extent = max(extent, max_norm(frame_.centre) * 0x1p-24);
     frame_.scale = extent > 0 ? 1 / extent : 1;
+
+    std::vector<BvhItem> items(count);
+    workers.for_ranges(count, 1 << 14, [&](std::size_t first, std::size_t end) {
+        for (auto item = std::uint32_t(first); item < end; ++item) {
+            const Bounds box = bounds_of(item);
+            items[item] = {cast<float>(frame_.to_bvh(box.low)), cast<float>(frame_.to_bvh(box.high)), item};
+        }
+    });
+    build(items, leaf_size, workers);
 }
 
-Bvh16::Item Bvh16::make_item(const Bounds& bounds, std::size_t number) const {
-    return {cast<float>(frame_.to_bvh(bounds.low)), cast<float>(frame_.to_bvh(bounds.high)), std::uint32_t(number)};
-}
-
-void Bvh16::build(std::vector<Item>& items, unsigned leaf_size, const Workers& workers) {
-    // Leaves first go by their first item, and are numbered once all are known.
+void Bvh16::build(std::vector<BvhItem>& items, unsigned leaf_size, const Workers& workers) {
+    // It is built level by level. A leaf is known by its first item until all are found, and is then numbered.
     std::vector<std::pair<std::uint32_t, std::size_t>> leaves;
     std::vector<Items> level;
     if (!items.empty()) level.emplace_back(items);
@@ -167,7 +166,7 @@ void Bvh16::build(std::vector<Item>& items, unsigned leaf_size, const Workers& w
     }
     starts_.push_back(std::uint32_t(items.size()));
     order_.resize(items.size());
-    std::ranges::transform(items, order_.begin(), &Item::number);
+    std::ranges::transform(items, order_.begin(), &BvhItem::number);
 }
 
 void Bvh16::add_triangle_planes(std::span<const Triangle> triangles, const Workers& workers) {

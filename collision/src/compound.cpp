@@ -1,30 +1,20 @@
 #include "collision/src/compound.hpp"
 
-#include <algorithm>
-
-#include "parallel/src/reordering.hpp"
-
 namespace carom {
 
-void Compound::note(const Vec3d& point) {
-    for (int axis = 0; axis < 3; ++axis) {
-        if (std::isfinite(point[axis])) reach_ = max(reach_, abs(point[axis]));
-    }
-}
-
 void Compound::add(const Plane& plane, std::uint32_t collider) {
-    note(plane.normal * plane.offset);
+    extend_reach(plane.normal * plane.offset);
     planes_.push_back({plane, {collider}});
 }
 
 void Compound::add(const HollowSphere& hollow_sphere, std::uint32_t collider) {
-    note(splat(max_norm(hollow_sphere.centre) + hollow_sphere.radius));
+    extend_reach(splat(max_norm(hollow_sphere.centre) + hollow_sphere.radius));
     hollow_spheres_.push_back({hollow_sphere, {collider}});
 }
 
 void Compound::add_solid(const Solid& solid, const Bounds& bounds) {
-    note(bounds.low);
-    note(bounds.high);
+    extend_reach(bounds.low);
+    extend_reach(bounds.high);
     solids_.push_back(solid);
     solid_bounds_.push_back(bounds);
 }
@@ -35,8 +25,8 @@ void Compound::add(const Capsule& capsule, std::uint32_t collider) {
 }
 
 void Compound::add(const Strip& strip, std::uint32_t collider) {
-    note(strip.from);
-    note(strip.from + strip.along);
+    extend_reach(strip.from);
+    extend_reach(strip.from + strip.along);
     Bounds bounds = bounds_of(strip.edge(0));
     bounds.include(bounds_of(strip.edge(1)));
     add_solid({.kind = Solid::Kind::strip, .tag = {collider}, .strip = strip}, bounds);
@@ -48,14 +38,12 @@ void Compound::add(std::span<const Plane> planes, std::uint32_t collider) {
     Bounds bounds;
     for (const Edge& edge : edges) bounds.include(bounds_of(edge));
     if (bounds.empty() || !is_finite(bounds.size())) bounds = {splat(-infinity), splat(infinity)};
-    for (const Plane& face : faces) note(face.normal * face.offset);
+    for (const Plane& face : faces) extend_reach(face.normal * face.offset);
 
     add_solid({.kind = Solid::Kind::polytope,
                .tag = {collider},
-               .first_plane = std::uint32_t(solid_planes_.size()),
-               .plane_count = std::uint32_t(faces.size()),
-               .first_edge = std::uint32_t(solid_edges_.size()),
-               .edge_count = std::uint32_t(edges.size())},
+               .planes = {std::uint32_t(solid_planes_.size()), std::uint32_t(faces.size())},
+               .edges = {std::uint32_t(solid_edges_.size()), std::uint32_t(edges.size())}},
               bounds);
     solid_planes_.insert(solid_planes_.end(), faces.begin(), faces.end());
     solid_edges_.insert(solid_edges_.end(), edges.begin(), edges.end());
@@ -68,24 +56,16 @@ void Compound::add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint3
     }
 }
 
-void Compound::reserve(std::size_t triangles) {
-    triangles_.reserve(triangles);
-    triangle_tags_.reserve(triangles);
-}
-
 void Compound::build_bvhs(const Workers& workers) {
     const auto solid_bounds = [&](std::size_t solid) { return solid_bounds_[solid]; };
     solid_bvh_ = Bvh16(solids_.size(), solid_bounds, 1, workers);
     Reordering(solid_bvh_.order(), workers).apply(solids_);
     solid_bounds_ = {};
 
-    const auto triangle_bounds = [&](std::size_t triangle) {
-        const auto& [a, b, c] = triangles_[triangle].corners;
-        return Bounds{min(min(a, b), c), max(max(a, b), c)};
-    };
+    const auto triangle_bounds = [&](std::size_t triangle) { return bounds_of(triangles_[triangle]); };
     triangle_bvh_ = Bvh16(triangles_.size(), triangle_bounds, group_size, workers);
     {
-        // A corner at a time, as a second copy of all the facets would raise the peak of memory by half.
+        // One corner is moved at a time, because a copy of all the triangles would raise peak memory by half.
         Reordering by_leaf(triangle_bvh_.order(), workers);
         for (std::size_t corner = 0; corner < 3; ++corner)
             by_leaf.apply(triangles_, [corner](Triangle& triangle) -> Vec3d& { return triangle.corners[corner]; });
@@ -97,18 +77,15 @@ void Compound::build_bvhs(const Workers& workers) {
         }
     });
     triangle_bvh_.add_triangle_planes(triangles_, workers);
-    note(triangle_bvh_.view().bounds.low);
-    note(triangle_bvh_.view().bounds.high);
-}
-
-DistanceField Compound::build_distance_field(double cell, double most_cells, const Workers& workers) const {
-    return {std::array{solid_bvh_.view(), triangle_bvh_.view()}, cell, most_cells, workers};
+    extend_reach(triangle_bvh_.view().bounds.low);
+    extend_reach(triangle_bvh_.view().bounds.high);
 }
 
 CompoundView Compound::view() const {
-    const std::array bvhs{solid_bvh_.view(), triangle_bvh_.view()};
-    return {planes_,    hollow_spheres_, solids_, solid_planes_, solid_edges_,
-            triangles_, triangle_tags_,  bvhs[0], bvhs[1],       DistanceField(bvhs).view()};
+    CompoundView view{planes_,    hollow_spheres_, solids_,           solid_planes_,        solid_edges_,
+                      triangles_, triangle_tags_,  solid_bvh_.view(), triangle_bvh_.view(), {}};
+    for (const BvhView* bvh : {&view.solid_bvh, &view.triangle_bvh}) view.distance_field.contents.include(bvh->bounds);
+    return view;
 }
 
 }  // namespace carom

@@ -3,17 +3,15 @@
 #include <vector>
 
 #include "carom/collision/mesh.hpp"
-#include "carom/collision/primitives.hpp"
-#include "carom/math/transform.hpp"
 #include "collision/src/distance_field.hpp"
 
-// A body is all the geometry that moves as one rigid piece, whichever colliders it comes from.
+// A compound is all the geometry that moves as one rigid body, whichever colliders it comes from.
 namespace carom {
 
 /// What a primitive belongs to.
 struct Tag {
     std::uint32_t collider = 0;
-    std::int32_t feature = -1;  ///< A triangle's index in the mesh that was added, even if that is part of another.
+    std::int32_t feature = -1;  ///< A triangle's index in the mesh that was added, not its `Mesh::numbers`.
 
     auto operator<=>(const Tag&) const = default;
 };
@@ -24,7 +22,7 @@ struct Tagged {
     Tag tag;
 };
 
-/// A primitive that has a box, and is not a triangle.
+/// A primitive that goes in a BVH and is not a triangle.
 struct Solid {
     enum class Kind : std::uint8_t { capsule, strip, polytope };
 
@@ -32,7 +30,7 @@ struct Solid {
     Tag tag;
     Capsule capsule{};
     Strip strip{};
-    std::uint32_t first_plane = 0, plane_count = 0, first_edge = 0, edge_count = 0;
+    std::array<std::uint32_t, 2> planes{}, edges{};  ///< Of a polytope: the index of the first, and their number.
 };
 
 struct CompoundView {
@@ -44,7 +42,7 @@ struct CompoundView {
     std::span<const Triangle> triangles;
     std::span<const Tag> triangle_tags;
     BvhView solid_bvh, triangle_bvh;
-    DistanceFieldView distance_field;  ///< Of the solids and facets.
+    DistanceFieldView distance_field;  ///< Of the solids and the triangles.
 
     /// Calls `visit(primitive, tag)`.
     template <typename Visit>
@@ -52,12 +50,11 @@ struct CompoundView {
         const Solid& solid = solids[index];
         if (solid.kind == Solid::Kind::capsule) return visit(solid.capsule, solid.tag);
         if (solid.kind == Solid::Kind::strip) return visit(solid.strip, solid.tag);
-        visit(Polytope{solid_planes.subspan(solid.first_plane, solid.plane_count),
-                       solid_edges.subspan(solid.first_edge, solid.edge_count)},
-              solid.tag);
+        const auto part_of = [](const auto& all, const auto& range) { return all.subspan(range[0], range[1]); };
+        visit(Polytope{part_of(solid_planes, solid.planes), part_of(solid_edges, solid.edges)}, solid.tag);
     }
 
-    /// Calls `visit(primitive, tag)` for those that no box holds.
+    /// Calls `visit(primitive, tag)` for the primitives that are in no BVH.
     template <typename Visit>
     constexpr void visit_unbounded(const Visit& visit) const {
         for (const auto& [plane, tag] : planes) visit(plane, tag);
@@ -65,7 +62,7 @@ struct CompoundView {
     }
 };
 
-/// Takes primitives, and then arranges them for searching.
+/// Collects primitives, and then builds their BVHs.
 class Compound {
 public:
     void add(const Plane& plane, std::uint32_t collider);
@@ -74,24 +71,31 @@ public:
     void add(const Strip& strip, std::uint32_t collider);
     /// The solid behind all the planes.
     void add(std::span<const Plane> planes, std::uint32_t collider);
-    /// `vertices` take the place of the mesh's own. If it is not `numbered`, its triangles are no features.
+    /// `vertices` replace the mesh's own. Unless it is `numbered`, its triangles' tags have no feature.
     void add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint32_t collider, bool numbered);
 
     /// Makes room for this many triangles in all.
-    void reserve(std::size_t triangles);
+    void reserve(std::size_t triangles) {
+        triangles_.reserve(triangles);
+        triangle_tags_.reserve(triangles);
+    }
+
     /// Call once, after the last `add`.
     void build_bvhs(const Workers& workers);
 
-    /// See `DistanceField` for the first two.
-    [[nodiscard]] DistanceField build_distance_field(double cell, double most_cells, const Workers& workers) const;
-    /// Without a grid of clearances.
+    /// Its distance field has no cells.
     [[nodiscard]] CompoundView view() const;
     /// The largest finite coordinate, which sets the size of rounding errors.
     [[nodiscard]] double reach() const { return reach_; }
 
 private:
     void add_solid(const Solid& solid, const Bounds& bounds);
-    void note(const Vec3d& point);
+
+    void extend_reach(const Vec3d& point) {
+        for (int axis = 0; axis < 3; ++axis) {
+            if (std::isfinite(point[axis])) reach_ = max(reach_, abs(point[axis]));
+        }
+    }
 
     std::vector<Tagged<Plane>> planes_;
     std::vector<Tagged<HollowSphere>> hollow_spheres_;

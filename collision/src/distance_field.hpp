@@ -6,38 +6,32 @@
 
 #include "collision/src/bvh16.hpp"
 
-// Most particles are far from every surface. A grid of lower bounds on that distance lets them skip the trees.
+// Most particles are far from every surface. A grid of lower bounds on that distance lets them skip the BVHs.
 namespace carom {
 
 struct DistanceFieldView {
-    /// Distances are known up to this many cells.
+    /// Distances are stored up to this many cells from a surface.
     static constexpr double band = 4;
     static constexpr double levels_per_cell = 255 / band;
 
-    Bounds contents;                      ///< Around all that is measured.
-    std::span<const std::uint8_t> cells;  ///< x varies fastest. None if only `contents` is known.
-    Vec3d origin, counts;
+    Bounds contents{};                      ///< The box around all the surfaces.
+    std::span<const std::uint8_t> cells{};  ///< x varies fastest. Empty if only `contents` is known.
+    Vec3d origin{}, counts{};
     double per_cell = 1;  ///< One over a cell's side.
     double level = 0;     ///< The distance that a value of 1 stands for.
 
-    /// A lower bound of the distance from a point to the box around the contents. `Real` may be a SIMD batch.
-    template <typename Real>
-    [[nodiscard]] constexpr Real from_box(const Vec3<Real>& point) const {
-        const Vec3<Real> outside = max(cast<Real>(contents.low) - point, point - cast<Real>(contents.high));
-        return max(max(outside.x, outside.y), outside.z);
+    /// A point outside the grid gets the nearest cell, whose value is a lower bound for it too.
+    [[nodiscard]] constexpr Vec3<int> cell_of(const Vec3d& point) const {
+        return cast<int>(min(max((point - origin) * per_cell, Vec3d{}), counts - splat(1.0)));
     }
 
-    /// A point beyond the grid is further off than the border cell that this gives it.
-    template <typename Real>
-    [[nodiscard]] constexpr Real cell_of(const Vec3<Real>& point) const {
-        const Vec3<Real> cell =
-            min(max((point - cast<Real>(origin)) * Real(per_cell), splat(Real(0))), cast<Real>(counts - splat(1.0)));
-        return (whole(cell.z) * counts.y + whole(cell.y)) * counts.x + whole(cell.x);
-    }
-
-    /// A lower bound of the distance from a point to the contents.
+    /// A lower bound of the distance from a point to the surfaces.
     [[nodiscard]] CAROM_HOST_DEVICE double at(const Vec3d& point) const {
-        return cells.empty() ? from_box(point) : max(from_box(point), cells[std::size_t(int(cell_of(point)))] * level);
+        const Vec3d outside = max(contents.low - point, point - contents.high);
+        const double from_box = max(max(outside.x, outside.y), outside.z);
+        if (cells.empty()) return from_box;
+        const Vec3<int> cell = cell_of(point);
+        return max(from_box, cells[std::size_t((cell.z * int(counts.y) + cell.y) * int(counts.x) + cell.x)] * level);
     }
 
     /// Whether a cast is sure to touch nothing.
@@ -45,33 +39,21 @@ struct DistanceFieldView {
         const double room = at(cast.at(0.5)) - cast.radius - cast.tolerance;
         return room > 0 && square(2 * room) > length_squared(cast.move);
     }
-
-private:
-    template <typename Real>
-    [[nodiscard]] static constexpr Real whole(Real value) {
-        if constexpr (std::is_same_v<Real, double>) {
-            return double(int(value));
-        } else {
-            return floor(value);
-        }
-    }
 };
 
+struct CompoundView;
+
+/// Owns the cells of a compound's distance field.
 class DistanceField {
 public:
-    /// Knows only the box around the trees' items.
-    explicit DistanceField(std::span<const BvhView> bvhs = {});
-    /// With cells no smaller than `cell`, and larger if there would be more than `most_cells`.
-    DistanceField(std::span<const BvhView> bvhs, double cell, double most_cells, const Workers& workers);
+    /// The cells are no smaller than `cell`, and larger if there would be more than `most_cells`.
+    DistanceField(const CompoundView& body, double cell, double most_cells, const Workers& workers);
+    DistanceField(const DistanceField&) = delete;
 
-    [[nodiscard]] DistanceFieldView view() const {
-        DistanceFieldView view = layout_;
-        view.cells = cells_;
-        return view;
-    }
+    [[nodiscard]] const DistanceFieldView& view() const { return view_; }
 
 private:
-    DistanceFieldView layout_;
+    DistanceFieldView view_;
     std::vector<std::uint8_t> cells_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr float open_period = std::numeric_limits<float>::infinity();
 
-/// The last of the first fiftieth of some values, in some order.
+/// The 2nd percentile of some values in the given order.
 template <typename Order>
 double percentile(std::span<const double> values, const Order& order) {
     std::vector<double> first(values.size() / 50 + 1);
@@ -55,8 +55,7 @@ void Grid::fit_frame(std::vector<BoundingSphere>& sample, const Vec3d& periodic)
     origin_ = {};
     for (int axis = 0; axis < 3; ++axis) {
         if (periodic[axis] > 0) continue;
-        std::ranges::transform(sample, values.begin(),
-                               [&](const BoundingSphere& sphere) { return sphere.centre[axis]; });
+        std::ranges::transform(sample, values.begin(), [&](const auto& sphere) { return sphere.centre[axis]; });
         const double low = percentile(values, std::less{}), high = percentile(values, std::greater{});
         const double margin = 0.04 * (high - low) + 4 * typical;
         origin_[axis] = low - margin;
@@ -78,29 +77,29 @@ double Grid::spacing() const {
     return std::cbrt(double(extent_.x) * extent_.y * extent_.z / double(std::max<std::size_t>(items_.size(), 1)));
 }
 
-/// Completes the entries' kinds, and counts each.
-Grid::SizeCounts Grid::size_counts(std::span<Entry> entries) const {
-    SizeCounts size_counts;
+/// Adds each entry's size class to its kind, and counts the entries of each kind.
+Grid::SizeCounts Grid::classify(std::span<Entry> entries) const {
+    SizeCounts found;
     for (auto entry = entries.begin(); entry != entries.end();) {
         const std::uint32_t base = entry->cell;
         unsigned size = 0;
         while (entry->sphere.radius > size_limits_[size + 1]) ++size;
-        // Most are like the one before.
+        // Most entries are of the same kind as the one before.
         const auto first = entry;
-        float largest = size_counts.largest[base + size];
+        float largest = found.largest[base + size];
         do {
             largest = max(entry->sphere.radius, largest);
             entry++->cell = base + size;
         } while (entry != entries.end() && entry->cell == base && entry->sphere.radius > size_limits_[size] &&
                  entry->sphere.radius <= size_limits_[size + 1]);
-        size_counts.counts[base + size] += std::uint32_t(entry - first);
-        size_counts.largest[base + size] = largest;
+        found.counts[base + size] += std::uint32_t(entry - first);
+        found.largest[base + size] = largest;
     }
-    return size_counts;
+    return found;
 }
 
-/// A large sphere's search covers many of a small one's cells, so those may be widened as far as the small ones are
-/// sparse.
+/// The search around a large sphere covers many cells of a finer level. So those cells are widened toward the large
+/// sphere's size, as long as they hold no more than one sphere each on average.
 float Grid::widest_cell(const SizeCounts& all, unsigned kind) const {
     float width = 0;
     for (unsigned other = 0; other < RankLimits::most_levels; ++other) {
@@ -108,21 +107,21 @@ float Grid::widest_cell(const SizeCounts& all, unsigned kind) const {
         const bool meet = std::max(kind, other) >= sizes;
         if (meet && rows > float(all.counts[kind])) width = max(width, all.largest[other]);
     }
-    const auto holds_one = [&] {
+    const auto is_sparse = [&] {
         const Vec3f cells = max(extent_ / width, splat(1.0F));
         return cells.x * cells.y * cells.z >= float(all.counts[kind]);
     };
-    while (width > 2 * all.largest[kind] && width > 1e-30F && width < float(infinity) && !holds_one()) width *= 0.75F;
+    while (width > 2 * all.largest[kind] && width > 1e-30F && width < float(infinity) && !is_sparse()) width *= 0.75F;
     return width;
 }
 
 /// Returns whether any level's cells are wider than its spheres need.
 bool Grid::lay_out_levels(float growth, float widening) {
     SizeCounts all;
-    for (const SizeCounts& size_counts : chunk_counts_) {
+    for (const SizeCounts& found : chunk_counts_) {
         for (unsigned kind = 0; kind < RankLimits::most_levels; ++kind) {
-            all.counts[kind] += size_counts.counts[kind];
-            all.largest[kind] = max(all.largest[kind], size_counts.largest[kind]);
+            all.counts[kind] += found.counts[kind];
+            all.largest[kind] = max(all.largest[kind], found.largest[kind]);
         }
     }
     levels_.clear();
@@ -135,12 +134,12 @@ bool Grid::lay_out_levels(float growth, float widening) {
         GridLevel level{.first = ranks,
                         .end = ranks + all.counts[kind],
                         .passive = kind < sizes,
-                        .allowance = growth * all.largest[kind],
+                        .max_radius = growth * all.largest[kind],
                         .per_cell = {},
                         .first_cell = cells};
         ranks = level.end;
 
-        const float least = max(2 * level.allowance, 1e-30F), wide = widest_cell(all, kind) * widening;
+        const float least = max(2 * level.max_radius, 1e-30F), wide = widest_cell(all, kind) * widening;
         const float cell = wide > 2 * least ? wide : least;
         widened |= cell > least;
         for (int axis = 0; axis < 3; ++axis) {
@@ -166,16 +165,15 @@ bool Grid::lay_out_levels(float growth, float widening) {
     return widened;
 }
 
-/// Turns each cell's count into its first rank.
-void Grid::accumulate_starts(const Workers& workers) {
-    constexpr std::size_t range = 4 * chunk;
-    std::vector<std::uint32_t> sums(starts_.size() / range + 1);
-    workers.for_ranges(starts_.size(), range, [&](std::size_t first, std::size_t end) {
-        sums[first / range] = std::reduce(&starts_[first], &starts_[end]);
+/// Turns each cell's count into its first rank, by a parallel prefix sum.
+static void prefix_sum(const Buffer<std::uint32_t>& starts, std::size_t grain, const Workers& workers) {
+    std::vector<std::uint32_t> sums(starts.size() / grain + 1);
+    workers.for_ranges(starts.size(), grain, [&](std::size_t first, std::size_t end) {
+        sums[first / grain] = std::reduce(&starts[first], &starts[end]);
     });
     std::exclusive_scan(sums.begin(), sums.end(), sums.begin(), 0U);
-    workers.for_ranges(starts_.size(), range, [&](std::size_t first, std::size_t end) {
-        std::exclusive_scan(&starts_[first], &starts_[end], &starts_[first], sums[first / range]);
+    workers.for_ranges(starts.size(), grain, [&](std::size_t first, std::size_t end) {
+        std::exclusive_scan(&starts[first], &starts[end], &starts[first], sums[first / grain]);
     });
 }
 
@@ -203,12 +201,12 @@ std::uint64_t Grid::count_cells(const Workers& workers) {
         }
         pairs += sum;
     });
-    accumulate_starts(workers);
+    prefix_sum(starts_, 4 * chunk, workers);
     return pairs;
 }
 
-/// Gives each item its rank. The threads have filled each cell in any order, so with `ids` its place there becomes the
-/// number of lower ones.
+/// Gives each item its rank. The threads have filled each cell in any order, so with `ids` an item's place in its cell
+/// becomes the number of lower ids there.
 void Grid::place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const Workers& workers) {
     constexpr std::uint32_t usual = 4;  // A cell seldom holds more, so these are compared without a branch.
     items_.reset(entries_.size());
@@ -216,21 +214,21 @@ void Grid::place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const 
         column.reset(entries_.size() + group_size);
         std::fill_n(&column[entries_.size()], group_size, 0.0F);
     }
-    arrivals_.reset(ids.size() + usual);
-    std::fill_n(&arrivals_[ids.size()], usual, 0U);
+    cell_ids_.reset(ids.size() + usual);
+    std::fill_n(&cell_ids_[ids.size()], usual, 0U);
     workers.for_ranges(ids.size(), chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t item = first; item < end; ++item) {
-            arrivals_[starts_[entries_[item].cell] + entries_[item].rank] = ids[item];
+            cell_ids_[starts_[entries_[item].cell] + entries_[item].rank] = ids[item];
         }
     });
-    // Counting costs a comparison a pair, which is too much for a burst of points from one place, say.
+    // Counting takes one comparison for each pair in a cell, so crowded cells, as after a burst of points, are sorted.
     const bool crowded = !ids.empty() && pairs > 64 * ids.size();
     workers.for_ranges(crowded ? starts_.size() - 1 : 0, chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t cell = first; cell < end; ++cell)
-            std::sort(&arrivals_[starts_[cell]], &arrivals_[starts_[cell + 1]]);
+            std::sort(&cell_ids_[starts_[cell]], &cell_ids_[starts_[cell + 1]]);
     });
     const auto lower_ids = [&](std::uint32_t cell, std::uint32_t id) {
-        const std::uint32_t *const others = &arrivals_[starts_[cell]], count = starts_[cell + 1] - starts_[cell];
+        const std::uint32_t *const others = &cell_ids_[starts_[cell]], count = starts_[cell + 1] - starts_[cell];
         if (crowded) return std::uint32_t(std::lower_bound(others, others + count, id) - others);
         std::uint32_t lower = 0;
         for (std::uint32_t other = 0; other < usual; ++other)
@@ -241,18 +239,15 @@ void Grid::place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const 
     workers.for_ranges(entries_.size(), chunk, [&](std::size_t first, std::size_t end) {
         for (std::size_t item = first; item < end; ++item) {
             Entry& entry = entries_[item];
-            const std::uint32_t rank =
-                starts_[entry.cell] + (ids.empty() ? entry.rank : lower_ids(entry.cell, ids[item]));
+            const auto rank = starts_[entry.cell] + (ids.empty() ? entry.rank : lower_ids(entry.cell, ids[item]));
             entry.rank = rank;
             items_[rank] = std::uint32_t(item);
             for (int axis = 0; axis < 3; ++axis) columns_[axis][rank] = entry.sphere.centre[axis];
             columns_[3][rank] = entry.sphere.radius;
         }
     });
-    view_ = {{columns_[0].data(), columns_[1].data(), columns_[2].data(), columns_[3].data()},
-             starts_.data(),
-             levels_,
-             period_};
+    const SphereColumns spheres{columns_[0].data(), columns_[1].data(), columns_[2].data(), columns_[3].data()};
+    view_ = {spheres, starts_.data(), levels_, period_};
 }
 
 bool Grid::grow(std::uint32_t rank, const GridSphere& other, const RankLimits& own) {
@@ -265,7 +260,7 @@ bool Grid::grow(std::uint32_t rank, const GridSphere& other, const RankLimits& o
     while (rank >= levels_[level].end) ++level;
     // A search reads whole groups, and so up to one group past the end of its own ranks.
     const bool shared = own.first[level] > 0 && rank < own.first[level] + group_size && own != limits();
-    if (shared || radius > levels_[level].allowance) return false;
+    if (shared || radius > levels_[level].max_radius) return false;
     columns_[3][rank] = radius;
     return true;
 }

@@ -8,22 +8,22 @@
 #include "carom/math/vec3.hpp"
 #include "carom/parallel/simd.hpp"
 #include "carom/parallel/workers.hpp"
-#include "parallel/src/buffer.hpp"
+#include "parallel/src/memory.hpp"
 
-// Finds the spheres that overlap a given one, among many of any mix of sizes.
+// A hierarchical grid that finds the spheres that overlap a given one, among many of any mix of sizes.
 //
-// Spheres of like size share a level, whose cells are as wide as its largest. Cells repeat through space, so that a
-// sparse cloud or a far outlier needs no more of them than a dense heap. A sphere's rank is its place when all are
-// sorted by level, cell and id. It is a pure function of the spheres, whatever order they came in.
+// Spheres of similar size share a level, whose cells are as wide as its largest sphere. Cell indices wrap around, so a
+// sparse cloud or a far outlier needs no more cells than a dense heap. A sphere's rank is its index when all are sorted
+// by level, cell and id, so it does not depend on the order in which they were given.
 namespace carom {
 
 struct BoundingSphere {
     Vec3d centre;
     double radius = 0;
-    bool passive = false;  ///< Passive spheres are of no interest to each other.
+    bool passive = false;  ///< An overlap of two passive spheres is not reported.
 };
 
-/// A sphere in a grid's own axes and in float, grown to cover the rounding.
+/// A sphere in float, in the grid's own axes, and enlarged to cover the rounding.
 struct GridSphere {
     Vec3f centre;
     float radius;
@@ -32,12 +32,12 @@ struct GridSphere {
 struct GridLevel {
     std::uint32_t first = 0, end = 0;  ///< Its ranks.
     bool passive = false;
-    float allowance = 0;  ///< No sphere of this level may be larger.
+    float max_radius = 0;  ///< No sphere of this level may be larger.
     std::array<std::int32_t, 3> counts{};
     Vec3f per_cell;
     std::size_t first_cell = 0;
 
-    /// Along one axis, before it is wrapped into the level's cells.
+    /// The cell's index along one axis, before it is wrapped.
     [[nodiscard]] constexpr std::int64_t cell_at(float coordinate, int axis) const {
         const float scaled = clamp(coordinate * per_cell[axis], -0x1p40F, 0x1p40F);
         return std::int64_t(scaled) - std::int64_t(scaled < float(std::int64_t(scaled)));
@@ -57,7 +57,7 @@ struct RankLimits {
     bool operator==(const RankLimits&) const = default;
 };
 
-/// Spheres in columns, each readable for a group past the end.
+/// Spheres as a structure of arrays. Each array can be read for one group past its end.
 struct SphereColumns {
     const float *x, *y, *z, *radius;
 };
@@ -75,7 +75,7 @@ struct GridQuery {
     std::uint32_t from_rank = 0;
 };
 
-/// Some of what a search has found: pairs of a query's index and a sphere's rank.
+/// A batch of a search's results: pairs of a query's index and a sphere's rank.
 struct Overlaps {
     static constexpr unsigned capacity = 1024;
 
@@ -83,7 +83,7 @@ struct Overlaps {
     unsigned count;
 };
 
-/// Hands over the spheres that overlap each query, level by level. Their order depends on the grid alone.
+/// Passes the spheres that overlap each query to `take`, level by level. Their order depends only on the grid.
 template <Simd>
 void scan_grid(const GridView& grid, std::span<const GridQuery> queries, const RankLimits& limits,
                Callback<const Overlaps&> take);
@@ -98,10 +98,10 @@ public:
     struct Options {
         Vec3d periodic{};
         float growth = 1;   ///< Each sphere may later grow to this many times the largest of its level.
-        bool by_id = true;  ///< Otherwise the ranks within a cell are left to chance.
+        bool by_id = true;  ///< If false, the order within a cell depends on the threads.
     };
 
-    /// Sorts `sphere_of(item)` for each item that has an id.
+    /// Builds the grid over `sphere_of(item)` for each index of `ids`.
     template <typename SphereOf>
     void build(std::span<const std::uint32_t> ids, const SphereOf& sphere_of, const Options& options,
                const Workers& workers) {
@@ -116,11 +116,11 @@ public:
                     const BoundingSphere sphere = sphere_of(item);
                     entries_[item] = {convert(sphere), sphere.passive ? 0 : sizes, 0};
                 }
-                chunk_counts_[first / chunk] = size_counts(entries_.all().subspan(first, end - first));
+                chunk_counts_[first / chunk] = classify(entries_.all().subspan(first, end - first));
             });
             const bool widened = lay_out_levels(options.growth, std::ldexp(1.0F, -2 * attempt));
             const std::uint64_t pairs = count_cells(workers);
-            // Wider cells suit a cloud, but not a few dense heaps.
+            // Widened cells suit a cloud, but not a few dense heaps, so those are sorted again with narrower ones.
             if (pairs > 4 * ids.size() && widened) continue;
             return place(options.by_id ? ids : std::span<const std::uint32_t>(), pairs, workers);
         }
@@ -132,7 +132,7 @@ public:
     void prefetch(std::uint32_t item) const { __builtin_prefetch(&entries_[item].rank); }
     [[nodiscard]] std::span<const GridLevel> levels() const { return levels_; }
     [[nodiscard]] const Vec3f& period() const { return period_; }
-    /// The same in the world's axes.
+    /// `period` in the world's axes.
     [[nodiscard]] Vec3f world_period() const {
         Vec3f period;
         for (int axis = 0; axis < 3; ++axis) period[axes_[axis]] = period_[axis];
@@ -141,7 +141,7 @@ public:
     /// The side of a cube that holds one sphere, if they filled their bounding box evenly.
     [[nodiscard]] double spacing() const;
 
-    /// A sphere in float, grown to cover the rounding, but in the world's axes.
+    /// A sphere in float, relative to the grid's origin and enlarged to cover the rounding, but in the world's axes.
     [[nodiscard]] GridSphere near_origin(const BoundingSphere& sphere) const {
         const Vec3f centre = cast<float>(sphere.centre - origin_);
         return {centre, float(sphere.radius) * (1 + 0x1p-20F) + (max_norm(centre) + longest_period_) * 0x1p-21F};
@@ -154,15 +154,14 @@ public:
         return {{columns_[0][rank], columns_[1][rank], columns_[2][rank]}, columns_[3][rank]};
     }
 
-    /// Grows a sphere about its centre to hold another. Returns false, and leaves it, if its level allows no such size,
-    /// or if another thread may be reading it: other threads may search all but the caller's `own` ranks meanwhile.
+    /// Enlarges a sphere about its centre to hold another. Returns false and changes nothing if its level allows no
+    /// such size, or if another thread may be reading it. Other threads may search all but the caller's `own` ranks.
     bool grow(std::uint32_t rank, const GridSphere& other, const RankLimits& own);
 
-    /// For each level, the ranks of its slices from `first` to `end` when it is cut into `slices` along the longest
-    /// axis.
+    /// For each level, the ranks of slices `first` to `end` when it is cut into `slices` along the longest axis.
     [[nodiscard]] RankLimits limits(unsigned first = 0, unsigned end = 1, unsigned slices = 1) const;
 
-    /// False if a search from a rank is sure to find nothing within some limits, all of which lie above that rank.
+    /// False if a search around a rank is sure to find nothing within `limits`, all of which must lie above that rank.
     [[nodiscard]] bool reaches(std::uint32_t rank, const RankLimits& limits) const {
         const GridLevel& level = levels_[0];
         const std::int64_t layer = level.cell_at(columns_[2][rank], 2);
@@ -190,7 +189,7 @@ private:
 
     struct Entry {
         GridSphere sphere;
-        std::uint32_t cell;  ///< At first, its kind: its size, and whether it is passive.
+        std::uint32_t cell;  ///< At first its kind, which is its size class and whether it is passive.
         std::uint32_t rank;  ///< At first, its place in its cell.
     };
 
@@ -199,7 +198,7 @@ private:
         std::array<float, RankLimits::most_levels> largest{};
     };
 
-    [[nodiscard]] SizeCounts size_counts(std::span<Entry> entries) const;
+    [[nodiscard]] SizeCounts classify(std::span<Entry> entries) const;
     [[nodiscard]] static std::vector<std::uint32_t> sample_of(std::span<const std::uint32_t> ids,
                                                               const Workers& workers);
     void fit_frame(std::vector<BoundingSphere>& sample, const Vec3d& periodic);
@@ -208,19 +207,18 @@ private:
     /// Returns how many pairs share a cell.
     [[nodiscard]] std::uint64_t count_cells(const Workers& workers);
     void place(std::span<const std::uint32_t> ids, std::uint64_t pairs, const Workers& workers);
-    void accumulate_starts(const Workers& workers);
 
     Vec3d origin_;
     std::array<int, 3> axes_{};  ///< The world's axes, the longest last.
     Vec3f extent_, period_;
     float longest_period_ = 0;
-    std::array<float, sizes + 1> size_limits_{};  ///< Below and above each size.
+    std::array<float, sizes + 1> size_limits_{};  ///< The bounds of the size classes.
     std::array<std::uint8_t, RankLimits::most_levels> level_of_kind_{};
 
     std::vector<GridLevel> levels_;
     std::vector<SizeCounts> chunk_counts_;
     Buffer<Entry> entries_;
-    Buffer<std::uint32_t> starts_, arrivals_, items_;
+    Buffer<std::uint32_t> starts_, cell_ids_, items_;
     std::array<Buffer<float>, 4> columns_;
     GridView view_{};
 };

@@ -82,7 +82,7 @@ Bounds bounds_of(const Mesh& mesh) {
 
 MeshMeasures measure(const Mesh& mesh) {
     MeshMeasures measures{.bounds = bounds_of(mesh)};
-    // Tetrahedra on a far origin are huge and nearly cancel, so they stand on the mesh's own centre.
+    // The volume is a sum of tetrahedra. Their apex is the mesh's centre, because with a far one they nearly cancel.
     const Vec3d centre = measures.bounds.centre();
     for (const auto& [a, b, c] : mesh.triangles) {
         const Vec3d& corner = mesh.vertices[a];

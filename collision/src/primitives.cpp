@@ -11,7 +11,7 @@ namespace {
 // Directions closer than this many radians differ only by the rounding of a rotation.
 constexpr double parallel = 0x1p-44;
 
-/// The stretch of two planes' common line that lies behind all the others.
+/// The part of two planes' common line that lies behind all the other planes.
 std::optional<Edge> shared_edge(const Plane& a, const Plane& b, std::span<const Plane> planes) {
     const Vec3d direction = cross(a.normal, b.normal);
     if (length(direction) < parallel) return std::nullopt;
@@ -42,8 +42,8 @@ Triangle make_triangle(const Vec3d& a, const Vec3d& b, const Vec3d& c) {
     for (const int side : {1, 2}) {
         if (length_squared(triangle.edge(side).along) > length_squared(triangle.edge(longest).along)) longest = side;
     }
-    // A sliver's edges are nearly parallel, so their cross product is tilted by rounding, and its plane would miss the
-    // far corners by enough to leak. The height is at right angles to the base, and has no such fault.
+    // A thin triangle's edges are nearly parallel, so rounding tilts their cross product, and its plane would miss the
+    // far corners by enough to leak. The height is at right angles to the base, so their cross product is accurate.
     const Edge base = triangle.edge(longest);
     const Vec3d tip = triangle.corners[(longest + 2) % 3];
     const Vec3d height = tip - base.origin - base.along * fraction_along(tip, base.origin, base.along);

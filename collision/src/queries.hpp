@@ -4,13 +4,13 @@
 #include "collision/src/compound.hpp"
 #include "collision/src/traversal.hpp"
 
-// Questions to a whole body, in its own frame. `wanted(collider)` says which colliders count.
+// Queries of a whole compound, in its own frame. `wanted(collider)` says which colliders count.
 namespace carom {
 
 struct TaggedHit : Hit {
     Tag tag;
 
-    /// To an earlier one. Ties go by tag, so the order of the search does not matter.
+    /// Whether another hit is earlier. Ties are broken by tag, so the order of the search does not matter.
     [[nodiscard]] constexpr bool yields_to(const Hit& hit, const Tag& other) const {
         return hit.found() && (hit.fraction < fraction || (hit.fraction == fraction && other < tag));
     }
@@ -23,16 +23,6 @@ struct TaggedNearest : Nearest {
         return distance < other.distance || (distance == other.distance && tag < other.tag);
     }
 };
-
-template <typename Primitive>
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest_to(const Vec3d& point, const Primitive& primitive,
-                                                          double tolerance) {
-    if constexpr (requires { nearest(point, primitive, tolerance); }) {
-        return nearest(point, primitive, tolerance);
-    } else {
-        return nearest(point, primitive);
-    }
-}
 
 /// Calls `visit(primitive, tag)` for every solid that a cast may touch.
 template <typename Visit>
@@ -52,7 +42,7 @@ CAROM_HOST_DEVICE inline void visit_along(const CompoundView& body, const Cast& 
     });
 }
 
-/// Replaces `first` by a touch of one primitive, if that is earlier.
+/// Replaces `first` by the hit on one primitive, if that is earlier.
 template <typename Primitive, typename Wanted>
 CAROM_HOST_DEVICE inline void sweep_into(TaggedHit& first, const Cast& cast, const Primitive& primitive, const Tag& tag,
                                          const Wanted& wanted) {
@@ -60,8 +50,7 @@ CAROM_HOST_DEVICE inline void sweep_into(TaggedHit& first, const Cast& cast, con
     if (first.yields_to(hit, tag) && wanted(tag.collider)) first = {hit, tag};
 }
 
-/// The earlier of `first` and a touch of a solid. It takes copies, so that a GPU's caller can keep its own in
-/// registers.
+/// The earlier of `first` and the hits on the solids. It takes copies, so that a GPU can keep its own in registers.
 template <typename Wanted>
 [[nodiscard]] CAROM_DEVICE_CALL inline TaggedHit sweep_solids(const CompoundView& body, Cast cast, Wanted wanted,
                                                               TaggedHit first) {
@@ -84,7 +73,7 @@ template <typename Wanted>
     return first;
 }
 
-/// Lowers `best` to the body's nearest point, if that is nearer.
+/// Replaces `best` by the compound's nearest point, if that is nearer.
 template <typename Wanted>
 CAROM_DEVICE_CALL void find_nearest(const CompoundView& body, const Vec3d& point, const Wanted& wanted,
                                     TaggedNearest& best) {

@@ -4,10 +4,10 @@
 
 #include "collision/src/bvh4.hpp"
 
-// Searches of a tree: for what a bundle of casts may touch, and for what may be nearest to a point.
+// BVH traversals: for the items that some casts may touch, and for those that may be nearest to a point.
 namespace carom {
 
-/// A bundle of `BvhRay`s, laid out for vector code.
+/// A packet of `BvhRay`s, laid out for SIMD code.
 struct RayPacket {
     static constexpr unsigned capacity = 64;
 
@@ -24,7 +24,7 @@ struct RayPacket {
     }
 };
 
-/// An item that a probe may touch, though not before `fraction` of its move.
+/// An item that a ray may touch, though not before `fraction` of its move.
 struct Candidate {
     std::uint32_t ray, item;
     float fraction;
@@ -32,22 +32,22 @@ struct Candidate {
 
 using CandidateSink = Callback<std::span<const Candidate>>;
 
-/// Walks all the probes through the tree side by side. There is no branch to mispredict, and while one probe waits for
+/// Traverses the BVH with all the rays, interleaved. There is no branch to mispredict, and while one ray waits for
 /// memory the others go on.
 template <Simd>
 void traverse_packet(const BvhView& bvh, const RayPacket& rays, CandidateSink sink);
 
-/// Calls `visit(candidates)`, as often as it takes, with every item that a probe may touch.
+/// Calls `visit(candidates)`, maybe several times, with every item that a ray may touch.
 template <typename Visit>
 void for_candidates(const BvhView& bvh, const RayPacket& rays, const Visit& visit) {
     with_simd([&](auto simd) { traverse_packet<simd()>(bvh, rays, CandidateSink::to(visit)); });
 }
 
-/// `traverse_bvh4`, compiled once for all that the CPU asks of a GPU's tree.
+/// `traverse_bvh4` for the emulator. It is not a template, so that it is not inlined into every query on the CPU.
 void traverse_bvh4_into(const BvhView& bvh, const Cast& cast, const double& horizon, CandidateSink sink);
 
-/// Calls `visit(item, fraction)` for every item that one cast may touch. Those that it cannot touch by the share
-/// `horizon`, which `visit` may lower, may be left out.
+/// Calls `visit(item, fraction)` for every item that one cast may touch. It may skip the items that cannot be touched
+/// by the fraction `horizon`, which `visit` may lower.
 template <typename Visit>
 CAROM_HOST_DEVICE inline void for_candidates(const BvhView& bvh, const Cast& cast, const Visit& visit,
                                              const double& horizon = 1) {
@@ -65,7 +65,7 @@ CAROM_HOST_DEVICE inline void for_candidates(const BvhView& bvh, const Cast& cas
 #endif
 }
 
-/// Writes a lower bound of the distance from a point to each of a node's boxes, in the tree's frame.
+/// Writes a lower bound of the distance from a point to each of a node's boxes, in the BVH's frame.
 template <Simd>
 void box_distances(const Bvh16Node& node, const Vec3f& point, float* distances);
 
@@ -73,12 +73,12 @@ void box_distances(const Bvh16Node& node, const Vec3f& point, float* distances);
 template <Simd>
 float triangle_distances(const TrianglePlanes& triangle_planes, const Vec3f& point, float* distances);
 
-/// `for_nearest`, in a wide tree.
+/// `for_nearest` for a `Bvh16`.
 template <typename Measure>
 void find_nearest_bvh16(const BvhView& bvh, const Vec3d& point, const double& reach, const Measure& measure) {
     const Vec3f from = cast<float>(bvh.frame.to_bvh(point));
     const float margin = BvhFrame::margin * (1 + max_norm(from));
-    // Very far off, a float overflows to no number at all, and that must cull nothing.
+    // For a very distant point, the floats overflow to NaN, which must cull nothing.
     const auto in_reach = [&](float distance) { return !(distance - margin > max(reach, 0.0) * bvh.frame.scale); };
 
     std::array<std::pair<float, std::uint32_t>, BvhView::most_levels * group_size> stack;
@@ -96,11 +96,11 @@ void find_nearest_bvh16(const BvhView& bvh, const Vec3d& point, const double& re
                     [&](auto simd) { return triangle_distances<simd()>(bvh.triangle_planes[leaf], from, distances); });
             }
             if (!in_reach(least)) continue;
-            // The likeliest goes first, as it puts most of the others out of reach.
-            const auto likeliest = std::uint32_t(std::min_element(distances, distances + count) - distances);
-            measure(first + likeliest);
+            // The triangle with the least bound goes first, because it puts most of the others out of reach.
+            const auto best = std::uint32_t(std::min_element(distances, distances + count) - distances);
+            measure(first + best);
             for (std::uint32_t lane = 0; lane < count; ++lane) {
-                if (lane != likeliest && in_reach(distances[lane])) measure(first + lane);
+                if (lane != best && in_reach(distances[lane])) measure(first + lane);
             }
             continue;
         }

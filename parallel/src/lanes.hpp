@@ -6,16 +6,17 @@
 #include "carom/math/vec3.hpp"
 #include "carom/parallel/simd.hpp"
 
-// The vector types of the instruction set that this file is being compiled for, and the few operations that xsimd
-// lacks. Only files in a simd/ folder may include it, and only it and records.hpp hold intrinsics.
+// The SIMD types of the instruction set that this file is being compiled for, and the few operations that xsimd lacks.
+// Only files in a simd/ folder may include it, and only it and records.hpp use intrinsics.
 
-/// Marks a kernel's entry. With every callee inlined, the linker cannot hand its wide code to a narrower caller.
+/// Marks a kernel's entry point, and inlines all that it calls. Otherwise the linker could pick a copy of a shared
+/// function that uses instructions which the processor lacks.
 #define CAROM_SIMD_ENTRY [[gnu::flatten]]
 /// Instantiates a kernel for this instruction set.
 #define CAROM_SIMD_KERNEL(name) template decltype(name<built_simd>) name<built_simd>
 
 namespace carom {
-namespace {  // Each set has its own copy of these, under one name.
+namespace {  // Each instruction set has its own copy of these.
 
 #if defined(__AVX512F__)
 inline constexpr Simd built_simd = Simd::avx512;
@@ -27,9 +28,11 @@ inline constexpr Simd built_simd = Simd::baseline;
 
 using Floats = xsimd::batch<float>;
 using Doubles = xsimd::batch<double>;
+using Words = xsimd::batch<std::int32_t>;
 
 inline Floats load(const float* from) { return Floats::load_unaligned(from); }
 inline Doubles load(const double* from) { return Doubles::load_unaligned(from); }
+inline Words load_words(const void* from) { return Words::load_unaligned(static_cast<const std::int32_t*>(from)); }
 
 template <typename Column>
 inline Vec3<Doubles> load(const std::array<Column, 3>& columns, std::size_t at) {
@@ -52,7 +55,7 @@ xsimd::batch<Real> fused(xsimd::batch<Real> a, std::type_identity_t<xsimd::batch
 #endif
 }
 
-/// Within a few thousandths of 1 / sqrt(x), and several times sooner. Only for culling.
+/// Within a few thousandths of 1 / sqrt(x), and several times quicker. Only for culling.
 inline Floats rough_inverse_root(Floats x) {
 #if defined(__AVX512F__)
     return _mm512_rsqrt14_ps(x);
@@ -63,12 +66,11 @@ inline Floats rough_inverse_root(Floats x) {
 #endif
 }
 
-/// One bit a lane, the first lane lowest.
+/// A mask with one bit for each lane. The first lane's is the lowest.
 template <typename Real>
 unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
-    constexpr bool single = std::is_same_v<Real, float>;
+    [[maybe_unused]] constexpr bool single = std::is_same_v<Real, float>;
 #if defined(__AVX512F__)
-    static_cast<void>(single);
     return condition.data;
 #elif defined(__AVX2__)
     if constexpr (single) return unsigned(_mm256_movemask_ps(condition));
@@ -77,7 +79,6 @@ unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
     if constexpr (single) return unsigned(_mm_movemask_ps(condition));
     if constexpr (!single) return unsigned(_mm_movemask_pd(condition));
 #else
-    static_cast<void>(single);
     bool lanes[xsimd::batch<Real>::size];
     condition.store_unaligned(lanes);
     unsigned bits = 0;
@@ -89,10 +90,10 @@ unsigned bits_of(const xsimd::batch_bool<Real>& condition) {
 /// The bits of the first `count` lanes of a register of doubles.
 inline unsigned lanes_below(unsigned count) { return (1U << (count < Doubles::size ? count : Doubles::size)) - 1; }
 
-/// Likewise of a group.
+/// The bits of the first `count` lanes of a group.
 inline unsigned group_below(unsigned count) { return (1U << (count < group_size ? count : group_size)) - 1; }
 
-/// Calls `test(first)` for each register's worth of a group, and joins the conditions that it returns.
+/// Calls `test(first_lane)` for each register of floats in a group, and joins the conditions into one mask.
 template <typename Test>
 unsigned test_group(const Test& test) {
     unsigned bits = 0;
@@ -140,9 +141,7 @@ inline Doubles load_widened(const float* from) {
 #elif defined(__AVX2__)
     return _mm256_cvtps_pd(_mm_loadu_ps(from));
 #else
-    double lanes[Doubles::size];
-    for (unsigned lane = 0; lane < Doubles::size; ++lane) lanes[lane] = from[lane];
-    return load(lanes);
+    return Doubles::load_unaligned(from);
 #endif
 }
 
@@ -152,25 +151,20 @@ inline void store_narrowed(float* to, Doubles values) {
 #elif defined(__AVX2__)
     _mm_storeu_ps(to, _mm256_cvtpd_ps(values));
 #else
-    double lanes[Doubles::size];
-    values.store_unaligned(lanes);
-    for (const double lane : lanes) *to++ = float(lane);
+    values.store_unaligned(to);
 #endif
 }
 
-/// Which of the words in a register of floats' worth equal a value.
+/// A mask of the words that equal a value, among as many as a register has floats.
 inline unsigned bits_equal(const std::uint32_t* words, std::uint32_t value) {
 #if defined(__AVX512F__)
     return _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(words), _mm512_set1_epi32(int(value)));
 #else
-    using Words = xsimd::batch<std::int32_t>;
-    const Words differences =
-        Words::load_unaligned(reinterpret_cast<const std::int32_t*>(words)) ^ Words(std::int32_t(value));
-    return bits_of(xsimd::to_float(differences) == 0.0F);
+    return bits_of(xsimd::to_float(load_words(words) ^ Words(std::int32_t(value))) == 0.0F);
 #endif
 }
 
-/// Which of a group of bytes have any of some flags.
+/// A mask of the bytes in a group that have any of the `flags`.
 inline unsigned flagged(const std::uint8_t* bytes, std::uint8_t flags) {
 #if defined(__SSE2__)
     const __m128i masked =
@@ -185,23 +179,19 @@ inline unsigned flagged(const std::uint8_t* bytes, std::uint8_t flags) {
 
 /// The same for words.
 inline unsigned flagged(const std::uint32_t* words, std::uint32_t flags) {
-    using Words = xsimd::batch<std::int32_t>;
-    return test_group([&](unsigned lane) {
-        return xsimd::to_float(Words::load_unaligned(reinterpret_cast<const std::int32_t*>(words + lane)) &
-                               Words(std::int32_t(flags))) != 0.0F;
-    });
+    const Words mask = std::int32_t(flags);
+    return test_group([&](unsigned lane) { return xsimd::to_float(load_words(words + lane) & mask) != 0.0F; });
 }
 
 /// The reverse of `bits_of`. Higher bits are ignored.
 inline xsimd::batch_bool<double> conditions_of(unsigned bits) {
 #if defined(__AVX512F__)
-    return xsimd::batch_bool<double>(
-        __mmask8(bits));  // NOLINT(modernize-return-braced-init-list): braces would set one lane.
+    return xsimd::batch_bool<double>(__mmask8(bits));  // Braces would set only one lane.
 #else
-    using Words = xsimd::batch<std::int64_t>;
+    using Longs = xsimd::batch<std::int64_t>;
     static constexpr std::int64_t lanes[] = {1, 2, 4, 8};
-    // Under the bits of 1.0, so that no denormal is compared.
-    const Words ones = (Words(std::int64_t{bits}) & Words::load_unaligned(lanes)) | Words(0x3ff0000000000000);
+    // The bits go into the mantissa of 1.0, so that no denormal is compared.
+    const Longs ones = (Longs(std::int64_t{bits}) & Longs::load_unaligned(lanes)) | Longs(0x3ff0000000000000);
     return xsimd::bitwise_cast<Doubles>(ones) != 1.0;
 #endif
 }

@@ -5,7 +5,7 @@
 
 namespace carom {
 
-/// A value that is worked out when it is first needed, even by readers on several threads. A copy starts stale.
+/// A cached value that is computed when it is first needed, even by readers on several threads. A copy starts stale.
 template <typename Value>
 class Lazy {
 public:

@@ -2,7 +2,7 @@
 
 #include "parallel/src/lanes.hpp"
 
-// Moves records between memory, where each lies in one piece, and registers, where each has a lane.
+// Transposes between records in memory (an array of structures) and registers with a lane for each record.
 namespace carom {
 namespace {  // See lanes.hpp.
 
@@ -54,10 +54,9 @@ void store_records(Record* to, const Registers& registers) {
             return odd != 0 ? _mm512_unpackhi_pd(columns[at], columns[at + 1])
                             : _mm512_unpacklo_pd(columns[at], columns[at + 1]);
         };
-        const __m512d a = _mm512_shuffle_f64x2(pair(0), pair(2), 0x88),
-                      b = _mm512_shuffle_f64x2(pair(4), pair(6), 0x88);
-        const __m512d c = _mm512_shuffle_f64x2(pair(0), pair(2), 0xdd),
-                      d = _mm512_shuffle_f64x2(pair(4), pair(6), 0xdd);
+        const __m512d p0 = pair(0), p2 = pair(2), p4 = pair(4), p6 = pair(6);
+        const __m512d a = _mm512_shuffle_f64x2(p0, p2, 0x88), b = _mm512_shuffle_f64x2(p4, p6, 0x88);
+        const __m512d c = _mm512_shuffle_f64x2(p0, p2, 0xdd), d = _mm512_shuffle_f64x2(p4, p6, 0xdd);
         _mm512_storeu_pd(rows + 8 * odd, _mm512_shuffle_f64x2(a, b, 0x88));
         _mm512_storeu_pd(rows + 8 * (odd + 2), _mm512_shuffle_f64x2(c, d, 0x88));
         _mm512_storeu_pd(rows + 8 * (odd + 4), _mm512_shuffle_f64x2(a, b, 0xdd));
@@ -75,13 +74,13 @@ void store_records(Record* to, const Registers& registers) {
 /// Four floats that lie together in memory.
 using Quad [[gnu::vector_size(16), gnu::may_alias]] = float;
 
-/// The same, for each lane.
+/// A `Quad` for each lane.
 struct Quads {
     Vec3<Floats> vector;
     Floats rest;
 };
 
-/// Swaps rows and columns within each 128 bits. It is its own inverse.
+/// Transposes the 4x4 matrix in each 128 bits of the four registers.
 inline Quads transposed(const Quads& rows) {
     const auto& [a, b, c] = rows.vector;
     const Floats& d = rows.rest;
@@ -116,26 +115,7 @@ inline Quads gather_quads(const float* base, const std::uint32_t* at) {
     return transposed({{row(0), row(1), row(2)}, row(3)});
 }
 
-#if !defined(__AVX512F__)
-/// The reverse of `gather_quads`.
-inline void scatter_quads(float* base, const std::uint32_t* at, const Quads& quads) {
-    const auto row = [&](unsigned lane, Floats values) {
-#if defined(__AVX2__)
-        _mm256_storeu2_m128(base + at[lane + 4], base + at[lane], values);
-#else
-        values.store_unaligned(base + at[lane]);
-#endif
-    };
-    const Quads rows = transposed(quads);
-    row(0, rows.vector.x);
-    row(1, rows.vector.y);
-    row(2, rows.vector.z);
-    row(3, rows.rest);
-}
-
-#endif
-
-/// Two quads that follow each other.
+/// Eight floats that lie together in memory, for each lane.
 struct Eights {
     Quads first, second;
 };
@@ -158,6 +138,7 @@ inline Eights gather_eights(const float* base, const std::uint32_t* at) {
 #endif
 }
 
+/// The reverse of `gather_eights`.
 inline void scatter_eights(float* base, const std::uint32_t* at, const Eights& eights) {
 #if defined(__AVX512F__)
     const auto row = [&](unsigned lane, Floats first, Floats second) {
@@ -176,8 +157,22 @@ inline void scatter_eights(float* base, const std::uint32_t* at, const Eights& e
     row(2, first.vector.z, second.vector.z);
     row(3, first.rest, second.rest);
 #else
-    scatter_quads(base, at, eights.first);
-    scatter_quads(base + 4, at, eights.second);
+    const auto scatter = [at](float* to, const Quads& quads) {
+        const auto row = [&](unsigned lane, Floats values) {
+#if defined(__AVX2__)
+            _mm256_storeu2_m128(to + at[lane + 4], to + at[lane], values);
+#else
+            values.store_unaligned(to + at[lane]);
+#endif
+        };
+        const Quads rows = transposed(quads);
+        row(0, rows.vector.x);
+        row(1, rows.vector.y);
+        row(2, rows.vector.z);
+        row(3, rows.rest);
+    };
+    scatter(base, eights.first);
+    scatter(base + 4, eights.second);
 #endif
 }
 

@@ -36,11 +36,11 @@ struct Workers::Pool {
     explicit Pool(unsigned threads) : arena(int(threads)), plain_threads(thread_sanitizer ? threads : 1) {
         // TBB otherwise starts no more threads than there are cores, whatever was asked for.
         if (int(threads) > tbb::info::default_concurrency()) {
-            allowance.emplace(tbb::global_control::max_allowed_parallelism, harmless_limit(threads));
+            thread_limit.emplace(tbb::global_control::max_allowed_parallelism, harmless_limit(threads));
         }
     }
 
-    std::optional<tbb::global_control> allowance;
+    std::optional<tbb::global_control> thread_limit;
     tbb::task_arena arena;
     PlainThreads plain_threads;
 };
@@ -62,20 +62,21 @@ void Workers::run(std::size_t size, Callback<std::size_t> body) const {
         return;
     }
     if (thread_sanitizer) return pool_->plain_threads.run(size, body);
-    // Each thread starts on the same part of every loop, so that what one phase wrote is in its cache for the next.
+    // Each thread starts on the same range of every loop, so that what it wrote in one loop is in its cache for the
+    // next. It then takes work from the other ranges.
     struct alignas(128) Range {
         std::atomic<std::size_t> next;
         std::size_t end;
     };
-    std::vector<Range> parts(count_);
-    for (std::size_t part = 0; part < count_; ++part) {
-        parts[part].next = size * part / count_;
-        parts[part].end = size * (part + 1) / count_;
+    std::vector<Range> ranges(count_);
+    for (std::size_t range = 0; range < count_; ++range) {
+        ranges[range].next = size * range / count_;
+        ranges[range].end = size * (range + 1) / count_;
     }
     const auto work = [&](std::size_t /*task*/) {
         const DefaultFloatMode float_mode;
         for (unsigned tried = 0, own = current(); tried < count_; ++tried) {
-            auto& [next, end] = parts[(own + tried) % count_];
+            auto& [next, end] = ranges[(own + tried) % count_];
             for (std::size_t index = 0;
                  next < end && (index = next++) < end && !tbb::is_current_task_group_canceling();)
                 body(index);

@@ -1,4 +1,4 @@
-// The trees and grids only cull, so each must give exactly what trying everything gives.
+// The BVHs and grids only cull, so each must give exactly what trying everything gives.
 #include <gtest/gtest.h>
 
 #include <numeric>
@@ -11,7 +11,7 @@ namespace carom {
 namespace {
 
 /// Triangles of every size, slivers and flat ones among them, a few capsules, and some endless strips.
-Compound litter(Dice& dice, double scale, const Vec3d& centre) {
+Compound random_compound(Dice& dice, double scale, const Vec3d& centre) {
     Mesh mesh;
     for (std::uint32_t index = 0; index < 600; ++index) {
         const Vec3d a = dice.in_cube(1), side = dice.in_cube(index % 50 == 0 ? 1 : 0.1);
@@ -38,22 +38,21 @@ void visit_all(const CompoundView& body, const Visit& visit) {
         visit(body.triangles[triangle], body.triangle_tags[triangle]);
 }
 
-/// A body as a GPU sees it.
-struct Narrowed {
+/// A compound as a GPU sees it.
+struct WithBvh4 {
     Bvh4 solids, triangles;
     CompoundView view;
 
-    explicit Narrowed(const CompoundView& wide)
+    explicit WithBvh4(const CompoundView& wide)
         : solids(wide.solid_bvh, {}, Workers(1)), triangles(wide.triangle_bvh, wide.triangles, Workers(3)), view(wide) {
-        view.solid_bvh = wide.solid_bvh.narrowed({solids.nodes, solids.leaves.data(), solids.items.data()});
-        view.triangle_bvh =
-            wide.triangle_bvh.narrowed({triangles.nodes, triangles.leaves.data(), triangles.items.data()});
+        view.solid_bvh = wide.solid_bvh.with({solids.nodes, solids.leaves.data(), solids.items.data()});
+        view.triangle_bvh = wide.triangle_bvh.with({triangles.nodes, triangles.leaves.data(), triangles.items.data()});
     }
 };
 
-/// Runs a check on the wide trees with each instruction set, and then on the narrow ones.
+/// Runs a check on the BVH16 with each instruction set, and then on the BVH4.
 template <typename Check>
-void for_each_tree(const CompoundView& wide, const Narrowed& bvh4, const Check& check) {
+void for_each_bvh(const CompoundView& wide, const WithBvh4& bvh4, const Check& check) {
     for_each_simd([&] { check(wide); });
     check(bvh4.view);
 }
@@ -63,12 +62,12 @@ TEST(Bvh16, FindsTheSameTouchAndNearestPointAsTryingEverything) {
         const double scale = place.first;
         const Vec3d centre = splat(place.second);
         Dice dice(3);
-        const Compound body = litter(dice, scale, centre);
-        const DistanceField distance_field = body.build_distance_field(0.05 * scale, 1e5, Workers(1));
+        const Compound body = random_compound(dice, scale, centre);
+        const DistanceField distance_field(body.view(), 0.05 * scale, 1e5, Workers(1));
         CompoundView view = body.view();
         view.distance_field = distance_field.view();
 
-        const Narrowed bvh4(view);
+        const WithBvh4 bvh4(view);
 
         int hits = 0;
         for (int trial = 0; trial < 240; ++trial) {
@@ -85,7 +84,7 @@ TEST(Bvh16, FindsTheSameTouchAndNearestPointAsTryingEverything) {
             });
             hits += int(expected.found());
             EXPECT_LE(view.distance_field.at(cast.from), max(distance, 0.0));
-            for_each_tree(view, bvh4, [&](const CompoundView& searched) {
+            for_each_bvh(view, bvh4, [&](const CompoundView& searched) {
                 const TaggedHit hit = sweep(searched, cast, every_collider);
                 EXPECT_EQ(hit.fraction, expected.fraction) << scale << ' ' << trial;
                 EXPECT_EQ(hit.tag, expected.tag);
@@ -111,12 +110,12 @@ TEST(Bvh16, FindsTheNearestPointFromAfarAmongNeedles) {
     body.add(mesh, mesh.vertices, 0, true);
     body.build_bvhs(Workers(1));
     const CompoundView view = body.view();
-    const Narrowed bvh4(view);
+    const WithBvh4 bvh4(view);
     for (int trial = 0; trial < 600; ++trial) {
         const Vec3d point = dice.in_cube(std::ldexp(1, trial % 3 == 0 ? trial / 8 : trial % 4));
         double distance = infinity;
         for (const Triangle& triangle : view.triangles) distance = min(distance, nearest(point, triangle).distance);
-        for_each_tree(view, bvh4, [&](const CompoundView& searched) {
+        for_each_bvh(view, bvh4, [&](const CompoundView& searched) {
             TaggedNearest best;
             find_nearest(searched, point, every_collider, best);
             EXPECT_DOUBLE_EQ(best.distance, distance) << trial;
@@ -130,7 +129,7 @@ TEST(Bvh16, OffersATriangleToAPointThatFliesInItsPlane) {
     body.add(mesh, mesh.vertices, 0, true);
     body.build_bvhs(Workers(1));
     for (const double drift : {0.0, 0.2}) {
-        for_each_tree(body.view(), Narrowed(body.view()), [&](const CompoundView& searched) {
+        for_each_bvh(body.view(), WithBvh4(body.view()), [&](const CompoundView& searched) {
             const Cast cast{{-0.99, 0, 0.4}, {1, 0, drift}, 1e-9};
             EXPECT_NEAR(sweep(searched, cast, every_collider).fraction, 0.99, 1e-8);
         });
@@ -144,7 +143,7 @@ TEST(Bvh16, OffersASpeckToABallThatDwarfsIt) {
         body.add(mesh, mesh.vertices, 0, true);
         body.build_bvhs(Workers(1));
         for (const double stride : {10, 100, 1000}) {
-            for_each_tree(body.view(), Narrowed(body.view()), [&](const CompoundView& searched) {
+            for_each_bvh(body.view(), WithBvh4(body.view()), [&](const CompoundView& searched) {
                 const TaggedHit hit = sweep(searched, {{-5, 0.6, 0}, {stride, 0, 0}, 1}, every_collider);
                 EXPECT_NEAR(hit.fraction * stride, 5 - 0.8, 1e-5) << size;
             });
@@ -157,7 +156,7 @@ TEST(Bvh16, HoldsThousandsOfCopiesOfOneTriangle) {
     Compound body;
     body.add(mesh, mesh.vertices, 0, true);
     body.build_bvhs(Workers(1));
-    for_each_tree(body.view(), Narrowed(body.view()), [](const CompoundView& searched) {
+    for_each_bvh(body.view(), WithBvh4(body.view()), [](const CompoundView& searched) {
         const TaggedHit hit = sweep(searched, {{0.2, 1, 0.2}, {0, -2, 0}}, every_collider);
         EXPECT_EQ(hit.fraction, 0.5);
         EXPECT_EQ(hit.tag.feature, 0);

@@ -46,7 +46,7 @@ TEST(Sweep, ASliversPlaneHoldsItsCorners) {
     for (const Vec3d& corner : sliver.corners) EXPECT_NEAR(dot(sliver.normal, corner), 0, 1e-15);
 }
 
-/// Walks a ball forward by its distance to the shape, which never oversteps. It shares no formula with the sweeps.
+/// Conservative advancement: moves a ball on by its distance to the shape. It shares no formula with the sweeps.
 template <typename Primitive>
 double share_by_distance(const Cast& cast, const Primitive& primitive) {
     double fraction = 0;
@@ -77,7 +77,7 @@ void expect_sweeps_agree_with_distances(const Primitive& primitive) {
     EXPECT_GT(hits, 20);
 }
 
-TEST(Sweep, AgreesWithWalkingByTheDistanceOnEveryPrimitive) {
+TEST(Sweep, AgreesWithConservativeAdvancementOnEveryPrimitive) {
     expect_sweeps_agree_with_distances(Plane{{0.6, 0.8, 0}, -0.3});
     expect_sweeps_agree_with_distances(Capsule{{{-0.5, 0, 0.2}, {1, 0.4, 0}}, 0.3});
     expect_sweeps_agree_with_distances(Capsule{{{0.1, 0, 0.2}, {}}, 0.7});

@@ -7,7 +7,7 @@
 namespace carom::engine::cuda {
 namespace {
 
-TEST(DeviceParticles, ParticlesComeHomeOnlyWhenTheyAreLookedAt) {
+TEST(DeviceParticles, ParticlesAreFetchedOnlyWhenTheHostReadsThem) {
     Emulator executor;
     DeviceParticles device_particles(executor);
     Particles particles;

@@ -102,7 +102,7 @@ TEST_P(OnDevice, ManyMovingCollidersGiveTheSameBits) {
 }
 
 TEST_P(OnDevice, EveryKindOfBounceOffFineMeshesGivesTheSameBits) {
-    // The largest balls have more triangles in reach than a walk has room for.
+    // The largest balls have more triangles in reach than a traversal has room for.
     Scene scene = parse_scene(R"(
 world.particle_collisions = false
 materials.default = { restitution = 0.95, friction = 0.4 }
@@ -137,7 +137,7 @@ colliders = [{ shape = "plane" }, { shape = "plane", normal = [1, 0, 0], respons
     EXPECT_GT(end.totals()[EventKind::cross], 100U);
 }
 
-TEST_P(OnDevice, FastPointsThatSkimABowlSlideAlongIt) {
+TEST_P(OnDevice, FastPointsThatSkimAHollowSphereSlideAlongIt) {
     const World end = expect_same_run(parse_scene(R"(
 world.particle_collisions = false
 materials.default = { restitution = 0.5, friction = 0 }

@@ -14,7 +14,7 @@
 namespace carom::engine::cuda {
 namespace {
 
-/// Its ballot also orders memory, as a GPU's need not, so this cannot show that a gather beside one is missing.
+/// Its ballot also orders memory, which a GPU's need not, so this cannot show that a `sync` beside one is missing.
 struct HostWarp {
     static constexpr unsigned size = 32;
 
@@ -55,7 +55,8 @@ class OneWarp final : public Emulator {
     }
 };
 
-/// Points and balls in a can. The first is outside, and meets all of a fine mesh at once, which overfills a walk.
+/// Points and balls in a can. The first is outside, and meets all of a fine mesh at once, which overfills the list of
+/// candidate triangles.
 std::vector<Particle> points_and_balls() {
     std::vector<Particle> particles;
     for (ParticleId id = 0; id < 90; ++id) {

@@ -35,10 +35,10 @@ RC_GTEST_PROP(Quaternion, ComesFromAnAxisAndAngleAndGivesThemBack, ()) {
 
 RC_GTEST_PROP(Quaternion, BlendsAlongTheShorterArc, ()) {
     const Quatd a = any_rotation(), b = any_rotation();
-    const double share = any_number(0, 1);
-    RC_ASSERT(agree(slerp(a, b, share), glm::slerp(to_glm(a), to_glm(b), share)));
+    const double fraction = any_number(0, 1);
+    RC_ASSERT(agree(slerp(a, b, fraction), glm::slerp(to_glm(a), to_glm(b), fraction)));
     RC_ASSERT(agree(nlerp(a, b, 0.5), glm::slerp(to_glm(a), to_glm(b), 0.5)));
-    RC_ASSERT(agree(slerp(a, -a, share), to_glm(a)));
+    RC_ASSERT(agree(slerp(a, -a, fraction), to_glm(a)));
 }
 
 TEST(Quaternion, ATinyTurnKeepsItsDigits) {

@@ -72,7 +72,7 @@ TEST(SameBits, FromAnyThreadsInstructionSetBatchingOrSnapshot) {
     }
 }
 
-TEST(SameBits, ForAParticleInAVolleyAndOneOnItsOwn) {
+TEST(SameBits, ForAParticleInACastPacketAndOneOnItsOwn) {
     for (const World& start : {sprayed_cone(0), sprayed_cone(0.02), sprayed_cone(0.02, 2), sprayed_channel()}) {
         World together = start;
         together.step(compared_steps);

@@ -12,39 +12,40 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 /// Parents come after their children, and about a third of the colliders move.
-std::vector<Collider> random_tree(std::uint32_t count) {
+std::vector<Collider> random_hierarchy(std::uint32_t count) {
     Random random(1, Stream::launch, 0, 0);
-    std::vector<Collider> tree(count);
+    std::vector<Collider> colliders(count);
     for (std::uint32_t id = 0; id < count; ++id) {
-        tree[id].transform = {random.direction(), from_rotation_vector(random.direction()), 0.5 + random.uniform()};
-        if (id + 4 < count) tree[id].parent = id + 1 + std::uint32_t(4 * random.uniform());
-        if (random.uniform() < 0.3) tree[id].motion = {random.direction(), random.direction(), random.direction()};
+        colliders[id].transform = {random.direction(), from_rotation_vector(random.direction()),
+                                   0.5 + random.uniform()};
+        if (id + 4 < count) colliders[id].parent = id + 1 + std::uint32_t(4 * random.uniform());
+        if (random.uniform() < 0.3) colliders[id].motion = {random.direction(), random.direction(), random.direction()};
     }
-    return tree;
+    return colliders;
 }
 
-std::vector<double> knots_of(const Trajectories& trajectories, std::size_t carrier) {
+std::vector<double> knots_of(const Trajectories& trajectories, std::size_t frame) {
     std::vector<double> knots;
-    for (std::size_t point = 0; point < trajectories.of(carrier).size(); point += 2) {
-        knots.push_back(trajectories.of(carrier)[point].time);
+    for (std::size_t point = 0; point < trajectories.of(frame).size(); point += 2) {
+        knots.push_back(trajectories.of(frame)[point].time);
     }
     return knots;
 }
 
 TEST(Hierarchy, PosesAreThoseOfApplyingEachAncestorInTurn) {
-    const std::vector<Collider> tree = random_tree(40);
-    const Hierarchy hierarchy(tree);
+    const std::vector<Collider> colliders = random_hierarchy(40);
+    const Hierarchy hierarchy(colliders);
     const Trajectories trajectories = hierarchy.trajectories(1.4, 1.5, 0.05);
 
-    for (ColliderId id = 0; id < tree.size(); ++id) {
+    for (ColliderId id = 0; id < colliders.size(); ++id) {
         Vec3d expected{1, 2, 3};
-        for (std::optional link = id; link; link = tree[*link].parent) {
-            expected = apply(moved(tree[*link].transform, tree[*link].motion, 1.5), expected);
+        for (std::optional link = id; link; link = colliders[*link].parent) {
+            expected = apply(moved(colliders[*link].transform, colliders[*link].motion, 1.5), expected);
         }
         EXPECT_TRUE(near(apply(hierarchy.pose(id, 1.5), {1, 2, 3}), expected));
-        const auto carrier = hierarchy.moving_frame_of(id);
-        if (!carrier) continue;
-        for (const auto& [time, pose] : trajectories.of(*carrier)) {
+        const auto frame = hierarchy.moving_frame_of(id);
+        if (!frame) continue;
+        for (const auto& [time, pose] : trajectories.of(*frame)) {
             EXPECT_EQ(pose * hierarchy.in_moving_frame(id), hierarchy.pose(id, time));
         }
     }
@@ -60,7 +61,9 @@ TEST(Hierarchy, ADeepChainNeedsNoDeepStack) {
 }
 
 TEST(Hierarchy, RefusesCyclesMissingParentsAndRunawayScales) {
-    const auto build = [](const std::vector<Collider>& tree) { return refusal([&] { return Hierarchy(tree); }); };
+    const auto build = [](const std::vector<Collider>& colliders) {
+        return refusal([&] { return Hierarchy(colliders); });
+    };
     EXPECT_THAT(build({{.name = "a", .parent = 1}, {.name = "b", .parent = 2}, {.name = "c", .parent = 1}}),
                 HasSubstr("'b' is its own ancestor"));
     EXPECT_THAT(build({{.name = "a", .parent = 1}}), HasSubstr("'a' does not exist"));
@@ -86,7 +89,7 @@ TEST(Hierarchy, KnotsBoundTheTurnOfNestedSpinsAndStopAtAStart) {
     }
 }
 
-TEST(Hierarchy, ACarrierHasTheKnotsOfItsAncestorsAndOfNoOther) {
+TEST(Hierarchy, AMovingFrameHasTheKnotsOfItsAncestorsAndOfNoOther) {
     const auto keyed = [](double time) { return Motion{.keyframes = {{time, {}, {}}, {9, {1, 0, 0}, {}}}}; };
     const Hierarchy hierarchy(std::vector<Collider>{{.motion = keyed(0.5)},
                                                     {.parent = 0, .motion = keyed(0.25)},
@@ -102,17 +105,17 @@ TEST(Hierarchy, ACarrierHasTheKnotsOfItsAncestorsAndOfNoOther) {
 }
 
 TEST(Hierarchy, ABeltIsInheritedTurnedAndRamped) {
-    std::vector<Collider> tree{
+    std::vector<Collider> colliders{
         {.transform = {.rotation = from_axis_degrees<double>({0, 0, 1}, 90), .scale = 2}},
         {.parent = 0, .motion = {.velocity = {0, 0, 9}, .surface_velocity = {1, 0, 0}, .ramp = 2}},
         {.transform = {.rotation = from_axis_degrees<double>({1, 1, 0}, 33)}, .parent = 1}};
-    Hierarchy hierarchy(tree);
+    Hierarchy hierarchy(colliders);
     EXPECT_THAT(hierarchy.belts(), ElementsAre(1, 2));
     EXPECT_TRUE(near(hierarchy.surface_velocity(2, 1), {0, 1, 0}));
     EXPECT_TRUE(near(hierarchy.surface_velocity(2, 5), {0, 2, 0}));
 
-    tree[1].motion = {.velocity = {1, 0, 0}};
-    hierarchy.update_moving_frame(1, tree[1]);
+    colliders[1].motion = {.velocity = {1, 0, 0}};
+    hierarchy.update_moving_frame(1, colliders[1]);
     EXPECT_TRUE(hierarchy.belts().empty());
     EXPECT_TRUE(near(hierarchy.pose(2, 3).position, {0, 6, 0}));
 }

@@ -11,7 +11,7 @@
 namespace carom {
 namespace {
 
-// A query builds the scenery under a lock, on the very threads that ask it.
+// A query builds the BVHs under a lock, on the very threads that ask it.
 TEST(Workers, AThreadThatWaitsForAnInnerLoopStartsNothingOfTheOuterOne) {
     constexpr int trials = 1000;
     const Workers workers(16);

@@ -8,27 +8,26 @@
 namespace carom {
 namespace {
 
-/// Up to a group of consecutive ranks, some of which overlap a query. Listing those is left for later, so that no test
-/// waits for the one before.
-struct Catch {
+/// Which of up to a group of consecutive ranks overlap a query. They are listed later, so that no test has to wait for
+/// the one before.
+struct OverlapMask {
     std::uint32_t query, first, bits;
 };
 
-struct Catches {
+struct MaskBuffer {
     static constexpr unsigned capacity = 256;
 
-    Catch items[capacity];
+    OverlapMask items[capacity];
     Callback<const Overlaps&> take;
 
-    [[gnu::noinline]] CAROM_SIMD_ENTRY void hand_over(unsigned count) const {
-        using Words = xsimd::batch<std::uint32_t>;
+    [[gnu::noinline]] CAROM_SIMD_ENTRY void flush(unsigned count) const {
         Overlaps found;
         unsigned size = 0;
-        for (const Catch& caught : std::span(items, count)) {
+        for (const OverlapMask& mask : std::span(items, count)) {
             for (unsigned lane = 0; lane < group_size; lane += Words::size)
-                Words(caught.query).store_unaligned(&found.queries[size + lane]);
-            size += append(&found.ranks[size], lane_numbers, caught.bits, caught.first);
-            if (size <= Overlaps::capacity - group_size && &caught != &items[count - 1]) continue;
+                xsimd::batch<std::uint32_t>(mask.query).store_unaligned(&found.queries[size + lane]);
+            size += append(&found.ranks[size], lane_numbers, mask.bits, mask.first);
+            if (size <= Overlaps::capacity - group_size && &mask != &items[count - 1]) continue;
             found.count = size;
             take(found);
             size = 0;
@@ -39,10 +38,10 @@ struct Catches {
 template <bool periodic>
 class Scanner {
 public:
-    Scanner(const SphereColumns& spheres, const Vec3f& period, Catches& catches)
-        : spheres_(spheres), period_(cast<Floats>(period)), catches_(catches) {}
+    Scanner(const SphereColumns& spheres, const Vec3f& period, MaskBuffer& masks)
+        : spheres_(spheres), period_(cast<Floats>(period)), masks_(masks) {}
 
-    void ask(std::uint32_t query, const GridSphere& sphere) {
+    void set_query(std::uint32_t query, const GridSphere& sphere) {
         query_ = query;
         centre_ = cast<Floats>(sphere.centre);
         radius_ = sphere.radius;
@@ -56,7 +55,7 @@ public:
         }
     }
 
-    /// The same without a branch, for a run that is seldom long. Only nine may follow each other.
+    /// The same for a range that is seldom long, with fewer branches. At most nine calls may follow a `set_query`.
     void scan_short(std::uint32_t first, std::uint32_t end) {
         const std::uint32_t size = std::max(first, end) - first;
         if (size > group_size) [[unlikely]]
@@ -64,7 +63,7 @@ public:
         scan_group(first, size);
     }
 
-    void finish() { catches_.hand_over(count_); }
+    void finish() { masks_.flush(count_); }
 
 private:
     void scan_group(std::uint32_t first, unsigned size) {
@@ -72,20 +71,19 @@ private:
         for (unsigned lane = 0; lane < group_size && (lane == 0 || lane < size); lane += Floats::size)
             bits |= bits_of(overlaps(first + lane)) << lane;
         bits &= (1U << size) - 1;
-        catches_.items[count_] = {query_, first, bits};
+        masks_.items[count_] = {query_, first, bits};
         count_ += unsigned(bits != 0);
     }
 
     void make_room() {
-        if (count_ <= Catches::capacity - 9) [[likely]]
+        if (count_ <= MaskBuffer::capacity - 9) [[likely]]
             return;
-        catches_.hand_over(count_);
+        masks_.flush(count_);
         count_ = 0;
     }
 
     [[nodiscard]] xsimd::batch_bool<float> overlaps(std::size_t rank) const {
-        Vec3<Floats> apart =
-            Vec3<Floats>{load(spheres_.x + rank), load(spheres_.y + rank), load(spheres_.z + rank)} - centre_;
+        auto apart = Vec3<Floats>{load(spheres_.x + rank), load(spheres_.y + rank), load(spheres_.z + rank)} - centre_;
         if constexpr (periodic) {
             apart = max(apart, -apart);
             apart = min(apart, period_ - apart);
@@ -96,7 +94,7 @@ private:
     SphereColumns spheres_;
     Vec3<Floats> period_, centre_;
     Floats radius_;
-    Catches& catches_;
+    MaskBuffer& masks_;
     std::uint32_t query_ = 0;
     unsigned count_ = 0;
 };
@@ -106,7 +104,7 @@ struct CellRun {
     std::int32_t first, count;
 
     CellRun(const GridLevel& level, const GridSphere& sphere, int axis) {
-        const float reach = sphere.radius + level.allowance;
+        const float reach = sphere.radius + level.max_radius;
         const std::int64_t low = level.cell_at(sphere.centre[axis] - reach, axis);
         const std::int64_t span = level.cell_at(sphere.centre[axis] + reach, axis) - low + 1;
         const bool all = span >= level.counts[axis];
@@ -128,7 +126,7 @@ public:
                        sphere.centre.z * level_.per_cell.z};
         const float inside = min(min(min(at.x - 1, at.y), at.z),
                                  min(min(float(width - 1) - at.x, float(rows) - at.y), float(layers) - at.z));
-        if (inside > 0 && sphere.radius <= level_.allowance && rows >= 3 && layers >= 3) [[likely]]
+        if (inside > 0 && sphere.radius <= level_.max_radius && rows >= 3 && layers >= 3) [[likely]]
             return scan_around(cast<std::int32_t>(at), first);
         if (width * rows * layers == 1) return scanner_.scan(first, end_);
         scan_box(sphere, first);
@@ -188,10 +186,10 @@ void with_scanner(const SphereColumns& spheres, const Vec3f& period, Callback<co
         search(scanner);
         scanner.finish();
     };
-    Catches catches;
-    catches.take = take;
-    if (min(min(period.x, period.y), period.z) < float(infinity)) return run(Scanner<true>(spheres, period, catches));
-    run(Scanner<false>(spheres, period, catches));
+    MaskBuffer masks;
+    masks.take = take;
+    if (min(min(period.x, period.y), period.z) < float(infinity)) return run(Scanner<true>(spheres, period, masks));
+    run(Scanner<false>(spheres, period, masks));
 }
 
 }  // namespace
@@ -207,7 +205,7 @@ CAROM_SIMD_ENTRY void scan_grid(const GridView& grid, std::span<const GridQuery>
                 const GridQuery& query = queries[number];
                 const std::uint32_t first = std::max(least, query.from_rank);
                 if (first >= end || (query.passive && level.passive)) continue;
-                scanner.ask(number, query.sphere);
+                scanner.set_query(number, query.sphere);
                 search.run(query.sphere, first);
             }
         }
@@ -219,7 +217,7 @@ CAROM_SIMD_ENTRY void scan_list(const SphereColumns& spheres, std::uint32_t coun
                                 std::span<const GridQuery> queries, Callback<const Overlaps&> take) {
     with_scanner(spheres, period, take, [&](auto& scanner) {
         for (std::uint32_t number = 0; number < queries.size(); ++number) {
-            scanner.ask(number, queries[number].sphere);
+            scanner.set_query(number, queries[number].sphere);
             scanner.scan(0, count);
         }
     });

@@ -131,8 +131,7 @@ private:
         }
     }
 
-    /// With drag, a bounce changes the chord's velocity by another amount than the particle's, so it is worked out
-    /// anew.
+    /// With drag, a bounce does not change the chord's velocity by as much as the particle's, so it is recomputed.
     void update_chords() {
         for (const std::uint32_t lane : packet_.bounced.all())
             packet_.chord_velocity.set(lane, fall_at(lane).chord_velocity(packet_.velocity.get(lane)));

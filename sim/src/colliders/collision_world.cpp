@@ -189,8 +189,7 @@ void CollisionWorld::fit_distance_fields(std::size_t count, double room, const W
         const bool too_short = room * group.view.distance_field.per_cell > DistanceFieldView::band;
         const bool too_coarse = cells > 3 * group.asked_cells || cell < group.asked_cell / 16;
         if (!too_coarse && (!too_short || group.view.distance_field.cells.empty())) continue;
-        group.distance_field =
-            std::make_shared<const DistanceField>(group.body->build_distance_field(cell, cells, workers));
+        group.distance_field = std::make_shared<const DistanceField>(group.view, cell, cells, workers);
         group.view.distance_field = group.distance_field->view();
         group.asked_cell = cell;
         group.asked_cells = cells;

@@ -215,7 +215,7 @@ struct Manifold {
 template <typename Primitive, typename Visit>
 CAROM_HOST_DEVICE inline void measure_near(const Stage& stage, const Cast& ball, const Quatd* rotation, Mask mask,
                                            const Primitive& primitive, const Tag& tag, const Visit& visit) {
-    TaggedNearest found{nearest_to(ball.from, primitive, ball.tolerance), tag};
+    TaggedNearest found{nearest(ball.from, primitive, ball.tolerance), tag};
     const SurfaceProperties& surface = stage.surfaces[tag.collider];
     if (!(found.distance <= ball.radius) || (surface.mask & mask) == 0) return;
     if (rotation != nullptr) {

@@ -37,10 +37,6 @@ void MapSums::add(std::uint32_t triangle, std::uint32_t place, double amount) {
     static_cast<void>(set(triangle, place, {}));
 }
 
-void MapSums::add(std::uint32_t triangle, std::uint32_t place, const ExactSum& amount) {
-    amount.visit_terms([&](double term) { add(triangle, place, term); });
-}
-
 void MapSums::add(std::span<const TriangleLoad> loads) {
     DoubleSum<TwoDoubles>* const impact_sums = pairs_[0].data();
     std::uint16_t* const hits = hits_.data();

@@ -4,7 +4,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "parallel/src/pages.hpp"
+#include "parallel/src/memory.hpp"
 #include "sim/src/measure/sums.hpp"
 
 namespace carom::engine {
@@ -19,7 +19,9 @@ public:
 
     // Amounts must have been through `ExactSum::fit`.
     void add(std::uint32_t triangle, std::uint32_t place, double amount);
-    void add(std::uint32_t triangle, std::uint32_t place, const ExactSum& amount);
+    void add(std::uint32_t triangle, std::uint32_t place, const ExactSum& amount) {
+        amount.visit_terms([&](double term) { add(triangle, place, term); });
+    }
     void add(std::span<const TriangleLoad> loads);
     /// Adds the sums of another, which must be of the same size, and leaves that all zero.
     void take_from(MapSums& other);

@@ -11,7 +11,7 @@ struct Environment {
     Workers workers;
     std::uint64_t steps = 0;
 
-    /// The world time, so many steps from now.
+    /// The world time `ahead` steps from now.
     [[nodiscard]] double time(std::uint64_t ahead = 0) const { return double(steps + ahead) * settings.dt; }
 };
 

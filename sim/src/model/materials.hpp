@@ -7,12 +7,12 @@
 
 namespace carom::engine {
 
-/// How two materials meet.
+/// The coefficients of a contact between two materials.
 struct ContactLaw {
     double restitution = 0, friction = 0, rolling_friction = 0;
 };
 
-/// A side's row or column in the table of laws: 0 if it names no material, and otherwise the material's id plus 1.
+/// The row or column for one side of a contact in the table of laws: 0 if it names no material, or else its id plus 1.
 using MaterialIndex = std::uint16_t;
 
 [[nodiscard]] constexpr MaterialIndex material_index(std::optional<MaterialId> material) {
@@ -23,7 +23,7 @@ using MaterialIndex = std::uint16_t;
     return index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;
 }
 
-/// The square table of the laws for every two sides.
+/// The square table of the laws for every pair of indices.
 [[nodiscard]] std::vector<ContactLaw> contact_laws(const WorldSettings& settings);
 
 }  // namespace carom::engine

@@ -17,7 +17,7 @@ SizeDistribution::SizeDistribution(const Sizes& sizes) {
     std::ranges::sort(rows, {}, &SieveRow::diameter);
     graded_ = true;
 
-    double grains = 0;  // In a unit of solid volume.
+    double grains = 0;  // The number in a unit of solid volume.
     SieveRow finer{rows.front().diameter, 0};
     for (const SieveRow& row : rows) {
         const RadiusRange radii{finer.diameter / 2, row.diameter / 2};

@@ -23,8 +23,8 @@ namespace {
     fail(name, fmt::format("at least {:.12g}", range.low), value);
 }
 
-void require(bool holds, const char* complaint) {
-    if (!holds) throw Error(complaint);
+void require(bool holds, const char* message) {
+    if (!holds) throw Error(message);
 }
 
 void check(std::string_view name, double value, const Allowed& range = allow::any) {
@@ -50,7 +50,7 @@ void check_material(std::optional<MaterialId> id, const WorldSettings& settings)
     if (id && *id >= settings.materials.size()) throw Error(fmt::format("there is no material {}", *id));
 }
 
-/// Runs `checks`, and puts "KIND 'NAME': " before their complaint.
+/// Runs `checks`, and puts "KIND 'NAME': " before the message of any error.
 template <typename Checks>
 void check_named(std::string_view kind, const std::string& name, const Checks& checks) {
     try {
@@ -162,7 +162,7 @@ bool line_meets(std::span<const HalfSpace<double>> planes, const Vec3d& origin, 
 }
 
 /// A convex shape that is not empty has an edge, or else its planes are parallel and one of them is a face.
-bool share_a_point(std::span<const HalfSpace<double>> planes) {
+bool have_common_point(std::span<const HalfSpace<double>> planes) {
     double slack = 0;
     for (const auto& plane : planes) slack = max(slack, 1e-12 * abs(plane.offset));
 
@@ -192,7 +192,7 @@ void check_shape(const shape::Convex& convex) {
         planes.push_back({normalized(normal), offset / length(normal)});
         check("the distance of each of the planes", planes.back().offset);
     }
-    require(share_a_point(planes), "the planes enclose nothing; normals point outward, and n.p <= d inside");
+    require(have_common_point(planes), "the planes enclose nothing; normals point outward, and n.p <= d inside");
 }
 
 void check_shape(const shape::Capsule& capsule) {

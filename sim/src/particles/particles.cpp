@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "parallel/src/reordering.hpp"
+#include "parallel/src/memory.hpp"
 
 namespace carom::engine {
 namespace {

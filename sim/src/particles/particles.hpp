@@ -10,7 +10,7 @@
 #include "carom/parallel/workers.hpp"
 #include "carom/sim/particle.hpp"
 #include "parallel/src/lazy.hpp"
-#include "parallel/src/pages.hpp"
+#include "parallel/src/memory.hpp"
 #include "sim/src/model/materials.hpp"
 
 namespace carom::engine {

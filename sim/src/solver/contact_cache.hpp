@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "carom/sim/snapshot.hpp"
-#include "parallel/src/buffer.hpp"
+#include "parallel/src/memory.hpp"
 #include "sim/src/particles/particles.hpp"
 
 namespace carom::engine {

@@ -5,7 +5,7 @@
 
 #include "carom/parallel/simd.hpp"
 #include "collision/src/compound.hpp"
-#include "parallel/src/buffer.hpp"
+#include "parallel/src/memory.hpp"
 
 // The solver's constraints, laid out for SIMD. They are in float, since all that they hold is relative. An impulse is
 // stored as the change that it makes to its contact's normal velocity, so that no mass can overflow.

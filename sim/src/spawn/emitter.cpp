@@ -1,14 +1,10 @@
-#include "sim/src/spawn/spawn.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "carom/math/geometry.hpp"
 #include "carom/sim/gas.hpp"
-#include "carom/sim/hierarchy.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/random.hpp"
-#include "sim/src/colliders/stage.hpp"
 #include "sim/src/spawn/free_space.hpp"
 
 namespace carom {
@@ -30,18 +26,11 @@ struct FreePath {
     [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
 };
 
-/// How far a new particle has already moved when it is added, the velocity that it has gained, and its age.
-struct HeadStart {
-    Vec3d path, gain;
-    double age;
-};
-
 /// One emitter during one step.
 class EmitterStep {
 public:
-    EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const Hierarchy& hierarchy,
-                const SpawnContext& context)
-        : emitter_(emitter), tables_(tables), id_(id), hierarchy_(hierarchy), context_(context) {}
+    EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const SpawnContext& context)
+        : emitter_(emitter), tables_(tables), id_(id), context_(context) {}
 
     /// Queues the particles that fall due in this step, and returns how many of them come from the rate.
     std::uint64_t accrue(EmitterState& state) const {
@@ -114,7 +103,8 @@ private:
     static constexpr std::uint64_t grain = 128, batch_size = 4096;
 
     [[nodiscard]] Transformd frame_at(double time) const {
-        return emitter_.parent ? hierarchy_.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
+        const Hierarchy& hierarchy = context_.colliders.built(context_.environment).hierarchy();
+        return emitter_.parent ? hierarchy.pose(*emitter_.parent, time) * emitter_.transform : emitter_.transform;
     }
 
     /// A particle's size depends only on its serial number, so that waiting for room does not favour small ones.
@@ -184,35 +174,37 @@ private:
 
     /// The path of a ball that lies on a floor and moves along it. It keeps its direction, so it also follows a groove.
     [[nodiscard]] std::optional<FreePath> sliding_path(const FreeSpace& space, const Sphere& ball,
-                                                       const FreePath& free_path) const {
-        const double fall_speed = length(free_path.gravity) * dt_;
+                                                       const Vec3d& velocity) const {
+        const Vec3d& gravity = settings_.gravity;
+        const double fall_speed = length(gravity) * dt_;
         const std::optional<Touch> floor = space.nearest_collider(ball.position, ball.radius + fall_speed * dt_ / 2);
-        if (!floor || dot(floor->normal, free_path.gravity) >= 0) return std::nullopt;
-        const Vec3d along = reject(free_path.velocity, floor->normal);
-        if (abs(dot(free_path.velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
-        return FreePath{along, along * (dot(along, free_path.gravity) / length_squared(along)), free_path.drag};
+        if (!floor || dot(floor->normal, gravity) >= 0) return std::nullopt;
+        const Vec3d along = reject(velocity, floor->normal);
+        if (abs(dot(velocity, floor->normal)) >= min(fall_speed, length(along))) return std::nullopt;
+        return FreePath{along, along * (dot(along, gravity) / length_squared(along)), settings_.drag};
     }
 
-    /// The head start stops short of the first thing in the way, so that no impact or crossing is skipped.
-    [[nodiscard]] HeadStart head_start(const FreeSpace& space, const Sphere& ball, const Vec3d& velocity, double age,
-                                       Random& random) const {
+    /// Moves a new particle on by its `age`. It stops short of whatever is in the way, so that no event is skipped.
+    void head_start(const FreeSpace& space, Sphere& ball, Vec3d& velocity, double& age, Random& random) const {
         FreePath free_path{velocity, settings_.gravity, settings_.drag};
         Vec3d path = free_path.path(age);
         double free = path == Vec3d{} ? 1 : space.free_fraction(ball, path);
 
         // Under gravity, the floor would block every head start, and only one ball could leave in each step.
         const Sphere core{ball.position, least_clearance(ball)};
-        if (const auto sliding = free < 1 && core.radius > 0 ? sliding_path(space, ball, free_path) : std::nullopt) {
+        if (const auto sliding = free < 1 && core.radius > 0 ? sliding_path(space, ball, velocity) : std::nullopt) {
             free_path = *sliding;
             path = free_path.path(age);
             free = space.free_fraction(core, path);
         }
         const double travelled = free < 1 ? free * random.uniform() : 1;
-        return {path * travelled, free_path.gain(age * travelled), age * travelled};
+        age *= travelled;
+        ball.position += path * travelled;
+        velocity += free_path.gain(age);
     }
 
     /// One attempt to place a particle. None if it would overlap a collider or an existing particle.
-    [[nodiscard]] std::optional<Particle> attempt(const FreeSpace& space, double radius, double age_fraction,
+    [[nodiscard]] std::optional<Particle> attempt(const FreeSpace& space, double radius, double age,
                                                   Random& random) const {
         const SourcePoint source = draw_source_point(random);
         const Vec3d axis = rotate(frame_.rotation, source.direction), origin = apply(frame_, source.position);
@@ -221,14 +213,13 @@ private:
         if (!space.clear_of_colliders(ball)) return std::nullopt;
 
         const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
-        const Vec3d velocity = draw_direction(axis, random) * speed + emitter_.particle.velocity;
-        const auto [path, gain, age] = head_start(space, ball, velocity, age_fraction * dt_, random);
-        ball.position += path;
+        Vec3d velocity = draw_direction(axis, random) * speed + emitter_.particle.velocity;
+        head_start(space, ball, velocity, age, random);
         if (!space.holds(ball)) return std::nullopt;
 
         Particle particle = emitter_.particle;
         particle.position = space.wrapped(ball.position);
-        particle.velocity = velocity + gain + (apply(next_frame_, source.position) - origin) / dt_;
+        particle.velocity = velocity + (apply(next_frame_, source.position) - origin) / dt_;
         particle.radius = radius;
         particle.born = time_ - age;
         particle.expiry = particle.born + emitter_.lifetime;
@@ -241,7 +232,7 @@ private:
         context_.environment.workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
             for (std::size_t ahead = first; ahead < end; ++ahead) {
                 Random random(settings_.seed, Stream::emitter_place, id_, serial + ahead);
-                const double age = age_fraction(state.waiting - ahead, state.owed, accrued, random);
+                const double age = age_fraction(state.waiting - ahead, state.owed, accrued, random) * dt_;
                 particles[ahead] = attempt(space, radius_of(state.emitted + ahead), age, random);
             }
         });
@@ -250,7 +241,6 @@ private:
     const Emitter& emitter_;
     const EmitterTables& tables_;
     EmitterId id_;
-    const Hierarchy& hierarchy_;
     const SpawnContext& context_;
     const WorldSettings& settings_ = context_.environment.settings;
     const Material& material_ = settings_.materials[emitter_.particle.material.value_or(0)];
@@ -297,7 +287,7 @@ void EmitterSet::emit(SpawnContext context) {
         const Emitter& emitter = emitters[id];
         if (!is_due(emitter, states[id], environment.time(), environment.time(1))) continue;
         if (emitter.parent && !hierarchy.enabled(*emitter.parent)) continue;
-        EmitterStep step(emitter, tables[id], id, hierarchy, context);
+        EmitterStep step(emitter, tables[id], id, context);
         const std::uint64_t accrued = step.accrue(states[id]);
         if (states[id].waiting > 0) step.emit_queued(states[id], accrued);
     }

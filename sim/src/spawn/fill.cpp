@@ -1,5 +1,3 @@
-#include "sim/src/spawn/spawn.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,14 +46,14 @@ private:
 
     /// Samples the free space, so that an impossible request is refused before any work that grows with its count.
     void estimate_packing(double solid) {
-        constexpr std::uint32_t most_probes = 200'000;
+        constexpr std::uint32_t most_samples = 200'000;
         const std::uint32_t enough = std::clamp(count_, 64U, 8192U);
         Random random(seed_, Stream::fill_probe, first_id_, 0);
-        std::uint32_t probes = 0, free = 0;
-        for (; free < enough && probes < most_probes; ++probes) {
+        std::uint32_t samples = 0, free = 0;
+        for (; free < enough && samples < most_samples; ++samples) {
             if (domain_.holds({random.in_box(domain_.region()), 0})) ++free;
         }
-        const double free_fraction = double(free) / probes;
+        const double free_fraction = double(free) / samples;
         if (free == 0) refuse("colliders or particles take up the whole box, or nearly");
         if (free_fraction < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
         if (!domain_.space().exclusive()) return;

@@ -3,18 +3,9 @@
 #include <optional>
 
 #include "collision/src/incremental_grid.hpp"
-#include "sim/src/colliders/collider_set.hpp"
-#include "sim/src/particles/particle_set.hpp"
+#include "sim/src/spawn/spawn.hpp"
 
 namespace carom::engine {
-
-/// The parts of a world that fills and emitters need.
-struct SpawnContext {
-    const Environment& environment;
-    const ColliderSet& colliders;
-    ParticleSet& particles;
-    std::span<const Bounds> blocks{};  ///< See `ParticleSet::overlapping`.
-};
 
 /// The least distance from a ball's centre to a wall. A ball placed to just touch may be a rounding error nearer.
 [[nodiscard]] inline double least_clearance(const Sphere& ball) {
@@ -25,7 +16,15 @@ struct SpawnContext {
 class FreeSpace {
 public:
     /// The new particles have this mask, lie wholly in `region`, and have radii up to `largest`.
-    FreeSpace(const SpawnContext& context, const Bounds& region, Mask mask, double largest);
+    FreeSpace(const SpawnContext& context, const Bounds& region, Mask mask, double largest)
+        : context_(context), mask_(mask), existing_(region, periodic_, largest) {
+        exclusive_ = environment_.settings.particle_collisions && mask != 0 && largest > 0;
+        if (!environment_.settings.particle_collisions || (largest == 0 && !context.particles.has_balls())) return;
+        for (const Particle& particle : context.particles.overlapping(region, periodic_, context.blocks)) {
+            if ((particle.mask & mask) != 0 && particle.radius + largest > 0)
+                existing_.add({particle.position, particle.radius});
+        }
+    }
 
     /// Whether the new particles must keep clear of each other.
     [[nodiscard]] bool exclusive() const { return exclusive_; }
@@ -34,17 +33,55 @@ public:
     /// The image of a position that lies in the periodic box.
     [[nodiscard]] Vec3d wrapped(const Vec3d& position) const { return image_near(position, periodic_ / 2, periodic_); }
 
-    [[nodiscard]] std::optional<Touch> nearest_collider(const Vec3d& position, double within) const;
-    [[nodiscard]] bool clear_of_colliders(const Sphere& ball) const;
+    [[nodiscard]] std::optional<Touch> nearest_collider(const Vec3d& position, double within) const {
+        std::optional<Touch> nearest;
+        for_each_image(wrapped(position), Bounds{{}, periodic_}.grown(within), periodic_, [&](const Vec3d& image) {
+            const auto touch = context_.colliders.nearest(image, within, mask_, environment_);
+            if (touch && (!nearest || touch->distance < nearest->distance)) nearest = touch;
+        });
+        return nearest;
+    }
+
+    [[nodiscard]] bool clear_of_colliders(const Sphere& ball) const {
+        if (ball.radius == 0) return !context_.colliders.solid_at(wrapped(ball.position), mask_, environment_);
+        const auto touch = nearest_collider(ball.position, ball.radius);
+        return !touch || touch->distance >= least_clearance(ball);
+    }
+
     [[nodiscard]] bool holds(const Sphere& ball) const { return !existing_.overlaps(ball) && clear_of_colliders(ball); }
 
     /// The fraction of `path` that a ball can travel before it meets a collider, a sensor or an existing particle.
-    [[nodiscard]] double free_fraction(const Sphere& ball, const Vec3d& path) const;
+    [[nodiscard]] double free_fraction(const Sphere& ball, const Vec3d& path) const {
+        const double free = existing_.free_fraction(ball, path);
+        // The colliders are swept from one periodic face to the next.
+        constexpr int most_faces = 16;
+        constexpr double nearly_all = 1 - 0x1p-53;  // A path that ends on a sensor has crossed it, and so is not free.
+        Vec3d from = wrapped(ball.position);
+        double done = 0;
+        for (int faces = 0; faces < most_faces; ++faces) {
+            double piece = 1 - done;
+            std::optional<int> face;
+            for (int axis = 0; axis < 3; ++axis) {
+                if (periodic_[axis] == 0 || path[axis] == 0) continue;
+                const double to_face = max(((path[axis] > 0 ? periodic_[axis] : 0) - from[axis]) / path[axis], 0.0);
+                if (to_face < piece) piece = to_face, face = axis;
+            }
+            Vec3d to = from + path * piece;
+            if (face) to[*face] = path[*face] > 0 ? periodic_[*face] : 0;
+            const auto touch = context_.colliders.sweep(from, to, ball.radius, mask_, Sensors::include, environment_);
+            if (touch) return min(free, min(done + touch->distance / length(path), nearly_all));
+            if (!face) return free;
+            done += piece;
+            from = to;
+            from[*face] = periodic_[*face] - to[*face];
+        }
+        return min(free, done);
+    }
 
 private:
-    const Environment& environment_;
-    const ColliderSet& colliders_;
-    Vec3d periodic_;
+    const SpawnContext& context_;
+    const Environment& environment_ = context_.environment;
+    Vec3d periodic_ = environment_.settings.periodic;
     Mask mask_;
     bool exclusive_;
     IncrementalGrid existing_;

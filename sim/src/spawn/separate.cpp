@@ -3,7 +3,6 @@
 #include <atomic>
 #include <numeric>
 
-#include "carom/math/matrix.hpp"
 #include "sim/src/spawn/neighbour_lists.hpp"
 
 namespace carom::engine {
@@ -29,12 +28,7 @@ struct Springs {
 class Separator {
 public:
     Separator(std::span<Sphere> balls, const FillDomain& domain, std::uint64_t seed, const Workers& workers)
-        : domain_(domain),
-          balls_(balls),
-          neighbours_(balls, domain, workers),
-          seed_(seed),
-          slack_(balls.size(), 0),
-          active_(balls.size(), 1) {}
+        : domain_(domain), balls_(balls), neighbours_(balls, domain, workers), seed_(seed) {}
 
     /// When progress stalls, the margin itself may cause the jam, so it is reduced. If that fails and only a few balls
     /// are stuck, they are in pockets too small for them, and are given new places.
@@ -120,16 +114,16 @@ private:
             return gap < least_gap * unit;
         };
 
-        const Sphere probe{ball.position, ball.radius * (1 + margin_)};
+        const Sphere query{ball.position, ball.radius * (1 + margin_)};
         for (const std::uint32_t index : neighbours_.of(self)) {
             const Sphere& other = balls_[index];
             const Vec3d offset = image_near(ball.position - other.position, {}, domain_.periodic());
-            if (length_squared(offset) >= square(probe.radius + other.radius) || !add_spring(other, offset)) continue;
+            if (length_squared(offset) >= square(query.radius + other.radius) || !add_spring(other, offset)) continue;
             std::atomic_ref(active_[index]).store(1, std::memory_order_relaxed);  // Two tiles may write it at once.
         }
         const IncrementalGrid& existing = domain_.space().existing();
         existing.for_each_overlap(
-            probe, [&](std::uint32_t other, const Vec3d& offset) { add_spring(existing[other], offset); });
+            query, [&](std::uint32_t other, const Vec3d& offset) { add_spring(existing[other], offset); });
         return springs;
     }
 
@@ -148,8 +142,8 @@ private:
     NeighbourLists neighbours_;
     std::uint64_t seed_;
     double margin_ = 0;  ///< The gap to aim for, as a fraction of the smaller radius.
-    std::vector<float> slack_;
-    std::vector<std::uint8_t> active_;
+    std::vector<float> slack_ = std::vector<float>(balls_.size(), 0);
+    std::vector<std::uint8_t> active_ = std::vector<std::uint8_t>(balls_.size(), 1);
 };
 
 /// The balls' indices in the order of the cells of a coarse grid, which keeps neighbours together in memory.

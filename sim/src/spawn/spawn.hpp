@@ -2,9 +2,18 @@
 
 #include "carom/sim/emitter.hpp"
 #include "carom/sim/fill.hpp"
-#include "sim/src/spawn/free_space.hpp"
+#include "sim/src/colliders/collider_set.hpp"
+#include "sim/src/particles/particle_set.hpp"
 
 namespace carom::engine {
+
+/// The parts of a world that fills and emitters need.
+struct SpawnContext {
+    const Environment& environment;
+    const ColliderSet& colliders;
+    ParticleSet& particles;
+    std::span<const Bounds> blocks{};  ///< See `ParticleSet::overlapping`.
+};
 
 /// See `carom::fill`.
 ParticleId fill(const SpawnContext& context, const Fill& request);

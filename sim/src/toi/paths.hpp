@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "parallel/src/pool.hpp"
+#include "parallel/src/memory.hpp"
 #include "sim/src/colliders/query_batch.hpp"
 #include "sim/src/measure/event_buffer.hpp"
 #include "sim/src/toi/first_chords.hpp"

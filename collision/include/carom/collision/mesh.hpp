@@ -14,7 +14,7 @@ namespace carom {
 struct Mesh {
     std::vector<Vec3d> vertices;
     std::vector<std::array<std::uint32_t, 3>> triangles;
-    /// If the mesh is a part of another, each triangle's index there, in rising order. Events name it by that.
+    /// If the mesh is a part of another, each triangle's index there, in rising order. Events report that index.
     std::vector<std::uint32_t> numbers{};
 
     [[nodiscard]] std::size_t number_of(std::size_t triangle) const {
@@ -33,7 +33,7 @@ struct MeshMeasures {
     /// Negative if the triangles face inward. It has a meaning only if the mesh `encloses_volume`.
     double volume = 0;
     std::size_t free_edges = 0;            ///< Those with one triangle.
-    std::size_t unbalanced_edges = 0;      ///< Shared ones whose triangles do not pair off, one running each way.
+    std::size_t unbalanced_edges = 0;      ///< Shared ones that their triangles follow more often one way.
     std::size_t degenerate_triangles = 0;  ///< Those with no area, to rounding.
 
     [[nodiscard]] bool closed() const { return free_edges == 0; }
@@ -42,7 +42,7 @@ struct MeshMeasures {
 
 [[nodiscard]] MeshMeasures measure(const Mesh& mesh);
 
-/// Spreads positions over the slots of a hash table. Use its high bits. Equal positions give equal values.
+/// A hash of a position, of which a table should use the high bits. Equal positions give equal values.
 [[nodiscard]] std::uint64_t hash_of(const Vec3d& position);
 
 }  // namespace carom

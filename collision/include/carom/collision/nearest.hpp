@@ -2,23 +2,25 @@
 
 #include "carom/collision/primitives.hpp"
 
-// The point of each primitive's surface that is nearest to a given one.
+// The point of each primitive's surface that is nearest to a given point. A point within `tolerance` of lying over a
+// flat face gets the face's normal, and not that of its edge.
 namespace carom {
 
 struct Nearest {
     double distance = infinity;  ///< Negative inside a solid.
-    Vec3d normal{};              ///< The way in which the distance grows.
-    double curvature = 0;        ///< How fast the normal turns as the given point moves sideways. Negative in a bowl.
-    Vec3d axis{};                ///< Along this unit vector it does not turn. Zero if there is none.
+    Vec3d normal{};              ///< The direction in which the distance grows.
+    double curvature = 0;        ///< How fast the normal turns as the given point moves sideways. Negative if concave.
+    Vec3d axis{};                ///< A unit vector along which the normal does not turn. Zero if there is none.
 
     [[nodiscard]] constexpr Vec3d surface_point(const Vec3d& point) const { return point - normal * distance; }
 };
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const Plane& plane) {
+[[nodiscard]] constexpr Nearest nearest(const Vec3d& point, const Plane& plane, double /*tolerance*/ = 0) {
     return {signed_distance(plane, point), plane.normal};
 }
 
-[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Capsule& capsule) {
+[[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Capsule& capsule,
+                                                       double /*tolerance*/ = 0) {
     const auto& [origin, along, low, high] = capsule.core;
     const double level = fraction_along(point, origin, along);
     const Vec3d offset = point - origin - along * clamp(level, low, high);
@@ -28,18 +30,19 @@ struct Nearest {
     return {distance - capsule.radius, offset / distance, 1 / distance, axis};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const HollowSphere& hollow_sphere) {
-    const Nearest outside = nearest(point, Capsule{{hollow_sphere.centre, {}}, hollow_sphere.radius});
+[[nodiscard]] CAROM_HOST_DEVICE inline Nearest nearest(const Vec3d& point, const HollowSphere& hollow,
+                                                       double /*tolerance*/ = 0) {
+    const Nearest outside = nearest(point, Capsule{{hollow.centre, {}}, hollow.radius});
     return {-outside.distance, -outside.normal, -outside.curvature};
 }
 
 /// The nearer of `best` and one of a face's edges. `side` is the face's normal toward the point.
 [[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest_edge(const Vec3d& point, const Edge& edge, const Vec3d& side,
                                                             double tolerance, const Nearest& best) {
-    const Nearest rim = nearest(point, Capsule{edge, 0});
-    if (!(rim.distance < best.distance)) return best;
-    const bool on_face = length(reject(rim.normal, side)) * rim.distance <= tolerance && dot(rim.normal, side) > 0;
-    return on_face ? Nearest{rim.distance, side} : rim;
+    const Nearest near = nearest(point, Capsule{edge, 0});
+    if (!(near.distance < best.distance)) return best;
+    const bool on_face = length(reject(near.normal, side)) * near.distance <= tolerance && dot(near.normal, side) > 0;
+    return on_face ? Nearest{near.distance, side} : near;
 }
 
 template <int edges, typename Face>
@@ -53,7 +56,6 @@ template <int edges, typename Face>
     return best;
 }
 
-/// A point within `tolerance` of lying over the face gets the face's normal.
 [[nodiscard]] CAROM_DEVICE_CALL inline Nearest nearest(const Vec3d& point, const Triangle& triangle,
                                                        double tolerance = 0) {
     return nearest_face<3>(point, triangle, triangle.corners[0], triangle.normal, tolerance);

@@ -1,20 +1,19 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "carom/math/bounds.hpp"
 #include "carom/math/geometry.hpp"
 
-// The few kinds of geometry that every collider comes down to, as plain data.
+// The few kinds of geometry that every collider is made of, as plain data.
 namespace carom {
 
 /// Solid where the signed distance is negative.
 using Plane = HalfSpace<double>;
 
-/// The points `origin + fraction * along` for shares from `low` to `high`, either of which may be infinite.
+/// The points `origin + t * along` for t from `low` to `high`, either of which may be infinite.
 template <typename Real>
 struct EdgeOf {
     Vec3<Real> origin, along;
@@ -23,7 +22,7 @@ struct EdgeOf {
 
 using Edge = EdgeOf<double>;
 
-/// Solid within `radius` of its core. A sphere's core has no length.
+/// Solid within `radius` of its core. A sphere is a capsule whose core has no length.
 struct Capsule {
     Edge core;
     double radius = 0;
@@ -35,8 +34,8 @@ struct HollowSphere {
     double radius = 0;
 };
 
-/// A two-sided triangle. The normal is zero if it is so flat that only its edges count.
-/// The alignment halves the loads that a GPU needs for one.
+/// A two-sided triangle. If it is degenerate, its normal is zero and only its edges count. The alignment halves the
+/// number of memory reads that a GPU needs for one.
 template <typename Real>
 struct alignas(16) alignas(Real) TriangleOf {
     std::array<Vec3<Real>, 3> corners;
@@ -55,11 +54,11 @@ struct alignas(16) alignas(Real) TriangleOf {
 
 using Triangle = TriangleOf<double>;
 
-/// A two-sided segment drawn out for ever along the unit vector `up`, which is at right angles to it.
+/// A two-sided segment, extruded without end along the unit vector `up`, which is at right angles to it.
 struct Strip {
     Vec3d from, along, up;
 
-    /// The coefficients of the general line form a x + b z + c = 0 in the strip's ground plan. Not of unit length.
+    /// A normal that is as long as the segment.
     [[nodiscard]] constexpr Vec3d across() const { return cross(along, up); }
     /// Its near end (0) or its far end (1).
     [[nodiscard]] constexpr Edge edge(int end) const { return {from + along * double(end), up, -infinity, infinity}; }
@@ -69,7 +68,7 @@ struct Strip {
     }
 };
 
-/// Solid behind all of its planes.
+/// A convex polyhedron, which may be unbounded. It is solid behind all of its planes.
 struct Polytope {
     std::span<const Plane> planes;
     std::span<const Edge> edges;
@@ -86,13 +85,18 @@ struct Polytope {
 
 [[nodiscard]] Triangle make_triangle(const Vec3d& a, const Vec3d& b, const Vec3d& c);
 
-/// Drops each plane that a parallel one makes needless, so that every face has one plane.
+/// Drops each plane that a parallel one makes redundant, so that every face has one plane.
 [[nodiscard]] std::vector<Plane> distinct_planes(std::span<const Plane> planes);
 
 /// The edges of the solid behind all the planes, whose normals are of unit length.
 [[nodiscard]] std::vector<Edge> edges_of(std::span<const Plane> planes);
 
-/// Infinite along every axis on which the edge is endless.
+[[nodiscard]] constexpr Bounds bounds_of(const Triangle& triangle) {
+    const auto& [a, b, c] = triangle.corners;
+    return {min(min(a, b), c), max(max(a, b), c)};
+}
+
+/// Infinite on every axis along which the edge has no end.
 [[nodiscard]] Bounds bounds_of(const Edge& edge);
 
 }  // namespace carom

@@ -2,21 +2,21 @@
 
 #include "carom/collision/primitives.hpp"
 
-// When a ball that moves in a straight line first touches each primitive.
+// Swept-sphere tests: when a ball that moves in a straight line first touches each primitive.
 //
-// Only an approach counts, so a ball that has just bounced is not caught again, and need not be pushed out. One that
-// starts overlapping and goes deeper touches at once.
+// A touch counts only if the ball moves toward the surface. So a ball that has just bounced does not hit again, and
+// need not be pushed out. A ball that starts in overlap and moves deeper touches at once.
 //
 // `Real` is a double or a SIMD batch of them. Lanes cannot branch, so all of them work and `select` discards what has
 // no meaning.
 namespace carom {
 
-/// The centre goes from `from` to `from + move`.
+/// A swept sphere, whose centre goes from `from` to `from + move`.
 template <typename Real>
 struct CastOf {
     Vec3<Real> from, move;
     Real radius = 0;
-    Real tolerance = 0;  ///< Lengths under this are rounding. Far less than the radius, if that is to seal seams.
+    Real tolerance = 0;  ///< Smaller lengths are rounding errors. To seal seams, it must be far less than the radius.
 
     [[nodiscard]] constexpr Vec3<Real> at(Real fraction) const { return from + move * fraction; }
     [[nodiscard]] constexpr Bounds bounds() const {
@@ -62,7 +62,7 @@ template <typename Real>
     return select(enters, max(c, Real(0)) / (sqrt(max(discriminant, Real(0))) - b), Real(infinity));
 }
 
-/// When a gap that shrinks at the rate `closing` is gone: 0 if it is already, infinity if not before time 1.
+/// When a gap that shrinks at the rate `closing` reaches zero: 0 if it already has, infinity if not before time 1.
 template <typename Real>
 [[nodiscard]] constexpr Real closing_time(Real gap, Real closing) {
     const Real open = max(gap, Real(0));
@@ -75,8 +75,8 @@ template <typename Real>
     return {closing_time(signed_distance(plane, cast.from) - cast.radius, -dot(plane.normal, cast.move)), plane.normal};
 }
 
-/// Against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end.
-/// The normal is not of unit length, which most of a face's edges never need.
+/// Sweeps against all that lies within `thickness` of an edge: a cylinder, and a sphere at each end. The normal is not
+/// normalised, because the hits on most of a face's edges are discarded.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_edge(const CastOf<Real>& cast, const EdgeOf<Real>& edge,
                                                               Real thickness) {
@@ -87,7 +87,7 @@ template <typename Real>
     Vec3<Real> offset = cast.from - origin - along * start;
     Vec3<Real> move = cast.move - along * rate;
 
-    // Nothing of it can be touched before the endless cylinder is.
+    // No part of it can be touched before the infinite cylinder is.
     Real fraction = entry_time(offset, move, reach);
     const Real entry = select(length_squared(offset) > square(reach), fraction, Real(0));
     if (!any(entry < Real(1))) return {};
@@ -109,10 +109,9 @@ template <typename Real>
     return hit.found() ? Hit{hit.fraction, normalized(hit.normal)} : Hit{};
 }
 
-[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const HollowSphere& hollow_sphere) {
-    const Vec3d offset = cast.from - hollow_sphere.centre;
-    const auto [a, b, c, discriminant] =
-        distance_equation(offset, cast.move, max(hollow_sphere.radius - cast.radius, 0.0));
+[[nodiscard]] CAROM_HOST_DEVICE inline Hit sweep(const Cast& cast, const HollowSphere& hollow) {
+    const Vec3d offset = cast.from - hollow.centre;
+    const auto [a, b, c, discriminant] = distance_equation(offset, cast.move, max(hollow.radius - cast.radius, 0.0));
     if (a == 0) return {};
     const double root = sqrt(max(discriminant, 0.0));
     const double fraction = b > 0 ? max(-c, 0.0) / (root + b) : (root - b) / a;
@@ -131,14 +130,15 @@ template <typename Real, typename EdgeAt>
         first = {min(hit.fraction, first.fraction), select(hit.fraction < first.fraction, hit.normal, first.normal)};
     }
     if (!any(first.found())) return {};
-    // Right on a seam, the normal from the edge is mostly rounding. The face's own is the true one.
+    // Right on a seam, the normal from the edge is mostly rounding error, so the face's normal is used.
     const auto on_face = length_squared(reject(first.normal, side)) <= square(cast.tolerance) &&
                          dot(first.normal, side) > Real(0) && dot(side, cast.move) < Real(0);
     return {first.fraction, select(on_face, side, normalized(first.normal))};
 }
 
-/// Against a two-sided flat face: the time to its plane, the inside test, and failing that its edges and corners.
-/// `across` is normal to it and `width` long, which spares a division until there is a touch to time.
+/// Sweeps against a two-sided flat face: first its plane, then the inside test, and failing that its edges and corners
+/// (Ericson, Real-Time Collision Detection, 5.5.6). `across` is a normal of length `width`, which saves a division in
+/// the cases that miss.
 template <int edges, typename Real, typename Face>
 [[nodiscard]] CAROM_HOST_DEVICE inline HitOf<Real> sweep_face(const CastOf<Real>& cast, const Face& face,
                                                               const Vec3<Real>& origin, const Vec3<Real>& across,
@@ -155,9 +155,9 @@ template <int edges, typename Real, typename Face>
     const auto covered = face.covers(cast.at(select(fraction < Real(1), fraction, Real(0))));
     const auto past_edge = near && !covered;
     if (!any(past_edge)) return {fraction, side};
-    const HitOf<Real> rim = sweep_edges(
-        cast, edges, [&](int edge) { return face.edge(edge); }, side);
-    return {select(past_edge, rim.fraction, fraction), select(past_edge, rim.normal, side)};
+    const auto edge_at = [&](int edge) { return face.edge(edge); };
+    const HitOf<Real> on_edge = sweep_edges(cast, edges, edge_at, side);
+    return {select(past_edge, on_edge.fraction, fraction), select(past_edge, on_edge.normal, side)};
 }
 
 template <typename Real>
@@ -169,7 +169,7 @@ template <typename Real>
     return sweep_face<2>(cast, strip, strip.from, strip.across(), length(strip.along));
 }
 
-/// Clips the move by each half-space, pushed out by the radius. The last to be entered gives the face.
+/// Clips the move by each half-space, pushed out by the radius. The one that is entered last gives the face.
 [[nodiscard]] CAROM_DEVICE_CALL inline Hit sweep(const Cast& cast, const Polytope& polytope) {
     const Plane* face = nullptr;
     double entry = -infinity;  // While the ball is inside every plane: its gap to the nearest, which is negative.
@@ -188,8 +188,8 @@ template <typename Real>
     if (face == nullptr || entry > exit) return {};
 
     if (polytope.covers(*face, cast.at(max(entry, 0.0)))) return sweep(cast, *face);
-    return sweep_edges(
-        cast, int(polytope.edges.size()), [&](int edge) { return polytope.edges[edge]; }, face->normal);
+    const auto edge_at = [&](int edge) { return polytope.edges[edge]; };
+    return sweep_edges(cast, int(polytope.edges.size()), edge_at, face->normal);
 }
 
 }  // namespace carom

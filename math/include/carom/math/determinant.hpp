@@ -13,7 +13,7 @@ namespace carom {
 template <typename Real, std::size_t Order>
 using SquareMatrix = std::array<std::array<Real, Order>, Order>;
 
-/// By elimination with the largest pivot of each column.
+/// By Gaussian elimination with partial pivoting.
 template <std::floating_point Real, std::size_t Order>
 [[nodiscard]] inline Real determinant(SquareMatrix<Real, Order> rows) {
     Real product = 1;

@@ -23,7 +23,7 @@ template <typename Real>
     return to_matrix(to_quaternion(angles));
 }
 
-/// Pitch lies within 90 degrees of level. Straight up or down, yaw and roll are the same turn, and roll is 0.
+/// Pitch lies within 90 degrees of level. In gimbal lock, straight up or down, roll is 0.
 template <typename Real>
 [[nodiscard]] inline EulerDegrees<Real> to_euler(const Mat3<Real>& m) {
     const Real level = sqrt(square(m(1, 0)) + square(m(1, 1)));

@@ -24,7 +24,7 @@ template <typename Real>
     return Real(4 * pi / 3) * radius * radius * radius;
 }
 
-// Lines. A direction has any length; with none, the line is its origin.
+// Lines. A direction may have any length. If it is zero, the line is just its origin.
 
 /// The t for which `origin + t * direction` is nearest to `point`.
 template <typename Real>
@@ -90,7 +90,7 @@ template <typename Real>
     return length(cross(b - a, c - a)) * Real(0.5);
 }
 
-/// The weights of a, b and c that give the point's foot on the triangle's plane. The triangle must have an area.
+/// The barycentric coordinates of the point's projection on the triangle's plane. The triangle must have an area.
 template <typename Real>
 [[nodiscard]] constexpr Vec3<Real> barycentric(const Vec3<Real>& point, const Vec3<Real>& a, const Vec3<Real>& b,
                                                const Vec3<Real>& c) {
@@ -100,7 +100,7 @@ template <typename Real>
     return areas / length_squared(normal);
 }
 
-/// Whether the point's foot on the triangle's plane lies in the triangle or on its edge.
+/// Whether the point's projection on the triangle's plane lies in the triangle or on its edge.
 template <typename Real>
 [[nodiscard]] constexpr auto inside_triangle(const Vec3<Real>& point, const Vec3<Real>& a, const Vec3<Real>& b,
                                              const Vec3<Real>& c) {
@@ -117,7 +117,7 @@ template <typename Real>
     return triple(b - a, c - a, d - a) / Real(6);
 }
 
-/// The weights of a, b, c and d that give the point. The tetrahedron must have a volume.
+/// The barycentric coordinates of the point. The tetrahedron must have a volume.
 template <typename Real>
 [[nodiscard]] constexpr std::array<Real, 4> barycentric(const Vec3<Real>& point, const Vec3<Real>& a,
                                                         const Vec3<Real>& b, const Vec3<Real>& c, const Vec3<Real>& d) {

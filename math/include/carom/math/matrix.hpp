@@ -92,7 +92,7 @@ struct Diagonalised {
     Mat3<Real> axes;    ///< A rotation. Its columns are the eigenvectors.
 };
 
-/// Jacobi's method: each turn clears one entry off the diagonal, and a few sweeps clear them all.
+/// Jacobi's eigenvalue method: each rotation clears one entry off the diagonal, and a few rounds clear them all.
 template <std::floating_point Real>
 [[nodiscard]] inline Diagonalised<Real> diagonalise(Mat3<Real> symmetric) {
     Mat3<Real> frame;
@@ -105,8 +105,8 @@ template <std::floating_point Real>
         frame = frame * rotation;
     };
 
-    constexpr int sweeps = 6;
-    for (int visit = 0; visit < 3 * sweeps; ++visit) {
+    constexpr int rounds = 6;
+    for (int visit = 0; visit < 3 * rounds; ++visit) {
         const int p = visit % 3, q = (visit + 1) % 3;
         const Real gap = symmetric(p, p) - symmetric(q, q);
         const Real coupling = 2 * symmetric(p, q);

@@ -48,8 +48,8 @@ template <typename Real>
     return {q.x / norm, q.y / norm, q.z / norm, q.w / norm};
 }
 
-/// Where the rotation takes the x, y and z axes. Dividing by the squared length costs little, and buys quarter turns
-/// that are exact although the root of 1/2 is not, so that a turned floor is still level.
+/// Where the rotation takes the x, y and z axes. Dividing by the squared length costs little, and makes quarter turns
+/// exact although the root of 1/2 is not, so that a turned floor is still level.
 template <typename Real>
 [[nodiscard]] constexpr std::array<Vec3<Real>, 3> axes(const Quaternion<Real>& q) {
     const Real xx = q.x * q.x, yy = q.y * q.y, zz = q.z * q.z, ww = q.w * q.w;

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <limits>
 
-// A GPU calls the same functions as a CPU. Those that are constexpr need no mark. The second is for a large function
-// that a GPU seldom needs: its compiler would otherwise put a copy in every caller.
+// A GPU calls the same functions as a CPU, and these macros mark those that are not constexpr. The second is for a
+// large function that a GPU seldom calls, which its compiler would otherwise inline into every caller.
 #ifdef __CUDACC__
 #define CAROM_HOST_DEVICE __host__ __device__
 #define CAROM_DEVICE_CALL __host__ __device__ __noinline__
@@ -44,7 +44,7 @@ template <std::floating_point Real>
 }
 
 #ifdef __CUDA_ARCH__
-// On a GPU floats only cull, so theirs may be the single instructions, which pass over a NaN.
+// On a GPU, floats are used only for culling, so they may use the native instructions, which ignore a NaN.
 template <>
 [[nodiscard]] constexpr float min(float a, float b) {
     return std::is_constant_evaluated() ? (a < b ? a : b) : fminf(a, b);

@@ -65,7 +65,7 @@ template <std::size_t Count>
 }
 
 /// For a slope from 0 to 1.
-[[nodiscard]] constexpr double atan_of_gentle(double slope) {
+[[nodiscard]] constexpr double atan_up_to_one(double slope) {
     constexpr std::array atan_of_quarters{0.0, 0.24497866312686414, 0.4636476090008061, 0.6435011087932844, pi / 4};
     const auto quarters = std::size_t(slope * 4);
     const double base = double(quarters) / 4;
@@ -79,7 +79,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace detail
 
-/// Beyond a million radians the error grows, but stays below what the angle's own last bit is worth.
+/// Beyond a million radians the error grows, but stays below the rounding error of the angle itself.
 [[nodiscard]] inline SinCos sin_cos(double radians) {
     if (!std::isfinite(radians)) return {detail::not_a_number, detail::not_a_number};
     if (abs(radians) > 0x1p20) radians = std::fmod(radians, 2 * pi);
@@ -115,7 +115,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
     if (!std::isfinite(x) || !std::isfinite(y)) return detail::not_a_number;
     constexpr double pi_tail = 0x1.1a62633145c07p-53;
 
-    double angle = y == 0 ? 0 : detail::atan_of_gentle(min(abs(x), abs(y)) / max(abs(x), abs(y)));
+    double angle = y == 0 ? 0 : detail::atan_up_to_one(min(abs(x), abs(y)) / max(abs(x), abs(y)));
     if (abs(y) > abs(x)) {
         angle = pi / 2 - (std::copysign(angle, x) - pi_tail / 2);
     } else if (std::signbit(x)) {

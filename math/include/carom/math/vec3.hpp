@@ -81,7 +81,7 @@ template <typename Real>
     return a / length(a);
 }
 
-/// What is left of `a` without its part along the unit vector `axis`.
+/// The vector rejection: `a` without its component along the unit vector `axis`.
 template <typename Real>
 [[nodiscard]] constexpr Vec3<Real> reject(const Vec3<Real>& a, const Vec3<Real>& axis) {
     return a - axis * dot(a, axis);

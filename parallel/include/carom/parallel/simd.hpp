@@ -4,8 +4,8 @@
 #include <string_view>
 #include <type_traits>
 
-// One portable binary holds each vector kernel once for every instruction set. A kernel is a function template over
-// `Simd`, defined in a folder named simd/ that is compiled once a set, and called through `with_simd`.
+// One portable binary holds a copy of each SIMD kernel for every instruction set. A kernel is a function template over
+// `Simd`. It is defined in a folder named simd/, which is compiled once for each set, and called through `with_simd`.
 namespace carom {
 
 enum class Simd : std::uint8_t { baseline, avx2, avx512 };

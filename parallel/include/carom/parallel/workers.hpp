@@ -4,9 +4,24 @@
 #include <cstddef>
 #include <memory>
 
-#include "carom/parallel/callback.hpp"
-
 namespace carom {
+
+/// A non-owning reference to a function object. Its type is erased, so it can be passed to a SIMD kernel.
+template <typename... Arguments>
+struct Callback {
+    const void* context;
+    void (*call)(const void* context, Arguments... arguments);
+
+    /// `function` must outlive it.
+    template <typename Function>
+    [[nodiscard]] static Callback to(const Function& function) {
+        return {&function, [](const void* erased, Arguments... arguments) {
+                    (*static_cast<const Function*>(erased))(arguments...);
+                }};
+    }
+
+    void operator()(Arguments... arguments) const { call(context, arguments...); }
+};
 
 /// A set of threads for parallel loops. With one thread it is a plain loop, and no pool is started.
 class Workers {
@@ -20,14 +35,14 @@ public:
 
     /// Calls `body(index)` for each index below `size`, in any order. An exception ends the loop and is passed on.
     /// Loops may nest. The body runs in the `DefaultFloatMode`.
-    template <typename Compound>
-    void for_each(std::size_t size, const Compound& body) const {
+    template <typename Body>
+    void for_each(std::size_t size, const Body& body) const {
         run(size, Callback<std::size_t>::to(body));
     }
 
-    /// Calls `body(first, end)` for each run of `grain` indices. The runs do not depend on the thread count.
-    template <typename Compound>
-    void for_ranges(std::size_t size, std::size_t grain, const Compound& body) const {
+    /// Calls `body(first, end)` for each range of `grain` indices. The ranges do not depend on the thread count.
+    template <typename Body>
+    void for_ranges(std::size_t size, std::size_t grain, const Body& body) const {
         for_each((size + grain - 1) / grain,
                  [&](std::size_t range) { body(range * grain, std::min(size, (range + 1) * grain)); });
     }

@@ -13,7 +13,7 @@ namespace carom {
 enum class Response : std::uint8_t {
     bounce,
     absorb,  ///< Removes a particle at first touch.
-    sense,   ///< Logs each passage of a centre, and has no solid side.
+    sense,   ///< Logs each time that a centre crosses it, and has no solid side.
 };
 
 struct Collider {

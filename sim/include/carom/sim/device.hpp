@@ -6,7 +6,7 @@
 
 namespace carom {
 
-/// Where a world takes its steps. All give the same bits, but only the CPU lets particles collide with each other.
+/// Where a world takes its steps. All give the same bits, but only on the CPU can particles collide with each other.
 enum class Device : std::uint8_t {
     cpu,
     cuda,           ///< The first NVIDIA GPU.

@@ -30,7 +30,7 @@ struct Box {
     bool operator==(const Box&) const = default;
 };
 
-/// Evenly by area, just off the outward side. Each triangle's normal takes the place of the emitter's direction.
+/// Uniform by area, just off the outward side. Each triangle's normal replaces the emitter's direction.
 struct Surface {
     std::shared_ptr<const Mesh> mesh;
 
@@ -46,14 +46,14 @@ using Source = std::variant<source::Point, source::Disc, source::Box, source::Su
 /// How directions are spread about the emitter's own.
 enum class Spread : std::uint8_t { fixed, cone, cosine };
 
-/// Adds particles before each step. One that would overlap something waits for room, even past `stop`. A stream's
-/// particles appear as far along their flight as they would be at the end of that step, so that they are evenly
-/// spaced, but never beyond a collider, sensor or particle in their way.
+/// Adds particles before each step. A particle that would overlap something waits for room, even past `stop`. To space
+/// a stream evenly, each particle starts as far along its path as its age would have taken it, but never beyond a
+/// collider, sensor or particle in its way.
 struct Emitter {
     std::string name{};
     Source source{};
     Transformd transform{};
-    std::optional<ColliderId> parent{};  ///< It rides this collider, passes on its velocity and is off when it is.
+    std::optional<ColliderId> parent{};  ///< It moves with this collider, adds its velocity, and is off when it is.
 
     double rate = 0;          ///< Particles a second.
     double mass_rate = 0;     ///< kg/s, in place of `rate`.
@@ -69,7 +69,7 @@ struct Emitter {
     Sizes sizes{};
     double lifetime = infinity;
     bool enabled = true;
-    /// K. If given, each particle's speed is drawn as for a gas this warm that leaves a wall, and added to `speed`.
+    /// In kelvin. If given, a speed is drawn as for a gas at this temperature that leaves a wall, and added to `speed`.
     double temperature = 0;
 
     bool operator==(const Emitter&) const = default;
@@ -85,7 +85,7 @@ struct EmitterState {
     bool operator==(const EmitterState&) const = default;
 };
 
-/// The box round its source, in its own frame.
+/// The box around an emitter's source, in the emitter's frame.
 [[nodiscard]] Bounds extent_of(const Emitter& emitter);
 
 }  // namespace carom

@@ -34,8 +34,8 @@ struct Event {
     std::int32_t feature = no_feature;  ///< For a mesh or tube, the triangle's index.
     Vec3d point{};
     Vec3d normal{};      ///< Points toward `particle`. For `cross`, the surface's own outward normal.
-    double speed = 0;    ///< Of approach along the normal. For `cross`, signed along it.
-    double impulse = 0;  ///< Along the normal.
+    double speed = 0;    ///< The approach speed along the normal. For `cross`, signed along it.
+    double impulse = 0;  ///< The normal impulse.
 
     bool operator==(const Event&) const = default;
 };

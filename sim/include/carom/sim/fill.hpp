@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 
-#include "carom/collision/mesh.hpp"
 #include "carom/math/bounds.hpp"
 #include "carom/sim/particle.hpp"
 #include "carom/sim/sizes.hpp"

@@ -12,7 +12,7 @@ inline constexpr double gas_constant = 8.31446261815324;  ///< J/(mol K).
     return sqrt(gas_constant * temperature / molar_mass);
 }
 
-/// The kg/s in a throughput, or outgassing rate, of so many Pa m^3/s.
+/// The mass rate in kg/s of a throughput, or outgassing rate, in Pa m^3/s.
 [[nodiscard]] constexpr double mass_rate_of(double throughput, double temperature, double molar_mass) {
     return throughput * molar_mass / (gas_constant * temperature);
 }

@@ -9,8 +9,8 @@
 
 namespace carom {
 
-/// The carriers' rigid frames (of scale 1) through some time. Each carrier has knots of its own, between which it moves
-/// nearly uniformly.
+/// The poses of the moving frames during an interval of time. Each frame has its own knots, which are the times between
+/// which it moves nearly uniformly.
 class Trajectories {
 public:
     struct Point {
@@ -18,7 +18,7 @@ public:
         Transformd pose{};
     };
 
-    /// At each of a carrier's knots, and midway from each to the next.
+    /// The poses at each of a frame's knots, and midway from each knot to the next.
     [[nodiscard]] std::span<const Point> of(std::size_t moving_frame) const {
         return std::span(points_).subspan(starts_[moving_frame], starts_[moving_frame + 1] - starts_[moving_frame]);
     }
@@ -30,22 +30,23 @@ private:
     std::vector<std::size_t> starts_{0};
 };
 
-/// The colliders' tree of frames. A collider with a motion of its own is a carrier: its descendants ride it rigidly,
-/// down to the next carrier. Only carriers' frames change with time, so only they are ever recomputed.
+/// The colliders' transform hierarchy. A collider with a motion of its own defines a moving frame, which is rigid and
+/// has a scale of 1. Its descendants are fixed in that frame, down to the next that has a motion. So only the moving
+/// frames are recomputed as time passes.
 class Hierarchy {
 public:
     Hierarchy() = default;
     /// Throws `Error` if a parent does not exist or is its own ancestor, or if nested scales multiply past the limits.
     explicit Hierarchy(std::span<const Collider> colliders);
 
-    /// Takes a carrier's new position, rotation and motion. Its parent and scale must be as before.
+    /// Takes a moving collider's new position, rotation and motion. Its parent and scale must not have changed.
     void update_moving_frame(ColliderId id, const Collider& collider);
 
-    /// Parents come before their children.
+    /// The colliders that define the moving frames. Parents come before their children.
     [[nodiscard]] std::span<const ColliderId> moving_frames() const { return moving_frame_ids_; }
-    /// The index in `moving_frames()` of the one that a collider rides, which may be itself. None if it never moves.
+    /// The index in `moving_frames()` of the frame that a collider is fixed in. None if it never moves.
     [[nodiscard]] std::optional<std::size_t> moving_frame_of(ColliderId id) const { return nodes_[id].moving_frame; }
-    /// From a collider's frame to its carrier's rigid frame, or to the world's. It holds all the scale.
+    /// From a collider's frame to its moving frame, or to the world's if it has none. It holds all of the scale.
     [[nodiscard]] const Transformd& in_moving_frame(ColliderId id) const { return nodes_[id].in_moving_frame; }
     /// Whether a collider and all its ancestors are switched on.
     [[nodiscard]] bool enabled(ColliderId id) const { return nodes_[id].enabled; }
@@ -53,8 +54,8 @@ public:
     /// From a collider's frame to the world's.
     [[nodiscard]] Transformd pose(ColliderId id, double time) const;
 
-    /// Between two of its knots, neither a carrier nor its ancestors pass a keyframe or the start of a motion, and
-    /// together they turn, or oscillate, through no more than `angle`. `from` and `to` are knots of all.
+    /// Between two of its knots, neither a frame nor its ancestors pass a keyframe or the start of a motion, and
+    /// together they turn or oscillate through no more than `angle`. `from` and `to` are knots of every frame.
     [[nodiscard]] Trajectories trajectories(double from, double to, double angle) const;
 
     /// The colliders that have or inherit a surface velocity.
@@ -72,20 +73,20 @@ private:
     };
 
     struct MovingFrame {
-        std::optional<std::uint32_t> above;  ///< The carrier that its parent rides.
-        Transformd mount;                    ///< From its parent's frame to that carrier's rigid frame.
+        std::optional<std::uint32_t> above;  ///< The moving frame that its parent is fixed in.
+        Transformd mount;                    ///< From its parent's frame to `above`.
         Transformd rest;
         Motion motion;
 
-        /// Its rigid frame in the world, given that of the carrier above.
+        /// Its pose in the world, given the pose of `above`.
         [[nodiscard]] Transformd pose(const Transformd& base, double time) const;
     };
 
     void attach(ColliderId id, const Collider& collider);
     void find_belts();
-    /// A carrier's rigid frame in the world. With none, the world's own.
+    /// A moving frame's pose in the world. With none, the identity.
     [[nodiscard]] Transformd frame(std::optional<std::uint32_t> moving_frame, double time) const;
-    /// The same, taken from the carrier's course if that has a point at this time.
+    /// The same, but taken from the frame's trajectory if that has a point at this time.
     [[nodiscard]] Transformd frame(std::optional<std::uint32_t> moving_frame, double time,
                                    const Trajectories& known) const;
 

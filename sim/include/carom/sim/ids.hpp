@@ -16,7 +16,7 @@ using MaterialId = std::uint16_t;
 using Mask = std::uint32_t;
 inline constexpr Mask all_layers = ~Mask{0};
 
-/// One of `count` parts into which particles are dealt by their ids.
+/// One of `count` parts into which the particles are divided by their ids.
 struct Share {
     std::uint32_t index = 0, count = 1;
 

@@ -15,7 +15,7 @@ struct Keyframe {
     bool operator==(const Keyframe&) const = default;
 };
 
-/// A shift and a turn that both follow sin(2 pi frequency t + phase).
+/// A translation and a rotation that both follow sin(2 pi frequency t + phase).
 struct Oscillation {
     Vec3d amplitude{};
     Vec3d swing{};  ///< The axis times the greatest angle in radians, through `Motion::about`.
@@ -35,7 +35,7 @@ struct Motion {
     std::optional<Vec3d> about{};  ///< A point on the axis. Default: the collider's position.
     Oscillation oscillation{};
     std::vector<Keyframe> keyframes{};  ///< Replace the collider's position and rotation. Times increase.
-    bool loop = false;                  ///< Repeats them; the last must match the first. Otherwise it holds.
+    bool loop = false;                  ///< Repeats them; the last must match the first. Otherwise it stays.
     Vec3d surface_velocity{};           ///< Of a belt that stays in place. Children add it to their own.
     double start = 0;                   ///< The world time at which the motion's own clock starts.
     double ramp = 0;                    ///< Seconds that it takes to come up to full speed.
@@ -55,11 +55,11 @@ struct Motion {
 /// How fast the motion's clock runs at a world time: 0 before its start, and 1 after its ramp.
 [[nodiscard]] double pace(const Motion& motion, double time);
 
-/// Appends the world times strictly between `from` and `to` at which the motion starts, ends its ramp or passes a
-/// keyframe. Between them it is smooth.
+/// Appends the motion's breaks strictly between `from` and `to`: the world times at which it starts, ends its ramp or
+/// passes a keyframe. Between them it is smooth.
 void append_breaks(const Motion& motion, double from, double to, std::vector<double>& times);
 
-/// A bound on the radians a second that the motion turns or oscillates through, between the breaks around a world
+/// An upper bound of the rate in rad/s at which the motion turns or oscillates, between the two breaks around a world
 /// time. The ramp counts as half a cycle.
 [[nodiscard]] double turn_rate(const Motion& motion, double time);
 

@@ -10,7 +10,7 @@
 
 namespace carom {
 
-/// Each use of chance draws from a stream of its own, so that one cannot disturb another.
+/// Each use of random numbers has a stream of its own, so that one cannot disturb another.
 enum class Stream : std::uint8_t {
     diffuse,
     parting,
@@ -24,8 +24,8 @@ enum class Stream : std::uint8_t {
     sticking
 };
 
-/// Numbers that are a pure function of a seed, a stream, a key (whose numbers these are) and a counter (for which
-/// occasion). Nothing is shared or stored, so any order of work gives the same ones. Philox: Salmon et al., 2011.
+/// Counter-based random numbers (Philox: Salmon et al., 2011). They depend only on a seed, a stream, a key such as a
+/// particle's id, and a counter for the occasion. No state is shared, so any order of work gives the same numbers.
 class Random {
 public:
     /// Good for 2^25 numbers.
@@ -33,7 +33,7 @@ public:
         : seed_{{std::uint32_t(seed), std::uint32_t(seed >> 32)}},
           counter_{{std::uint32_t(stream) << 24, key, std::uint32_t(counter), std::uint32_t(counter >> 32)}} {}
 
-    /// From 0 up to, but never, 1.
+    /// Uniform in [0, 1).
     [[nodiscard]] CAROM_HOST_DEVICE double uniform() {
         spare_ = !spare_;
         if (!spare_) return to_unit(block_.v[2], block_.v[3]);
@@ -47,21 +47,21 @@ public:
         return box.low + Vec3d{size.x * uniform(), size.y * uniform(), size.z * uniform()};
     }
 
-    /// Even over the unit disc at right angles to the unit vector `normal`.
+    /// Uniform over the unit disc at right angles to the unit vector `normal`.
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d in_disc(const Vec3d& normal) {
         const Vec3d flat = in_disc();
         const Vec3d side = perpendicular(normal);
         return side * flat.x + cross(normal, side) * flat.y;
     }
 
-    /// Even over all unit vectors (Marsaglia, 1972).
+    /// Uniform over all unit vectors (Marsaglia, 1972).
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d direction() {
         const Vec3d flat = in_disc();
-        const double fraction = length_squared(flat);
-        return flat * (2 * sqrt(1 - fraction)) + Vec3d{0, 0, 1 - 2 * fraction};
+        const double squared = length_squared(flat);
+        return flat * (2 * sqrt(1 - squared)) + Vec3d{0, 0, 1 - 2 * squared};
     }
 
-    /// Even over the unit vectors whose dot product with the unit vector `axis` is at least `cosine`.
+    /// Uniform over the unit vectors whose dot product with the unit vector `axis` is at least `cosine`.
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d cone_direction(const Vec3d& axis, double cosine) {
         const Vec3d flat = in_disc(axis);
         const double drop = length_squared(flat) * (1 - cosine);
@@ -74,8 +74,8 @@ public:
         return flat + normal * sqrt(max(1 - length_squared(flat), 0.0));
     }
 
-    /// The speed of a molecule that leaves a wall, over `thermal_speed`. Fast ones leave more often than Maxwell's
-    /// distribution holds them, so the density goes as v^3 exp(-v^2 / 2), and v^2 / 2 is the sum of two exponentials.
+    /// The speed of a molecule that leaves a wall, over `thermal_speed`. The flux weights Maxwell's distribution by the
+    /// speed, so the density goes as v^3 exp(-v^2 / 2), and v^2 / 2 is the sum of two exponential variates.
     [[nodiscard]] CAROM_HOST_DEVICE double effusion_speed() {
         const double first = 1 - uniform();
         return sqrt(-2 * portable::log(first * (1 - uniform())));
@@ -87,7 +87,7 @@ private:
         return double((std::uint64_t{high} << 32 | low) >> 11) * 0x1p-53;
     }
 
-    /// In the xy plane. Rejection needs no trigonometry.
+    /// Uniform over the unit disc in the xy plane. Rejection sampling needs no trigonometry.
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d in_disc() {
         while (true) {
             const Vec3d point{2 * uniform() - 1, 2 * uniform() - 1, 0};

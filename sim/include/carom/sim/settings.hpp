@@ -16,16 +16,16 @@ struct Material {
     double friction = 0.3;        ///< Coulomb's coefficient.
     double rolling_friction = 0;  ///< The resisting torque over radius times normal force.
     double density = 1000;        ///< kg/m^3.
-    double diffuse = 0;           ///< A collider's share of impacts sent off by the cosine law, at the same speed.
+    double diffuse = 0;           ///< The fraction of impacts on a wall that leave by the cosine law, at equal speed.
 
-    // A wall in a gas, and the gas.
+    // For a wall in a gas, and for the gas.
     double temperature = 0;     ///< K. If given, the diffuse impacts leave at the speeds of a gas this warm.
-    double sticking = 0;        ///< A collider's chance of absorbing a particle that strikes it.
+    double sticking = 0;        ///< The probability that a collider absorbs a particle that hits it.
     double molar_mass = 0.028;  ///< kg/mol, of the molecules that a particle stands for. Nitrogen's by default.
 
     // How a collider wears. None of these changes a path.
     double hardness = 1.5e9;  ///< Pa. About mild steel's.
-    double finnie = 0.1;      ///< The share of impacts that cut as in Finnie's ideal.
+    double finnie = 0.1;      ///< The fraction of impacts that cut as in Finnie's ideal model.
     double archard = 1e-3;    ///< Archard's wear coefficient.
 
     bool operator==(const Material&) const = default;

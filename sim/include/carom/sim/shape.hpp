@@ -36,7 +36,7 @@ struct Box {
     bool operator==(const Box&) const = default;
 };
 
-/// The points p with n.p <= d for every plane {nx, ny, nz, d}. It may be endless.
+/// The points p with n.p <= d for every plane {nx, ny, nz, d}. It may be unbounded.
 struct Convex {
     std::vector<std::array<double, 4>> planes;
     bool hollow = false;
@@ -58,7 +58,7 @@ struct Triangle {
     bool operator==(const Triangle&) const = default;
 };
 
-/// A segment {x, z} of the ground plan, endless in y and two-sided. Its outward normal is (to - from) x (0, 1, 0).
+/// A two-sided segment {x, z} of the ground plan, unbounded in y. Its outward normal is (to - from) x (0, 1, 0).
 struct Wall {
     std::array<double, 2> from{}, to{};
 

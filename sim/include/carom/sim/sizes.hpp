@@ -5,14 +5,14 @@
 
 namespace carom {
 
-/// Radii drawn evenly between two values, which may be equal.
+/// Radii drawn uniformly between two values, which may be equal.
 struct RadiusRange {
     double low = 0, high = 0;
 
     bool operator==(const RadiusRange&) const = default;
 };
 
-/// One row of a sieve analysis: the share of the mass in grains no wider than `diameter`.
+/// One row of a sieve analysis: the fraction of the mass in grains no wider than `diameter`.
 struct SieveRow {
     double diameter = 0;
     double passing = 0;
@@ -29,7 +29,7 @@ class SizeDistribution {
 public:
     explicit SizeDistribution(const Sizes& sizes);
 
-    /// The radius that this share of the grains, from 0 to 1, stays below.
+    /// The inverse of the cumulative distribution: the radius that this fraction of the grains stays below.
     [[nodiscard]] double radius(double fraction) const;
     [[nodiscard]] double smallest() const { return bands_.front().radii.low; }
     [[nodiscard]] double largest() const { return bands_.back().radii.high; }
@@ -38,7 +38,7 @@ public:
 private:
     struct Band {
         RadiusRange radii;
-        double below = 0, through = 1;  ///< The shares of the grains that come before it, and up to its end.
+        double below = 0, through = 1;  ///< The cumulative distribution at its start and at its end.
     };
 
     std::vector<Band> bands_;

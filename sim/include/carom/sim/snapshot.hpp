@@ -23,7 +23,7 @@ struct SavedContact {
     bool operator==(const SavedContact&) const = default;
 };
 
-/// Everything that shapes a world's future, as plain data.
+/// Everything that determines a world's future, as plain data.
 struct Snapshot {
     WorldSettings settings;
     std::vector<Collider> colliders;

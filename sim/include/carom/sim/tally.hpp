@@ -8,11 +8,11 @@
 
 namespace carom {
 
-/// What a world sums of a collider's contacts. None of it changes a particle's path.
+/// Which sums a world keeps of a collider's contacts. They do not change any particle's path.
 struct Gauges {
     bool flow = false;  ///< The particles that it absorbs or senses.
     bool load = false;  ///< The impulses on it.
-    bool map = false;   ///< Each triangle of a mesh or tube apart.
+    bool map = false;   ///< The sums for each triangle of a mesh or tube.
 
     [[nodiscard]] constexpr bool any() const { return flow || load || map; }
     bool operator==(const Gauges&) const = default;
@@ -22,7 +22,7 @@ struct Gauges {
 struct Tally {
     // With `Gauges::flow`. An arrival is an absorption, or a crossing in either direction.
     double arrivals = 0;
-    double count = 0, mass = 0;       ///< A crossing against the sensor's normal is taken off.
+    double count = 0, mass = 0;       ///< A crossing against the sensor's normal is subtracted.
     double age = 0, age_squared = 0;  ///< Of the arrivals.
 
     // With `Gauges::load`. Lasting contacts and friction are included.
@@ -33,7 +33,7 @@ struct Tally {
     double cutting = 0, sliding = 0;  ///< With `Gauges::map`: the sums over its triangles.
 };
 
-/// The same for one triangle, with `Gauges::map`.
+/// The sums for one triangle, with `Gauges::map`.
 struct TriangleTally {
     double hits = 0;  ///< Impacts, absorptions and crossings.
     double push = 0, mass = 0;
@@ -49,9 +49,9 @@ struct Survey {
     double potential_energy = 0;  ///< From the world's origin.
 };
 
-/// One collider's tallies, to the last bit. Equal sums have equal terms.
+/// One collider's exact sums, as a snapshot stores them. Equal sums have equal terms.
 struct SavedTally {
-    /// Each sum that is not zero has a term for its nearest double, one for the nearest to what is left, and so on.
+    /// A sum is stored as its nearest double, then the nearest double to the remainder, and so on until that is zero.
     struct Term {
         std::uint32_t place = 0;  ///< Which sum: the collider's own come first, and then each triangle's.
         double amount = 0;

@@ -39,7 +39,7 @@ struct PhaseTime {
 class World {
 public:
     explicit World(WorldSettings settings = {}, Execution execution = {});
-    /// A template only so that `World({})` means the settings.
+    /// It is a template only so that `World({})` means the default settings.
     template <std::same_as<Snapshot> Saved>
     explicit World(const Saved& snapshot, Execution execution = {}) : World(snapshot.settings, execution) {
         load(snapshot);
@@ -51,8 +51,8 @@ public:
     ~World();
 
     /// Takes `count` steps. Many at once give the same bits as one at a time, and can be faster.
-    /// `step(0)` only builds the search structures, which the first step would otherwise do.
-    /// If it throws, because a limit was passed, the world must be restored from a copy before it steps again.
+    /// `step(0)` only builds the BVHs and distance fields, which the first step would otherwise do. If it throws,
+    /// because a limit was passed, the world must be restored from a copy before it steps again.
     void step(std::uint64_t count = 1);
 
     /// The events of the last call of `step`, in time order, ties by ids.
@@ -67,7 +67,7 @@ public:
     /// Of the particles' ids and states.
     [[nodiscard]] std::uint64_t hash() const;
     [[nodiscard]] Snapshot snapshot() const;
-    /// Becomes `World(snapshot, execution())`, but keeps the search trees of colliders that are the same.
+    /// Becomes `World(snapshot, execution())`, but keeps the BVHs of colliders that are the same.
     void restore(const Snapshot& snapshot);
 
     [[nodiscard]] const WorldSettings& settings() const;
@@ -126,8 +126,8 @@ public:
     [[nodiscard]] Tally tally(ColliderId id) const;
     /// Of several colliders together, and not rounded. See `carom/sim/exact_tally.hpp`.
     [[nodiscard]] ExactTally exact_tally(std::span<const ColliderId> ids) const;
-    /// Those of the colliders, given in rising order, whose tallies have had an entry. It goes through the shorter
-    /// of `ids` and the list of touched colliders, so a few touched among thousands are quick to read.
+    /// Those of the colliders, given in rising order, whose tallies have been added to. It goes through the shorter of
+    /// `ids` and the list of touched colliders, so a few touched among thousands are quick to read.
     [[nodiscard]] std::vector<ColliderId> tallied_among(std::span<const ColliderId> ids) const;
     /// One for each triangle of a mesh or tube. All zero without `Gauges::map`.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id) const;

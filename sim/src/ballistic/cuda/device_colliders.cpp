@@ -9,27 +9,22 @@ namespace carom::engine::cuda {
 namespace {
 
 BvhView add_bvh(UploadBuffer& upload, const BvhView& wide, const Bvh4& bvh) {
-    return wide.narrowed({upload.add<Bvh4Node>(bvh.nodes), upload.add<Bvh4Leaf>(bvh.leaves).data(),
-                          upload.add<std::uint32_t>(bvh.items).data()});
+    return wide.with({upload.add<Bvh4Node>(bvh.nodes), upload.add<Bvh4Leaf>(bvh.leaves).data(),
+                      upload.add<std::uint32_t>(bvh.items).data()});
 }
 
-CompoundView send_geometry(Executor& executor, UploadBuffer& geometry, const CompoundView& body,
-                           const Workers& workers) {
+CompoundView send_geometry(Executor& executor, UploadBuffer& buffer, const CompoundView& body, const Workers& workers) {
     const Bvh4 solid_bvh(body.solid_bvh, {}, workers), triangle_bvh(body.triangle_bvh, body.triangles, workers);
     if (std::max(triangle_bvh.nodes.size(), triangle_bvh.leaves.size()) > Task::most_indices)
         throw Error("this scene has too many triangles for a GPU; use the device cpu");
     CompoundView sent;
-    geometry.send(executor, [&](UploadBuffer& upload) {
-        sent = {upload.add(body.planes),
-                upload.add(body.hollow_spheres),
-                upload.add(body.solids),
-                upload.add(body.solid_planes),
-                upload.add(body.solid_edges),
-                upload.add(body.triangles),
-                upload.add(body.triangle_tags),
-                add_bvh(upload, body.solid_bvh, solid_bvh),
-                add_bvh(upload, body.triangle_bvh, triangle_bvh),
-                body.distance_field};
+    buffer.send(executor, [&](UploadBuffer& upload) {
+        const auto add = [&](auto&... arrays) { ((arrays = upload.add(arrays)), ...); };
+        sent = body;
+        add(sent.planes, sent.hollow_spheres, sent.solids, sent.solid_planes, sent.solid_edges, sent.triangles,
+            sent.triangle_tags);
+        sent.solid_bvh = add_bvh(upload, body.solid_bvh, solid_bvh);
+        sent.triangle_bvh = add_bvh(upload, body.triangle_bvh, triangle_bvh);
     });
     return sent;
 }
@@ -51,15 +46,6 @@ Stage add_stage(UploadBuffer& upload, Stage stage, const Stage& shared, std::spa
         stage.body_order = upload.add(stage.body_order);
     }
     return stage;
-}
-
-std::vector<WatchedVolumes> watched_volumes_of(std::span<const StageStore> steps) {
-    const Stage& first = steps[0].stage;
-    if (first.kinematic_bodies.empty() && !first.wraps()) return {};
-    std::vector<WatchedVolumes> watches;
-    for (const StageStore& step : first.motion_segments.empty() ? steps.first(1) : steps)
-        watches.emplace_back(step.stage);
-    return watches;
 }
 
 }  // namespace
@@ -92,13 +78,18 @@ void DeviceColliders::send(Executor& executor, std::span<const StageStore> steps
     job.static_body = copies_[0].view;
     job.fall = first.fall(first.duration);
     double reach = 0;
-    for (const StageStore& step : steps) reach = max(reach, step.stage.reach);
+    std::vector<WatchedVolumes> watches;
+    const bool watching = !first.kinematic_bodies.empty() || first.wraps();
+    for (const StageStore& step : steps) {
+        reach = max(reach, step.stage.reach);
+        // Unless a collider moves, the first step's volumes serve for all.
+        if (watching && (watches.empty() || !first.motion_segments.empty())) watches.emplace_back(step.stage);
+    }
     job.broad_phase = {*first.static_body, reach};
 
     std::vector<CompoundView> views;
     views.reserve(copies_.size());
     for (const Copy& copy : copies_) views.push_back(copy.view);
-    const std::vector<WatchedVolumes> watches = watched_volumes_of(steps);
     stages_.send(executor, [&](UploadBuffer& upload) {
         const std::span bodies = upload.add<CompoundView>(views);
         const Stage shared{.surfaces = upload.add(first.surfaces),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "sim/src/ballistic/cuda/executor.hpp"
 
 namespace carom::engine::cuda {
@@ -29,14 +31,14 @@ public:
 
     /// Moves particles from the end into the slots of the `count` that are gone.
     void close_gaps(std::size_t count) {
-        const auto end = std::uint32_t(view_.size), kept = std::uint32_t(end - count);
-        if (count > 0 && kept > 0) {
-            std::uint32_t* gaps = moves_.reserve(executor_, 2 * count);
-            std::uint32_t* fillers = gaps + count;
-            if (executor_.select({view_.status, false}, kept, end, fillers) > 0)
-                executor_.launch(MoveJob{view_, fillers, gaps}, executor_.select({view_.status, true}, 0, kept, gaps));
-        }
-        view_.size = kept;
+        const std::size_t end = std::exchange(view_.size, view_.size - count);
+        if (count == 0 || view_.size == 0) return;
+        std::uint32_t* const gaps = moves_.reserve(executor_, 2 * count);
+        std::uint64_t* const found = move_counts_.reserve(executor_, 2);
+        executor_.clear(found, 2 * sizeof *found);
+        const FindGapsJob job{view_.status, view_.size, {gaps, count, found}, {gaps + count, count, found + 1}};
+        executor_.launch(job, end);
+        executor_.launch(MoveJob{view_, job.fillers.items, gaps}, executor_.read(found));
     }
 
 private:
@@ -69,6 +71,7 @@ private:
     Executor& executor_;
     Array<std::byte> columns_, saved_;
     Array<std::uint32_t> moves_;
+    Array<std::uint64_t> move_counts_;
     ParticlesView view_{};
     std::size_t capacity_ = 0;
 };

@@ -35,20 +35,11 @@ void Emulator::launch(const BallisticJob& job, const Workers& workers) {
     });
 }
 
-void Emulator::launch(const MoveJob& job, std::size_t count) {
-    for (std::size_t index = 0; index < count; ++index) job(index);
-}
-
-void Emulator::launch(const CollectJob& job, std::size_t count) {
-    for (std::size_t index = 0; index < count; ++index) job(index);
-}
-
-std::size_t Emulator::select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end, std::uint32_t* slots) {
-    std::size_t count = 0;
-    for (std::uint32_t slot = first; slot < end; ++slot) {
-        if (filter(slot)) slots[count++] = slot;
-    }
-    return count;
+void Emulator::launch(const IndexJob& job, std::size_t count) {
+    const auto run = [&](const auto& each) {
+        for (std::size_t index = 0; index < count; ++index) each(index);
+    };
+    std::visit(run, job);
 }
 
 #ifndef CAROM_CUDA

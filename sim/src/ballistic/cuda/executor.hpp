@@ -20,11 +20,7 @@ public:
     virtual void clear(void* memory, std::size_t bytes) = 0;
 
     virtual void launch(const BallisticJob& job, const Workers& workers) = 0;
-    virtual void launch(const MoveJob& job, std::size_t count) = 0;
-    virtual void launch(const CollectJob& job, std::size_t count) = 0;
-    /// Lists the slots from `first` to `end` that pass the filter, and returns how many they are.
-    [[nodiscard]] virtual std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end,
-                                             std::uint32_t* slots) = 0;
+    virtual void launch(const IndexJob& job, std::size_t count) = 0;
 
     template <typename Item>
     [[nodiscard]] Item read(const Item* item) {
@@ -42,9 +38,7 @@ public:
     void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
 
     void launch(const BallisticJob& job, const Workers& workers) override;
-    void launch(const MoveJob& job, std::size_t count) override;
-    void launch(const CollectJob& job, std::size_t count) override;
-    std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end, std::uint32_t* slots) override;
+    void launch(const IndexJob& job, std::size_t count) override;
 };
 
 /// Throws `Error`, with the reason, if this build or this machine has no GPU.

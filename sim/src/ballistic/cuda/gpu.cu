@@ -1,9 +1,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cuda_runtime.h>
-#include <thrust/iterator/counting_iterator.h>
 
-#include <cub/device/device_select.cuh>
 #include <string>
 
 #include "carom/sim/error.hpp"
@@ -104,34 +102,17 @@ public:
             job, candidates_.reserve(*this, std::size_t{blocks} * GpuQueue::most_candidates));
         check(cudaGetLastError());
     }
-    void launch(const MoveJob& job, std::size_t count) override { launch_each(job, count); }
-    void launch(const CollectJob& job, std::size_t count) override { launch_each(job, count); }
 
-    std::size_t select(const SlotFilter& filter, std::uint32_t first, std::uint32_t end,
-                       std::uint32_t* slots) override {
-        std::uint32_t* count = selected_.reserve(*this, 1);
-        std::size_t bytes = 0;
-        const auto select_in = [&](std::byte* scratch) {
-            check(cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator(first), slots, count, end - first,
-                                        filter));
-        };
-        select_in(nullptr);  // This only asks how much room it needs.
-        select_in(scratch_.reserve(*this, bytes));
-        return read(count);
-    }
-
-private:
-    template <typename Job>
-    static void launch_each(const Job& job, std::size_t count) {
+    void launch(const IndexJob& job, std::size_t count) override {
         if (count == 0) return;
-        each_kernel<<<unsigned((count + block_size - 1) / block_size), block_size>>>(job, count);
+        const auto blocks = unsigned((count + block_size - 1) / block_size);
+        std::visit([&](const auto& each) { each_kernel<<<blocks, block_size>>>(each, count); }, job);
         check(cudaGetLastError());
     }
 
+private:
     unsigned resident_blocks_ = 0;
     Array<CandidateTriangle> candidates_;
-    Array<std::byte> scratch_;
-    Array<std::uint32_t> selected_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "sim/src/ballistic/cuda/warp.hpp"
 #include "sim/src/colliders/broad_phase.hpp"
 #include "sim/src/contact/stage_ends.hpp"
@@ -71,12 +73,19 @@ struct CollectJob {
     }
 };
 
-/// Selects the slots whose particles are gone, or the other slots.
-struct SlotFilter {
+/// For each slot: lists the gaps that removed particles leave below slot `kept`, and the particles to fill them with.
+struct FindGapsJob {
     const std::uint8_t* status = nullptr;
-    bool gone = false;
+    std::size_t kept = 0;
+    AppendBuffer<std::uint32_t> gaps, fillers;
 
-    [[nodiscard]] constexpr bool operator()(std::uint32_t slot) const { return (status[slot] == status::gone) == gone; }
+    CAROM_HOST_DEVICE void operator()(std::size_t slot) const {
+        const bool gone = status[slot] == status::gone;
+        if (gone == (slot < kept)) (gone ? gaps : fillers).append(std::uint32_t(slot));
+    }
 };
+
+/// A job that a thread does for each index below some count, in any order.
+using IndexJob = std::variant<FindGapsJob, MoveJob, CollectJob>;
 
 }  // namespace carom::engine::cuda

@@ -79,10 +79,7 @@ struct EventSink {
     particle.time = time;
     particle.contacts = contacts;
 
-    ++sink.totals.events[std::size_t(EventKind::impact)];
-    if (job.events.capacity > 0)
-        job.events.append(
-            collider_event(stage, EventKind::impact, ball, time, hit.tag, point, hit.normal, approach, push));
+    sink.add(collider_event(stage, EventKind::impact, ball, time, hit.tag, point, hit.normal, approach, push));
     if (surface.measures_load)
         sink.add(impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change));
     return true;

@@ -72,7 +72,7 @@ private:
         const SlabRay ray = queue_.searches[task.entry()].ray;
         unsigned entered = task.valid ? node.children() : 0;
         for (unsigned child = 0; child < Bvh4Node::width; ++child) {
-            const auto [enters, exits] = node.passage(ray, child, 1);
+            const auto [enters, exits] = node.slab_test(ray, child, 1);
             if (enters > exits) entered &= ~(1U << child);
         }
 

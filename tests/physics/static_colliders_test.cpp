@@ -1,4 +1,4 @@
-// Particles that ignore each other, against fixed colliders.
+// Particles that ignore each other, against static colliders.
 #include "physics/fixture.hpp"
 
 namespace carom {
@@ -6,7 +6,7 @@ namespace {
 
 const Collider pentagonal_can{.shape = shape::Tube{.radius = 1, .top_radius = 0.4, .segments = 5, .caps = true}};
 
-TEST(Scenery, ADroppedBallBouncesOnTimeAndComesToRestOnTime) {
+TEST(StaticColliders, ADroppedBallBouncesOnTimeAndComesToRestOnTime) {
     Lab lab(on_earth({.restitution = 0.7}), {ground}, {{.position = {0, 2.1, 0}, .radius = 0.1}});
     lab.run(5);
     const double fall = std::sqrt(4 / g);
@@ -17,7 +17,7 @@ TEST(Scenery, ADroppedBallBouncesOnTimeAndComesToRestOnTime) {
     EXPECT_EQ(lab.top_speed(), 0);
 }
 
-TEST(Scenery, AnElasticBallKeepsItsEnergy) {
+TEST(StaticColliders, AnElasticBallKeepsItsEnergy) {
     Lab lab(on_earth(elastic), {pentagonal_can}, {{.velocity = {3, 1, 2}, .radius = 0.1}});
     const double before = lab.energy();
     lab.run(20);
@@ -25,7 +25,7 @@ TEST(Scenery, AnElasticBallKeepsItsEnergy) {
     EXPECT_NEAR(lab.energy(), before, 1e-9 * before);
 }
 
-TEST(Scenery, DragGivesTheExactFallAtAnyStep) {
+TEST(StaticColliders, DragGivesTheExactFallAtAnyStep) {
     Lab lab({.dt = 0.25, .drag = 3}, {}, {{.velocity = {6, 0, 0}}});
     lab.run(1);
     const double slowed = (1 - std::exp(-3.0)) / 3;
@@ -33,7 +33,7 @@ TEST(Scenery, DragGivesTheExactFallAtAnyStep) {
     EXPECT_TRUE(near(lab.particle(0).velocity, {6 * std::exp(-3.0), -g * slowed, 0}, 1e-13));
 }
 
-TEST(Scenery, PointsAimedAtSeamsAndCornersStayInsideAtAnyScaleAndPlace) {
+TEST(StaticColliders, PointsAimedAtSeamsAndCornersStayInsideAtAnyScaleAndPlace) {
     const Mesh can = triangulate(std::get<shape::Tube>(pentagonal_can.shape));
     for (const Transformd& place : {Transformd{}, Transformd{.scale = 1e-5}, Transformd{.position = splat(1e5)}}) {
         std::vector<Particle> shots;
@@ -53,7 +53,7 @@ TEST(Scenery, PointsAimedAtSeamsAndCornersStayInsideAtAnyScaleAndPlace) {
     }
 }
 
-TEST(Scenery, ASensorOnAPeriodicFaceCountsEachLapOnce) {
+TEST(StaticColliders, ASensorOnAPeriodicFaceCountsEachLapOnce) {
     WorldSettings settings = in_space();
     settings.periodic = {10, 0, 0};
     for (const double face : {0, 10}) {
@@ -74,7 +74,7 @@ TEST(Scenery, ASensorOnAPeriodicFaceCountsEachLapOnce) {
     }
 }
 
-TEST(Scenery, MasksSensorsAbsorbersAndBoundsEachTakeTheirOwn) {
+TEST(StaticColliders, MasksSensorsAbsorbersAndBoundsEachTakeTheirOwn) {
     WorldSettings settings = in_space();
     settings.bounds = Bounds{splat(-5.0), splat(5.0)};
     Collider gate = plane_at({1, 0, 0}, {1, 0, 0}), trap = plane_at({2, 0, 0}, {-1, 0, 0});
@@ -93,7 +93,7 @@ TEST(Scenery, MasksSensorsAbsorbersAndBoundsEachTakeTheirOwn) {
     EXPECT_EQ(lab.particle_count(), 0U);
 }
 
-TEST(Scenery, AGameCanSweepAndAskForTheNearestPoint) {
+TEST(StaticColliders, AGameCanSweepAndAskForTheNearestPoint) {
     const Lab lab({}, {ground, {.shape = shape::Sphere{0.5}, .transform = {.position = {0, 2, 0}}}});
     const std::optional<Touch> swept = lab.sweep({0, 5, 0}, {0, -5, 0}, 0.25);
     ASSERT_TRUE(swept);
@@ -105,7 +105,7 @@ TEST(Scenery, AGameCanSweepAndAskForTheNearestPoint) {
     EXPECT_FALSE(lab.solid_at({0, 1, 0}));
 }
 
-TEST(Scenery, ASleepingBallFallsWhenItsTableIsSwitchedOff) {
+TEST(StaticColliders, ASleepingBallFallsWhenItsTableIsSwitchedOff) {
     Lab lab(on_earth(), {ground}, {{.position = {0, 0.1, 0}, .radius = 0.1}});
     lab.run(1);
     Collider off = ground;

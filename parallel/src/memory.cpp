@@ -1,30 +1,27 @@
-#include "parallel/src/pages.hpp"
+#include "parallel/src/memory.hpp"
 
 #include <sys/mman.h>
 
 #include <atomic>
-#include <cstdint>
 #include <cstring>
 #include <new>
 
 namespace carom {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{1} << 21;
+constexpr std::size_t huge_page = std::size_t{1} << 21, most_shift = std::size_t{1} << 17;
 
-constexpr std::size_t most_shift = std::size_t{1} << 17;
-
-/// With room to align the block, and for the address of the mapping before it.
+/// Includes room to align and shift the block, and to store the address of the mapping before it.
 constexpr std::size_t mapped_size(std::size_t bytes) { return bytes + most_shift + huge_page; }
 
 }  // namespace
 
 void* allocate_pages(std::size_t bytes) {
     if (bytes < huge_page) return operator new(bytes, std::align_val_t{128});
-    // Mapped and not taken from the heap, which would keep it when it is freed.
+    // The heap would keep such a block after it is freed, so it is mapped instead.
     void* mapped = mmap(nullptr, mapped_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) throw std::bad_alloc();
-    // Arrays that start alike and are read side by side would all compete for the same few sets of the cache.
+    // Arrays with equal alignment would compete for the same sets of the cache, so each is shifted by another amount.
     static std::atomic<std::size_t> count = 0;
     const std::size_t to_boundary = -(reinterpret_cast<std::uintptr_t>(mapped) + sizeof mapped) % huge_page;
     std::byte* const first_page = static_cast<std::byte*>(mapped) + sizeof mapped + to_boundary;
