@@ -31,7 +31,7 @@ struct DistanceFieldView {
         const double from_box = max(max(outside.x, outside.y), outside.z);
         if (cells.empty()) return from_box;
         const Vec3<int> cell = cell_of(point);
-        return max(from_box, cells[std::size_t((cell.z * int(counts.y) + cell.y) * int(counts.x) + cell.x)] * level);
+        return max(from_box, cells[(cell.z * int(counts.y) + cell.y) * int(counts.x) + cell.x] * level);
     }
 
     /// Whether a cast is sure to touch nothing.

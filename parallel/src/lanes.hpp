@@ -13,7 +13,7 @@
 /// function that uses instructions which the processor lacks.
 #define CAROM_SIMD_ENTRY [[gnu::flatten]]
 /// Instantiates a kernel for this instruction set.
-#define CAROM_SIMD_KERNEL(name) template decltype(name<built_simd>) name<built_simd>
+#define CAROM_SIMD_KERNEL(name) template decltype(name<built_simd>) name<built_simd>  // NOLINT(*-macro-parentheses)
 
 namespace carom {
 namespace {  // Each instruction set has its own copy of these.

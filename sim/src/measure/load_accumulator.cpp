@@ -6,13 +6,13 @@
 namespace carom::engine {
 
 /// At the first length, the queue is flushed if the lock is free. At the second, the thread waits for the lock.
-constexpr unsigned long_queue = 256, full_queue = 2048;
+constexpr unsigned enough_queued = 256, most_queued = 2048;
 
 void LoadAccumulator::open(Tallies& tallies, const Particles& particles, std::mutex& lock) {
     if (tallies_ != nullptr) *this = {};  // A step has thrown, and what it left may refer to colliders that have gone.
     tallies_ = &tallies, particles_ = &particles, lock_ = &lock;
     locations_ = tallies.layout()->locations;
-    queue_.resize(full_queue + ImpactBatch::capacity);
+    queue_.resize(most_queued + ImpactBatch::capacity);
     flushed_ = 0;
 }
 
@@ -25,7 +25,7 @@ void LoadAccumulator::add(const Load& load) {
     add_load_terms(load, location, particles, add_term, [&](const TriangleLoad& on) {
         queue_[queued_++] = {ExactSum::fit(on.push), ExactSum::fit(on.amount), on.place, on.triangle};
     });
-    if (queued_ >= long_queue) flush_queue(queued_ >= full_queue);
+    if (queued_ >= enough_queued) flush_queue(queued_ >= most_queued);
 }
 
 void LoadAccumulator::flush(std::vector<SleepStart>& sleep_starts) {
@@ -126,7 +126,7 @@ void LoadAccumulator::queue_impacts(const LocationAt& location_at) {
         count += unsigned(location.has_map());
     }
     queued_ = count;
-    if (count >= long_queue) flush_queue(count >= full_queue);
+    if (count >= enough_queued) flush_queue(count >= most_queued);
 }
 
 /// Adds the queue to the maps. If another thread has the lock and `wait` is false, it does nothing.
