@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "carom/math/determinant.hpp"
-#include "carom/math/geometry.hpp"
+#include "carom/collision/primitives.hpp"
+#include "carom/math/matrix.hpp"
 #include "carom/sim/error.hpp"
 #include "carom/sim/material_keys.hpp"
 
@@ -145,37 +145,15 @@ void check_mesh(const std::shared_ptr<const Mesh>& mesh) {
             "the triangles' numbers must rise, one for each");
 }
 
-/// Whether some point of a line lies in all the half-spaces.
-bool line_meets(std::span<const HalfSpace<double>> planes, const Vec3d& origin, const Vec3d& direction, double slack) {
-    double enter = -infinity, leave = infinity;
-    for (const auto& plane : planes) {
-        const double room = slack - signed_distance(plane, origin), climb = dot(plane.normal, direction);
-        if (abs(climb) < 1e-12) {
-            if (room < 0) return false;
-        } else if (climb > 0) {
-            leave = min(leave, room / climb);
-        } else {
-            enter = max(enter, room / climb);
-        }
-    }
-    return enter <= leave;
-}
-
 /// A convex shape that is not empty has an edge, or else its planes are parallel and one of them is a face.
-bool have_common_point(std::span<const HalfSpace<double>> planes) {
+bool have_common_point(std::span<const Plane> planes) {
     double slack = 0;
-    for (const auto& plane : planes) slack = max(slack, 1e-12 * abs(plane.offset));
+    for (const Plane& plane : planes) slack = max(slack, 1e-12 * abs(plane.offset));
+    std::vector<Plane> grown = distinct_planes(planes);
+    for (Plane& plane : grown) plane.offset += slack;
 
-    for (std::size_t index = 0; index < planes.size(); ++index) {
-        const auto& [normal, offset] = planes[index];
-        if (line_meets(planes, normal * offset, {}, slack)) return true;
-        for (const auto& other : planes.first(index)) {
-            const Vec3d edge = cross(normal, other.normal);
-            const auto origin = solve(normal, other.normal, edge, {offset, other.offset, 0});
-            if (origin && line_meets(planes, *origin, normalized(edge), slack)) return true;
-        }
-    }
-    return false;
+    const auto is_face = [&](const Plane& plane) { return contains(grown, plane.normal * plane.offset); };
+    return std::ranges::any_of(planes, is_face) || !edges_of(grown).empty();
 }
 
 void check_shape(const shape::Group& /*group*/) {}
@@ -185,7 +163,7 @@ void check_shape(const shape::Box& box) { check("size", box.size, allow::positiv
 
 void check_shape(const shape::Convex& convex) {
     check("the count of planes", double(convex.planes.size()), {1, limits::convex_planes});
-    std::vector<HalfSpace<double>> planes;
+    std::vector<Plane> planes;
     for (const auto& [x, y, z, offset] : convex.planes) {
         const Vec3d normal{x, y, z};
         check_direction("the normal of each of the planes", normal);
