@@ -13,27 +13,25 @@ namespace {
 
 /// Climbs from each collider to the first ancestor already listed, and lists the way back down.
 std::vector<ColliderId> parents_first(std::span<const Collider> colliders) {
-    enum class Mark : std::uint8_t { unseen, climbing, listed };
-    std::vector<Mark> marks(colliders.size(), Mark::unseen);
-    std::vector<ColliderId> order, stack;
+    std::vector<std::optional<ColliderId>> reached_from(colliders.size());
+    std::vector<ColliderId> order;
     order.reserve(colliders.size());
 
     for (ColliderId first = 0; first < colliders.size(); ++first) {
-        for (std::optional id = first; id && marks[*id] != Mark::listed; id = colliders[*id].parent) {
+        const std::size_t listed = order.size();
+        std::optional id = first;
+        for (; id && !reached_from[*id]; id = colliders[*id].parent) {
             const Collider& collider = colliders[*id];
-            if (marks[*id] == Mark::climbing) {
-                throw Error(fmt::format("collider '{}' is its own ancestor", collider.name));
-            }
             if (collider.parent && *collider.parent >= colliders.size()) {
                 throw Error(fmt::format("the parent of collider '{}' does not exist", collider.name));
             }
-            marks[*id] = Mark::climbing;
-            stack.push_back(*id);
+            reached_from[*id] = first;
+            order.push_back(*id);
         }
-        for (; !stack.empty(); stack.pop_back()) {
-            marks[stack.back()] = Mark::listed;
-            order.push_back(stack.back());
+        if (id && reached_from[*id] == first) {
+            throw Error(fmt::format("collider '{}' is its own ancestor", colliders[*id].name));
         }
+        std::ranges::reverse(std::span(order).subspan(listed));
     }
     return order;
 }
