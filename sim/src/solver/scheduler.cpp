@@ -62,22 +62,29 @@ std::vector<TileScheduler::Plan> TileScheduler::plan(std::size_t queues, unsigne
 }
 
 /// What the threads share while they work through their plans.
-class TileScheduler::SharedProgress {
-public:
-    SharedProgress(const TileScheduler& scheduler, std::vector<Plan> plans, unsigned passes, unsigned depth,
-                   Perform perform)
-        : tasks_(scheduler.tasks_),
-          plans_(std::move(plans)),
-          passes_(passes),
-          depth_(depth),
-          perform_(perform),
-          progress_(tasks_.size()),
-          claimed_(plans_.size()) {}
+struct TileScheduler::SharedProgress {
+    /// A place in a plan, which is gone through once for every `depth` passes.
+    struct Cursor {
+        std::uint32_t entry = 0, first_pass = 0;
+    };
+
+    struct alignas(128) Progress {
+        std::atomic<std::uint32_t> tickets = 0;             ///< Taken at this tile's bodies.
+        alignas(64) std::atomic<std::uint32_t> passes = 0;  ///< Begun by this tile.
+    };
+
+    std::span<const Task> tasks;
+    std::vector<Plan> plans;
+    unsigned passes, depth;
+    Perform perform;
+    std::vector<Progress> progress = std::vector<Progress>(tasks.size());
+    std::vector<std::atomic<bool>> claimed = std::vector<std::atomic<bool>>(plans.size());
+    std::atomic<bool> failed = false;
 
     /// Returns when every task has been taken, but for those in the plans of other threads that have come.
     void work(std::size_t own) {
-        claimed_[own] = true;
-        std::vector<Cursor> cursors(plans_.size());
+        claimed[own] = true;
+        std::vector<Cursor> cursors(plans.size());
         auto idle_since = std::chrono::steady_clock::time_point::max();
         for (unsigned tries = 1;; ++tries) {
             if (take_next(own, cursors[own])) {
@@ -88,40 +95,29 @@ public:
                 // Another's tile is dear to fetch from its cache, so that is only for when its thread does not run.
                 const bool overdue = std::chrono::steady_clock::now() - idle_since > std::chrono::microseconds(200);
                 bool unfinished = false;
-                for (std::size_t plan = 0; plan < plans_.size(); ++plan) {
-                    if (overdue || !claimed_[plan])
+                for (std::size_t plan = 0; plan < plans.size(); ++plan) {
+                    if (overdue || !claimed[plan])
                         while (take_next(plan, cursors[plan])) {
                         }
-                    unfinished |= (plan == own || overdue || !claimed_[plan]) && cursors[plan].first_pass < passes_;
+                    unfinished |= (plan == own || overdue || !claimed[plan]) && cursors[plan].first_pass < passes;
                 }
-                if (!unfinished || failed_) return;
+                if (!unfinished || failed) return;
                 if (overdue) std::this_thread::yield();
             }
         }
     }
 
-private:
-    /// A place in a plan, which is gone through once for every `depth_` passes.
-    struct Cursor {
-        std::uint32_t entry = 0, first_pass = 0;
-    };
-
-    struct alignas(128) Progress {
-        std::atomic<std::uint32_t> tickets = 0;             ///< Taken at this tile's bodies.
-        alignas(64) std::atomic<std::uint32_t> passes = 0;  ///< Begun by this tile.
-    };
-
     /// Performs one of a plan's next few tasks, if one is ready, and moves `first` past those that have been taken.
     bool take_next(std::size_t index, Cursor& first) {
-        const Plan& plan = plans_[index];
+        const Plan& plan = plans[index];
         bool waits = false;
         Cursor at = first;
-        for (unsigned looked = 0; looked < 24 && at.first_pass < passes_; looked += unsigned(waits)) {
-            const Task& task = tasks_[plan[at.entry].task];
+        for (unsigned looked = 0; looked < 24 && at.first_pass < passes; looked += unsigned(waits)) {
+            const Task& task = tasks[plan[at.entry].task];
             const std::uint32_t pass = at.first_pass + plan[at.entry].pass;
-            const bool open = progress_[task.tile].passes.load(std::memory_order_relaxed) <= pass;
+            const bool open = progress[task.tile].passes.load(std::memory_order_relaxed) <= pass;
             if (open && try_task(task, pass)) return true;
-            at = at.entry + 1 < plan.size() ? Cursor{at.entry + 1, at.first_pass} : Cursor{0, at.first_pass + depth_};
+            at = at.entry + 1 < plan.size() ? Cursor{at.entry + 1, at.first_pass} : Cursor{0, at.first_pass + depth};
             waits |= open;
             if (!waits) first = at;
         }
@@ -131,28 +127,20 @@ private:
     bool try_task(const Task& task, std::uint32_t pass) {
         const auto number = [&](const Ticket& ticket) { return pass * ticket.each_pass + ticket.number; };
         for (const Ticket& ticket : task.tickets) {
-            if (progress_[ticket.tile].tickets.load(std::memory_order_acquire) != number(ticket)) return false;
+            if (progress[ticket.tile].tickets.load(std::memory_order_acquire) != number(ticket)) return false;
         }
         std::uint32_t expected = pass;
-        if (!progress_[task.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
+        if (!progress[task.tile].passes.compare_exchange_strong(expected, pass + 1)) return false;
         try {
-            perform_(task, pass);
+            perform(task, pass);
         } catch (...) {
-            failed_ = true;  // Or the others would wait for its tickets for ever.
+            failed = true;  // Or the others would wait for its tickets for ever.
             throw;
         }
         for (const Ticket& ticket : task.tickets)
-            progress_[ticket.tile].tickets.store(number(ticket) + 1, std::memory_order_release);
+            progress[ticket.tile].tickets.store(number(ticket) + 1, std::memory_order_release);
         return true;
     }
-
-    std::span<const Task> tasks_;
-    std::vector<Plan> plans_;
-    unsigned passes_, depth_;
-    Perform perform_;
-    std::vector<Progress> progress_;
-    std::vector<std::atomic<bool>> claimed_;
-    std::atomic<bool> failed_ = false;
 };
 
 void TileScheduler::run(unsigned passes, Perform perform, const Workers& workers) const {
@@ -164,8 +152,8 @@ void TileScheduler::run(unsigned passes, Perform perform, const Workers& workers
     while (passes % depth != 0) --depth;
     std::vector plans = plan(queues, depth);
     if (depth > 1) workers.for_each(queues, [&](std::size_t queue) { std::ranges::sort(plans[queue]); });
-    SharedProgress shift(*this, std::move(plans), passes, depth, perform);
-    workers.for_each(queues, [&](std::size_t queue) { shift.work(queue); });
+    SharedProgress shared{tasks_, std::move(plans), passes, depth, perform};
+    workers.for_each(queues, [&](std::size_t queue) { shared.work(queue); });
 }
 
 }  // namespace carom::engine

@@ -45,7 +45,7 @@ private:
     };
 
     using Plan = std::vector<Entry>;
-    class SharedProgress;
+    struct SharedProgress;
 
     [[nodiscard]] std::vector<Plan> plan(std::size_t queues, unsigned depth) const;
 
