@@ -143,7 +143,8 @@ private:
             const std::uint32_t* layer = starts_ + index * area;
             if (layer[0] >= end_ || layer[area] <= first) return;
             const auto scan_row = [&](std::ptrdiff_t row) {
-                scanner_.scan_short(std::max(layer[row], first), std::min(layer[row + 3], end_));
+                // Even an empty range is read, so it must not start among the ranks that another thread may grow.
+                scanner_.scan_short(std::min(std::max(layer[row], first), end_), std::min(layer[row + 3], end_));
             };
             if (layer[below + 3] > first) scan_row(below);
             scan_row(middle);
