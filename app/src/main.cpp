@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -101,6 +103,14 @@ int dispatch(int count, char** arguments) {
     return status::bad_input;
 }
 
+/// If a standard stream is closed, the next file to be opened gets its number, and with it all that is written to that
+/// stream. This puts a read-only file in each such place, so that those writes fail.
+void occupy_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+    }
+}
+
 int report(const char* cause) {
     std::fprintf(stderr, "carom: %s\n", cause);
     return status::bad_input;
@@ -114,6 +124,7 @@ int main(int count, char** arguments) {
     // A file past the size limit and a closed pipe must be failed writes, so that the drafts of outputs are removed.
     std::signal(SIGXFSZ, SIG_IGN);
     std::signal(SIGPIPE, SIG_IGN);
+    carom::app::occupy_closed_streams();
     try {
         const int status = carom::app::dispatch(count, arguments);
         // An earlier flush that failed has emptied the buffer, and shows only in the stream's error flag.

@@ -164,6 +164,14 @@ TEST_F(RunCommand, AClosedPipeIsAnErrorAndLeavesNoDraft) {
     EXPECT_EQ(run("ls").out, "heap.toml\ns.toml\n");
 }
 
+TEST_F(RunCommand, WhatIsMeantForAClosedStreamDoesNotEndUpInAnotherOutput) {
+    for (const std::string options :
+         {"--events e.csv --state - >&-", "--xyz f.xyz --events - >&-", "--events e.csv --state /dev/stderr 2>&-"}) {
+        EXPECT_EQ(run("carom run s.toml " + options).status, 2) << options;
+        EXPECT_EQ(run("ls").out, "heap.toml\ns.toml\n") << options;
+    }
+}
+
 TEST_F(RunCommand, MissingOutputFoldersAreMade) {
     ASSERT_EQ(run("carom run s.toml --state a/b/f.csv --record c/d/r.carom --vtk e/f/v.pvd").status, 0);
     EXPECT_EQ(run("ls a/b/f.csv c/d/r.carom e/f/v.pvd e/f/v_frames/particles_00000.vtp").status, 0);
