@@ -45,7 +45,7 @@ void print_derivation(const Derivation& derivation) {
 
 int explain_contact(const ExplainOptions& options) {
     Timeline timeline(open_session(options.input, options.overrides), options.timeline);
-    for (const std::string& warning : timeline.session().scene->warnings) warn(warning);
+    for (const std::string& warning : timeline.warnings()) warn(warning);
     const double time = checked_time(timeline, options.time, "--time");
     timeline.reach(time);
     const Instant asked = timeline.instant();

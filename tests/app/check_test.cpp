@@ -37,6 +37,16 @@ TEST_F(CheckCommands, AKeyOrAnOptionWithNoEffectGetsAWarning) {
     EXPECT_EQ(shell(folder, "carom test drop.toml --exact").err, "");
 }
 
+TEST_F(CheckCommands, EachCommandListsTheIgnoredColumnsOfAParticleFile) {
+    folder.write("p.csv", "x,y,z,radius,charge\n5,1,0,0.1,2\n");
+    folder.write("drop.toml", scene_from_the_manual() + "[[particles]]\nfile = 'p.csv'\n");
+    for (const std::string command : {"run", "inspect", "test", "explain"}) {
+        EXPECT_THAT(shell(folder, "carom " + command + " drop.toml").err,
+                    HasSubstr("p.csv:1: ignored the column 'charge'"))
+            << command;
+    }
+}
+
 TEST_F(CheckCommands, TheManualLeadsFromAFailingTestToAPassingOne) {
     expect(
         "carom test drop.toml", 1,

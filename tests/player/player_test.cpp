@@ -54,6 +54,14 @@ protected:
     Clock::time_point now = Clock::now() + 1h;
 };
 
+TEST_F(Playing, IgnoredColumnsOfAParticleFileGetANotice) {
+    EXPECT_THAT(player.take_notices(), testing::IsEmpty());
+    scratch.write("p.csv", "x,y,z,charge\n0,0,0,2\n");
+    const std::filesystem::path scene = scratch.write("p.toml", "particles = [{ file = 'p.csv' }]");
+    Player other(Document(scene, {}, {.threads = 1}), {.threads = 1});
+    EXPECT_THAT(other.take_notices(), testing::Contains(testing::HasSubstr("p.csv:1: ignored the column 'charge'")));
+}
+
 TEST_F(Playing, PlayKeepsToTheClockAtAnySpeedAndStopsAtTheEnd) {
     player.play(true);
     EXPECT_NEAR(pass(50).instant->time, 1, 1e-9);

@@ -76,6 +76,13 @@ def test_an_option_with_no_effect_gets_a_warning(scene, tmp_path):
     assert all(f"{name} has no effect" in shown.stderr for name in ["--fps", "--map", "--colour-by", "'ramp'"])
 
 
+def test_render_lists_the_ignored_columns_of_a_particle_file(tmp_path):
+    (tmp_path / "p.csv").write_text("x,y,z,charge\n0,0,0,2\n")
+    (tmp_path / "p.toml").write_text("particles = [{ file = 'p.csv' }]")
+    shown = carom("render", tmp_path / "p.toml", "--size", "32x32", "--output", tmp_path / "still.png", check=True)
+    assert "p.csv:1: ignored the column 'charge'" in shown.stderr
+
+
 def test_with_no_display_view_points_to_the_other_commands(scene):
     result = carom("view", scene, env=NO_DISPLAY)
     assert result.returncode == 2

@@ -30,10 +30,9 @@ void Player::adopt_document() {
     const Scene& scene = *timeline().session().scene;
     composer_.emplace(first, scene, expected_particle_bounds(timeline(), first));
     scene_style_ = render::style_for(scene.look, first);
-    if (!scene.warnings.empty()) {
-        const std::size_t more = scene.warnings.size() - 1;
-        notify(scene.warnings.front() +
-               (more > 0 ? fmt::format(" (and {} more, which `carom inspect` lists)", more) : ""));
+    if (const std::span<const std::string> warnings = timeline().warnings(); !warnings.empty()) {
+        const std::size_t more = warnings.size() - 1;
+        notify(warnings.front() + (more > 0 ? fmt::format(" (and {} more, which `carom inspect` lists)", more) : ""));
     }
     check_expectations();
     stale_ = false;

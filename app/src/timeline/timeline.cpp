@@ -255,6 +255,10 @@ double Timeline::end() const {
     return std::isinf(session().scene->duration) ? infinity : time_at(steps_in(session().scene->duration, dt_));
 }
 
+std::span<const std::string> Timeline::warnings() const {
+    return rewinder_ ? rewinder_->run().warnings() : std::span<const std::string>{};
+}
+
 const Rewinder& Timeline::rewinder() const {
     require_editable();
     return *rewinder_;

@@ -55,6 +55,8 @@ public:
     [[nodiscard]] double time_at(std::uint64_t step) const { return double(step) * dt_; }
 
     [[nodiscard]] const Session& session() const { return rewinder_ ? rewinder_->session() : stored_; }
+    /// What was ignored in the scene and its particle files. A recording has no warnings.
+    [[nodiscard]] std::span<const std::string> warnings() const;
     [[nodiscard]] bool editable() const { return rewinder_.has_value(); }
     /// Throws `Error` unless the timeline is editable.
     [[nodiscard]] const Rewinder& rewinder() const;

@@ -94,7 +94,6 @@ std::vector<double> frame_times(const Timeline& timeline, const Film& film, cons
 }
 
 void warn_of_unused_options(const RenderOptions& options, const Scene& scene, const Film& film) {
-    for (const std::string& warning : scene.warnings) warn(warning);
     if (options.fps && film.is_still()) warn("--fps has no effect on a single picture");
     if (!options.colour_by.empty() && options.forces) warn("--colour-by has no effect with --forces");
     if (!options.map.empty() && std::ranges::count(scene.measurements, Measurement::Kind::map, &Measurement::kind) == 0)
@@ -146,6 +145,7 @@ int render_film(const RenderOptions& options) {
 
     Film film(options.output, size, options.frame_rate());
     const std::vector<double> times = frame_times(timeline, film, options);
+    for (const std::string& warning : timeline.warnings()) warn(warning);
     warn_of_unused_options(options, *timeline.session().scene, film);
     OffscreenRenderer offscreen;
     catch_interrupts();
