@@ -16,9 +16,14 @@ namespace {
 enum class RowLabel : std::uint8_t { ordinary, total, maybe_summary };
 
 constexpr auto labels_of_totals = std::to_array<std::string_view>(
-    {"total", "totals", "sum", "subtotal", "grand total", "summe", "gesamt", "ergebnis", "somme", "totale", "totaal"});
-constexpr auto labels_of_statistics = std::to_array<std::string_view>(
-    {"average", "avg", "mean", "median", "min", "max", "minimum", "maximum", "std", "stdev", "count", "mittelwert"});
+    {"total", "totals", "sum", "subtotal", "grand total", "summe", "gesamt", "gesamtsumme", "ergebnis",
+     "gesamtergebnis", "somme", "totale", "totaal", "suma", "Итого", "合计", "总计", "合計"});
+constexpr auto labels_of_statistics =
+    std::to_array<std::string_view>({"average",  "averages", "avg",     "mean",       "median",
+                                     "min",      "max",      "minimum", "maximum",    "std",
+                                     "stdev",    "stddev",   "std dev", "std. dev.",  "standard deviation",
+                                     "variance", "count",    "overall", "mittelwert", "moyenne",
+                                     "Σ"});
 
 /// For each letter, in either case, a bit for each length of a label that has this letter at its front, or at its back.
 constexpr std::array<std::uint32_t, 32> label_lengths(bool at_front) {

@@ -1,6 +1,6 @@
 #include "io/src/particle_headings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -37,7 +37,7 @@ constexpr auto scalar_names = std::to_array<ColumnNames>({
     {column::id, Clarity::synonym, "id identifier"},
     {column::radius, Clarity::synonym, "radius radii"},
     {column::radius, Clarity::symbol, "r"},
-    {column::radius, Clarity::unclear, "d dp size volume vol"},
+    {column::radius, Clarity::unclear, "d dp rp size volume vol"},
     {column::diameter, Clarity::synonym, "diameter diameters diam dia"},
     {column::mass, Clarity::synonym, "mass masses"},
     {column::mass, Clarity::unclear, "m weight"},
@@ -65,35 +65,30 @@ const ColumnNames* find_names(std::span<const ColumnNames> table, std::string_vi
     return nullptr;
 }
 
-/// A heading taken apart. "Q03 : Particle Velocity X (mm/s):" has the words "velocity" and "x", and the unit "mm/s".
+/// A heading taken apart. "Q03 : Particle Velocity X (mm/s):" has the words "Velocity" and "X", and the unit "mm/s".
 struct HeadingWords {
     std::vector<std::string> words;
     std::string unit;
     bool counts_from_zero = false;  ///< Whether a component's number is written as in "velocity:1".
 
     explicit HeadingWords(std::string_view heading) : unit(plain_heading(heading).unit) {
-        std::string text = lowered(heading.substr(0, heading.find_first_of("([")));
+        std::string text(heading.substr(0, heading.find_first_of("([")));
         counts_from_zero = text.size() > 1 && text[text.size() - 2] == ':';
         std::ranges::replace_if(
             text, [](char letter) { return std::string_view("_-.:,/^").find(letter) != std::string::npos; }, ' ');
         for (Words rest(text); !rest.done();) words.emplace_back(rest.next());
         // In "velocity[0]" the brackets hold a component, and no unit.
         if (unit.size() == 1 && std::string_view("0123xyz").find(lower(unit[0])) != std::string::npos)
-            words.push_back(lowered(std::exchange(unit, {})));
+            words.push_back(std::exchange(unit, {}));
         // EDEM numbers its queries.
-        if (words.size() > 1 && words[0].starts_with('q') && parse_integer(words[0].substr(1)))
+        if (words.size() > 1 && lower(words[0][0]) == 'q' && parse_integer(words[0].substr(1)))
             words.erase(words.begin());
     }
 
-    [[nodiscard]] std::string joined(std::size_t first, std::size_t end) const {
-        std::string text;
-        for (std::size_t index = first; index < end; ++index) text += words[index];
-        return text;
-    }
-
-    /// The first `count` words as one, without a leading "particle" or the like.
+    /// The first `count` words as one, in lower case and without a leading "particle" or the like.
     [[nodiscard]] std::string name(std::size_t count) const {
-        std::string text = joined(0, count);
+        std::string text;
+        for (std::size_t index = 0; index < count; ++index) text += lowered(words[index]);
         for (const std::string_view noun : {"particle", "grain", "sphere", "ball"}) {
             if (text.starts_with(noun)) return text.substr(noun.size());
         }
@@ -186,25 +181,27 @@ private:
     /// Completes the meaning of a heading's first `count` words, if the rest of it can be their unit.
     [[nodiscard]] static std::optional<HeadingMeaning> with_unit(HeadingMeaning meaning, const HeadingWords& parts,
                                                                  std::size_t count) {
-        const std::size_t size = parts.words.size();
+        std::span<const std::string> rest = std::span(parts.words).subspan(count);
         const std::string_view si_unit = particle_columns[meaning.column].unit;
-        if (count < size && (si_unit.empty() || !parts.unit.empty())) return std::nullopt;
-        const bool has_in = count + 1 < size && parts.words[count] == "in" && parts.words[count + 1] != "s";
-        meaning.unit = count < size ? parts.joined(count + (has_in ? 1 : 0), size) : parts.unit;
+        if (!rest.empty() && (si_unit.empty() || !parts.unit.empty())) return std::nullopt;
+        // As in "radius in mm", but not as in "vx_in_s".
+        if (rest.size() > 1 && spells(rest[0], "in") && !spells(rest[1], "s")) rest = rest.subspan(1);
+        meaning.unit = rest.empty() ? parts.unit : fmt::format("{}", fmt::join(rest, " "));
         if (meaning.unit.empty() || si_unit.empty()) return meaning;
 
         // After a name, "in" may as well mean inner or inlet.
-        if (scale_to(si_unit, meaning.unit) && (count == size || meaning.unit != "in")) {
+        if (scale_to(si_unit, meaning.unit) && (rest.empty() || !spells(meaning.unit, "in"))) {
             // A unit shows that "m (kg)" is a mass, but not whether "size (mm)" is a radius or a diameter.
             const bool is_weight = meaning.column == column::mass || meaning.column == column::density;
             if (is_weight && meaning.clarity == Clarity::unclear) meaning.clarity = Clarity::symbol;
             return meaning;
         }
         if (meaning.clarity != Clarity::synonym) return std::nullopt;
-        if (count == size) return meaning;  // The unit in its brackets will be refused.
-        // A short last word may be a unit that is not known, as in "radius_px". A long one, as in "mass_flow", is none.
+        if (rest.empty()) return meaning;  // The unit in its brackets will be refused.
+        // Short words may be a unit that is not known, as in "vx_ft_min". A long one, as in "mass_flow", is none.
         constexpr std::size_t longest_symbol = 3;
-        if (meaning.unit.size() > longest_symbol) return std::nullopt;
+        if (std::ranges::any_of(rest, [](const std::string& word) { return word.size() > longest_symbol; }))
+            return std::nullopt;
         return HeadingMeaning{meaning.column, Clarity::unclear};
     }
 

@@ -49,27 +49,25 @@ constexpr auto known_units = std::to_array<Unit>({
     {"s", "ms", {1, 1e3}},
 });
 
-std::string without_punctuation(std::string_view spelling) {
-    std::string plain = lowered(spelling);
+/// Whether `text`, in lower case, is a way to write one of the spellings in the table above.
+bool spells_unit(std::string_view text, std::string_view spelling) {
+    std::string plain(text);
     std::erase_if(plain, [](char letter) { return std::string_view(" _/^*.-").find(letter) != std::string::npos; });
-    return plain;
-}
-
-/// `plain` has no punctuation.
-bool spells_unit(const std::string& plain, std::string_view spelling) {
     const std::size_t slash = spelling.find('/');
     if (slash == std::string_view::npos) return plain == spelling;
     const std::string above(spelling.substr(0, slash)), below(spelling.substr(slash + 1));
+    if (!text.starts_with(above)) return false;  // Or "m/ms" would pass for "mm/s".
     return plain == above + below || plain == above + "per" + below || plain == above + below + "1";
 }
 
 }  // namespace
 
 std::optional<UnitScale> scale_to(std::string_view si_unit, std::string_view spelling) {
-    const std::string plain = without_punctuation(spelling);
+    if (spelling == "Mg") return std::nullopt;  // A megagram, or a milligram in a heading with capital initials.
+    const std::string text = lowered(spelling);
     for (const Unit& unit : known_units) {
         for (Words spellings(unit.spellings); unit.si_unit == si_unit && !spellings.done();) {
-            if (spells_unit(plain, spellings.next())) return unit.scale;
+            if (spells_unit(text, spellings.next())) return unit.scale;
         }
     }
     return std::nullopt;

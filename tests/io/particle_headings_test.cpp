@@ -75,6 +75,14 @@ TEST(ParticleHeadings, UnitsAreConverted) {
     EXPECT_DOUBLE_EQ(particle_with("weight (lb)", "1").mass, 0.45359237);
 }
 
+TEST(ParticleHeadings, AUnitIsNotTakenForAnotherWithTheSameLetters) {
+    for (const std::string heading : {"vx (m/ms)", "vx_m_ms", "vx [m ms^-1]", "mass (Mg)", "mass_Mg"})
+        EXPECT_THAT(table_refusal("x,y,z," + heading + "\n"), HasSubstr(":1: the column '" + heading + "'"));
+    EXPECT_EQ(particle_with("VX_MM_S", "5000").velocity.x, 5);
+    EXPECT_EQ(particle_with("vx (ms-1)", "5").velocity.x, 5);
+    EXPECT_EQ(particle_with("MASS_MG", "5e6").mass, 5);
+}
+
 TEST(ParticleHeadings, ADensityGivesTheMassOfABall) {
     EXPECT_DOUBLE_EQ(particle_with("diameter,density", "2,3", {{.mass = 5}}).mass, 4 * std::numbers::pi);
     EXPECT_DOUBLE_EQ(particle_with("density (g/cm³)", "3", {{.radius = 1}}).mass, 4000 * std::numbers::pi);
@@ -87,7 +95,7 @@ TEST(ParticleHeadings, ADensityGivesTheMassOfABall) {
 TEST(ParticleHeadings, AnUnclearOneIsRefusedByName) {
     for (const std::string heading :
          {"d", "D (mm)", "size", "Particle Size", "volume", "Equivalent Diameter", "radius_px", "radius_in", "m",
-          "weight", "rho", "mass_amu", "vx_kts", "velocity_1"}) {
+          "weight", "rho", "mass_amu", "vx_kts", "velocity_1", "r_p", "vx_ft_min", "wx_rev_s", "density_lb_ft3"}) {
         EXPECT_THAT(table_refusal("x,y,z," + heading + "\n"), HasSubstr(":1: the column '" + heading + "' may hold"));
     }
     for (const auto& [header, message] : TextPairs{
@@ -123,14 +131,16 @@ TEST(ParticleHeadings, WhatMeansSomethingElseIsIgnoredAndListed) {
 }
 
 TEST(ParticleTable, ARowOfTotalsIsNoParticle) {
-    for (const std::string_view text : {"name,x,y,z\na,1,1,0\nb,2,3,0\nTotal,3,4,0\n", "x,y,z\n1,1,0\n2,3,0\nSUM:,4,\n",
-                                        "x,y,z,note\n1,1,0,\n2,3,0,totally new\n3,4,0,Grand Total\n",
-                                        "id,x,y,z,note\na,1,1,0,max\nb,2,3,0,total loss\nSumme,3,4,0,\n"}) {
+    for (const std::string_view text :
+         {"name,x,y,z\na,1,1,0\nb,2,3,0\nTotal,3,4,0\n", "x,y,z\n1,1,0\n2,3,0\nSUM:,4,\n",
+          "x,y,z,note\n1,1,0,\n2,3,0,totally new\n3,4,0,Grand Total\n",
+          "id,x,y,z,note\na,1,1,0,max\nb,2,3,0,total loss\nSumme,3,4,0,\n",
+          "id,x,y,z\n1,1,1,0\n2,2,3,0\nGesamtergebnis,3,4,0\n", "id,x,y,z\n1,1,1,0\n2,2,3,0\n合计,3,4,0\n"}) {
         const LoadedParticles loaded = load_particles(text);
         EXPECT_EQ(loaded.particles.size(), 2U) << text;
         EXPECT_THAT(loaded.warnings, ::testing::Contains(HasSubstr("seeds.csv:4: ignored this row of totals")));
     }
-    for (const std::string label : {"Average", "Max", "Sand Total"}) {
+    for (const std::string label : {"Average", "Max", "Sand Total", "Std. Dev.", "Σ"}) {
         EXPECT_THAT(table_refusal("name,x,y,z\na,1,1,0\n" + label + ",1,1,0\n"),
                     HasSubstr("seeds.csv:3: '" + label + "' may label a summary"));
     }
