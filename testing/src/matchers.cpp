@@ -30,6 +30,22 @@ struct DescribedMatcher {
     void DescribeNegationTo(std::ostream* out) const { *out << "not (" << description << ")"; }
 };
 
+/// See `checking_scope`.
+struct ScopeCheckingMatcher {
+    using is_gtest_matcher = void;
+
+    ::testing::Matcher<const LoggedEvent&> event;
+    ::testing::Matcher<const EventLog&> container;
+
+    bool MatchAndExplain(const EventLog& log, ::testing::MatchResultListener* why) const {
+        // An event matcher reports its mistakes whenever it is asked about an event, so a blank one will do.
+        if (log.empty()) event.Matches({{}, std::make_shared<const LogScope>(log.scope)});
+        return container.MatchAndExplain(log, why);
+    }
+    void DescribeTo(std::ostream* out) const { container.DescribeTo(out); }
+    void DescribeNegationTo(std::ostream* out) const { container.DescribeNegationTo(out); }
+};
+
 /// The log's scope, widened by those of events that were inserted from other logs.
 LogScope whole_scope(const EventLog& log) {
     LogScope scope = log.scope;
@@ -178,6 +194,11 @@ std::string EventMatcher::description() const {
         return false;
     };
     return DescribedMatcher<EventLog>{description, test};
+}
+
+::testing::Matcher<const EventLog&> checking_scope(const ::testing::Matcher<const LoggedEvent&>& event,
+                                                   const ::testing::Matcher<const EventLog&>& container) {
+    return ScopeCheckingMatcher{event, container};
 }
 
 ::testing::Matcher<const Vec3d&> IsNear(const Vec3d& value, double tolerance) {

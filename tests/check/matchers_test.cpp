@@ -115,6 +115,26 @@ TEST(Matchers, AMisspeltNameFailsAtItsOwnLineEvenInAnEmptyLog) {
     EXPECT_EQ(failures[0].line_number(), line);
 }
 
+TEST(Matchers, ContainsAndEachNoticeAMisspeltNameInAnEmptyLog) {
+    using ::testing::Contains;
+    using ::testing::Each;
+    carom::Run run(parse_scene(rally_scene, "s.toml", std::array{std::string("world.duration=0.1")}), {.threads = 1});
+    const EventLog empty = play(run);
+    const auto absences = [](const EventMatcher& event) {
+        return std::vector<::testing::Matcher<const EventLog&>>{Not(Contains(event)), Contains(event).Times(0),
+                                                                Each(Not(event)), Each(event)};
+    };
+    for (const auto& absent : absences(Impact().with("rihgt")))
+        EXPECT_THAT(first_failure_of([&] { EXPECT_THAT(empty, absent); }), HasSubstr("did you mean 'right'?"));
+    for (const auto& absent : absences(Impact().with("right"))) EXPECT_THAT(empty, absent);
+    EXPECT_THAT(first_failure_of([&] { EXPECT_THAT(empty, Each(Impact().of(77))); }), HasSubstr("never existed"));
+
+    const EventLog log = rally_log();
+    EXPECT_THAT(log, Contains(Impact().with("right")).Times(2));
+    EXPECT_THAT(log, Not(Each(Impact().with("right"))));
+    EXPECT_THAT(std::vector<NamedEvent>(log.begin(), log.end()), Contains(Impact().with("left")));
+}
+
 TEST(Matchers, APlayOrAnOrderThatCouldShowNothingFails) {
     World world({}, {.threads = 1}), forgetful({}, {.threads = 1, .keep_events = false});
     carom::Run run(parse_scene("world.duration = 0"), {.threads = 1});

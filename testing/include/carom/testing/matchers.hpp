@@ -6,6 +6,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "carom/io/expectation.hpp"
@@ -101,6 +102,46 @@ private:
 /// Each happens, and none before those ahead of it in the list, as for `order` in a scene.
 [[nodiscard]] ::testing::Matcher<const EventLog&> HasEventsInOrder(std::vector<EventMatcher> events,
                                                                    Caller caller = Caller::current());
+
+/// Matches as `container` does, and lets `event` see the scope of a log that has no event to show it.
+[[nodiscard]] ::testing::Matcher<const EventLog&> checking_scope(const ::testing::Matcher<const LoggedEvent&>& event,
+                                                                 const ::testing::Matcher<const EventLog&>& container);
+
+/// One of GoogleTest's container matchers, which also checks its event matcher against the scope of an empty log.
+template <typename EventTest, typename ContainerTest>
+class ScopedContainerMatcher {
+public:
+    ScopedContainerMatcher(EventTest event, ContainerTest container)
+        : event_(std::move(event)), container_(std::move(container)) {}
+
+    template <typename Container>
+    operator ::testing::Matcher<Container>() const {
+        if constexpr (std::is_same_v<Container, const EventLog&>) {
+            return checking_scope(::testing::SafeMatcherCast<const LoggedEvent&>(event_), container_);
+        } else {
+            return container_;
+        }
+    }
+
+    [[nodiscard]] auto Times(const ::testing::Matcher<std::size_t>& count) const {
+        return matchers::ScopedContainerMatcher(event_, container_.Times(count));
+    }
+
+private:
+    EventTest event_;
+    ContainerTest container_;
+};
+
+// Argument-dependent lookup prefers these to GoogleTest's own, which never consult their matcher if a log is empty.
+[[nodiscard]] inline auto Contains(const EventMatcher& event) {
+    return ScopedContainerMatcher(event, ::testing::Contains(event));
+}
+[[nodiscard]] inline auto Each(const EventMatcher& event) {
+    return ScopedContainerMatcher(event, ::testing::Each(event));
+}
+[[nodiscard]] inline auto Each(const decltype(::testing::Not(AnyEvent()))& event) {
+    return ScopedContainerMatcher(event, ::testing::Each(event));
+}
 
 [[nodiscard]] ::testing::Matcher<const Vec3d&> IsNear(const Vec3d& value, double tolerance);
 
