@@ -162,5 +162,14 @@ TEST(Machines, APistonCannotPressGrainsThroughAThinWall) {
     }
 }
 
+TEST(Machines, ASleeperFallsWhenANewMotionTurnsItsShelfAway) {
+    Lab lab(on_earth(), {{.shape = shape::Box{{1, 0.02, 1}}, .motion = {.keyframes = {{}}}}},
+            {{.position = {0.3, 0.06, 0}, .radius = 0.05}});
+    lab.run(0.5);
+    lab.set_motion(0, {.keyframes = {{.rotation = from_rotation_vector(Vec3d{0, 0, pi / 2})}}});
+    lab.run(1);
+    EXPECT_NEAR(lab.particle(0).position.y, 0.06 - g / 2, 1e-9);
+}
+
 }  // namespace
 }  // namespace carom

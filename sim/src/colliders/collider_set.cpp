@@ -118,8 +118,8 @@ void ColliderSet::drive(ColliderId id, const Transformd& rest, Motion motion, co
     // A game moves a collider every step. Once it has a moving frame, that changes nothing else.
     const bool keeps_frame = moves(collider.motion) && moves(motion) && collider.motion.surface_velocity == Vec3d{} &&
                              motion.surface_velocity == Vec3d{};
-    const bool jumps = moved(collider.transform, collider.motion, environment.time()).position !=
-                       moved(rest, motion, environment.time()).position;
+    const bool jumps =
+        moved(collider.transform, collider.motion, environment.time()) != moved(rest, motion, environment.time());
     collider.transform = rest;
     collider.motion = std::move(motion);
     if (!keeps_frame) return invalidate();
