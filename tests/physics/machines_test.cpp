@@ -171,5 +171,19 @@ TEST(Machines, ASleeperFallsWhenANewMotionTurnsItsShelfAway) {
     EXPECT_NEAR(lab.particle(0).position.y, 0.06 - g / 2, 1e-9);
 }
 
+// A solid ball that rolls on a turntable goes round a circle at 2/7 of the table's rate.
+TEST(Machines, ABallOnATurntableKeepsItsOrbitAtAnyStep) {
+    constexpr double rate = pi, orbit = 0.1, radius = 0.01;
+    for (const double dt : {1.0 / 60, 1.0 / 240}) {
+        Lab lab({.dt = dt, .materials = {{.friction = 0.8}}}, {plane_at({}, {0, 1, 0}, {.spin = {0, rate, 0}})},
+                {{.position = {orbit, radius, 0},
+                  .velocity = {0, 0, -2.0 / 7 * rate * orbit},
+                  .spin = {5.0 / 7 * rate * orbit / radius, 0, 0},
+                  .radius = radius}});
+        lab.run(21);  // Three orbits.
+        EXPECT_TRUE(near(lab.particle(0).position, {orbit, radius, 0}, 2e-5)) << dt;
+    }
+}
+
 }  // namespace
 }  // namespace carom

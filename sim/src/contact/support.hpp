@@ -209,7 +209,11 @@ private:
                                         const Vec3d& velocity) const {
         const SurfaceProperties& surface = surface_of(contact);
         const Vec3d belt = stage_.belt_velocity(surface, constraint.normal);
+        Vec3d drift{};  // Of the centre, across a surface that may turn.
         if (stage_.moves(surface)) {
+            const Vec3d carried =
+                constraint.velocity - belt + cross(constraint.spin, constraint.normal * contact.surface->distance);
+            drift = reject(state_.velocity - carried, constraint.normal);
             const Vec3d surface_point =
                 state_.position + contact.carried_move - contact.normal * contact.surface->distance;
             constraint.velocity = (constraint.velocity + contact.placement.velocity_at(surface_point) + belt) / 2.0;
@@ -218,6 +222,10 @@ private:
         constraint.min_velocity = dot(constraint.velocity, constraint.normal) -
                                   dot(contact.normal - constraint.normal, relative) +
                                   rise(contact, relative * duration()) / duration();
+        // Friction acts where the particle is halfway along the chord, and not where its first point of contact is by
+        // then. A turning surface has another velocity there.
+        if (drift != Vec3d{})
+            constraint.velocity += reject(cross(constraint.spin, drift), constraint.normal) * (duration() / 2);
     }
 
     /// The final velocity is to run along the surface where the chord ends, if it still touches there.
