@@ -2,6 +2,15 @@
 
 namespace carom {
 
+/// Raises `largest` to the greatest magnitude among a vector's finite components.
+static void include_finite(double& largest, const Vec3d& values) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (std::isfinite(values[axis])) largest = max(largest, abs(values[axis]));
+    }
+}
+
+void Compound::extend_reach(const Vec3d& point) { include_finite(reach_, point); }
+
 void Compound::add(const Plane& plane, std::uint32_t collider) {
     extend_reach(plane.normal * plane.offset);
     planes_.push_back({plane, {collider}});
@@ -9,12 +18,14 @@ void Compound::add(const Plane& plane, std::uint32_t collider) {
 
 void Compound::add(const HollowSphere& hollow_sphere, std::uint32_t collider) {
     extend_reach(splat(max_norm(hollow_sphere.centre) + hollow_sphere.radius));
+    largest_size_ = max(largest_size_, 2 * hollow_sphere.radius);
     hollow_spheres_.push_back({hollow_sphere, {collider}});
 }
 
 void Compound::add_solid(const Solid& solid, const Bounds& bounds) {
     extend_reach(bounds.low);
     extend_reach(bounds.high);
+    include_finite(largest_size_, bounds.size());
     solids_.push_back(solid);
     solid_bounds_.push_back(bounds);
 }
@@ -27,6 +38,7 @@ void Compound::add(const Capsule& capsule, std::uint32_t collider) {
 void Compound::add(const Strip& strip, std::uint32_t collider) {
     extend_reach(strip.from);
     extend_reach(strip.from + strip.along);
+    include_finite(largest_size_, strip.along);
     Bounds bounds = bounds_of(strip.edge(0));
     bounds.include(bounds_of(strip.edge(1)));
     add_solid({.kind = Solid::Kind::strip, .tag = {collider}, .strip = strip}, bounds);
@@ -50,6 +62,9 @@ void Compound::add(std::span<const Plane> planes, std::uint32_t collider) {
 }
 
 void Compound::add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint32_t collider, bool numbered) {
+    Bounds bounds;
+    for (const Vec3d& vertex : vertices) bounds.include(vertex);
+    include_finite(largest_size_, bounds.size());
     for (std::int32_t index = 0; const auto& [a, b, c] : mesh.triangles) {
         triangles_.push_back({{vertices[a], vertices[b], vertices[c]}, {}});
         triangle_tags_.push_back({collider, numbered ? index++ : -1});

@@ -87,15 +87,13 @@ public:
     [[nodiscard]] CompoundView view() const;
     /// The largest finite coordinate, which sets the size of rounding errors.
     [[nodiscard]] double reach() const { return reach_; }
+    /// The longest finite side of the box around any one mesh or solid, wherever it lies. Planes have none.
+    [[nodiscard]] double largest_size() const { return largest_size_; }
 
 private:
     void add_solid(const Solid& solid, const Bounds& bounds);
 
-    void extend_reach(const Vec3d& point) {
-        for (int axis = 0; axis < 3; ++axis) {
-            if (std::isfinite(point[axis])) reach_ = max(reach_, abs(point[axis]));
-        }
-    }
+    void extend_reach(const Vec3d& point);
 
     std::vector<Tagged<Plane>> planes_;
     std::vector<Tagged<HollowSphere>> hollow_spheres_;
@@ -106,7 +104,7 @@ private:
     PagedVector<Triangle> triangles_;
     std::vector<Tag> triangle_tags_;
     Bvh16 solid_bvh_, triangle_bvh_;
-    double reach_ = 0;
+    double reach_ = 0, largest_size_ = 0;
 };
 
 }  // namespace carom

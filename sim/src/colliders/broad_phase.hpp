@@ -14,11 +14,14 @@ struct WatchedVolumes {
     Bounds boxes[capacity];         ///< It must stay outside.
     Plane sensor_planes[capacity];  ///< Its centre must stay on one side.
     unsigned box_count = 0, sensor_plane_count = 0;
+    double longest_move = infinity;  ///< A longer chord may have to be cut.
 
     /// Without `solids`, only sensors and periodic faces are watched.
     explicit WatchedVolumes(const Stage& stage, bool solids = true);
 
-    [[nodiscard]] bool empty() const { return !has_region && box_count == 0 && sensor_plane_count == 0; }
+    [[nodiscard]] bool empty() const {
+        return !has_region && box_count == 0 && sensor_plane_count == 0 && longest_move == infinity;
+    }
 };
 
 /// The tests only cull, so they work in float, from a body's middle. Where a float has overflowed, nothing is clear.
@@ -91,6 +94,7 @@ public:
         Real room(endless);
         if (watch.has_region)
             room = least(min(low - spread(watch.region.low), spread(watch.region.high) - high)) + move.radius;
+        if (watch.longest_move < infinity) room = min(room, float(watch.longest_move) - max_norm(high - low));
         for (const Bounds& box : std::span(watch.boxes, watch.box_count))
             room = min(room, -least(min(high - spread(box.low), spread(box.high) - low)));
         for (const Plane& gate : std::span(watch.sensor_planes, watch.sensor_plane_count)) {

@@ -31,6 +31,18 @@ Transformd rest_for(const Transformd& pose, const Motion& motion) {
     return {pose.position + (motion.about ? rotate(back, shift) : shift), back * pose.rotation, pose.scale};
 }
 
+/// Sweeps a cast that ends at `to` through a stage in which nothing moves. The stop's delay is a fraction of the cast.
+Stop sweep_still(const Stage& stage, const Cast& cast, const Vec3d& to, Mask mask, Sensors sensors) {
+    const Chord chord{cast, 0, 1, mask};
+    Stop stop = first_stop(stage, chord);
+    if (sensors == Sensors::ignore) return stop;
+    find_crossings(stage, chord, to, 1, [&](double fraction, const Vec3d& normal, const Tag& tag) {
+        if (fraction < stop.delay || (fraction == stop.delay && !stop.hit))
+            stop = {fraction, cast.at(fraction), true, dot(normal, cast.move) > 0 ? -normal : normal, tag};
+    });
+    return stop;
+}
+
 }  // namespace
 
 const Collider& ColliderSet::check(ColliderId id) const {
@@ -160,20 +172,17 @@ std::optional<Touch> ColliderSet::sweep(const Vec3d& from, const Vec3d& to, doub
     check_query(to);
     if (!(radius >= 0 && radius <= limits::magnitude)) throw Error("a sweep's radius must be finite and not negative");
     const Stage& stage = now(environment);
-    const double skin = stage.skin(from), distance = length(to - from);
-    // Nothing moves in this stage, so time can stand for the share of the way.
-    const Chord chord{{from, to - from, max(radius, skin), tolerance::rounding * skin}, 0, 1, mask};
-    Stop stop = first_stop(stage, chord);
-    if (sensors == Sensors::include) {
-        find_crossings(stage, chord, to, 1, [&](double fraction, const Vec3d& normal, const Tag& tag) {
-            if (fraction < stop.delay || !stop.hit)  // One at the very end counts too.
-                stop = {fraction, chord.cast.at(fraction), true, dot(normal, to - from) > 0 ? -normal : normal, tag};
-        });
+    for (Vec3d start = from;;) {
+        const Cast cast = cast_of(stage, start, to - start, radius);
+        const Stop stop = sweep_still(stage, cast, to, mask, sensors);
+        start = stop.position;
+        if (!stop.hit && stop.delay < 1) continue;
+        if (!stop.hit) return std::nullopt;
+        const bool sensed = stage.surfaces[stop.tag.collider].response == Response::sense;
+        return Touch{stop.tag.collider, built_.number_of(stop.tag),
+                     stop.position - stop.normal * (sensed ? 0 : cast.radius), stop.normal,
+                     length(cast.from - from) + stop.delay * length(cast.move)};
     }
-    if (!stop.hit) return std::nullopt;
-    const bool sensed = stage.surfaces[stop.tag.collider].response == Response::sense;
-    return Touch{stop.tag.collider, built_.number_of(stop.tag),
-                 stop.position - stop.normal * (sensed ? 0 : chord.cast.radius), stop.normal, stop.delay * distance};
 }
 
 std::optional<Touch> ColliderSet::nearest(const Vec3d& point, double within, Mask mask,

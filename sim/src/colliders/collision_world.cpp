@@ -68,8 +68,25 @@ double travel_along(std::span<const MotionSegment> motion_segments, double width
     return travel;
 }
 
+/// What a moving body, with the bounds of its own frame, adds to the size of the coordinates of a particle that touches
+/// it. Its frame's coordinates count only if such a particle can have much smaller ones.
+double reach_of(const KinematicBody& body, double own_reach, const MotionSegment& segment) {
+    const double position = max_norm(segment.end), pivot = max_norm(body.pivot);
+    if (is_finite(body.bounds.size()))
+        return max(min(max(position, own_reach), tolerance::reach * max_norm(body.bounds.size())),
+                   pivot > 4 * position ? pivot : 0);
+
+    const CompoundView& compound = *body.compound;
+    const Vec3d origin = rotate(conjugate(segment.end_rotation), -segment.end);
+    double nearest = compound.hollow_spheres.empty() && compound.distance_field.contents.empty() ? infinity : 0;
+    for (const Tagged<Plane>& plane : compound.planes)
+        nearest = min(nearest, abs(signed_distance(plane.shape, origin)));
+    const double reach = max(position, own_reach);
+    return reach > 4 * nearest ? reach : 0;
+}
+
 /// Sets a kinematic body, which has the bounds of its own frame, on its moving frame's trajectory.
-void set_trajectory(Trajectory trajectory, KinematicBody& body, StageStore& store) {
+void set_trajectory(Trajectory trajectory, double own_reach, KinematicBody& body, StageStore& store) {
     body.motion_segments = std::uint32_t(store.motion_segments.size());
     body.segment_count = std::uint32_t(trajectory.size() / 2);
     for (std::size_t segment = 0; segment < body.segment_count; ++segment) {
@@ -77,7 +94,8 @@ void set_trajectory(Trajectory trajectory, KinematicBody& body, StageStore& stor
     }
     body.moves = std::ranges::any_of(
         trajectory, [&](const Trajectories::Point& point) { return point.pose != trajectory[0].pose; });
-    if (!body.senses) store.stage.reach = max(store.stage.reach, max_norm(store.motion_segments.back().end));
+    if (!body.senses)
+        store.stage.reach = max(store.stage.reach, reach_of(body, own_reach, store.motion_segments.back()));
     if (!is_finite(body.bounds.size())) return;
 
     body.travel =
@@ -102,10 +120,6 @@ void CollisionWorld::update(std::span<const Collider> colliders, const WorldSett
     molar_masses_ = {settings.materials[0].molar_mass};
     for (const Material& material : settings.materials) molar_masses_.push_back(material.molar_mass);
     measures_load_ = std::ranges::any_of(surfaces_, &SurfaceProperties::measures_load);
-    reach_ = 0;
-    for (const RigidGroup& group : groups_) {
-        if (!group.senses) reach_ = max(reach_, group.body->reach());
-    }
 }
 
 void CollisionWorld::group(std::span<const Collider> colliders, const Workers& workers) {
@@ -198,6 +212,7 @@ void CollisionWorld::fit_distance_fields(std::size_t count, double room, const W
 
 void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, double to, double duration,
                                    StageStore& store) const {
+    const Compound& fixed = *groups_[0].body;
     store.stage = {.start = from,
                    .end = to,
                    .latest = to > from ? std::nextafter(to, from) : to,
@@ -209,7 +224,7 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
                    .seed = settings.seed,
                    .periodic = settings.periodic,
                    .stride = splat(infinity),
-                   .reach = reach_,
+                   .reach = min(fixed.reach(), tolerance::reach * fixed.largest_size()),
                    .static_body = &groups_[0].view,
                    .surfaces = surfaces_,
                    .laws = laws_,
@@ -225,6 +240,10 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
     stage.belts = store.belts;
     stage.kinematic_bodies = store.kinematic_bodies;
     stage.motion_segments = store.motion_segments;
+    double furthest = fixed.reach();
+    for (const MotionSegment& segment : store.motion_segments) furthest = max(furthest, max_norm(segment.end));
+    // With no reach there are only planes, which have no seams to slip through.
+    stage.has_far_colliders = stage.reach > 0 && furthest > tolerance::longest_chord * stage.reach;
     if (store.kinematic_bodies.size() > 8) {
         const auto body_bounds = [&](std::size_t body) { return store.kinematic_bodies[body].bounds; };
         store.body_bvh = Bvh16(store.kinematic_bodies.size(), body_bounds, 1, Workers(1));
@@ -243,7 +262,7 @@ void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& st
         KinematicBody& body = store.kinematic_bodies.emplace_back(
             KinematicBody{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
         body.senses = group.senses;
-        if (group.moving_frame) set_trajectory(trajectories.of(*group.moving_frame), body, store);
+        if (group.moving_frame) set_trajectory(trajectories.of(*group.moving_frame), group.body->reach(), body, store);
     }
 }
 

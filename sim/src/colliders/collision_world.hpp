@@ -82,7 +82,6 @@ private:
     std::vector<std::span<const std::uint32_t>> numbers_;  ///< By collider, up to the last that is part of a mesh.
     std::vector<ContactLaw> laws_;
     std::vector<double> molar_masses_;
-    double reach_ = 0;
     bool measures_load_ = false;
 };
 

@@ -11,7 +11,7 @@ struct Margins {
     double radius, slack, touch;
 
     CAROM_HOST_DEVICE Margins(const Stage& stage, const Ball& ball, const Vec3d& position) {
-        const double skin = stage.skin(position);
+        const double skin = stage.skin(position, ball.radius);
         radius = max(ball.radius, skin);
         slack = max(tolerance::slack * ball.radius, skin / 4);
         touch = max(tolerance::touch * ball.radius, 2 * skin);
@@ -31,14 +31,29 @@ struct Margins {
     }
 };
 
+template <typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline CastOf<Real> cast_of(const Stage& stage, const Vec3<Real>& position,
+                                                            const Vec3<Real>& move, Real radius) {
+    const Real skin = stage.skin(position, radius);
+    return {position, move, max(radius, skin), skin * tolerance::rounding};
+}
+
 /// A ball's straight path during some of a stage.
 struct Chord {
     Cast cast;
     double time = 0, duration = 0;
     Mask mask = all_layers;
+
+    /// The same path, for a shorter time.
+    [[nodiscard]] constexpr Chord shortened(double shorter) const {
+        Chord part = *this;
+        part.cast.move = cast.move * (shorter / duration);
+        part.duration = shorter;
+        return part;
+    }
 };
 
-/// Where a chord ends: at its first touch of a collider, or else after its whole duration.
+/// Where a chord ends: at its first touch of a collider, or else as far along as it could be swept.
 struct Stop {
     double delay = 0;
     Vec3d position;
@@ -107,9 +122,9 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     visit_segments(stage, body, chord, chord.cast.at(1), chord.time + chord.duration, sweep_segment);
 }
 
-/// Completes a sweep whose answer for the static body is known.
-[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord,
-                                                       const TaggedHit& static_body) {
+/// The earliest of the touches that each body finds in its own frame. That of the static body is given.
+[[nodiscard]] CAROM_HOST_DEVICE inline Stop earliest_touch(const Stage& stage, const Chord& chord,
+                                                           const TaggedHit& static_body) {
     Stop stop = static_body.found() ? Stop{static_body.fraction * chord.duration, chord.cast.at(static_body.fraction),
                                            true, static_body.normal, static_body.tag}
                                     : Stop{chord.duration, chord.cast.at(1)};
@@ -117,6 +132,23 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
         if (!body.senses) sweep_kinematic_body(stage, body, chord, stop);
     });
     return stop;
+}
+
+/// Sweeps less and less of a chord, until its stop can be trusted.
+[[nodiscard]] CAROM_DEVICE_CALL inline Stop checked_stop(const Stage& stage, Chord chord, Stop stop) {
+    while (true) {
+        const double longest = tolerance::longest_chord * (max_norm(chord.cast.from) + stage.reach);
+        if (max_norm(stop.position - chord.cast.from) <= longest) return stop;
+        chord = chord.shortened(chord.duration * longest / (2 * max_norm(chord.cast.move)));
+        stop = earliest_touch(stage, chord, sweep(*stage.static_body, chord.cast, in_layers(stage, chord.mask)));
+    }
+}
+
+/// Completes a sweep whose answer for the static body is known.
+[[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord,
+                                                       const TaggedHit& static_body) {
+    const Stop stop = earliest_touch(stage, chord, static_body);
+    return stage.has_far_colliders ? checked_stop(stage, chord, stop) : stop;
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord) {

@@ -125,7 +125,8 @@ struct Stage {
     std::uint64_t seed = 0;
     Vec3d periodic{};
     Vec3d stride{};    ///< How far a particle may go on each periodic axis before it could meet another's next image.
-    double reach = 0;  ///< The size of the colliders' coordinates.
+    double reach = 0;  ///< What the colliders add to the size of a particle's coordinates. See `tolerance::reach`.
+    bool has_far_colliders = false;  ///< Whether a chord must keep to `tolerance::longest_chord`.
 
     const CompoundView* static_body = nullptr;
     std::span<const KinematicBody> kinematic_bodies{};
@@ -147,6 +148,13 @@ struct Stage {
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point) const {
         return (max_norm(point) + reach) * tolerance::skin;
+    }
+    /// The same for a particle. A ball that is tiny beside the largest collider gives up most of the skin's margin over
+    /// the rounding errors, so that it keeps its own size.
+    template <typename Real>
+    [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point, Real radius) const {
+        const Real for_ball = min(max(radius * (tolerance::rattle / tolerance::skin), Real(reach / 64)), Real(reach));
+        return (max_norm(point) + select(radius > Real(0), for_ball, Real(reach))) * tolerance::skin;
     }
     [[nodiscard]] CAROM_HOST_DEVICE double push_out_speed(double radius) const {
         return max(tolerance::push_out * radius / dt, 2 * length(gravity) * dt);

@@ -21,7 +21,7 @@ constexpr void count_stall(ParticleState& state, const ContactLaw& law, double g
 /// What a gap to a collider is measured against in `count_stall`. A point needs more than its skin.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline Real stall_size(const Stage& stage, const Vec3<Real>& point, Real radius) {
-    return max(radius, stage.skin(point) * 1e6);
+    return max(radius, stage.skin(point, radius) * 1e6);
 }
 
 /// Whether a free particle's impact on a static collider that is not `concave`, `delay` into its chord, is so fast

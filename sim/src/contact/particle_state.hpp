@@ -59,13 +59,6 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
     if (stage.drag > 0) start_free_flight(stage, state);
 }
 
-template <typename Real>
-[[nodiscard]] CAROM_HOST_DEVICE inline CastOf<Real> cast_of(const Stage& stage, const Vec3<Real>& position,
-                                                            const Vec3<Real>& move, Real radius) {
-    const Real skin = stage.skin(position);
-    return {position, move, max(radius, skin), skin * tolerance::rounding};
-}
-
 /// Shortens a duration to the time that a chord takes to a periodic face, or to the end of its stride.
 [[nodiscard]] constexpr double time_in_box(const Stage& stage, const Vec3d& position, const Vec3d& velocity,
                                            double duration) {

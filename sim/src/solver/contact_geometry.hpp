@@ -49,7 +49,7 @@ template <typename Real>
     // An edge curves only across itself, so what counts is the way that the particle is going.
     const Vec3d sideways = reject(state.velocity - carried, wall.normal);
     const double along = square(dot(sideways, wall.axis)) / (length_squared(sideways) + 1e-300);
-    const double radius = max(state.radius, stage.skin(state.position));
+    const double radius = max(state.radius, stage.skin(state.position, state.radius));
     const double most = tuning::most_collider_curvature / radius;
     return {.normal = wall.normal,
             .gap = wall.distance - radius,

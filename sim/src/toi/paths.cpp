@@ -21,7 +21,7 @@ namespace {
     const bool whole = state.until == stage.duration && chord.duration == state.until - state.time;
     if (whole && is_trivially_clear(stage, chord.cast)) return infinity;
     const Stop stop = search_stop(stage, chord);
-    return whole && !stop.hit ? infinity : time_of(state, stop);
+    return whole && !stop.hit && stop.delay == chord.duration ? infinity : time_of(state, stop);
 }
 
 PathSegment& first_of(PathSegment& segment) {

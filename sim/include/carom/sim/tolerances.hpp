@@ -9,6 +9,17 @@ namespace carom::tolerance {
 /// A point is swept as a ball of this radius. That is 16,000 rounding errors, so it cannot slip between two triangles.
 inline constexpr double skin = 0x1p-39;
 
+// Lengths, over the size of the largest collider.
+
+/// The colliders' coordinates count toward the skin only up to this. A particle that is near a collider further out has
+/// coordinates as large itself.
+inline constexpr double reach = 64;
+
+// Lengths, over the size of the coordinates at a chord's start.
+
+/// The skin covers the rounding errors of a chord this long. Where colliders lie further out, a longer one is cut.
+inline constexpr double longest_chord = 16;
+
 // Lengths, over the skin.
 
 /// A smaller length is taken to be a rounding error.

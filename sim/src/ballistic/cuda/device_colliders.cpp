@@ -79,7 +79,7 @@ void DeviceColliders::send(Executor& executor, std::span<const StageStore> steps
     job.fall = first.fall(first.duration);
     double reach = 0;
     std::vector<WatchedVolumes> watches;
-    const bool watching = !first.kinematic_bodies.empty() || first.wraps();
+    const bool watching = !first.kinematic_bodies.empty() || !WatchedVolumes(first).empty();
     for (const StageStore& step : steps) {
         reach = max(reach, step.stage.reach);
         // Unless a collider moves, the first step's volumes serve for all.
