@@ -43,6 +43,8 @@ struct Chord {
     Cast cast;
     double time = 0, duration = 0;
     Mask mask = all_layers;
+    /// Whether it was aimed to end on the colliders that carry the ball. A part of it would not end on them.
+    bool aimed = false;
 
     /// The same path, for a shorter time.
     [[nodiscard]] constexpr Chord shortened(double shorter) const {
@@ -60,6 +62,9 @@ struct Stop {
     bool hit = false;
     Vec3d normal{};
     Tag tag{};
+    const KinematicBody* body = nullptr;  ///< The one that was hit, unless that is the static body.
+    /// If not 0, an `aimed` chord has gone nowhere, and must be aimed again for this shorter duration.
+    double retry = 0;
 };
 
 [[nodiscard]] constexpr auto in_layers(const Stage& stage, Mask mask) {
@@ -115,7 +120,7 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
         if (delay < stop.delay || (delay == stop.delay && (!stop.hit || hit.tag < stop.tag))) {
             const KinematicState placement = stage.place(body, segment, chord.time + delay);
             const Vec3d position = delay > 0 ? placement.to_world(cast.at(hit.fraction)) : chord.cast.from;
-            stop = {delay, position, true, rotate(placement.rotation, hit.normal), hit.tag};
+            stop = {delay, position, true, rotate(placement.rotation, hit.normal), hit.tag, &body};
         }
         return true;
     };
@@ -134,12 +139,54 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     return stop;
 }
 
+/// A chord is taken to be straight in the frame of each body that it is swept against. At a stop, the path in this
+/// body's frame lies no further than the result from the path in the world's.
+[[nodiscard]] CAROM_HOST_DEVICE inline double path_error(const Stage& stage, const KinematicBody& body,
+                                                         const Chord& chord, const Stop& stop) {
+    if (!body.moves) return 0;
+    const MotionSegment& path =
+        stage.motion_segments[body.motion_segments + stage.segment_at(body, chord.time + stop.delay)];
+    const double span = path.end_time - path.start_time, time = min(span, chord.duration);
+    const double spin = max(sum_norm(path.start_spin), sum_norm(path.end_spin));
+    const double speed = sum_norm(chord.cast.move) / chord.duration + sum_norm(path.end - path.start) / span;
+    const double acceleration =
+        2 * sum_norm(path.bulge) / square(span) + 2 * spin * speed +
+        (square(spin) + sum_norm(path.end_spin - path.start_spin) / span) * sum_norm(stop.position - path.start);
+    return acceleration * square(time) / 8;
+}
+
+/// Whether a hit, whose position comes from one body's frame, lies beyond the surface of another body.
+[[nodiscard]] CAROM_HOST_DEVICE inline bool passes_another_body(const Stage& stage, const Chord& chord,
+                                                                const Stop& stop) {
+    const double harmless = chord.cast.radius / 16;
+    const double own_error = stop.body != nullptr ? path_error(stage, *stop.body, chord, stop) : 0;
+    const Cast core{chord.cast.from, stop.position - chord.cast.from, chord.cast.radius * tolerance::core,
+                    chord.cast.tolerance};
+    if (own_error > harmless && sweep(*stage.static_body, core, in_layers(stage, chord.mask)).found()) return true;
+    Stop other{stop.delay, stop.position};
+    visit_kinematic_bodies(stage, core, [&](const KinematicBody& body) {
+        if (!body.senses && &body != stop.body && own_error + path_error(stage, body, chord, stop) > harmless)
+            sweep_kinematic_body(stage, body, {core, chord.time, stop.delay, chord.mask}, other);
+    });
+    return other.hit;
+}
+
 /// Sweeps less and less of a chord, until its stop can be trusted.
 [[nodiscard]] CAROM_DEVICE_CALL inline Stop checked_stop(const Stage& stage, Chord chord, Stop stop) {
     while (true) {
         const double longest = tolerance::longest_chord * (max_norm(chord.cast.from) + stage.reach);
-        if (max_norm(stop.position - chord.cast.from) <= longest) return stop;
-        chord = chord.shortened(chord.duration * longest / (2 * max_norm(chord.cast.move)));
+        double shorter = 0;
+        if (stage.has_far_colliders && max_norm(stop.position - chord.cast.from) > longest) {
+            shorter = chord.duration * longest / (2 * max_norm(chord.cast.move));
+        } else if (stop.hit && chord.time + stop.delay > chord.time && passes_another_body(stage, chord, stop)) {
+            // All frames agree on a chord's ends. So this one ends just short of the hit, and the next one finds that
+            // hit near its start, where the paths have hardly parted.
+            shorter = stop.delay * (63.0 / 64);
+            if (chord.aimed) return {.position = chord.cast.from, .retry = shorter};
+        } else {
+            return stop;
+        }
+        chord = chord.shortened(shorter);
         stop = earliest_touch(stage, chord, sweep(*stage.static_body, chord.cast, in_layers(stage, chord.mask)));
     }
 }
@@ -148,7 +195,8 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord,
                                                        const TaggedHit& static_body) {
     const Stop stop = earliest_touch(stage, chord, static_body);
-    return stage.has_far_colliders ? checked_stop(stage, chord, stop) : stop;
+    const bool doubtful = stage.has_far_colliders || (stop.hit && !stage.motion_segments.empty());
+    return doubtful ? checked_stop(stage, chord, stop) : stop;
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord) {

@@ -132,9 +132,11 @@ template <typename Real>
 template <typename Log>
 CAROM_HOST_DEVICE inline void finish_chord(const Stage& stage, const Ball& ball, ParticleState& state,
                                            const Chord& chord, const Stop& stop, Log& log) {
-    if (state.loads_reported && stop.hit) take_back_loads(stage, ball, state, time_of(state, stop), log);
+    if (state.loads_reported && (stop.hit || stop.retry > 0))
+        take_back_loads(stage, ball, state, time_of(state, stop), log);
     advance(stage, ball, state, stop.delay, stop.position, time_of(state, stop), log);
     ++state.contacts;
+    if (stop.retry > 0) return solve_supports(stage, ball, state, log, state.time + stop.retry);
     if (stop.hit) resolve_collider_contact(stage, ball, state, chord, stop, log);
     if (state.time == state.until && !state.done(stage)) solve_supports(stage, ball, state, log);
     wrap(stage, ball, state, log);

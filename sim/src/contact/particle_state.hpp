@@ -79,7 +79,7 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
         duration = time_in_box(stage, state.position, state.chord_velocity, duration);
     Cast cast = cast_of(stage, state.position, state.chord_velocity * duration, ball.radius);
     cast.radius = min(state.sweep_radius, cast.radius);
-    return {cast, state.time, duration, ball.mask};
+    return {cast, state.time, duration, ball.mask, state.motion != MotionState::free};
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Event collider_event(const Stage& stage, EventKind kind, const Ball& ball,

@@ -12,11 +12,13 @@ namespace carom::engine {
 class SupportSolver {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
-    CAROM_DEVICE_CALL SupportSolver(const Stage& stage, const Ball& ball, ParticleState& state, const Manifold& near)
+    /// The chord will end at `until`, if not sooner.
+    CAROM_DEVICE_CALL SupportSolver(const Stage& stage, const Ball& ball, ParticleState& state, const Manifold& near,
+                                    double until = infinity)
         : stage_(stage), ball_(ball), state_(state), margins_(stage, ball, state.position) {
         // In an island, the contacts are the contact solver's. This only keeps its sweep radius clear.
         rest_distance_ = in_island() ? min(state.sweep_radius + 2 * margins_.slack, margins_.radius) : margins_.radius;
-        until_ = stage.duration;
+        until_ = min(until, stage.duration);
         for (const TaggedNearest& surface : near) {
             if (surface.distance <= rest_distance_ + margins_.touch) consider(surface);
         }
@@ -304,9 +306,9 @@ private:
 /// Finds what carries a particle where it is now, and sets its next chord.
 template <typename Log>
 [[gnu::noinline]] CAROM_HOST_DEVICE void solve_supports(const Stage& stage, const Ball& ball, ParticleState& state,
-                                                        Log& log) {
+                                                        Log& log, double until = infinity) {
     const Manifold near = touching_manifold(stage, ball, state);
-    SupportSolver(stage, ball, state, near).solve(log);
+    SupportSolver(stage, ball, state, near, until).solve(log);
 }
 
 /// A log that keeps only the lasting loads of one chord.
