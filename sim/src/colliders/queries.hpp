@@ -139,19 +139,19 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     return stop;
 }
 
-/// A chord is taken to be straight in the frame of each body that it is swept against. At a stop, the path in this
-/// body's frame lies no further than the result from the path in the world's.
+/// A chord is taken to be straight in the frame of each body that it is swept against. `delay` into the chord, the path
+/// in this body's frame lies no further than the result from the path in the world's.
 [[nodiscard]] CAROM_HOST_DEVICE inline double path_error(const Stage& stage, const KinematicBody& body,
-                                                         const Chord& chord, const Stop& stop) {
-    if (!body.moves) return 0;
+                                                         const Chord& chord, double delay) {
+    if (!body.moves || chord.duration <= 0) return 0;
     const MotionSegment& path =
-        stage.motion_segments[body.motion_segments + stage.segment_at(body, chord.time + stop.delay)];
+        stage.motion_segments[body.motion_segments + stage.segment_at(body, chord.time + delay)];
     const double span = path.end_time - path.start_time, time = min(span, chord.duration);
     const double spin = max(sum_norm(path.start_spin), sum_norm(path.end_spin));
     const double speed = sum_norm(chord.cast.move) / chord.duration + sum_norm(path.end - path.start) / span;
-    const double acceleration =
-        2 * sum_norm(path.bulge) / square(span) + 2 * spin * speed +
-        (square(spin) + sum_norm(path.end_spin - path.start_spin) / span) * sum_norm(stop.position - path.start);
+    const double lever = sum_norm(chord.cast.at(delay / chord.duration) - path.start);
+    const double acceleration = 2 * sum_norm(path.bulge) / square(span) + 2 * spin * speed +
+                                (square(spin) + sum_norm(path.end_spin - path.start_spin) / span) * lever;
     return acceleration * square(time) / 8;
 }
 
@@ -159,13 +159,13 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
 [[nodiscard]] CAROM_HOST_DEVICE inline bool passes_another_body(const Stage& stage, const Chord& chord,
                                                                 const Stop& stop) {
     const double harmless = chord.cast.radius / 16;
-    const double own_error = stop.body != nullptr ? path_error(stage, *stop.body, chord, stop) : 0;
+    const double own_error = stop.body != nullptr ? path_error(stage, *stop.body, chord, stop.delay) : 0;
     const Cast core{chord.cast.from, stop.position - chord.cast.from, chord.cast.radius * tolerance::core,
                     chord.cast.tolerance};
     if (own_error > harmless && sweep(*stage.static_body, core, in_layers(stage, chord.mask)).found()) return true;
     Stop other{stop.delay, stop.position};
     visit_kinematic_bodies(stage, core, [&](const KinematicBody& body) {
-        if (!body.senses && &body != stop.body && own_error + path_error(stage, body, chord, stop) > harmless)
+        if (!body.senses && &body != stop.body && own_error + path_error(stage, body, chord, stop.delay) > harmless)
             sweep_kinematic_body(stage, body, {core, chord.time, stop.delay, chord.mask}, other);
     });
     return other.hit;

@@ -137,6 +137,7 @@ CAROM_HOST_DEVICE inline void finish_chord(const Stage& stage, const Ball& ball,
     advance(stage, ball, state, stop.delay, stop.position, time_of(state, stop), log);
     ++state.contacts;
     if (stop.retry > 0) return solve_supports(stage, ball, state, log, state.time + stop.retry);
+    if (!stop.hit && stop.delay > tolerance::headway * stage.dt) state.stuck = 0;
     if (stop.hit) resolve_collider_contact(stage, ball, state, chord, stop, log);
     if (state.time == state.until && !state.done(stage)) solve_supports(stage, ball, state, log);
     wrap(stage, ball, state, log);

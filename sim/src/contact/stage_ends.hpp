@@ -72,7 +72,8 @@ template <typename Sink>
                                                          bool alone, Supports& supports, Sink& sink) {
     const Margins margins(stage, ball, state.position);
     const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
-    const Manifold near = find_manifold(stage, state.position, 0, range, margins.slack, ball.mask);
+    const double gap = support_gap(stage, ball, state);
+    const Manifold near = find_manifold(stage, state.position, 0, range + gap, margins.slack + gap, ball.mask);
     Manifold lasting;
     for (const TaggedNearest& surface : near) {
         if (!alone || stays_on(stage, state, margins, surface)) lasting.insert(surface);
@@ -80,7 +81,7 @@ template <typename Sink>
     end_lost_supports(stage, ball, state.position, lasting, supports, sink);
     if (near.count == 0) return start_free_flight(stage, state);
     ParticleLog<Sink> log{sink, supports};
-    SupportSolver(stage, ball, state, near).solve(log);
+    SupportSolver(stage, ball, state, near, gap).solve(log);
 }
 
 /// A stored particle at the start of a stage, with no chord yet.

@@ -9,18 +9,32 @@
 // energy on a curve.
 namespace carom::engine {
 
+/// The gap to a support that the errors of a particle's chords may open near moving colliders. It can be far wider than
+/// a point's skin, and a point in a corner would rattle from wall to wall if it never counted as touching both. A ball
+/// that is larger than these errors needs no such allowance.
+[[nodiscard]] CAROM_HOST_DEVICE inline double support_gap(const Stage& stage, const Ball& ball,
+                                                          const ParticleState& state) {
+    if (stage.motion_segments.empty() || state.motion == MotionState::in_island) return 0;
+    const Chord ahead{{state.position, state.velocity * stage.duration, ball.radius}, state.time, stage.duration};
+    double error = 0;
+    visit_kinematic_bodies(stage, ahead.cast, [&](const KinematicBody& body) {
+        if (!body.senses) error = max(error, path_error(stage, body, ahead, 0));
+    });
+    return error > ball.radius ? error / 16 : 0;
+}
+
 class SupportSolver {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
-    /// The chord will end at `until`, if not sooner.
+    /// A surface as far as `gap` from it counts as touching. The chord will end at `until`, if not sooner.
     CAROM_DEVICE_CALL SupportSolver(const Stage& stage, const Ball& ball, ParticleState& state, const Manifold& near,
-                                    double until = infinity)
+                                    double gap, double until = infinity)
         : stage_(stage), ball_(ball), state_(state), margins_(stage, ball, state.position) {
         // In an island, the contacts are the contact solver's. This only keeps its sweep radius clear.
         rest_distance_ = in_island() ? min(state.sweep_radius + 2 * margins_.slack, margins_.radius) : margins_.radius;
         until_ = min(until, stage.duration);
         for (const TaggedNearest& surface : near) {
-            if (surface.distance <= rest_distance_ + margins_.touch) consider(surface);
+            if (surface.distance <= rest_distance_ + margins_.touch + gap) consider(surface);
         }
     }
 
@@ -298,17 +312,19 @@ private:
 };
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Manifold touching_manifold(const Stage& stage, const Ball& ball,
-                                                                  const ParticleState& state) {
+                                                                  const ParticleState& state, double gap) {
     const Margins margins(stage, ball, state.position);
-    return find_manifold(stage, state.position, state.time, margins.radius + margins.touch, margins.slack, ball.mask);
+    return find_manifold(stage, state.position, state.time, margins.radius + margins.touch + gap, margins.slack + gap,
+                         ball.mask);
 }
 
 /// Finds what carries a particle where it is now, and sets its next chord.
 template <typename Log>
 [[gnu::noinline]] CAROM_HOST_DEVICE void solve_supports(const Stage& stage, const Ball& ball, ParticleState& state,
                                                         Log& log, double until = infinity) {
-    const Manifold near = touching_manifold(stage, ball, state);
-    SupportSolver(stage, ball, state, near, until).solve(log);
+    const double gap = support_gap(stage, ball, state);
+    const Manifold near = touching_manifold(stage, ball, state, gap);
+    SupportSolver(stage, ball, state, near, gap, until).solve(log);
 }
 
 /// A log that keeps only the lasting loads of one chord.

@@ -31,8 +31,9 @@ void list_supports(const Stage& stage, const ParticlesView& particles, std::size
                    std::vector<Contact>& contacts) {
     const Ball ball = particles.ball_at(slot);
     ParticleState state = stored_state(stage, particles, slot);
-    const Manifold near = touching_manifold(stage, ball, state);
-    SupportSolver support(stage, ball, state, near);
+    const double gap = support_gap(stage, ball, state);
+    const Manifold near = touching_manifold(stage, ball, state, gap);
+    SupportSolver support(stage, ball, state, near, gap);
     auto ignore = [](const auto& /*report*/) {};
     support.solve(ignore);
     support.visit_forces([&](const TaggedNearest& surface, const Vec3d& force) {
