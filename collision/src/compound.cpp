@@ -11,15 +11,15 @@ static void include_finite(double& largest, const Vec3d& values) {
 
 void Compound::extend_reach(const Vec3d& point) { include_finite(reach_, point); }
 
-void Compound::add(const Plane& plane, std::uint32_t collider) {
+void Compound::add(const Plane& plane, Tag tag) {
     extend_reach(plane.normal * plane.offset);
-    planes_.push_back({plane, {collider}});
+    planes_.push_back({plane, tag});
 }
 
-void Compound::add(const HollowSphere& hollow_sphere, std::uint32_t collider) {
+void Compound::add(const HollowSphere& hollow_sphere, Tag tag) {
     extend_reach(splat(max_norm(hollow_sphere.centre) + hollow_sphere.radius));
     largest_size_ = max(largest_size_, 2 * hollow_sphere.radius);
-    hollow_spheres_.push_back({hollow_sphere, {collider}});
+    hollow_spheres_.push_back({hollow_sphere, tag});
 }
 
 void Compound::add_solid(const Solid& solid, const Bounds& bounds) {
@@ -30,21 +30,21 @@ void Compound::add_solid(const Solid& solid, const Bounds& bounds) {
     solid_bounds_.push_back(bounds);
 }
 
-void Compound::add(const Capsule& capsule, std::uint32_t collider) {
-    add_solid({.kind = Solid::Kind::capsule, .tag = {collider}, .capsule = capsule},
+void Compound::add(const Capsule& capsule, Tag tag) {
+    add_solid({.kind = Solid::Kind::capsule, .tag = tag, .capsule = capsule},
               bounds_of(capsule.core).grown(capsule.radius));
 }
 
-void Compound::add(const Strip& strip, std::uint32_t collider) {
+void Compound::add(const Strip& strip, Tag tag) {
     extend_reach(strip.from);
     extend_reach(strip.from + strip.along);
     include_finite(largest_size_, strip.along);
     Bounds bounds = bounds_of(strip.edge(0));
     bounds.include(bounds_of(strip.edge(1)));
-    add_solid({.kind = Solid::Kind::strip, .tag = {collider}, .strip = strip}, bounds);
+    add_solid({.kind = Solid::Kind::strip, .tag = tag, .strip = strip}, bounds);
 }
 
-void Compound::add(std::span<const Plane> planes, std::uint32_t collider) {
+void Compound::add(std::span<const Plane> planes, Tag tag) {
     const std::vector<Plane> faces = distinct_planes(planes);
     const std::vector<Edge> edges = edges_of(faces);
     Bounds bounds;
@@ -53,7 +53,7 @@ void Compound::add(std::span<const Plane> planes, std::uint32_t collider) {
     for (const Plane& face : faces) extend_reach(face.normal * face.offset);
 
     add_solid({.kind = Solid::Kind::polytope,
-               .tag = {collider},
+               .tag = tag,
                .planes = {std::uint32_t(solid_planes_.size()), std::uint32_t(faces.size())},
                .edges = {std::uint32_t(solid_edges_.size()), std::uint32_t(edges.size())}},
               bounds);
@@ -61,13 +61,17 @@ void Compound::add(std::span<const Plane> planes, std::uint32_t collider) {
     solid_edges_.insert(solid_edges_.end(), edges.begin(), edges.end());
 }
 
-void Compound::add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint32_t collider, bool numbered) {
+void Compound::add(const Mesh& mesh, std::span<const Vec3d> vertices, Tag tag, const std::optional<Bounds>& crop) {
     Bounds bounds;
     for (const Vec3d& vertex : vertices) bounds.include(vertex);
     include_finite(largest_size_, bounds.size());
-    for (std::int32_t index = 0; const auto& [a, b, c] : mesh.triangles) {
-        triangles_.push_back({{vertices[a], vertices[b], vertices[c]}, {}});
-        triangle_tags_.push_back({collider, numbered ? index++ : -1});
+    for (const auto& [a, b, c] : mesh.triangles) {
+        const Triangle triangle{{vertices[a], vertices[b], vertices[c]}, {}};
+        if (!crop || crop->overlaps(bounds_of(triangle))) {
+            triangles_.push_back(triangle);
+            triangle_tags_.push_back(tag);
+        }
+        if (tag.feature >= 0) ++tag.feature;
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "carom/collision/mesh.hpp"
@@ -11,7 +12,7 @@ namespace carom {
 /// What a primitive belongs to.
 struct Tag {
     std::uint32_t collider = 0;
-    std::int32_t feature = -1;  ///< A triangle's index in the mesh that was added, not its `Mesh::numbers`.
+    std::int32_t feature = -1;  ///< A triangle's index in the mesh that was added. It is negative for other primitives.
 
     auto operator<=>(const Tag&) const = default;
 };
@@ -65,14 +66,15 @@ struct CompoundView {
 /// Collects primitives, and then builds their BVHs.
 class Compound {
 public:
-    void add(const Plane& plane, std::uint32_t collider);
-    void add(const HollowSphere& hollow_sphere, std::uint32_t collider);
-    void add(const Capsule& capsule, std::uint32_t collider);
-    void add(const Strip& strip, std::uint32_t collider);
+    void add(const Plane& plane, Tag tag);
+    void add(const HollowSphere& hollow_sphere, Tag tag);
+    void add(const Capsule& capsule, Tag tag);
+    void add(const Strip& strip, Tag tag);
     /// The solid behind all the planes.
-    void add(std::span<const Plane> planes, std::uint32_t collider);
-    /// `vertices` replace the mesh's own. Unless it is `numbered`, its triangles' tags have no feature.
-    void add(const Mesh& mesh, std::span<const Vec3d> vertices, std::uint32_t collider, bool numbered);
+    void add(std::span<const Plane> planes, Tag tag);
+    /// Those of a mesh's triangles that reach into `crop`. `vertices` take the place of the mesh's own. The triangles'
+    /// features count up from the tag's, unless that is negative.
+    void add(const Mesh& mesh, std::span<const Vec3d> vertices, Tag tag, const std::optional<Bounds>& crop = {});
 
     /// Makes room for this many triangles in all.
     void reserve(std::size_t triangles) {

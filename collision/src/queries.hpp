@@ -19,8 +19,11 @@ struct TaggedHit : Hit {
 struct TaggedNearest : Nearest {
     Tag tag;
 
+    /// Ties go by tag and then by normal, so the order of the search does not matter.
     [[nodiscard]] constexpr bool before(const TaggedNearest& other) const {
-        return distance < other.distance || (distance == other.distance && tag < other.tag);
+        if (distance != other.distance) return distance < other.distance;
+        if (tag != other.tag) return tag < other.tag;
+        return std::array{normal.x, normal.y, normal.z} < std::array{other.normal.x, other.normal.y, other.normal.z};
     }
 };
 

@@ -32,15 +32,6 @@ std::vector<Particle> drawn(std::vector<Particle> list, const action::AddParticl
     return list;
 }
 
-bool is_hollow(const Shape& shape) {
-    return std::visit(
-        [](const auto& form) {
-            if constexpr (requires { form.hollow; }) return form.hollow;
-            return false;
-        },
-        shape);
-}
-
 void check_start(const Particle& particle, const World& world) {
     validate(particle, world.settings());
     const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);

@@ -21,12 +21,12 @@ Compound random_compound(Dice& dice, double scale, const Vec3d& centre) {
         mesh.triangles.push_back({3 * index, 3 * index + 1, 3 * index + 2});
     }
     Compound body;
-    body.add(mesh, mesh.vertices, 0, true);
+    body.add(mesh, mesh.vertices, {0, 0});
     for (std::uint32_t collider = 1; collider < 40; ++collider) {
-        body.add(Capsule{{centre + dice.in_cube(scale), dice.in_cube(0.2 * scale)}, 0.02 * scale}, collider);
+        body.add(Capsule{{centre + dice.in_cube(scale), dice.in_cube(0.2 * scale)}, 0.02 * scale}, {collider});
     }
     for (std::uint32_t collider = 40; collider < 44; ++collider)
-        body.add(Strip{centre + dice.in_cube(scale), {0.1 * scale, 0, 0.05 * scale}, {0, 1, 0}}, collider);
+        body.add(Strip{centre + dice.in_cube(scale), {0.1 * scale, 0, 0.05 * scale}, {0, 1, 0}}, {collider});
     body.build_bvhs(Workers(1));
     return body;
 }
@@ -107,7 +107,7 @@ TEST(Bvh16, FindsTheNearestPointFromAfarAmongNeedles) {
         mesh.triangles.push_back({3 * index, 3 * index + 1, 3 * index + 2});
     }
     Compound body;
-    body.add(mesh, mesh.vertices, 0, true);
+    body.add(mesh, mesh.vertices, {0, 0});
     body.build_bvhs(Workers(1));
     const CompoundView view = body.view();
     const WithBvh4 bvh4(view);
@@ -126,7 +126,7 @@ TEST(Bvh16, FindsTheNearestPointFromAfarAmongNeedles) {
 TEST(Bvh16, OffersATriangleToAPointThatFliesInItsPlane) {
     const Mesh mesh{{{0, 0, 0}, {0, 0, 1}, {1, 0, 0}}, {{0, 1, 2}}};
     Compound body;
-    body.add(mesh, mesh.vertices, 0, true);
+    body.add(mesh, mesh.vertices, {0, 0});
     body.build_bvhs(Workers(1));
     for (const double drift : {0.0, 0.2}) {
         for_each_bvh(body.view(), WithBvh4(body.view()), [&](const CompoundView& searched) {
@@ -140,7 +140,7 @@ TEST(Bvh16, OffersASpeckToABallThatDwarfsIt) {
     for (const double size : {1e-6, 1e-9, 1e-10, 1e-12}) {
         const Mesh mesh{{{0, 0, 0}, {0, 0, size}, {size, 0, 0}}, {{0, 1, 2}}};
         Compound body;
-        body.add(mesh, mesh.vertices, 0, true);
+        body.add(mesh, mesh.vertices, {0, 0});
         body.build_bvhs(Workers(1));
         for (const double stride : {10, 100, 1000}) {
             for_each_bvh(body.view(), WithBvh4(body.view()), [&](const CompoundView& searched) {
@@ -154,7 +154,7 @@ TEST(Bvh16, OffersASpeckToABallThatDwarfsIt) {
 TEST(Bvh16, HoldsThousandsOfCopiesOfOneTriangle) {
     const Mesh mesh{{{0, 0, 0}, {0, 0, 1}, {1, 0, 0}}, std::vector<std::array<std::uint32_t, 3>>(5000, {0, 1, 2})};
     Compound body;
-    body.add(mesh, mesh.vertices, 0, true);
+    body.add(mesh, mesh.vertices, {0, 0});
     body.build_bvhs(Workers(1));
     for_each_bvh(body.view(), WithBvh4(body.view()), [](const CompoundView& searched) {
         const TaggedHit hit = sweep(searched, {{0.2, 1, 0.2}, {0, -2, 0}}, every_collider);

@@ -97,6 +97,7 @@ private:
         resolve_packet<simd>(stage_, packet_);
         if (stage_.drag > 0) update_chords();
         log_bounces();
+        if (!stage_.load_sites.empty()) translate_for_tallies();
         if (stage_.measures_load)
             buffer_.accumulator.add_impacts([&](ImpactBatch& impacts) { gather_impacts<simd>(packet_, impacts); });
         store_results();
@@ -147,6 +148,17 @@ private:
             buffer_.add(collider_event(stage_, EventKind::impact, {.id = particles_.id[slot_at(lane)]},
                                        packet_.time[lane], hit.tag, packet_.point.get(lane), hit.normal,
                                        packet_.approach[lane], packet_.impulse[lane]));
+        }
+    }
+
+    /// Does to the bounces what `for_tally` does to a load.
+    void translate_for_tallies() {
+        for (const std::uint32_t lane : packet_.bounced.all()) {
+            Tag tag = packet_.hit_at(lane).tag;
+            Vec3d point = packet_.point.get(lane);
+            stage_.translate_for_tally(tag, point, packet_.time[lane]);
+            packet_.feature[lane] = tag.feature;
+            packet_.point.set(lane, point);
         }
     }
 

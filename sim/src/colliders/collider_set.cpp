@@ -7,6 +7,7 @@
 #include "carom/sim/error.hpp"
 #include "carom/sim/limits.hpp"
 #include "carom/sim/validate.hpp"
+#include "collision/src/incremental_grid.hpp"
 #include "sim/src/colliders/queries.hpp"
 
 namespace carom::engine {
@@ -29,6 +30,28 @@ Transformd rest_for(const Transformd& pose, const Motion& motion) {
     const Quatd back = pose.rotation * conjugate(start.rotation);
     const Vec3d shift = pose.position - start.position;
     return {pose.position + (motion.about ? rotate(back, shift) : shift), back * pose.rotation, pose.scale};
+}
+
+/// The image of a point that lies in the periodic box.
+Vec3d wrapped(const Stage& stage, const Vec3d& point) { return image_near(point, stage.periodic / 2, stage.periodic); }
+
+/// Where a line leaves the periodic box, and the jump from that face to the opposite one. A line that ends in the box
+/// gives its end, and no jump.
+std::pair<Vec3d, Vec3d> leave_box(const Stage& stage, const Vec3d& from, const Vec3d& to) {
+    std::pair<Vec3d, Vec3d> exit{to, {}};
+    double earliest = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+        const double period = stage.periodic[axis], move = to[axis] - from[axis];
+        if (period == 0 || move == 0) continue;
+        const double face = period * (move > 0 ? 1 + beyond_face : -beyond_face);
+        const double fraction = max((face - from[axis]) / move, 0.0);
+        if (fraction >= earliest) continue;
+        earliest = fraction;
+        exit = {from + (to - from) * fraction, {}};
+        exit.first[axis] = face;
+        exit.second[axis] = move > 0 ? -period : period;
+    }
+    return exit;
 }
 
 /// Sweeps a cast that ends at `to` through a stage in which nothing moves. The stop's delay is a fraction of the cast.
@@ -136,6 +159,11 @@ void ColliderSet::drive(ColliderId id, const Transformd& rest, Motion motion, co
     collider.motion = std::move(motion);
     if (!keeps_frame) return invalidate();
 
+    if (environment.settings.periodic != Vec3d{}) {
+        // How it repeats follows from its motion. The bodies whose parts are the same are kept.
+        stale_ = true;
+        building_.invalidate();
+    }
     if (!stale_) built_.update_moving_frame(id, collider);
     supports_changed |= jumps;
     present_.invalidate();
@@ -172,27 +200,68 @@ std::optional<Touch> ColliderSet::sweep(const Vec3d& from, const Vec3d& to, doub
     check_query(to);
     if (!(radius >= 0 && radius <= limits::magnitude)) throw Error("a sweep's radius must be finite and not negative");
     const Stage& stage = now(environment);
-    for (Vec3d start = from;;) {
-        const Cast cast = cast_of(stage, start, to - start, radius);
-        const Stop stop = sweep_still(stage, cast, to, mask, sensors);
-        start = stop.position;
-        if (!stop.hit && stop.delay < 1) continue;
-        if (!stop.hit) return std::nullopt;
-        const bool sensed = stage.surfaces[stop.tag.collider].response == Response::sense;
-        return Touch{stop.tag.collider, built_.number_of(stop.tag),
-                     stop.position - stop.normal * (sensed ? 0 : cast.radius), stop.normal,
-                     length(cast.from - from) + stop.delay * length(cast.move)};
+    for (int axis = 0; axis < 3; ++axis) {
+        if (stage.periodic[axis] > 0 && radius > stage.periodic[axis] / 4)
+            throw Error("a sweep's radius may be at most a quarter of the periodic box");
     }
+
+    // The path is swept in pieces, each of which lies in the periodic box. `shift` takes a piece there.
+    constexpr int most_pieces = 1'000'000;
+    Vec3d start = wrapped(stage, from), shift = start - from;
+    for (int piece = 0; piece < most_pieces; ++piece) {
+        const auto [end, jump] = leave_box(stage, start, to + shift);
+        const Cast cast = cast_of(stage, start, end - start, radius);
+        const Stop stop = sweep_still(stage, cast, end, mask, sensors);
+        if (stop.hit) {
+            const bool sensed = stage.surfaces[stop.tag.collider].response == Response::sense;
+            return Touch{stop.tag.collider, built_.number_of(stop.tag),
+                         stop.position - shift - stop.normal * (sensed ? 0 : cast.radius), stop.normal,
+                         length(start - shift - from) + stop.delay * length(cast.move)};
+        }
+        if (stop.delay < 1) {
+            start = stop.position;
+            continue;
+        }
+        if (jump == Vec3d{}) return std::nullopt;
+        start = end + jump * (1 + 2 * beyond_face);
+        shift += jump;
+    }
+    throw Error(fmt::format("a sweep may cross at most {} periodic faces", most_pieces));
 }
 
 std::optional<Touch> ColliderSet::nearest(const Vec3d& point, double within, Mask mask,
                                           const Environment& environment) const {
     check_query(point);
     const Stage& stage = now(environment);
-    const std::optional<TaggedNearest> found = nearest_surface(stage, point, 0, within, in_layers(stage, mask));
-    if (!found) return std::nullopt;
-    return Touch{found->tag.collider, built_.number_of(found->tag), found->surface_point(point), found->normal,
-                 found->distance};
+    std::optional<Touch> best;
+    const auto search = [&](const Vec3d& image, const auto& is_real) {
+        const std::optional<TaggedNearest> found = nearest_surface(stage, image, 0, within, in_layers(stage, mask));
+        if (!found || !is_real(*found)) return;
+        best = {found->tag.collider, built_.number_of(found->tag), found->surface_point(point), found->normal,
+                found->distance};
+        within = found->distance;
+    };
+    const Vec3d inside = wrapped(stage, point);
+    search(inside, [](const TaggedNearest& /*found*/) { return true; });
+    if (!stage.wraps()) return best;
+
+    // The colliders' images end a margin beyond the box. What lies further is found from the point's own images.
+    const Bounds known{stage.periodic * -image_margin, stage.periodic * (1 + image_margin)};
+    const auto is_known = [&](const Vec3d& place, double around) {
+        bool all = true;
+        for (int axis = 0; axis < 3; ++axis) {
+            all &= stage.periodic[axis] == 0 ||
+                   (place[axis] - around >= known.low[axis] && place[axis] + around <= known.high[axis]);
+        }
+        return all;
+    };
+    if (is_known(inside, max(within, 0.0))) return best;
+    for_each_image(inside, Bounds{{}, stage.periodic}.grown(within), stage.periodic, [&](const Vec3d& image) {
+        search(image, [&](const TaggedNearest& found) {
+            return found.distance >= 0 && found.distance < within && is_known(found.surface_point(image), 0);
+        });
+    });
+    return best;
 }
 
 std::optional<ColliderId> ColliderSet::solid_at(const Vec3d& point, Mask mask, const Environment& environment) const {

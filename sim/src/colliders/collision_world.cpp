@@ -108,27 +108,66 @@ void set_trajectory(Trajectory trajectory, double own_reach, KinematicBody& body
     body.bounds = body.bounds.grown(bulge / 16 + store.stage.skin(body.bounds.high));
 }
 
+/// Makes `first` the first periodic image of a group whose shapes have these `bounds`, and appends the others.
+void add_images(const CollisionWorld::RigidGroup& group, const Bounds& bounds, Trajectory trajectory,
+                KinematicBody& first, StageStore& store) {
+    const Vec3d& periodic = store.stage.periodic;
+    // Of a cavity, every image is needed that is the nearest to some point of the box.
+    const double margin = group.senses ? 0 : group.encloses ? 0.5 : image_margin;
+    const std::vector<Vec3d> shifts = image_shifts(bounds, trajectory, group.overhang, margin, periodic);
+    for (int axis = 0; group.encloses && axis < 3; ++axis) {
+        if (std::isfinite(bounds.size()[axis])) first.pivot[axis] = bounds.centre()[axis];
+        if (shifts.front()[axis] != shifts.back()[axis]) first.enclosed_axes |= 1U << axis;
+    }
+
+    const KinematicBody unplaced = first;
+    const auto first_image = std::uint32_t(store.kinematic_bodies.size());
+    std::vector<Trajectories::Point> shifted;
+    for (const Vec3d& shift : shifts) {
+        KinematicBody& body = &shift == shifts.data() ? first : store.kinematic_bodies.emplace_back(unplaced);
+        shifted.assign(trajectory.begin(), trajectory.end());
+        for (Trajectories::Point& point : shifted) point.pose.position += shift;
+        set_trajectory(shifted, group.body->reach(), body, store);
+        body.shift = shift;
+    }
+    first.first_image = first_image;
+    first.image_count = std::uint32_t(shifts.size() - 1);
+}
+
 }  // namespace
 
 void CollisionWorld::update(std::span<const Collider> colliders, const WorldSettings& settings,
                             const Workers& workers) {
     hierarchy_ = Hierarchy(colliders);
-    group(colliders, workers);
+    periodic_ = settings.periodic;
+    std::vector<PeriodicPart> repeated;
+    if (periodic_ != Vec3d{}) repeated = periodic_parts(colliders, hierarchy_, periodic_);
+    group(colliders, repeated, workers);
     describe_surfaces(colliders, settings);
-    find_numbers();
+    find_load_sites(colliders, repeated);
+    find_numberings();
     laws_ = contact_laws(settings);
     molar_masses_ = {settings.materials[0].molar_mass};
     for (const Material& material : settings.materials) molar_masses_.push_back(material.molar_mass);
     measures_load_ = std::ranges::any_of(surfaces_, &SurfaceProperties::measures_load);
 }
 
-void CollisionWorld::group(std::span<const Collider> colliders, const Workers& workers) {
-    std::map<std::pair<std::optional<std::size_t>, bool>, std::vector<CompoundPart>> groups{
-        {{std::nullopt, false}, {}}};
+void CollisionWorld::group(std::span<const Collider> colliders, std::span<const PeriodicPart> repeated,
+                           const Workers& workers) {
+    // A collider that encloses has a group to itself.
+    using Key = std::tuple<std::optional<ColliderId>, std::optional<std::size_t>, bool, Overhang>;
+    std::map<Key, std::vector<CompoundPart>> groups{{{}, {}}};
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         if (std::holds_alternative<shape::Group>(colliders[id].shape)) continue;
-        groups[{hierarchy_.moving_frame_of(id), colliders[id].response == Response::sense}].push_back(
-            {id, colliders[id].shape, hierarchy_.in_moving_frame(id)});
+        const std::optional<std::size_t> moving_frame = hierarchy_.moving_frame_of(id);
+        const bool senses = colliders[id].response == Response::sense;
+        if (repeated.empty()) {
+            groups[{{}, moving_frame, senses, {}}].push_back({id, colliders[id].shape, hierarchy_.in_moving_frame(id)});
+            continue;
+        }
+        const std::optional encloser = repeated[id].encloses ? std::optional(id) : std::nullopt;
+        std::ranges::copy(repeated[id].parts,
+                          std::back_inserter(groups[{encloser, moving_frame, senses, repeated[id].overhang}]));
     }
 
     const auto first_collider = [](const std::vector<CompoundPart>& parts) {
@@ -138,13 +177,21 @@ void CollisionWorld::group(std::span<const Collider> colliders, const Workers& w
     for (RigidGroup& group : groups_) before[first_collider(group.parts)] = std::move(group);
     groups_.clear();
     for (auto& [key, parts] : groups) {
-        const auto [moving_frame, senses] = key;
+        const auto [encloser, moving_frame, senses, overhang] = key;
         RigidGroup group = std::move(before[first_collider(parts)]);
         if (!group.body || group.senses != senses || group.parts != parts) {
             const auto body = std::make_shared<const Compound>(build_compound(parts, senses, workers));
             group = {moving_frame, senses, std::move(parts), body, nullptr, body->view()};
         }
         group.moving_frame = moving_frame;
+        group.overhang = overhang;
+        group.encloses = encloser.has_value();
+        if (repeated.empty() || !(moving_frame || encloser)) {
+            group.repeated_bounds.reset();
+        } else if (!group.repeated_bounds) {
+            Bounds& bounds = group.repeated_bounds.emplace();
+            for (const CompoundPart& part : group.parts) bounds.include(bounds_of(part.shape, part.transform, senses));
+        }
         groups_.push_back(std::move(group));
     }
 }
@@ -178,14 +225,28 @@ void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, cons
     }
 }
 
-void CollisionWorld::find_numbers() {
-    numbers_.clear();
+void CollisionWorld::find_load_sites(std::span<const Collider> colliders, std::span<const PeriodicPart> repeated) {
+    load_sites_.clear();
+    site_vectors_.clear();
+    for (ColliderId id = 0; id < repeated.size(); ++id) {
+        if (!colliders[id].gauges.any()) continue;
+        surfaces_[id].load_site = std::uint32_t(load_sites_.size());
+        LoadSite& site = load_sites_.emplace_back(LoadSite{std::uint32_t(feature_count(colliders[id].shape))});
+        if (!repeated[id].shifts.empty()) site.first_shift = std::uint32_t(site_vectors_.size());
+        std::ranges::copy(repeated[id].shifts, std::back_inserter(site_vectors_));
+    }
+}
+
+void CollisionWorld::find_numberings() {
+    numberings_.clear();
     for (const RigidGroup& group : groups_) {
         for (const CompoundPart& part : group.parts) {
-            const auto* surface = std::get_if<shape::Surface>(&part.shape);
-            if (surface == nullptr || surface->mesh->numbers.empty()) continue;
-            if (part.collider >= numbers_.size()) numbers_.resize(part.collider + 1);
-            numbers_[part.collider] = surface->mesh->numbers;
+            Numbering numbering{feature_count(part.shape), {}};
+            if (const auto* surface = std::get_if<shape::Surface>(&part.shape))
+                numbering.numbers = surface->mesh->numbers;
+            if (part.image == 0 && numbering.numbers.empty()) continue;
+            if (part.collider >= numberings_.size()) numberings_.resize(part.collider + 1);
+            numberings_[part.collider] = numbering;
         }
     }
 }
@@ -227,6 +288,8 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
                    .reach = min(fixed.reach(), tolerance::reach * fixed.largest_size()),
                    .static_body = &groups_[0].view,
                    .surfaces = surfaces_,
+                   .load_sites = load_sites_,
+                   .site_vectors = site_vectors_,
                    .laws = laws_,
                    .law_sides = std::uint32_t(settings.materials.size() + 1),
                    .molar_masses = molar_masses_,
@@ -242,6 +305,8 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
     stage.motion_segments = store.motion_segments;
     double furthest = fixed.reach();
     for (const MotionSegment& segment : store.motion_segments) furthest = max(furthest, max_norm(segment.end));
+    // The images that a particle leaves and meets at a face differ by the rounding of a period.
+    if (!surfaces_.empty()) stage.reach = max(stage.reach, max_norm(periodic_) / tolerance::longest_chord);
     // With no reach there are only planes, which have no seams to slip through.
     stage.has_far_colliders = stage.reach > 0 && furthest > tolerance::longest_chord * stage.reach;
     if (store.kinematic_bodies.size() > 8) {
@@ -253,16 +318,22 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
 }
 
 void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& store) const {
-    store.kinematic_bodies.clear();
+    store.kinematic_bodies.assign(groups_.size() - 1, {});
     store.motion_segments.clear();
     if (groups_.size() == 1) return;
     const Trajectories trajectories = hierarchy_.trajectories(from, to, tolerance::segment_turn);
-    for (const RigidGroup& group : std::span(groups_).subspan(1)) {
+    const std::array<Trajectories::Point, 3> standing{{{from}, {(from + to) / 2}, {to}}};
+    for (std::size_t index = 0; const RigidGroup& group : std::span(groups_).subspan(1)) {
         const Bounds own = bounds_of(group.view);
-        KinematicBody& body = store.kinematic_bodies.emplace_back(
-            KinematicBody{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own});
+        KinematicBody body{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own};
         body.senses = group.senses;
-        if (group.moving_frame) set_trajectory(trajectories.of(*group.moving_frame), group.body->reach(), body, store);
+        const Trajectory trajectory = group.moving_frame ? trajectories.of(*group.moving_frame) : standing;
+        if (group.repeated_bounds) {
+            add_images(group, *group.repeated_bounds, trajectory, body, store);
+        } else if (group.moving_frame) {
+            set_trajectory(trajectory, group.body->reach(), body, store);
+        }
+        store.kinematic_bodies[index++] = body;
     }
 }
 
@@ -273,8 +344,12 @@ std::vector<CollisionWorld::TurningBody> CollisionWorld::turning_bodies(double f
         if (!group.moving_frame || group.senses) continue;
         const Trajectory trajectory = trajectories.of(*group.moving_frame);
         const std::size_t segment_count = trajectory.size() / 2;
-        if (segment_count > 1)
-            found.push_back({swept(bounds_of(group.view), trajectory, tolerance::stage_turn), segment_count});
+        if (segment_count == 1) continue;
+        Bounds bounds = swept(bounds_of(group.view), trajectory, tolerance::stage_turn);
+        for (int axis = 0; axis < 3; ++axis) {
+            if (periodic_[axis] > 0) bounds.low[axis] = -infinity, bounds.high[axis] = infinity;
+        }
+        found.push_back({bounds, segment_count});
     }
     return found;
 }

@@ -6,7 +6,7 @@
 
 #include "carom/sim/event.hpp"
 #include "carom/sim/hierarchy.hpp"
-#include "sim/src/colliders/shapes.hpp"
+#include "sim/src/colliders/periodic.hpp"
 #include "sim/src/colliders/stage.hpp"
 
 namespace carom::engine {
@@ -23,7 +23,8 @@ struct StageStore {
 /// A world's colliders, prepared for the step. Copies share the geometry, which never changes once it is built.
 class CollisionWorld {
 public:
-    /// The colliders that ride one moving frame, or none, and that all sense or all do not.
+    /// The colliders that ride one moving frame, or none, and that all sense or all do not. In a periodic world, they
+    /// also repeat alike.
     struct RigidGroup {
         std::optional<std::size_t> moving_frame;
         bool senses = false;
@@ -32,6 +33,10 @@ public:
         std::shared_ptr<const DistanceField> distance_field;
         CompoundView view;
         double asked_cell = 0, asked_cells = 0;  ///< What the distance field was made for.
+        /// If each stage must repeat it across periodic faces, the bounds of its shapes in its own frame.
+        std::optional<Bounds> repeated_bounds{};
+        Overhang overhang{};
+        bool encloses = false;  ///< See `PeriodicPart`.
     };
 
     /// A solid body that does not move uniformly enough to be taken in one segment.
@@ -61,27 +66,40 @@ public:
     /// See `Stage::measures_load`.
     [[nodiscard]] bool measures_load() const { return measures_load_; }
 
-    /// Whether any collider is part of a mesh, whose triangles users know by their numbers in the whole.
-    [[nodiscard]] bool renumbers() const { return !numbers_.empty(); }
-    /// The number by which users know a tag's feature.
+    /// Whether `number_of` changes any feature.
+    [[nodiscard]] bool renumbers() const { return !numberings_.empty(); }
+    /// The number by which users know a tag's feature. That is the same in every periodic image, and for a part of a
+    /// mesh it is the triangle's number in the whole.
     [[nodiscard]] std::int32_t number_of(const Tag& tag) const {
-        const bool has_own =
-            tag.feature != no_feature && tag.collider < numbers_.size() && !numbers_[tag.collider].empty();
-        return has_own ? std::int32_t(numbers_[tag.collider][std::size_t(tag.feature)]) : tag.feature;
+        if (tag.feature < 0) return no_feature;
+        if (tag.collider >= numberings_.size() || numberings_[tag.collider].triangles == 0) return tag.feature;
+        const auto& [triangles, numbers] = numberings_[tag.collider];
+        const std::size_t own = std::size_t(tag.feature) % triangles;
+        return std::int32_t(numbers.empty() ? own : numbers[own]);
     }
 
 private:
-    void group(std::span<const Collider> colliders, const Workers& workers);
+    struct Numbering {
+        std::size_t triangles = 0;
+        std::span<const std::uint32_t> numbers;
+    };
+
+    /// `repeated` is empty unless the world is periodic.
+    void group(std::span<const Collider> colliders, std::span<const PeriodicPart> repeated, const Workers& workers);
     void describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings);
-    void find_numbers();
+    void find_load_sites(std::span<const Collider> colliders, std::span<const PeriodicPart> repeated);
+    void find_numberings();
     void add_kinematic_bodies(double from, double to, StageStore& store) const;
 
     Hierarchy hierarchy_;
     std::vector<RigidGroup> groups_;  ///< The static, solid one comes first. The others become kinematic bodies.
     std::vector<SurfaceProperties> surfaces_;
-    std::vector<std::span<const std::uint32_t>> numbers_;  ///< By collider, up to the last that is part of a mesh.
+    std::vector<LoadSite> load_sites_;
+    std::vector<Vec3d> site_vectors_;
+    std::vector<Numbering> numberings_;  ///< By collider, up to the last that has copies or is part of a mesh.
     std::vector<ContactLaw> laws_;
     std::vector<double> molar_masses_;
+    Vec3d periodic_{};
     bool measures_load_ = false;
 };
 

@@ -72,13 +72,14 @@ struct Stop {
         [surfaces = stage.surfaces.data(), mask](ColliderId collider) { return (surfaces[collider].mask & mask) != 0; };
 }
 
-/// Calls `visit(body)` for each kinematic body that a cast comes near during the stage.
+/// Calls `visit(body)` for each kinematic body that a cast comes near during the stage. It starts at `time`.
 template <typename Visit>
-CAROM_HOST_DEVICE inline void visit_kinematic_bodies(const Stage& stage, const Cast& cast, const Visit& visit) {
+CAROM_HOST_DEVICE inline void visit_kinematic_bodies(const Stage& stage, const Cast& cast, double time,
+                                                     const Visit& visit) {
     if (stage.kinematic_bodies.empty()) return;
     const Bounds bounds = cast.bounds();
     const auto offer = [&](const KinematicBody& body) {
-        if (body.bounds.overlaps(bounds)) visit(body);
+        if (body.bounds.overlaps(bounds) && stage.acts_at(body, cast.from, time)) visit(body);
     };
     if (stage.body_bvh.empty()) {
         for (const KinematicBody& body : stage.kinematic_bodies) offer(body);
@@ -117,7 +118,8 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
         const TaggedHit hit = sweep(*body.compound, cast, in_layers(stage, chord.mask));
         if (!hit.found()) return start + duration > stop.delay;
         const double delay = start + hit.fraction * duration;
-        if (delay < stop.delay || (delay == stop.delay && (!stop.hit || hit.tag < stop.tag))) {
+        const bool wins_tie = !stop.hit || hit.tag < stop.tag || (hit.tag == stop.tag && &body < stop.body);
+        if (delay < stop.delay || (delay == stop.delay && wins_tie)) {
             const KinematicState placement = stage.place(body, segment, chord.time + delay);
             const Vec3d position = delay > 0 ? placement.to_world(cast.at(hit.fraction)) : chord.cast.from;
             stop = {delay, position, true, rotate(placement.rotation, hit.normal), hit.tag, &body};
@@ -133,7 +135,7 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     Stop stop = static_body.found() ? Stop{static_body.fraction * chord.duration, chord.cast.at(static_body.fraction),
                                            true, static_body.normal, static_body.tag}
                                     : Stop{chord.duration, chord.cast.at(1)};
-    visit_kinematic_bodies(stage, chord.cast, [&](const KinematicBody& body) {
+    visit_kinematic_bodies(stage, chord.cast, chord.time, [&](const KinematicBody& body) {
         if (!body.senses) sweep_kinematic_body(stage, body, chord, stop);
     });
     return stop;
@@ -164,7 +166,7 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
                     chord.cast.tolerance};
     if (own_error > harmless && sweep(*stage.static_body, core, in_layers(stage, chord.mask)).found()) return true;
     Stop other{stop.delay, stop.position};
-    visit_kinematic_bodies(stage, core, [&](const KinematicBody& body) {
+    visit_kinematic_bodies(stage, core, chord.time, [&](const KinematicBody& body) {
         if (!body.senses && &body != stop.body && own_error + path_error(stage, body, chord, stop.delay) > harmless)
             sweep_kinematic_body(stage, body, {core, chord.time, stop.delay, chord.mask}, other);
     });
@@ -224,29 +226,60 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     return clear;
 }
 
+/// Where a centre passes through a sensing surface.
+struct Crossing {
+    double delay;
+    Vec3d normal;
+    Tag tag;
+    const KinematicBody* body;
+};
+
+/// Calls `found(crossing)` for each passage of a centre through an image of a sensor on its way to `end`.
+template <typename Found>
+CAROM_HOST_DEVICE inline void visit_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
+                                              const Found& found) {
+    visit_kinematic_bodies(stage, chord.cast, chord.time, [&](const KinematicBody& body) {
+        if (!body.senses) return;
+        const auto search = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
+                                std::size_t segment) {
+            visit_along(*body.compound, {from, to - from, chord.cast.radius},
+                        [&](const auto& primitive, const Tag& tag) {
+                            // A sensor is never hollow.
+                            if constexpr (!std::is_same_v<decltype(primitive), const HollowSphere&>) {
+                                if (!in_layers(stage, chord.mask)(tag.collider)) return;
+                                crossings(from, to, primitive, [&](const Hit& hit) {
+                                    const double delay = start + hit.fraction * duration;
+                                    const Quatd rotation = stage.place(body, segment, chord.time + delay).rotation;
+                                    found(Crossing{delay, rotate(rotation, hit.normal), tag, &body});
+                                });
+                            }
+                        });
+            return false;
+        };
+        visit_segments(stage, body, chord, end, end_time, search);
+    });
+}
+
+/// Whether an earlier image of the same sensor is crossed in the same place. The images of a sensor that is wider than
+/// the period lie on each other.
+[[nodiscard]] CAROM_DEVICE_CALL inline bool is_counted_already(const Stage& stage, const Chord& chord, const Vec3d& end,
+                                                               double end_time, const Crossing& crossing) {
+    bool counted = false;
+    visit_crossings(stage, chord, end, end_time, [&](const Crossing& other) {
+        counted |= other.tag.collider == crossing.tag.collider &&
+                   (other.body != crossing.body ? other.body < crossing.body : other.tag < crossing.tag) &&
+                   abs(other.delay - crossing.delay) <= 1e-9 * chord.duration && dot(other.normal, crossing.normal) > 0;
+    });
+    return counted;
+}
+
 /// Calls `found(delay, normal, tag)` for each passage of a centre through a sensing surface on its way to `end`.
 template <typename Found>
 CAROM_HOST_DEVICE inline void find_crossings(const Stage& stage, const Chord& chord, const Vec3d& end, double end_time,
                                              const Found& found) {
-    visit_kinematic_bodies(stage, chord.cast, [&](const KinematicBody& body) {
-        if (!body.senses) return;
-        const auto search = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
-                                std::size_t segment) {
-            visit_along(
-                *body.compound, {from, to - from, chord.cast.radius}, [&](const auto& primitive, const Tag& tag) {
-                    if constexpr (!std::is_same_v<decltype(primitive),
-                                                  const HollowSphere&>) {  // A sensor is never hollow.
-                        if (!in_layers(stage, chord.mask)(tag.collider)) return;
-                        crossings(from, to, primitive, [&](const Hit& hit) {
-                            const double delay = start + hit.fraction * duration;
-                            found(delay, rotate(stage.place(body, segment, chord.time + delay).rotation, hit.normal),
-                                  tag);
-                        });
-                    }
-                });
-            return false;
-        };
-        visit_segments(stage, body, chord, end, end_time, search);
+    visit_crossings(stage, chord, end, end_time, [&](const Crossing& crossing) {
+        if (stage.wraps() && is_counted_already(stage, chord, end, end_time, crossing)) return;
+        found(crossing.delay, crossing.normal, crossing.tag);
     });
 }
 
@@ -315,7 +348,7 @@ CAROM_HOST_DEVICE inline void visit_near(const Stage& stage, const Cast& ball, d
         });
     };
     search(*stage.static_body, ball, nullptr);
-    visit_kinematic_bodies(stage, ball, [&](const KinematicBody& body) {
+    visit_kinematic_bodies(stage, ball, time, [&](const KinematicBody& body) {
         if (body.senses) return;
         const KinematicState placement = stage.place(body, time);
         search(*body.compound, {placement.to_body(ball.from), {}, ball.radius, ball.tolerance}, &placement.rotation);
@@ -364,11 +397,12 @@ template <typename Wanted>
     TaggedNearest best{{within}, {no_index}};
     find_nearest(*stage.static_body, point, wanted, best);
     const auto search = [&](const KinematicBody& body) {
-        if (body.senses) return;
+        if (body.senses || !stage.acts_at(body, point, time)) return;
         const KinematicState placement = stage.place(body, time);
-        const Tag before = best.tag;
-        find_nearest(*body.compound, placement.to_body(point), wanted, best);
-        if (best.tag != before) best.normal = rotate(placement.rotation, best.normal);
+        TaggedNearest own{{best.distance}, {no_index}};
+        find_nearest(*body.compound, placement.to_body(point), wanted, own);
+        own.normal = rotate(placement.rotation, own.normal);
+        if (own.before(best)) best = own;
     };
     if (!stage.body_bvh.empty()) {
         for_nearest(stage.body_bvh, point, best.distance,

@@ -50,7 +50,7 @@ template <typename Visit>
 void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) {
     overlapping_.clear();
     for (std::uint32_t index = 0; index < casts_.size() && !stage.kinematic_bodies.empty(); ++index) {
-        engine::visit_kinematic_bodies(stage, casts_[index], [&](const KinematicBody& body) {
+        engine::visit_kinematic_bodies(stage, casts_[index], 0, [&](const KinematicBody& body) {
             if (!body.senses) overlapping_.emplace_back(&body, index);
         });
     }

@@ -6,7 +6,7 @@
 #include "carom/math/trig.hpp"
 #include "carom/sim/collider.hpp"
 #include "carom/sim/tolerances.hpp"
-#include "collision/src/compound.hpp"
+#include "collision/src/queries.hpp"
 #include "sim/src/particles/particles.hpp"
 
 // A stage is a step, or a part of one. This is all that a particle can meet or feel during it, as plain read-only data.
@@ -19,11 +19,16 @@ template <typename Real, typename Period>
     return select(along > Real(period / 2), along - period, select(along < Real(-period / 2), along + period, along));
 }
 
+/// Rounding decides on which side of a sensor on a periodic face a path ends. So a search for sensors goes on beyond
+/// the face by this many periods, and comes in from as far outside the opposite one.
+inline constexpr double beyond_face = 0x1p-44;
+
 /// What the step needs to know of a collider, apart from its geometry.
 struct SurfaceProperties {
     Mask mask = 0;  ///< Empty if it is switched off.
     std::uint32_t body = no_index;
     std::uint32_t belt = no_index;
+    std::uint32_t load_site = no_index;  ///< Only if it is gauged, and a load's tag and point need translating.
     MaterialIndex material = 0;
     Response response = Response::bounce;
     bool concave = false;        ///< Smoothly so, not by facets.
@@ -31,6 +36,16 @@ struct SurfaceProperties {
     bool measures_load = false;  ///< Its gauges want every contact's `Load`.
     bool counts = false;         ///< They want those of absorptions and crossings.
     double diffuse = 0, temperature = 0, sticking = 0;
+};
+
+/// How to translate the place of a load on a gauged collider into that collider's own terms.
+///
+/// A tag's feature also tells which copy of a static collider was touched. The triangles of each copy are numbered on
+/// from those of the copy before it. The copies of other shapes count down from -1.
+struct LoadSite {
+    std::uint32_t triangles = 0;  ///< Of one copy.
+    /// Where the shifts of its copies start in `Stage::site_vectors`. None if it has no copies.
+    std::uint32_t first_shift = no_index;
 };
 
 /// Where a rigid body is at one moment, and how it moves.
@@ -70,6 +85,11 @@ struct KinematicBody {
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
     bool moves = false;        ///< During this stage.
+
+    // In a periodic world, a rigid group has one such body for each of its images near the box.
+    std::uint8_t enclosed_axes = 0;  ///< A bit for each axis along which it repeats, if it `PeriodicPart::encloses`.
+    std::uint32_t first_image = 0, image_count = 0;  ///< The group's further bodies. Only its first body has them.
+    Vec3d shift{};                                   ///< From the colliders' own poses to this image.
 };
 
 /// Free flight under gravity and drag for some time, as an even acceleration and a straight chord that both end exactly
@@ -135,6 +155,8 @@ struct Stage {
     std::span<const MotionSegment> motion_segments{};
     std::span<const SurfaceProperties> surfaces{};
     std::span<const Vec3d> belts{};
+    std::span<const LoadSite> load_sites{};
+    std::span<const Vec3d> site_vectors{};
     std::span<const ContactLaw> laws{};
     std::uint32_t law_sides = 0;
     std::span<const double> molar_masses{};  ///< By `MaterialIndex`.
@@ -205,9 +227,60 @@ struct Stage {
         return place(body, segment_at(body, time), time);
     }
 
-    /// Of the body that holds a collider.
-    [[nodiscard]] CAROM_HOST_DEVICE KinematicState place(const SurfaceProperties& surface, double time) const {
-        return surface.body == no_index ? KinematicState{} : place(kinematic_bodies[surface.body], time);
+    /// Whether a body acts on a particle that is at `point`. See `PeriodicPart::encloses`.
+    [[nodiscard]] CAROM_HOST_DEVICE bool acts_at(const KinematicBody& body, const Vec3d& point, double time) const {
+        if (body.enclosed_axes == 0) [[likely]]
+            return true;
+        const Vec3d offset = point - place(body, time).position;
+        bool nearest = true;
+        for (int axis = 0; axis < 3; ++axis)
+            nearest &= (body.enclosed_axes >> axis & 1) == 0 || abs(offset[axis]) <= periodic[axis] / 2;
+        return nearest;
+    }
+
+    /// The kinematic body that holds a collider. Of its periodic images, it is the one that is touched at `point`.
+    [[nodiscard]] CAROM_HOST_DEVICE const KinematicBody& body_at(const SurfaceProperties& surface, const Vec3d& point,
+                                                                 double time) const {
+        const KinematicBody& first = kinematic_bodies[surface.body];
+        return first.image_count == 0 ? first
+                                      : touched_image(first, ColliderId(&surface - surfaces.data()), point, time);
+    }
+
+    [[nodiscard]] CAROM_DEVICE_CALL const KinematicBody& touched_image(const KinematicBody& first, ColliderId collider,
+                                                                       const Vec3d& point, double time) const {
+        const KinematicBody* touched = &first;
+        double least = infinity;
+        for (std::uint32_t image = 0; image <= first.image_count; ++image) {
+            const KinematicBody& body = image == 0 ? first : kinematic_bodies[first.first_image + image - 1];
+            if (!body.bounds.overlaps(Bounds{point, point}.grown(least))) continue;
+            TaggedNearest nearest{{least}, {no_index}};
+            find_nearest(
+                *body.compound, place(body, time).to_body(point), [&](ColliderId id) { return id == collider; },
+                nearest);
+            if (abs(nearest.distance) < least) touched = &body, least = abs(nearest.distance);
+        }
+        return *touched;
+    }
+
+    /// Of the body that holds a collider, which is touched at `point`.
+    [[nodiscard]] CAROM_HOST_DEVICE KinematicState place(const SurfaceProperties& surface, const Vec3d& point,
+                                                         double time) const {
+        return surface.body == no_index ? KinematicState{} : place(body_at(surface, point, time), time);
+    }
+
+    /// Takes the tag and the point of a contact, and makes them what the collider's tally wants: those of the same
+    /// place on the collider itself, if a periodic image was touched.
+    CAROM_HOST_DEVICE void translate_for_tally(Tag& tag, Vec3d& point, double time) const {
+        const SurfaceProperties& surface = surfaces[tag.collider];
+        if (surface.load_site == no_index) return;
+        const LoadSite& site = load_sites[surface.load_site];
+        if (site.first_shift != no_index) {
+            const std::uint32_t copy = tag.feature < 0 ? -1 - tag.feature : tag.feature / site.triangles;
+            point -= site_vectors[site.first_shift + copy];
+            tag.feature -= std::int32_t(copy * site.triangles);
+        } else if (surface.body != no_index) {
+            point -= body_at(surface, point, time).shift;
+        }
     }
 
     [[nodiscard]] constexpr bool moves(const SurfaceProperties& surface) const {
@@ -222,7 +295,7 @@ struct Stage {
     [[nodiscard]] CAROM_HOST_DEVICE Vec3d surface_velocity(const SurfaceProperties& surface, const Vec3d& point,
                                                            const Vec3d& normal, double time) const {
         const Vec3d belt = belt_velocity(surface, normal);
-        return moves(surface) ? belt + place(surface, time).velocity_at(point) : belt;
+        return moves(surface) ? belt + place(surface, point, time).velocity_at(point) : belt;
     }
 };
 

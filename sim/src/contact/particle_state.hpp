@@ -88,6 +88,12 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
     return {stage.clock(time), kind, false, ball.id, tag.collider, tag.feature, point, normal, speed, impulse};
 }
 
+/// Every load goes through this on its way to a tally. See `Stage::translate_for_tally`.
+[[nodiscard]] CAROM_HOST_DEVICE inline Load for_tally(const Stage& stage, Load load, double time) {
+    stage.translate_for_tally(load.tag, load.point, time);
+    return load;
+}
+
 /// An event of a pair, under the lower id. The normal points toward `one`.
 [[nodiscard]] inline Event pair_event(const Stage& stage, EventKind kind, double time, ParticleId one, ParticleId other,
                                       const Vec3d& point, const Vec3d& normal, double speed = 0, double impulse = 0) {
@@ -107,22 +113,17 @@ CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball
         const double speed = dot(state.velocity + state.acceleration * after - surface, normal);
         log(collider_event(stage, EventKind::cross, ball, state.time + after, tag, point, normal, speed));
         if (!sensor.counts) return;
-        log(Load{speed < 0 ? Load::Kind::backward : Load::Kind::forward,
-                 ball.slot,
-                 tag,
-                 stage.start + state.time + after,
-                 point,
-                 {},
-                 ball.mass * abs(speed)});
+        const Load::Kind kind = speed < 0 ? Load::Kind::backward : Load::Kind::forward;
+        const Load load{kind, ball.slot, tag, stage.start + state.time + after, point, {}, ball.mass * abs(speed)};
+        log(for_tally(stage, load, state.time + after));
     });
 }
 
-/// Rounding decides on which side of a sensor on a periodic face a chord ends. So the path is taken to go on a little
-/// beyond the face, and to come in from a little outside the opposite one, which is `jump` back along the axis.
+/// Logs a crossing of a sensor that lies on a periodic face. The opposite face is `jump` back along the axis.
 template <typename Log>
 CAROM_DEVICE_CALL inline void log_crossings_of_face(const Stage& stage, const Ball& ball, ParticleState state, int axis,
                                                     double jump, Log& log) {
-    const double hair = jump * 0x1p-44;
+    const double hair = jump * beyond_face;
     Vec3d end = state.position;
     end[axis] += hair;
     log_crossings(stage, ball, state, 0, end, state.time, log);

@@ -62,7 +62,7 @@ CAROM_HOST_DEVICE inline void end_lost_supports(const Stage& stage, const Ball& 
 [[nodiscard]] CAROM_HOST_DEVICE inline bool disturbed(const Stage& stage, const Ball& ball, const Vec3d& position) {
     bool found = false;
     const Margins margins(stage, ball, position);
-    visit_kinematic_bodies(stage, {position, {}, margins.radius + margins.touch},
+    visit_kinematic_bodies(stage, {position, {}, margins.radius + margins.touch}, 0,
                            [&](const KinematicBody& body) { found |= body.moves; });
     return found;
 }

@@ -17,7 +17,7 @@ namespace carom::engine {
     if (stage.motion_segments.empty() || state.motion == MotionState::in_island) return 0;
     const Chord ahead{{state.position, state.velocity * stage.duration, ball.radius}, state.time, stage.duration};
     double error = 0;
-    visit_kinematic_bodies(stage, ahead.cast, [&](const KinematicBody& body) {
+    visit_kinematic_bodies(stage, ahead.cast, state.time, [&](const KinematicBody& body) {
         if (!body.senses) error = max(error, path_error(stage, body, ahead, 0));
     });
     return error > ball.radius ? error / 16 : 0;
@@ -102,7 +102,7 @@ private:
     CAROM_HOST_DEVICE void consider(const TaggedNearest& near) {
         const SurfaceProperties& surface = stage_.surfaces[near.tag.collider];
         const ContactLaw& law = stage_.law(ball_.material, surface.material);
-        const KinematicState placement = stage_.place(surface, state_.time);
+        const KinematicState placement = stage_.place(surface, near.surface_point(state_.position), state_.time);
         const Vec3d velocity =
             placement.velocity_at(near.surface_point(state_.position)) + stage_.belt_velocity(surface, near.normal);
         const double approach = dot(velocity - state_.velocity, near.normal);
@@ -138,7 +138,8 @@ private:
         for (Contact& contact : std::span(contacts_.data(), count_)) {
             const SurfaceProperties& surface = surface_of(contact);
             if (!stage_.moves(surface)) continue;
-            const KinematicBody& body = stage_.kinematic_bodies[surface.body];
+            const KinematicBody& body =
+                stage_.body_at(surface, contact.surface->surface_point(state_.position), state_.time);
             const std::size_t segment = stage_.segment_at(body, state_.time);
             const KinematicState start = stage_.place(body, segment, state_.time);
             contact.placement = stage_.place(body, segment, until_);
@@ -161,8 +162,9 @@ private:
                                        const Vec3d& rolling_impulse, double slip, Log& log) const {
         const TaggedNearest& at = *contact.surface;
         if (!surface_of(contact).measures_load || impulse == Vec3d{}) return;
-        log(lasting_load(at.tag, at.surface_point(state_.position) + shift, ball_.mass, ball_.radius,
-                         dot(impulse, at.normal), impulse, rolling_impulse, slip));
+        const Load load = lasting_load(at.tag, at.surface_point(state_.position) + shift, ball_.mass, ball_.radius,
+                                       dot(impulse, at.normal), impulse, rolling_impulse, slip);
+        log(for_tally(stage_, load, state_.time));
     }
 
     /// Reports the impulses that have stopped an approach.

@@ -8,16 +8,11 @@
 
 namespace carom::engine {
 
-/// How many triangles a shape's map has.
-static std::uint32_t map_size(const Shape& shape) {
-    return std::holds_alternative<shape::Triangle>(shape) ? 0 : std::uint32_t(triangle_count(shape));
-}
-
 TallyLayout::TallyLayout(std::span<const Collider> colliders) {
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         const Gauges& gauges = colliders[id].gauges;
         if (!gauges.any()) continue;
-        const std::uint32_t own = gauges.map ? map_size(colliders[id].shape) : 0;
+        const std::uint32_t own = gauges.map ? std::uint32_t(feature_count(colliders[id].shape)) : 0;
         locations.resize(id);
         locations.push_back({gauges, std::uint32_t(gauged.size()), triangles, own});
         gauged.push_back(id);
@@ -81,7 +76,7 @@ std::vector<ColliderId> Tallies::tallied_among(std::span<const ColliderId> ids) 
 }
 
 std::vector<TriangleTally> Tallies::triangle_tallies(ColliderId id, const Shape& shape) const {
-    std::vector<TriangleTally> tallies(map_size(shape));
+    std::vector<TriangleTally> tallies(feature_count(shape));
     const TallyLocation location = layout_->of(id);
     if (location.triangles != tallies.size()) return tallies;
     std::ranges::generate(tallies, [&, next = location.first_triangle]() mutable { return map_.tally(next++); });

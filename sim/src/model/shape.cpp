@@ -30,6 +30,25 @@ void join_rims(Mesh& mesh, Rim lower, Rim upper, std::uint32_t segments) {
 
 }  // namespace
 
+bool is_hollow(const Shape& shape) {
+    return std::visit(
+        [](const auto& form) {
+            if constexpr (requires { form.hollow; }) return form.hollow;
+            return false;
+        },
+        shape);
+}
+
+std::vector<std::array<double, 4>> planes_of(const Shape& shape) {
+    if (const auto* plane = std::get_if<shape::Plane>(&shape))
+        return {{plane->normal.x, plane->normal.y, plane->normal.z, 0}};
+    if (const auto* convex = std::get_if<shape::Convex>(&shape)) return convex->planes;
+    const auto* box = std::get_if<shape::Box>(&shape);
+    if (box == nullptr) return {};
+    const auto [x, y, z] = box->size / 2.0;
+    return {{1, 0, 0, x}, {-1, 0, 0, x}, {0, 1, 0, y}, {0, -1, 0, y}, {0, 0, 1, z}, {0, 0, -1, z}};
+}
+
 Mesh triangulate(const shape::Tube& tube) {
     Mesh mesh;
     const double half = tube.height / 2;

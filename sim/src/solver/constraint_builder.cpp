@@ -75,7 +75,7 @@ private:
     [[nodiscard]] double collider_range(const BodyState& state, const Margins& margins) const {
         const double own = margins.radius + length(state.velocity) * stage_.duration;
         double margin = max(max(2 * tuning::watch_margin * state.radius, step_fall_), margins.touch);
-        visit_kinematic_bodies(stage_, {state.position, {}, own + margin}, [&](const KinematicBody& body) {
+        visit_kinematic_bodies(stage_, {state.position, {}, own + margin}, 0, [&](const KinematicBody& body) {
             if (body.moves && !body.senses && body.travel < infinity)
                 margin = max(margin, min(body.travel, tuning::largest_collider_margin * state.radius));
         });
@@ -158,10 +158,13 @@ private:
     Vec3d add_moving_point(ContactLane place, const BodyState& state, const TaggedNearest& wall) {
         const SurfaceProperties& surface = stage_.surfaces[wall.tag.collider];
         if (!stage_.moves(surface) && surface.belt == no_index) return {};
-        if (std::exchange(placed_body_, surface.body) != surface.body)
-            placements_ = {stage_.place(surface, 0), stage_.place(surface, stage_.duration)};
-        const auto& [start, end] = placements_;
         const Vec3d point = wall.surface_point(state.position);
+        const KinematicBody* body = stage_.moves(surface) ? &stage_.body_at(surface, point, 0) : nullptr;
+        if (std::exchange(placed_body_, body) != body) {
+            placements_ = {};
+            if (body != nullptr) placements_ = {stage_.place(*body, 0), stage_.place(*body, stage_.duration)};
+        }
+        const auto& [start, end] = placements_;
         const Vec3d carried = (end.to_world(start.to_body(point)) - point) / stage_.duration;
         // The solver adds a rim's velocity to its body's, so that is taken off here.
         const Vec3d rim = (start.spin + end.spin) * (state.radius / 2);
@@ -207,7 +210,7 @@ private:
     SolverTile& tile_;
     SolverScratch& scratch_;
     double sub_step_ = stage_.duration / tuning::sub_steps, step_fall_ = length(stage_.gravity) * square(stage_.dt);
-    std::uint32_t placed_body_ = no_index;
+    const KinematicBody* placed_body_ = nullptr;
     std::array<KinematicState, 2> placements_{};  ///< Of that kinematic body, at the start and the end of the stage.
 };
 

@@ -31,8 +31,10 @@ void report_loads(const SolverContext& context, const SolverBodies& bodies, cons
             reject(touching_velocity(ball.velocity - wall.velocity, ball.rim + wall.rim, normal), normal);
         const auto& [position, radius, velocity, mass] = bodies.states[body];
         const Vec3d centre = position + cast<double>(bodies.histories[body].travel) / 2.0;
-        events.add(lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius, sum.normal_impulse,
-                                cast<double>(sum.impulse), cast<double>(sum.rolling_impulse), length(slip)));
+        const Load load =
+            lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius, sum.normal_impulse,
+                         cast<double>(sum.impulse), cast<double>(sum.rolling_impulse), length(slip));
+        events.add(for_tally(context.stage, load, 0));
     }
 }
 

@@ -170,9 +170,20 @@ private:
 
     [[nodiscard]] bool wraps(int axis) const { return periodic_[axis] > 0 && box_.size()[axis] >= periodic_[axis]; }
 
+    /// The periodic image of a position that may lie within a container's bounds. Along an axis that the container
+    /// spans, that is the one in the box.
+    [[nodiscard]] Vec3d image_in(const Bounds& bounds, const Vec3d& position) const {
+        Vec3d image = space_.wrapped(position);
+        const Vec3d nearest = image_near(image, bounds.centre(), periodic_);
+        for (int axis = 0; axis < 3; ++axis) {
+            if (bounds.low[axis] > 0 || bounds.high[axis] < periodic_[axis]) image[axis] = nearest[axis];
+        }
+        return image;
+    }
+
     [[nodiscard]] bool enclosed(const Sphere& ball) const {
         if (!container_) return true;
-        const Vec3d centre = space_.wrapped(ball.position);
+        const Vec3d centre = image_in(container_->bounds, ball.position);
 
         // No mesh is likely to have a face along this direction. Testing both ways guards against grazing an edge.
         const Vec3d direction = normalized(Vec3d{std::numbers::e, std::numbers::pi, std::numbers::sqrt2});
@@ -182,7 +193,8 @@ private:
 
     [[nodiscard]] std::optional<Touch> nearest_wall(const Vec3d& position, double within) const {
         const auto collider = space_.nearest_collider(position, within);
-        const auto container = container_ ? container_->nearest(space_.wrapped(position), within) : std::nullopt;
+        const auto container =
+            container_ ? container_->nearest(image_in(container_->bounds, position), within) : std::nullopt;
         return container && (!collider || container->distance < collider->distance) ? container : collider;
     }
 

@@ -34,16 +34,11 @@ public:
     [[nodiscard]] Vec3d wrapped(const Vec3d& position) const { return image_near(position, periodic_ / 2, periodic_); }
 
     [[nodiscard]] std::optional<Touch> nearest_collider(const Vec3d& position, double within) const {
-        std::optional<Touch> nearest;
-        for_each_image(wrapped(position), Bounds{{}, periodic_}.grown(within), periodic_, [&](const Vec3d& image) {
-            const auto touch = context_.colliders.nearest(image, within, mask_, environment_);
-            if (touch && (!nearest || touch->distance < nearest->distance)) nearest = touch;
-        });
-        return nearest;
+        return context_.colliders.nearest(position, within, mask_, environment_);
     }
 
     [[nodiscard]] bool clear_of_colliders(const Sphere& ball) const {
-        if (ball.radius == 0) return !context_.colliders.solid_at(wrapped(ball.position), mask_, environment_);
+        if (ball.radius == 0) return !context_.colliders.solid_at(ball.position, mask_, environment_);
         const auto touch = nearest_collider(ball.position, ball.radius);
         return !touch || touch->distance >= least_clearance(ball);
     }
@@ -52,30 +47,17 @@ public:
 
     /// The fraction of `path` that a ball can travel before it meets a collider, a sensor or an existing particle.
     [[nodiscard]] double free_fraction(const Sphere& ball, const Vec3d& path) const {
-        const double free = existing_.free_fraction(ball, path);
-        // The colliders are swept from one periodic face to the next.
-        constexpr int most_faces = 16;
-        constexpr double nearly_all = 1 - 0x1p-53;  // A path that ends on a sensor has crossed it, and so is not free.
-        Vec3d from = wrapped(ball.position);
-        double done = 0;
-        for (int faces = 0; faces < most_faces; ++faces) {
-            double piece = 1 - done;
-            std::optional<int> face;
-            for (int axis = 0; axis < 3; ++axis) {
-                if (periodic_[axis] == 0 || path[axis] == 0) continue;
-                const double to_face = max(((path[axis] > 0 ? periodic_[axis] : 0) - from[axis]) / path[axis], 0.0);
-                if (to_face < piece) piece = to_face, face = axis;
-            }
-            Vec3d to = from + path * piece;
-            if (face) to[*face] = path[*face] > 0 ? periodic_[*face] : 0;
-            const auto touch = context_.colliders.sweep(from, to, ball.radius, mask_, Sensors::include, environment_);
-            if (touch) return min(free, min(done + touch->distance / length(path), nearly_all));
-            if (!face) return free;
-            done += piece;
-            from = to;
-            from[*face] = periodic_[*face] - to[*face];
+        constexpr double most_laps = 16;
+        double swept = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            if (periodic_[axis] > 0 && path[axis] != 0)
+                swept = min(swept, most_laps * periodic_[axis] / abs(path[axis]));
         }
-        return min(free, done);
+        constexpr double nearly_all = 1 - 0x1p-53;  // A path that ends on a sensor has crossed it, and so is not free.
+        const auto touch = context_.colliders.sweep(ball.position, ball.position + path * swept, ball.radius, mask_,
+                                                    Sensors::include, environment_);
+        return min(existing_.free_fraction(ball, path),
+                   touch ? min(touch->distance / length(path), nearly_all) : swept);
     }
 
 private:

@@ -91,6 +91,11 @@ namespace carom {
 using Shape = std::variant<shape::Group, shape::Plane, shape::Sphere, shape::Box, shape::Convex, shape::Capsule,
                            shape::Triangle, shape::Wall, shape::Tube, shape::Surface>;
 
+[[nodiscard]] bool is_hollow(const Shape& shape);
+
+/// A plane, box or convex shape as the planes of a `shape::Convex`. Other shapes have none.
+[[nodiscard]] std::vector<std::array<double, 4>> planes_of(const Shape& shape);
+
 /// Faces outward, with a corner on the x axis. The side comes first, then the bottom cap, then the top one.
 [[nodiscard]] Mesh triangulate(const shape::Tube& tube);
 

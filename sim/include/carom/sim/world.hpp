@@ -143,7 +143,8 @@ public:
     [[nodiscard]] std::span<const Emitter> emitters() const;
     [[nodiscard]] std::span<const EmitterState> emitter_states() const;
 
-    // Queries of the colliders as they stand now, sensors aside. Many threads may ask at once.
+    // Queries of the colliders as they stand now, sensors aside. Many threads may ask at once. In a periodic world
+    // they see every image of a collider, and answer with points near the ones that they were given.
 
     /// The first touch of a ball moved from `from` to `to`.
     [[nodiscard]] std::optional<Touch> sweep(const Vec3d& from, const Vec3d& to, double radius = 0,

@@ -33,13 +33,20 @@ CompoundView send_geometry(Executor& executor, UploadBuffer& buffer, const Compo
 Stage add_stage(UploadBuffer& upload, Stage stage, const Stage& shared, std::span<const CompoundView> bodies) {
     stage.static_body = bodies.data();
     stage.surfaces = shared.surfaces;
+    stage.load_sites = shared.load_sites;
+    stage.site_vectors = shared.site_vectors;
     stage.laws = shared.laws;
     stage.molar_masses = shared.molar_masses;
     stage.belts = upload.add(stage.belts);
     stage.motion_segments = upload.add(stage.motion_segments);
 
     std::vector kinematic_bodies(stage.kinematic_bodies.begin(), stage.kinematic_bodies.end());
-    for (std::size_t body = 0; body + 1 < bodies.size(); ++body) kinematic_bodies[body].compound = &bodies[body + 1];
+    for (std::size_t body = 0; body + 1 < bodies.size(); ++body) {
+        KinematicBody& first = kinematic_bodies[body];
+        first.compound = &bodies[body + 1];
+        for (KinematicBody& image : std::span(kinematic_bodies).subspan(first.first_image, first.image_count))
+            image.compound = first.compound;
+    }
     stage.kinematic_bodies = upload.add<KinematicBody>(kinematic_bodies);
     if (!stage.body_bvh.empty()) {
         stage.body_bvh = add_bvh(upload, stage.body_bvh, Bvh4(stage.body_bvh, {}, Workers(1)));
@@ -93,6 +100,8 @@ void DeviceColliders::send(Executor& executor, std::span<const StageStore> steps
     stages_.send(executor, [&](UploadBuffer& upload) {
         const std::span bodies = upload.add<CompoundView>(views);
         const Stage shared{.surfaces = upload.add(first.surfaces),
+                           .load_sites = upload.add(first.load_sites),
+                           .site_vectors = upload.add(first.site_vectors),
                            .laws = upload.add(first.laws),
                            .molar_masses = upload.add(first.molar_masses)};
         std::vector<Stage> stages;

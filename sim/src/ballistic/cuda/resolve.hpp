@@ -81,7 +81,8 @@ struct EventSink {
 
     sink.add(collider_event(stage, EventKind::impact, ball, time, hit.tag, point, hit.normal, approach, push));
     if (surface.measures_load)
-        sink.add(impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change));
+        sink.add(
+            for_tally(stage, impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change), time));
     return true;
 }
 
