@@ -15,7 +15,7 @@ Material SetMaterial::applied_to(Material material) const {
     bool diffuse_is_settled = material.temperature > 0 || material.diffuse > 0;
     for (std::size_t index = 0; index < material_keys.size(); ++index) {
         if (!values[index]) continue;
-        material.*material_keys[index].member = *values[index];
+        give(material, material_keys[index], *values[index]);
         diffuse_is_settled |= material_keys[index].member == &Material::diffuse;
     }
     if (material.temperature > 0 && !diffuse_is_settled) material.diffuse = 1;

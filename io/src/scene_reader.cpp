@@ -75,6 +75,9 @@ void SceneReader::read_materials(const TomlTable& table) {
         TomlTable values = entry.table();
         Material& material = materials.back();
         read_keys(values, material);
+        for (const MaterialKey& key : material_keys) {
+            if (values.has(key.name)) give(material, key, material.*key.member);
+        }
         // A warm wall is diffuse, unless it or the default material says how much.
         if (entry.key() == "default") default_gives_diffuse = values.has("diffuse");
         if (values.has("temperature") && material.temperature > 0 && !values.has("diffuse") && !default_gives_diffuse)

@@ -188,6 +188,10 @@ std::string SceneWriter::settings_tables() {
         TomlKeys keys;
         add_keys(keys, settings.materials[id], id > 0 ? settings.materials[0] : Material{});
         keys.add("diffuse", settings.materials[id].diffuse);  // Or a temperature would make it 1.
+        for (const MaterialKey& key : material_keys) {
+            const auto flag = given_flag(key);
+            if (flag != nullptr && settings.materials[id].*flag) keys.add(key.name, settings.materials[id].*key.member);
+        }
         add_keys(keys, paint_of(scene_.look.materials, id));
         const bool bare =
             materials_[id].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;

@@ -206,7 +206,7 @@ void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, cons
             const bool measures_load = collider.gauges.load || collider.gauges.map;
             surfaces_[part.collider] = {.mask = hierarchy_.enabled(part.collider) ? collider.mask : 0,
                                         .body = index > 0 ? index - 1 : no_index,
-                                        .material = material_index(collider.material),
+                                        .material = wall_column(collider.material, settings),
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,
                                         .measures_load = measures_load,
@@ -291,7 +291,7 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
                    .load_sites = load_sites_,
                    .site_vectors = site_vectors_,
                    .laws = laws_,
-                   .law_sides = std::uint32_t(settings.materials.size() + 1),
+                   .law_sides = std::uint32_t(laws_.size() / (settings.materials.size() + 1)),
                    .molar_masses = molar_masses_,
                    .measures_load = measures_load_};
     store.belts.clear();

@@ -29,7 +29,7 @@ struct SurfaceProperties {
     std::uint32_t body = no_index;
     std::uint32_t belt = no_index;
     std::uint32_t load_site = no_index;  ///< Only if it is gauged, and a load's tag and point need translating.
-    MaterialIndex material = 0;
+    MaterialIndex material = 0;          ///< Its column in the table of laws.
     Response response = Response::bounce;
     bool concave = false;        ///< Smoothly so, not by facets.
     bool plain = false;          ///< An impact on it is a bounce by its contact law, and at most a `Load` besides.
@@ -158,7 +158,7 @@ struct Stage {
     std::span<const LoadSite> load_sites{};
     std::span<const Vec3d> site_vectors{};
     std::span<const ContactLaw> laws{};
-    std::uint32_t law_sides = 0;
+    std::uint32_t law_sides = 0;             ///< How many columns the table has.
     std::span<const double> molar_masses{};  ///< By `MaterialIndex`.
     bool measures_load = false;              ///< Whether any surface does.
 

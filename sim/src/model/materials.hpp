@@ -23,7 +23,11 @@ using MaterialIndex = std::uint16_t;
     return index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;
 }
 
-/// The square table of the laws for every pair of indices.
+/// The column for a collider with this material.
+[[nodiscard]] MaterialIndex wall_column(std::optional<MaterialId> material, const WorldSettings& settings);
+
+/// The table of the laws for every two sides, row by row. If any material has a temperature, each side has a second
+/// column, for it as a warm wall.
 [[nodiscard]] std::vector<ContactLaw> contact_laws(const WorldSettings& settings);
 
 }  // namespace carom::engine

@@ -23,7 +23,8 @@ inline constexpr std::array<std::string_view, 3> spread_names{"fixed", "cone", "
 // The world and its materials. The simulator checks a material by its keys too, so those are in material_keys.hpp.
 
 template <> inline constexpr auto key_table<Material> = std::apply([](const auto&... keys) {
-    return std::tuple{"material", &Material::name, Key{keys.member, info_of(keys)}...};
+    return std::tuple{"material", &Material::name, &Material::gives_restitution, &Material::gives_friction,
+        Key{keys.member, info_of(keys)}...};
 }, material_keys);
 
 template <> inline constexpr auto key_table<MaterialPair> = std::apply([](const auto&... keys) {

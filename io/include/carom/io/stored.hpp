@@ -80,7 +80,8 @@ CAROM_STORED(Place, &S::file, &S::line, &S::column);
 // Settings.
 CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_friction, &S::density, &S::diffuse,
              Added(&S::temperature, 0.0), Added(&S::sticking, 0.0), Added(&S::molar_mass, 0.028),
-             Added(&S::hardness, 1.5e9), Added(&S::finnie, 0.1), Added(&S::archard, 1e-3));
+             Added(&S::hardness, 1.5e9), Added(&S::finnie, 0.1), Added(&S::archard, 1e-3),
+             Added(&S::gives_restitution, false), Added(&S::gives_friction, false));
 CAROM_STORED(MaterialPair, &S::materials, &S::restitution, &S::friction, &S::rolling_friction);
 CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions,
              &S::periodic, &S::bounds, &S::materials, &S::pairs);

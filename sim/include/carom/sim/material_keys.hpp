@@ -50,4 +50,16 @@ inline constexpr auto material_keys = std::to_array<MaterialKey>({
     {"archard", &Material::archard, allow::not_negative, "", "Archard's coefficient of sliding wear."},
 });
 
+/// The flag that tells a value that was given from an equal default, if the key has one.
+[[nodiscard]] constexpr bool Material::*given_flag(const MaterialKey& key) {
+    if (key.member == &Material::restitution) return &Material::gives_restitution;
+    return key.member == &Material::friction ? &Material::gives_friction : nullptr;
+}
+
+/// Sets one number of a material as a user has given it.
+inline void give(Material& material, const MaterialKey& key, double value) {
+    material.*key.member = value;
+    if (const auto flag = given_flag(key)) material.*flag = value == Material{}.*key.member;
+}
+
 }  // namespace carom

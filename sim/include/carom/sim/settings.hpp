@@ -28,6 +28,10 @@ struct Material {
     double finnie = 0.1;      ///< The fraction of impacts that cut as in Finnie's ideal model.
     double archard = 1e-3;    ///< Archard's wear coefficient.
 
+    // At a wall with a temperature, impacts that are not diffuse are elastic and smooth, unless a material or a pair
+    // gives other values. A value that equals its default above counts as given only with its flag here.
+    bool gives_restitution = false, gives_friction = false;
+
     bool operator==(const Material&) const = default;
 };
 
