@@ -13,7 +13,7 @@ namespace {
 
 /// The members of a `MeterSample`, in a form that Python can pickle. Every worker has the same release of carom, so the
 /// lists can travel as their bytes.
-using PackedSample = std::tuple<std::uint64_t, ParticleId, nb::bytes, nb::bytes, nb::bytes>;
+using PackedSample = std::tuple<std::uint64_t, ParticleId, nb::bytes, nb::bytes, nb::bytes, nb::bytes>;
 
 template <typename Item>
 nb::bytes packed(const std::vector<Item>& items) {
@@ -29,15 +29,19 @@ std::vector<Item> unpacked(const nb::bytes& bytes) {
 }
 
 MeterSample unpacked_sample(const PackedSample& sample) {
-    const auto& [step, next_id, measurements, among, worn] = sample;
-    return {step, next_id, unpacked<MeterSample::Sums>(measurements), unpacked<double>(among),
-            unpacked<MeterSample::Worn>(worn)};
+    const auto& [step, next_id, measurements, among, worn, faces] = sample;
+    return {step,
+            next_id,
+            unpacked<MeterSample::Sums>(measurements),
+            unpacked<double>(among),
+            unpacked<MeterSample::Worn>(worn),
+            unpacked<MeterSample::Face>(faces)};
 }
 
 std::vector<PackedSample> samples_of(const RunBinding& binding) {
     std::vector<PackedSample> samples;
-    for (const auto& [step, next_id, measurements, among, worn] : binding.samples())
-        samples.emplace_back(step, next_id, packed(measurements), packed(among), packed(worn));
+    for (const auto& [step, next_id, measurements, among, worn, faces] : binding.samples())
+        samples.emplace_back(step, next_id, packed(measurements), packed(among), packed(worn), packed(faces));
     return samples;
 }
 

@@ -26,6 +26,19 @@ double area_of(const Shape& shape) {
     return area;
 }
 
+/// The area that goes with each of a bounded collider's `face_normals`, in its own frame.
+std::vector<double> face_areas_of(const Collider& collider) {
+    const std::vector<Vec3d> normals = face_normals(collider);
+    if (normals.empty() || is_endless(collider.shape)) return {};
+    std::vector<double> areas(normals.size());
+    const Mesh mesh = triangulate(collider.shape, {});
+    for (const auto& [a, b, c] : mesh.triangles) {
+        const Vec3d across = cross(mesh.vertices[b] - mesh.vertices[a], mesh.vertices[c] - mesh.vertices[a]);
+        areas[face_toward(normals, across)] += length(across) / 2;
+    }
+    return areas;
+}
+
 /// Half of Wilson's interval for one standard deviation. Unlike sqrt(p (1 - p) / n), it is not 0 when no trial hit.
 double error_of_share(double share, double trials) {
     return share <= 1 ? sqrt(trials * share * (1 - share) + 0.25) / (trials + 1) : no_value;
@@ -43,14 +56,14 @@ void append_flow(std::vector<double>& values, const Reading::Sums& from, const R
                            error_of_share(share, to.whole), residence, sqrt(variance)});
 }
 
-void append_force(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time,
-                  double area) {
+void append_force(std::vector<double>& values, const Reading::Sums& from, const Reading::Sums& to, double time) {
     const Tally gained = to.tally.since(from.tally);
     const Vec3d force = gained.impulse * ratio(1, time);
     Vec3d torque;
     for (int axis = 0; axis < 3; ++axis)
         torque[axis] = (to.angular_impulse[axis] - from.angular_impulse[axis]).value() * ratio(1, time);
-    append_values(values, {force.x, force.y, force.z, torque.x, torque.y, torque.z, ratio(gained.push, area * time)});
+    append_values(values,
+                  {force.x, force.y, force.z, torque.x, torque.y, torque.z, ratio(gained.push, to.area * time)});
 }
 
 void append_region(std::vector<double>& values, const Survey& survey, const std::optional<Bounds>& box) {
@@ -70,6 +83,10 @@ MeterSample& MeterSample::operator+=(const MeterSample& other) {
         measurements[index].survey += other.measurements[index].survey;
     }
     for (std::size_t index = 0; index < among.size(); ++index) among[index] += other.among.at(index);
+
+    std::vector<Face> either;
+    std::ranges::set_union(faces, other.faces, std::back_inserter(either));
+    faces = std::move(either);
 
     const auto key = [](const Worn& entry) { return std::pair(entry.measurement, entry.collider); };
     std::vector<Worn> merged;
@@ -103,16 +120,34 @@ Meter::Meter(const Scene& scene)
         std::ranges::sort(resolved.members);
         for (std::vector<ColliderId>& subtree : resolved.among) std::ranges::sort(subtree);
         if (measurement.kind != Measurement::Kind::force) continue;
-        for (const ColliderId id : resolved.members)
-            resolved.area += area_of(scene.colliders[id].shape) * square(hierarchy.in_moving_frame(id).scale);
-        resolved.area = measurement.area.value_or(resolved.area);
+        if (measurement.area) {
+            resolved.area = *measurement.area;
+            continue;
+        }
+        face_areas_.resize(scene.colliders.size());
+        for (const ColliderId id : resolved.members) {
+            const double scale = square(hierarchy.in_moving_frame(id).scale);
+            face_areas_[id] = face_areas_of(scene.colliders[id]);
+            for (double& area : face_areas_[id]) resolved.area += area *= scale;
+            if (face_areas_[id].empty()) resolved.faceless_area += area_of(scene.colliders[id].shape) * scale;
+        }
+        resolved.area += resolved.faceless_area;
+    }
+}
+
+void Meter::list_touched_faces(const World& world, std::uint32_t measurement, ColliderId id,
+                               MeterSample& sample) const {
+    if (face_areas_[id].empty()) return;
+    const std::vector<TriangleTally> tallies = world.triangle_tallies(id);
+    for (std::uint32_t face = 0; face < std::min(tallies.size(), face_areas_[id].size()); ++face) {
+        if (tallies[face].hits > 0 || tallies[face].push > 0) sample.faces.push_back({measurement, id, face});
     }
 }
 
 MeterSample Meter::sample(const World& world) const {
     const DefaultFloatMode float_mode;
     MeterSample sample{world.steps(), world.next_id()};
-    for (const auto& [measurement, members, among, area] : measurements_) {
+    for (const auto& [measurement, members, among, area, faceless_area] : measurements_) {
         const auto index = std::uint32_t(sample.measurements.size());
         const std::vector<ColliderId> touched = world.tallied_among(members);
         MeterSample::Sums& sums =
@@ -120,6 +155,9 @@ MeterSample Meter::sample(const World& world) const {
         if (measurement.kind == Measurement::Kind::region) sums.survey = world.exact_survey(measurement.box);
         if (measurement.kind == Measurement::Kind::force)
             sums.pivot = measurement.about.value_or(world.pose(measurement.collider.value_or(0)).position);
+        if (measurement.kind == Measurement::Kind::force && !measurement.area) {
+            for (const ColliderId id : touched) list_touched_faces(world, index, id, sample);
+        }
         if (measurement.kind == Measurement::Kind::map) {
             for (const ColliderId id : touched) {
                 const Wear wear(world, id);
@@ -137,7 +175,8 @@ Reading Meter::read(const MeterSample& sample, const Reading* before) const {
     Reading reading{sample.step};
     auto count = sample.among.begin();
     auto worn = sample.worn.begin();
-    for (const auto& [measurement, members, among, area] : measurements_) {
+    auto face = sample.faces.begin();
+    for (const auto& [measurement, members, among, area, faceless_area] : measurements_) {
         const auto& [tally, survey, pivot] = sample.measurements[reading.measurements.size()];
         Reading::Sums sums{.tally = tally,
                            .survey = survey.rounded(),
@@ -150,6 +189,12 @@ Reading Meter::read(const MeterSample& sample, const Reading* before) const {
             sums.sliding_wear += worn->by_sliding * rounded.sliding;
         }
         if (measurement.kind == Measurement::Kind::force) {
+            double touched = 0;
+            for (; face != sample.faces.end() && face->measurement == reading.measurements.size(); ++face)
+                touched += face_areas_[face->collider][face->face];
+            // Recordings of the first release do not tell the faces apart, and their pressures were over all of them.
+            sums.area = touched > 0 ? faceless_area + touched : area;
+
             const Reading::Sums last = before != nullptr ? before->measurements[reading.measurements.size()]
                                                          : Reading::Sums{.pivot = sums.pivot};
             const Tally gained = sums.tally.since(last.tally);
@@ -174,7 +219,7 @@ std::vector<double> Meter::values(const Reading& from, const Reading& to) const 
                 append_flow(values, earlier, later, time);
                 break;
             case Measurement::Kind::force:
-                append_force(values, earlier, later, time, measurements_[index].area);
+                append_force(values, earlier, later, time);
                 break;
             case Measurement::Kind::region:
                 append_region(values, later.survey, measurement.box);

@@ -24,8 +24,9 @@ std::vector<Collider> colliders_to_measure(std::span<const Collider> stored, dou
     const Hierarchy hierarchy(stored);
     std::vector<Collider> colliders;
     for (ColliderId id = 0; id < stored.size(); ++id) {
+        const bool has_map = stored[id].gauges.map || (stored[id].gauges.load && !face_normals(stored[id]).empty());
         colliders.push_back({.name = stored[id].name,
-                             .shape = stored[id].gauges.map ? stored[id].shape : Shape{},
+                             .shape = has_map ? stored[id].shape : Shape{},
                              .transform = hierarchy.pose(id, time),
                              .material = stored[id].material,
                              .enabled = false,

@@ -156,7 +156,7 @@ private:
         for (const std::uint32_t lane : packet_.bounced.all()) {
             Tag tag = packet_.hit_at(lane).tag;
             Vec3d point = packet_.point.get(lane);
-            stage_.translate_for_tally(tag, point, packet_.time[lane]);
+            stage_.translate_for_tally(tag, point, packet_.normal.get(lane), packet_.time[lane]);
             packet_.feature[lane] = tag.feature;
             packet_.point.set(lane, point);
         }

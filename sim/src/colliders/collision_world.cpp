@@ -228,11 +228,18 @@ void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, cons
 void CollisionWorld::find_load_sites(std::span<const Collider> colliders, std::span<const PeriodicPart> repeated) {
     load_sites_.clear();
     site_vectors_.clear();
-    for (ColliderId id = 0; id < repeated.size(); ++id) {
-        if (!colliders[id].gauges.any()) continue;
+    for (ColliderId id = 0; id < colliders.size(); ++id) {
+        const Collider& collider = colliders[id];
+        const std::vector<Vec3d> normals = collider.gauges.load ? face_normals(collider) : std::vector<Vec3d>{};
+        if (!collider.gauges.any() || (repeated.empty() && normals.empty())) continue;
         surfaces_[id].load_site = std::uint32_t(load_sites_.size());
-        LoadSite& site = load_sites_.emplace_back(LoadSite{std::uint32_t(feature_count(colliders[id].shape))});
-        if (!repeated[id].shifts.empty()) site.first_shift = std::uint32_t(site_vectors_.size());
+        LoadSite& site = load_sites_.emplace_back(LoadSite{.triangles = std::uint32_t(feature_count(collider.shape)),
+                                                           .first_face = std::uint32_t(site_vectors_.size()),
+                                                           .face_count = std::uint32_t(normals.size())});
+        for (const Vec3d& normal : normals)
+            site_vectors_.push_back(rotate(hierarchy_.in_moving_frame(id).rotation, normal));
+        if (repeated.empty() || repeated[id].shifts.empty()) continue;
+        site.first_shift = std::uint32_t(site_vectors_.size());
         std::ranges::copy(repeated[id].shifts, std::back_inserter(site_vectors_));
     }
 }

@@ -46,6 +46,8 @@ struct LoadSite {
     std::uint32_t triangles = 0;  ///< Of one copy.
     /// Where the shifts of its copies start in `Stage::site_vectors`. None if it has no copies.
     std::uint32_t first_shift = no_index;
+    /// Where its `face_normals` stand in `Stage::site_vectors`, turned into the frame of its body.
+    std::uint32_t first_face = 0, face_count = 0;
 };
 
 /// Where a rigid body is at one moment, and how it moves.
@@ -269,8 +271,9 @@ struct Stage {
     }
 
     /// Takes the tag and the point of a contact, and makes them what the collider's tally wants: those of the same
-    /// place on the collider itself, if a periodic image was touched.
-    CAROM_HOST_DEVICE void translate_for_tally(Tag& tag, Vec3d& point, double time) const {
+    /// place on the collider itself, if a periodic image was touched. On a collider with faces, the face that the
+    /// `normal` points out of becomes the feature.
+    CAROM_HOST_DEVICE void translate_for_tally(Tag& tag, Vec3d& point, Vec3d normal, double time) const {
         const SurfaceProperties& surface = surfaces[tag.collider];
         if (surface.load_site == no_index) return;
         const LoadSite& site = load_sites[surface.load_site];
@@ -279,8 +282,12 @@ struct Stage {
             point -= site_vectors[site.first_shift + copy];
             tag.feature -= std::int32_t(copy * site.triangles);
         } else if (surface.body != no_index) {
-            point -= body_at(surface, point, time).shift;
+            const KinematicBody& body = body_at(surface, point, time);
+            point -= body.shift;
+            normal = rotate(conjugate(place(body, time).rotation), normal);
         }
+        if (site.face_count > 0)
+            tag.feature = std::int32_t(face_toward(site_vectors.subspan(site.first_face, site.face_count), normal));
     }
 
     [[nodiscard]] constexpr bool moves(const SurfaceProperties& surface) const {

@@ -90,7 +90,7 @@ CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const
         if (surface.counts) {
             Load load = impact_load(stop.tag, point, stop.normal, ball.mass, relative, {});
             load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + state.time;
-            log(for_tally(stage, load, state.time));
+            log(for_tally(stage, load, stop.normal, state.time));
         }
         return report(EventKind::absorb, ball.mass * approach);
     }
@@ -112,10 +112,11 @@ CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const
         bounce_off_collider(stage, ball, state.contacts, surface, law, stop.normal, relative, state.spin);
     apply_rebound(stage, rebound, state);
     report(EventKind::impact, rebound.normal_impulse);
-    if (surface.measures_load)
-        log(for_tally(stage,
-                      impact_load(stop.tag, point, stop.normal, ball.mass, relative, state.velocity - surface_velocity),
-                      state.time));
+    if (surface.measures_load) {
+        const Load load =
+            impact_load(stop.tag, point, stop.normal, ball.mass, relative, state.velocity - surface_velocity);
+        log(for_tally(stage, load, stop.normal, state.time));
+    }
     if (state.motion != MotionState::free) solve_supports(stage, ball, state, log);
 }
 

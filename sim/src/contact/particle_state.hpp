@@ -89,8 +89,8 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
 }
 
 /// Every load goes through this on its way to a tally. See `Stage::translate_for_tally`.
-[[nodiscard]] CAROM_HOST_DEVICE inline Load for_tally(const Stage& stage, Load load, double time) {
-    stage.translate_for_tally(load.tag, load.point, time);
+[[nodiscard]] CAROM_HOST_DEVICE inline Load for_tally(const Stage& stage, Load load, const Vec3d& normal, double time) {
+    stage.translate_for_tally(load.tag, load.point, normal, time);
     return load;
 }
 
@@ -115,7 +115,7 @@ CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball
         if (!sensor.counts) return;
         const Load::Kind kind = speed < 0 ? Load::Kind::backward : Load::Kind::forward;
         const Load load{kind, ball.slot, tag, stage.start + state.time + after, point, {}, ball.mass * abs(speed)};
-        log(for_tally(stage, load, state.time + after));
+        log(for_tally(stage, load, normal, state.time + after));
     });
 }
 

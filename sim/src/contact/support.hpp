@@ -164,7 +164,7 @@ private:
         if (!surface_of(contact).measures_load || impulse == Vec3d{}) return;
         const Load load = lasting_load(at.tag, at.surface_point(state_.position) + shift, ball_.mass, ball_.radius,
                                        dot(impulse, at.normal), impulse, rolling_impulse, slip);
-        log(for_tally(stage_, load, state_.time));
+        log(for_tally(stage_, load, at.normal, state_.time));
     }
 
     /// Reports the impulses that have stopped an approach.

@@ -12,7 +12,8 @@ TallyLayout::TallyLayout(std::span<const Collider> colliders) {
     for (ColliderId id = 0; id < colliders.size(); ++id) {
         const Gauges& gauges = colliders[id].gauges;
         if (!gauges.any()) continue;
-        const std::uint32_t own = gauges.map ? std::uint32_t(feature_count(colliders[id].shape)) : 0;
+        const std::uint32_t own = std::uint32_t((gauges.map ? feature_count(colliders[id].shape) : 0) +
+                                                (gauges.load ? face_normals(colliders[id]).size() : 0));
         locations.resize(id);
         locations.push_back({gauges, std::uint32_t(gauged.size()), triangles, own});
         gauged.push_back(id);
@@ -75,8 +76,8 @@ std::vector<ColliderId> Tallies::tallied_among(std::span<const ColliderId> ids) 
     return found;
 }
 
-std::vector<TriangleTally> Tallies::triangle_tallies(ColliderId id, const Shape& shape) const {
-    std::vector<TriangleTally> tallies(feature_count(shape));
+std::vector<TriangleTally> Tallies::triangle_tallies(ColliderId id, const Collider& collider) const {
+    std::vector<TriangleTally> tallies(feature_count(collider.shape) + face_normals(collider).size());
     const TallyLocation location = layout_->of(id);
     if (location.triangles != tallies.size()) return tallies;
     std::ranges::generate(tallies, [&, next = location.first_triangle]() mutable { return map_.tally(next++); });

@@ -75,8 +75,8 @@ public:
     [[nodiscard]] const ExactTally* find(ColliderId id) const { return sums_.find(id); }
     /// Those of `ids` for which `find` is not null. Both lists are in rising order.
     [[nodiscard]] std::vector<ColliderId> tallied_among(std::span<const ColliderId> ids) const;
-    /// In the order of the collider's own triangles.
-    [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Shape& shape) const;
+    /// In the order of the collider's own triangles or faces.
+    [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id, const Collider& collider) const;
 
     /// The pointer changes whenever the layout does.
     [[nodiscard]] const std::shared_ptr<const TallyLayout>& layout() const { return layout_; }

@@ -1,6 +1,7 @@
 #include "carom/sim/shape.hpp"
 
 #include "carom/math/trig.hpp"
+#include "carom/sim/collider.hpp"
 
 namespace carom {
 namespace {
@@ -47,6 +48,15 @@ std::vector<std::array<double, 4>> planes_of(const Shape& shape) {
     if (box == nullptr) return {};
     const auto [x, y, z] = box->size / 2.0;
     return {{1, 0, 0, x}, {-1, 0, 0, x}, {0, 1, 0, y}, {0, -1, 0, y}, {0, 0, 1, z}, {0, 0, -1, z}};
+}
+
+std::vector<Vec3d> face_normals(const Collider& collider) {
+    std::vector<Vec3d> normals;
+    if (collider.response == Response::sense || is_hollow(collider.shape) ||
+        std::holds_alternative<shape::Plane>(collider.shape))
+        return normals;
+    for (const auto& [x, y, z, offset] : planes_of(collider.shape)) normals.push_back(normalized(Vec3d{x, y, z}));
+    return normals;
 }
 
 Mesh triangulate(const shape::Tube& tube) {

@@ -34,7 +34,7 @@ void report_loads(const SolverContext& context, const SolverBodies& bodies, cons
         const Load load =
             lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius, sum.normal_impulse,
                          cast<double>(sum.impulse), cast<double>(sum.rolling_impulse), length(slip));
-        events.add(for_tally(context.stage, load, 0));
+        events.add(for_tally(context.stage, load, cast<double>(normal), 0));
     }
 }
 

@@ -218,7 +218,7 @@ std::vector<ColliderId> World::tallied_among(std::span<const ColliderId> ids) co
 
 std::vector<TriangleTally> World::triangle_tallies(ColliderId id) const {
     const DefaultFloatMode float_mode;
-    return state_->tallies.triangle_tallies(id, state_->colliders.check(id).shape);
+    return state_->tallies.triangle_tallies(id, state_->colliders.check(id));
 }
 
 Survey World::survey(const std::optional<Bounds>& box) const {

@@ -26,11 +26,21 @@ struct MeterSample {
         double by_cutting = 0, by_sliding = 0;  ///< As in `Wear`.
     };
 
+    /// A face of a solid box or convex collider in a force measurement, which a particle has touched.
+    struct Face {
+        std::uint32_t measurement = 0;
+        ColliderId collider = 0;
+        std::uint32_t face = 0;
+
+        auto operator<=>(const Face&) const = default;
+    };
+
     std::uint64_t step = 0;
     ParticleId next_id = 0;
     std::vector<Sums> measurements{};
     std::vector<double> among{};  ///< The net count at each collider of each measurement's `among`, in turn.
     std::vector<Worn> worn{};     ///< In the order of the measurements, and then of the colliders.
+    std::vector<Face> faces{};    ///< In rising order.
 
     /// Adds the sample of another share, taken at this step or when that share stopped before it.
     MeterSample& operator+=(const MeterSample& other);
@@ -42,6 +52,7 @@ struct Reading {
         ExactTally tally{};
         Survey survey{};
         double whole = 0;  ///< The count of which a flow's is a share.
+        double area = 0;   ///< That a pressure is over.
         double impact_wear = 0, sliding_wear = 0;
         Vec3d pivot{};
         std::array<ExactSum, 3> angular_impulse{};  ///< The moment of the impulses about the pivot, as that moved.
@@ -75,13 +86,18 @@ private:
         Measurement measurement;
         std::vector<ColliderId> members;  ///< In rising order, as is each list of `among`.
         std::vector<std::vector<ColliderId>> among;
-        double area = 0;
+        /// Of all its members, and of those that have no faces.
+        double area = 0, faceless_area = 0;
     };
+
+    void list_touched_faces(const World& world, std::uint32_t measurement, ColliderId id, MeterSample& sample) const;
 
     double dt_;
     std::uint64_t interval_;
     std::vector<ResolvedMeasurement> measurements_;
     std::vector<Quantity> quantities_;
+    /// By collider, the area of each of its `face_normals`. It is empty unless a pressure is over them.
+    std::vector<std::vector<double>> face_areas_;
 };
 
 /// Follows a run and gives its measurements row by row.

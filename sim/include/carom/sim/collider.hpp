@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "carom/sim/ids.hpp"
@@ -30,5 +31,18 @@ struct Collider {
 
     bool operator==(const Collider&) const = default;
 };
+
+/// The outward unit normals of a solid box or convex collider, in its own frame. With `Gauges::load`, each of these
+/// faces has a tally of its own. Any other collider has none.
+[[nodiscard]] std::vector<Vec3d> face_normals(const Collider& collider);
+
+/// The index of the first face whose normal is nearest to a direction.
+[[nodiscard]] constexpr std::size_t face_toward(std::span<const Vec3d> normals, const Vec3d& direction) {
+    std::size_t best = 0;
+    for (std::size_t face = 1; face < normals.size(); ++face) {
+        if (dot(normals[face], direction) > dot(normals[best], direction)) best = face;
+    }
+    return best;
+}
 
 }  // namespace carom

@@ -129,7 +129,8 @@ public:
     /// Those of the colliders, given in rising order, whose tallies have been added to. It goes through the shorter of
     /// `ids` and the list of touched colliders, so a few touched among thousands are quick to read.
     [[nodiscard]] std::vector<ColliderId> tallied_among(std::span<const ColliderId> ids) const;
-    /// One for each triangle of a mesh or tube. All zero without `Gauges::map`.
+    /// One for each triangle of a mesh or tube. All zero without `Gauges::map`. A solid box or convex collider has
+    /// one for each of its `face_normals`, which need `Gauges::load`.
     [[nodiscard]] std::vector<TriangleTally> triangle_tallies(ColliderId id) const;
     /// Of the particles whose centres are in the box, or of all.
     [[nodiscard]] Survey survey(const std::optional<Bounds>& box = {}) const;

@@ -80,9 +80,10 @@ struct EventSink {
     particle.contacts = contacts;
 
     sink.add(collider_event(stage, EventKind::impact, ball, time, hit.tag, point, hit.normal, approach, push));
-    if (surface.measures_load)
-        sink.add(
-            for_tally(stage, impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change), time));
+    if (surface.measures_load) {
+        const Load load = impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change);
+        sink.add(for_tally(stage, load, hit.normal, time));
+    }
     return true;
 }
 
