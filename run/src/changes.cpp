@@ -35,7 +35,7 @@ std::vector<Particle> drawn(std::vector<Particle> list, const action::AddParticl
 void check_start(const Particle& particle, const World& world) {
     validate(particle, world.settings());
     const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);
-    if (!solid) return;
+    if (!solid || world.colliders()[*solid].response == Response::absorb) return;
     const auto [x, y, z] = particle.position;
     throw Error(fmt::format(
         "particle {} starts at [{:g}, {:g}, {:g}], {} {}", particle.id, x, y, z,

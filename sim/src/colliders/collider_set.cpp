@@ -118,6 +118,7 @@ ColliderId ColliderSet::add(std::vector<Collider> colliders, const Environment& 
         const Hierarchy checked(all);
     }
 
+    absorbers_ += std::ranges::count(colliders, Response::absorb, &Collider::response);
     std::ranges::move(colliders, std::back_inserter(colliders_));
     triangles_ = triangles;
     invalidate();
@@ -142,6 +143,7 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
         is_one_step_move(old.motion, environment.settings.dt))
         collider.motion.keyframes.clear();
 
+    absorbers_ += int(collider.response == Response::absorb) - int(old.response == Response::absorb);
     colliders_[id] = std::move(collider);
     triangles_ = triangles;
     invalidate();

@@ -13,6 +13,8 @@ public:
     bool supports_changed = false;
 
     [[nodiscard]] std::span<const Collider> all() const { return colliders_; }
+    /// Switched on or not.
+    [[nodiscard]] bool has_absorbers() const { return absorbers_ > 0; }
     /// Throws `Error` if there is no such collider.
     const Collider& check(ColliderId id) const;
 
@@ -50,7 +52,7 @@ private:
     void drive(ColliderId id, const Transformd& rest, Motion motion, const Environment& environment);
 
     std::vector<Collider> colliders_;
-    std::size_t triangles_ = 0;
+    std::size_t triangles_ = 0, absorbers_ = 0;
     std::uint64_t revision_ = 1;
 
     mutable CollisionWorld built_;

@@ -74,6 +74,20 @@ CAROM_HOST_DEVICE inline void apply_rebound(const Stage& stage, const Rebound<do
     add_velocity(stage, state, rebound.velocity_change);
 }
 
+/// Removes a particle that touches a collider at `point`, with the `relative` velocity.
+template <typename Log>
+CAROM_HOST_DEVICE inline void absorb(const Stage& stage, const Ball& ball, ParticleState& state, const Tag& tag,
+                                     const Vec3d& point, const Vec3d& normal, const Vec3d& relative, Log& log) {
+    state.motion = MotionState::gone;
+    if (stage.surfaces[tag.collider].counts) {
+        Load load = impact_load(tag, point, normal, ball.mass, relative, {});
+        load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + state.time;
+        log(for_tally(stage, load, normal, state.time));
+    }
+    const double approach = -dot(relative, normal);
+    log(collider_event(stage, EventKind::absorb, ball, state.time, tag, point, normal, approach, ball.mass * approach));
+}
+
 template <typename Log>
 CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const Ball& ball, ParticleState& state,
                                                        const Chord& chord, const Stop& stop, Log& log) {
@@ -82,18 +96,8 @@ CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const
     const Vec3d surface_velocity = stage.surface_velocity(surface, point, stop.normal, state.time);
     const Vec3d relative = state.velocity - surface_velocity;
     const double approach = -dot(relative, stop.normal);
-    const auto report = [&](EventKind kind, double impulse) {
-        log(collider_event(stage, kind, ball, state.time, stop.tag, point, stop.normal, approach, impulse));
-    };
-    if (absorbs(stage, ball, state.contacts, surface)) {
-        state.motion = MotionState::gone;
-        if (surface.counts) {
-            Load load = impact_load(stop.tag, point, stop.normal, ball.mass, relative, {});
-            load.kind = Load::Kind::absorb, load.slot = ball.slot, load.time = stage.start + state.time;
-            log(for_tally(stage, load, stop.normal, state.time));
-        }
-        return report(EventKind::absorb, ball.mass * approach);
-    }
+    if (absorbs(stage, ball, state.contacts, surface))
+        return absorb(stage, ball, state, stop.tag, point, stop.normal, relative, log);
 
     const ContactLaw& law = stage.law(ball.material, surface.material);
     const Margins margins(stage, ball, state.position);
@@ -111,7 +115,8 @@ CAROM_HOST_DEVICE inline void resolve_collider_contact(const Stage& stage, const
     const Rebound rebound =
         bounce_off_collider(stage, ball, state.contacts, surface, law, stop.normal, relative, state.spin);
     apply_rebound(stage, rebound, state);
-    report(EventKind::impact, rebound.normal_impulse);
+    log(collider_event(stage, EventKind::impact, ball, state.time, stop.tag, point, stop.normal, approach,
+                       rebound.normal_impulse));
     if (surface.measures_load) {
         const Load load =
             impact_load(stop.tag, point, stop.normal, ball.mass, relative, state.velocity - surface_velocity);

@@ -51,9 +51,7 @@ bool EventBuffers::publish(Totals& totals, std::vector<Event>& events, const Wor
     std::uint64_t removed = 0;
     for (EventBuffer& buffer : buffers_) {
         const Totals own = std::exchange(buffer.totals, {});
-        for (std::size_t kind = 0; kind < own.events.size(); ++kind) totals.events[kind] += own.events[kind];
-        totals.escaped += own.escaped;
-        totals.expired += own.expired;
+        totals += own;
         removed += own.removed();
         buffer.events.clear();
     }

@@ -70,6 +70,12 @@ void ParticleSet::replace(std::size_t slot, const Particle& particle, const Envi
     set(slot, admit(particle, environment));
 }
 
+void ParticleSet::mark_unchecked(std::size_t first, std::size_t end) {
+    if (first == end) return;
+    for (std::uint8_t& flags : std::span(view().status + first, end - first)) flags |= status::pending;
+    has_unchecked = true;
+}
+
 void ParticleSet::count_balls() {
     const std::span radii(peek().radius, size());
     has_balls_ = has_balls_ && std::ranges::any_of(radii, [](double radius) { return radius > 0; });

@@ -10,6 +10,7 @@ class ParticleSet : public Particles {
 public:
     ParticleId next_id = 0;
     Share share;
+    bool has_unchecked = false;  ///< Whether any may be waiting for the check that `status::pending` asks for.
 
     [[nodiscard]] bool has_balls() const { return has_balls_; }
     [[nodiscard]] bool has_lifetimes() const { return has_lifetimes_; }
@@ -17,6 +18,8 @@ public:
     /// Returns the first one's id.
     ParticleId add(std::span<const Particle> particles, const Environment& environment);
     void replace(std::size_t slot, const Particle& particle, const Environment& environment);
+    /// Has the next step check the particles in these slots against the absorbers.
+    void mark_unchecked(std::size_t first, std::size_t end);
     /// Finds out again whether any particle is a ball, after some have gone.
     void count_balls();
 

@@ -33,6 +33,9 @@ inline constexpr std::uint8_t asleep = 2;     ///< See `MotionState::asleep`.
 inline constexpr std::uint8_t in_island = 4;  ///< It carried load against another particle.
 inline constexpr std::uint8_t touching = 8;   ///< It may touch another particle.
 inline constexpr std::uint8_t gone = 16;
+/// It has yet to enter the step. If it is born during the step, its flight starts then. Otherwise it is first checked
+/// against the absorbers.
+inline constexpr std::uint8_t pending = 128;
 inline constexpr std::uint8_t fresh = supported | touching, in_contact = in_island | touching;
 
 /// After a change of the colliders, any particle may touch one, or no longer.

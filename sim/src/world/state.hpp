@@ -32,6 +32,11 @@ struct WorldState {
     std::shared_ptr<Stepper> stepper{};
     std::shared_ptr<cuda::BackEnd> device{};  ///< None on the CPU. It may hold a newer copy of the particles.
 
+    /// Call when these slots' particles, or the colliders around them, have appeared without a sweep.
+    void check_against_absorbers(std::size_t first, std::size_t end) {
+        if (colliders.has_absorbers()) particles.mark_unchecked(first, end);
+    }
+
     /// Drops the particles whose status is `gone`.
     void remove_gone() {
         contact_cache.forget_gone(particles.view());

@@ -10,6 +10,7 @@
 #include "sim/src/measure/sleeping_loads.hpp"
 #include "sim/src/solver/contact_solver.hpp"
 #include "sim/src/toi/toi_solver.hpp"
+#include "sim/src/world/absorption.hpp"
 #include "sim/src/world/state.hpp"
 
 namespace carom::engine {
@@ -49,6 +50,7 @@ public:
             emit();
             prepare();
             open_tallies();
+            check_absorbers();
             const std::uint64_t taken = particles_collide() ? step_colliding() : step_ballistic(count);
             close_tallies(taken);
             world_.colliders.time_passed();
@@ -205,6 +207,13 @@ private:
                 environment_.steps + (world_.execution.device == Device::cpu ? longest_batch : steps_between_fetches);
             fitted_count_ = particles_.size();
         }
+        if (world_.execution.device != Device::cpu) load_device();
+    }
+
+    void check_absorbers() {
+        if (!std::exchange(particles_.has_unchecked, false)) return;
+        collision_world().prepare_stage(settings_, environment_.time(), environment_.time(1), settings_.dt, stages_[0]);
+        if (absorb_pending(stages_[0].stage, particles_.view(), event_buffers_, workers_)) world_.remove_gone();
         if (world_.execution.device != Device::cpu) load_device();
     }
 

@@ -84,6 +84,7 @@ void World::set_settings(WorldSettings settings) {
         view.status[slot] |= status::fresh;
     }
     state_->colliders.invalidate();
+    state_->check_against_absorbers(0, particle_count());
 }
 
 // Particles.
@@ -92,7 +93,10 @@ ParticleId World::add_particle(const Particle& particle) { return add_particles(
 
 ParticleId World::add_particles(std::span<const Particle> particles) {
     const DefaultFloatMode float_mode;
-    return state_->particles.add(particles, state_->environment);
+    const std::size_t before = particle_count();
+    const ParticleId first = state_->particles.add(particles, state_->environment);
+    state_->check_against_absorbers(before, particle_count());
+    return first;
 }
 
 ParticleId fill(World& world, const Fill& request) {
@@ -103,7 +107,9 @@ ParticleId fill(World& world, const Fill& request) {
 void World::set_particle(const Particle& particle) {
     const DefaultFloatMode float_mode;
     validate(particle, settings());
-    state_->particles.replace(state_->particles.slot_of(particle.id), particle, state_->environment);
+    const std::size_t slot = state_->particles.slot_of(particle.id);
+    state_->particles.replace(slot, particle, state_->environment);
+    state_->check_against_absorbers(slot, slot + 1);
     if (particle.radius == 0) state_->particles.count_balls();
 }
 
@@ -160,17 +166,22 @@ Transformd World::pose(ColliderId id) const {
 
 ColliderId World::add_colliders(std::vector<Collider> colliders) {
     const DefaultFloatMode float_mode;
-    return state_->colliders.add(std::move(colliders), state_->environment);
+    const ColliderId first = state_->colliders.add(std::move(colliders), state_->environment);
+    state_->check_against_absorbers(0, particle_count());
+    return first;
 }
 
 void World::set_collider(ColliderId id, Collider collider) {
     const DefaultFloatMode float_mode;
     state_->colliders.set(id, std::move(collider), state_->environment);
+    state_->check_against_absorbers(0, particle_count());
 }
 
 void World::set_motion(ColliderId id, Motion motion) {
     const DefaultFloatMode float_mode;
+    const bool may_jump = !motion.keyframes.empty();
     state_->colliders.set_motion(id, std::move(motion), state_->environment);
+    if (may_jump) state_->check_against_absorbers(0, particle_count());
 }
 
 void World::move_collider(ColliderId id, const Vec3d& position, const Quatd& rotation) {

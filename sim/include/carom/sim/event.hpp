@@ -73,6 +73,12 @@ struct Totals {
     [[nodiscard]] constexpr std::uint64_t removed() const {
         return (*this)[EventKind::absorb] + (*this)[EventKind::crush] + escaped + expired;
     }
+    constexpr Totals& operator+=(const Totals& other) {
+        for (std::size_t kind = 0; kind < events.size(); ++kind) events[kind] += other.events[kind];
+        escaped += other.escaped;
+        expired += other.expired;
+        return *this;
+    }
     bool operator==(const Totals&) const = default;
 };
 

@@ -23,7 +23,7 @@ void BackEnd::step(std::span<const StageStore> steps, const RemovalRules& remova
 
     const Counters counted = launch(job, buffer.keeps, workers);
     has_sleepers_ = counted.sleepers > 0;
-    buffer.totals = counted.totals;
+    buffer.totals += counted.totals;
     events_.append_to(*executor_, buffer.events, counted.events);
     sleep_starts_.append_to(*executor_, buffer.accumulator.sleep_starts(), counted.sleep_starts);
     tallies_.collect(*executor_, tallies);
