@@ -103,6 +103,7 @@ template <typename Sink>
     const std::uint8_t status = particles.status[slot];
     ParticleState state = stored_state(stage, particles, slot);
     if ((status & (status::supported | status::asleep)) == 0) {
+        if ((status & status::pending) != 0) state.time = min(particles.born[slot] - stage.start, stage.duration);
         start_free_flight(stage, state);
     } else if ((status & status::asleep) != 0 && !disturbed(stage, ball, state.position)) {
         state.motion = MotionState::asleep;

@@ -66,6 +66,18 @@ ParticleId ParticleSet::add(std::span<const Particle> particles, const Environme
     return first;
 }
 
+void ParticleSet::add_unborn(std::span<const Particle> particles, const Environment& environment) {
+    const std::size_t first_slot = size();
+    const ParticleId first_id = add(particles, environment);
+    const ParticlesView all = host_view();
+    for (std::size_t slot = first_slot; slot < all.size; ++slot) {
+        const double born = particles[all.id[slot] - first_id].born;
+        if (born <= environment.time()) continue;
+        all.born[slot] = born;
+        all.status[slot] = status::pending;
+    }
+}
+
 void ParticleSet::replace(std::size_t slot, const Particle& particle, const Environment& environment) {
     set(slot, admit(particle, environment));
 }

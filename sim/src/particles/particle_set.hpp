@@ -17,6 +17,9 @@ public:
 
     /// Returns the first one's id.
     ParticleId add(std::span<const Particle> particles, const Environment& environment);
+    /// The same for particles that may be born during the coming step, which must not be one in which particles
+    /// collide.
+    void add_unborn(std::span<const Particle> particles, const Environment& environment);
     void replace(std::size_t slot, const Particle& particle, const Environment& environment);
     /// Has the next step check the particles in these slots against the absorbers.
     void mark_unchecked(std::size_t first, std::size_t end);

@@ -26,23 +26,35 @@ struct FreePath {
     [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
 };
 
+/// How an emitter's particles enter the step in which they are due.
+enum class Entry : std::uint8_t {
+    at_start,  ///< A burst.
+    /// A stream, in a world whose particles cannot collide. Each waits at the source, and starts at its own time.
+    at_birth,
+    /// Any other stream. Nothing could keep a place free for a particle until its time, so each is added after the
+    /// step, with a head start that takes it to where it would have flown.
+    at_end,
+};
+
+bool is_stream(const Emitter& emitter) { return emitter.rate > 0 || emitter.mass_rate > 0; }
+
 /// One emitter during one step.
 class EmitterStep {
 public:
-    EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const SpawnContext& context)
-        : emitter_(emitter), tables_(tables), id_(id), context_(context) {}
+    /// `stage` is the step's, and is needed only `at_birth`.
+    EmitterStep(const Emitter& emitter, const EmitterTables& tables, EmitterId id, const SpawnContext& context,
+                Entry entry, const Stage* stage = nullptr)
+        : emitter_(emitter), tables_(tables), id_(id), context_(context), entry_(entry), stage_(stage) {}
 
     /// Queues the particles that fall due in this step, and returns how many of them come from the rate.
     std::uint64_t accrue(EmitterState& state) const {
-        const double from = time_, to = from + dt_;
-        if (!state.burst_done && emitter_.start < to - dt_ * rounding) {
+        if (!state.burst_done && emitter_.start < from_ + dt_ - dt_ * rounding) {
             state.waiting += emitter_.burst;
             state.burst_done = true;
         }
 
         const std::uint64_t before = state.waiting;
-        const double running = max(dt_ - max(emitter_.start - from, 0.0) - max(to - emitter_.stop, 0.0), 0.0);
-        state.owed += (emitter_.rate + emitter_.mass_rate) * running;
+        state.owed += (emitter_.rate + emitter_.mass_rate) * running_;
         const auto take = [&](double cost, double most) {
             const double count = clamp(std::floor(state.owed / cost + rounding), 0.0, most);
             state.owed -= count * cost;
@@ -90,10 +102,10 @@ public:
                 batch.push_back(*particle);
             }
             if (batch.size() < batch_size) continue;
-            context_.particles.add(batch, context_.environment);
+            context_.particles.add_unborn(batch, context_.environment);
             batch.clear();
         }
-        if (!batch.empty()) context_.particles.add(batch, context_.environment);
+        if (!batch.empty()) context_.particles.add_unborn(batch, context_.environment);
     }
 
 private:
@@ -127,13 +139,12 @@ private:
         }
         const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
                              length(emitter_.particle.velocity) + length(settings_.gravity) * dt_;
-        const double margin = 3 * tables_.sizes.largest() + 2 * skin(centre) + (streams() ? speed * dt_ : 0);
+        const double margin =
+            3 * tables_.sizes.largest() + 2 * skin(centre) + (entry_ == Entry::at_end ? speed * dt_ : 0);
         return Bounds{centre - turned, centre + turned}.grown(margin);
     }
 
     [[nodiscard]] double gas_speed() const { return thermal_speed(emitter_.temperature, material_.molar_mass); }
-
-    [[nodiscard]] bool streams() const { return emitter_.rate > 0 || emitter_.mass_rate > 0; }
 
     /// Enough to lift a point clear of the surface that it is born on.
     [[nodiscard]] double skin(const Vec3d& position) const {
@@ -141,13 +152,14 @@ private:
         return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * tables_.sizes.largest();
     }
 
-    /// The fraction of a step for which the next particle has already moved. It spaces a stream evenly.
-    [[nodiscard]] double age_fraction(std::uint64_t waiting, double owed, std::uint64_t accrued, Random& random) const {
-        if (!streams()) return 0;
-        if (waiting > accrued) return random.uniform();
+    /// How long before the end of the step the next particle of a stream is due.
+    [[nodiscard]] double age_at_end(std::uint64_t waiting, double owed, std::uint64_t accrued, Random& random) const {
+        // The rest of the queue is a burst, or has waited for room. Those that need room are spread over the step.
+        if (waiting > accrued) return (dt_ - before_start_) * (entry_ == Entry::at_end ? random.uniform() : 1);
         const auto behind = double(waiting - 1);
-        if (emitter_.mass_rate > 0) return (behind + random.uniform()) / double(accrued);
-        return clamp((behind + owed) / (emitter_.rate * dt_), 0.0, 1.0);
+        const double running = emitter_.mass_rate > 0 ? (behind + random.uniform()) / double(accrued) * running_
+                                                      : (behind + owed) / emitter_.rate;
+        return clamp(after_stop_ + running, 0.0, dt_);
     }
 
     [[nodiscard]] SourcePoint draw_source_point(Random& random) const {
@@ -203,25 +215,61 @@ private:
         velocity += free_path.gain(age);
     }
 
+    /// Takes a place that rides the emitter from the start of the step to where it is `delay` later.
+    [[nodiscard]] Transformd carried_for(double delay) const {
+        const SurfaceProperties& parent = stage_->surfaces[emitter_.parent.value_or(0)];
+        if (parent.body == no_index) return frame_at(now_ + delay) * inverse(frame_);
+        // The step's own account of the motion differs by more than a new point is lifted off the surface.
+        const KinematicBody& body = stage_->kinematic_bodies[parent.body];
+        const KinematicState start = stage_->place(body, 0), end = stage_->place(body, delay);
+        return {end.to_world(start.to_body(body.shift)) - body.shift, end.rotation * conjugate(start.rotation)};
+    }
+
+    /// The velocity that a moving parent gives a point of the source.
+    [[nodiscard]] Vec3d carried_velocity(const Vec3d& position, double time) const {
+        if (!rides_) return {};
+        const double moment = dt_ / 1024;
+        time = min(time, from_ + dt_ - moment);  // The motion may end with the step.
+        const double later = time + moment;
+        return (apply(frame_at(later), position) - apply(frame_at(time), position)) / (later - time);
+    }
+
     /// One attempt to place a particle. None if it would overlap a collider or an existing particle.
     [[nodiscard]] std::optional<Particle> attempt(const FreeSpace& space, double radius, double age,
                                                   Random& random) const {
         const SourcePoint source = draw_source_point(random);
-        const Vec3d axis = rotate(frame_.rotation, source.direction), origin = apply(frame_, source.position);
-        Sphere ball{origin, radius};
-        if (tables_.areas) ball.position += axis * (radius + skin(origin));
-        if (!space.clear_of_colliders(ball)) return std::nullopt;
-
-        const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
-        Vec3d velocity = draw_direction(axis, random) * speed + emitter_.particle.velocity;
-        head_start(space, ball, velocity, age, random);
-        if (!space.holds(ball)) return std::nullopt;
+        Vec3d axis = rotate(frame_.rotation, source.direction);
+        Sphere ball{apply(frame_, source.position), radius};
+        if (tables_.areas) ball.position += axis * (radius + skin(ball.position));
 
         Particle particle = emitter_.particle;
+        particle.born = now_;
+        if (entry_ == Entry::at_birth) {
+            particle.born = min(now_ + (dt_ - age), stage_->end);
+            const double delay = min(particle.born - now_, dt_);
+            if (rides_) {
+                const Transformd carried = carried_for(delay);
+                ball.position = apply(carried, ball.position);
+                axis = rotate(carried.rotation, axis);
+            }
+            if (!is_clear_of_colliders(*stage_, delay, {space.wrapped(ball.position), radius}, particle.mask))
+                return std::nullopt;
+        } else if (!space.clear_of_colliders(ball)) {
+            return std::nullopt;
+        }
+
+        const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
+        particle.velocity += draw_direction(axis, random) * speed;
+        if (entry_ == Entry::at_end) {
+            head_start(space, ball, particle.velocity, age, random);
+            particle.born -= age;
+            if (!space.clear_of_colliders(ball)) return std::nullopt;
+        }
+        if (space.existing().overlaps(ball)) return std::nullopt;
+
         particle.position = space.wrapped(ball.position);
-        particle.velocity = velocity + (apply(next_frame_, source.position) - origin) / dt_;
+        particle.velocity += carried_velocity(source.position, particle.born);
         particle.radius = radius;
-        particle.born = time_ - age;
         particle.expiry = particle.born + emitter_.lifetime;
         return particle;
     }
@@ -232,7 +280,8 @@ private:
         context_.environment.workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
             for (std::size_t ahead = first; ahead < end; ++ahead) {
                 Random random(settings_.seed, Stream::emitter_place, id_, serial + ahead);
-                const double age = age_fraction(state.waiting - ahead, state.owed, accrued, random) * dt_;
+                const double age =
+                    entry_ == Entry::at_start ? dt_ : age_at_end(state.waiting - ahead, state.owed, accrued, random);
                 particles[ahead] = attempt(space, radius_of(state.emitted + ahead), age, random);
             }
         });
@@ -242,15 +291,24 @@ private:
     const EmitterTables& tables_;
     EmitterId id_;
     const SpawnContext& context_;
+    Entry entry_;
+    const Stage* stage_;
+    const Hierarchy& hierarchy_ = context_.colliders.built(context_.environment).hierarchy();
     const WorldSettings& settings_ = context_.environment.settings;
     const Material& material_ = settings_.materials[emitter_.particle.material.value_or(0)];
-    double time_ = context_.environment.time(), dt_ = settings_.dt;
-    Transformd frame_ = frame_at(time_), next_frame_ = frame_at(time_ + dt_);
+    bool rides_ = emitter_.parent && hierarchy_.moving_frame_of(*emitter_.parent);
+    double now_ = context_.environment.time(), dt_ = settings_.dt;
+    Transformd frame_ = frame_at(now_);
+
+    // When the step starts, and how much of it lies before, after and in the time for which the emitter runs.
+    double from_ = entry_ == Entry::at_end ? now_ - dt_ : now_;
+    double before_start_ = clamp(emitter_.start - from_, 0.0, dt_), after_stop_ = max(from_ + dt_ - emitter_.stop, 0.0);
+    double running_ = max(dt_ - before_start_ - after_stop_, 0.0);
 };
 
 bool is_due(const Emitter& emitter, const EmitterState& state, double from, double to) {
     if (!emitter.enabled) return false;
-    const bool flows = (emitter.rate > 0 || emitter.mass_rate > 0) && from < emitter.stop;
+    const bool flows = is_stream(emitter) && from < emitter.stop;
     const bool bursts = emitter.burst > 0 && !state.burst_done;
     return state.waiting > 0 || (emitter.start < to && (flows || bursts));
 }
@@ -278,19 +336,47 @@ bool EmitterSet::may_emit(std::uint64_t steps, const Environment& environment) c
 
 void EmitterSet::emit(SpawnContext context) {
     const Environment& environment = context.environment;
-    const Hierarchy& hierarchy = context.colliders.built(environment).hierarchy();
-    std::vector<Bounds> blocks;
-    if (emitters.size() > 2 && environment.settings.particle_collisions)
-        context.blocks = blocks = context.particles.block_bounds(environment.workers);
-
+    const CollisionWorld& colliders = context.colliders.built(environment);
+    std::vector<EmitterId> due;
     for (EmitterId id = 0; id < emitters.size(); ++id) {
         const Emitter& emitter = emitters[id];
-        if (!is_due(emitter, states[id], environment.time(), environment.time(1))) continue;
-        if (emitter.parent && !hierarchy.enabled(*emitter.parent)) continue;
-        EmitterStep step(emitter, tables[id], id, context);
-        const std::uint64_t accrued = step.accrue(states[id]);
-        if (states[id].waiting > 0) step.emit_queued(states[id], accrued);
+        if (is_due(emitter, states[id], environment.time(), environment.time(1)) &&
+            (!emitter.parent || colliders.hierarchy().enabled(*emitter.parent)))
+            due.push_back(id);
     }
+    // A device does not say whether it has removed the only ball.
+    if (context.particles.size() <= 1) context.particles.count_balls();
+    const auto emits_balls = [&](EmitterId id) { return tables[id].sizes.largest() > 0; };
+    const bool can_collide = environment.settings.particle_collisions &&
+                             (context.particles.has_balls() || std::ranges::any_of(due, emits_balls));
+
+    std::optional<StageStore> step;
+    std::vector<Bounds> blocks;
+    for (const EmitterId id : due) {
+        const bool streams = is_stream(emitters[id]);
+        if (streams && !can_collide && !step) {
+            colliders.prepare_stage(environment.settings, environment.time(), environment.time(1),
+                                    environment.settings.dt, step.emplace());
+        }
+        EmitterStep emitter(emitters[id], tables[id], id, context,
+                            streams && !can_collide ? Entry::at_birth : Entry::at_start, step ? &step->stage : nullptr);
+        const std::uint64_t accrued = emitter.accrue(states[id]);
+        if (states[id].waiting == 0) continue;
+        if (streams && can_collide) {
+            late.emplace_back(id, accrued);
+            continue;
+        }
+        if (can_collide && due.size() > 2 && blocks.empty())
+            context.blocks = blocks = context.particles.block_bounds(environment.workers);
+        emitter.emit_queued(states[id], accrued);
+    }
+}
+
+void EmitterSet::emit_late(SpawnContext context) {
+    std::vector<Bounds> blocks;
+    if (late.size() > 2) context.blocks = blocks = context.particles.block_bounds(context.environment.workers);
+    for (const auto& [id, accrued] : std::exchange(late, {}))
+        EmitterStep(emitters[id], tables[id], id, context, Entry::at_end).emit_queued(states[id], accrued);
 }
 
 }  // namespace engine

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "collision/src/incremental_grid.hpp"
+#include "sim/src/colliders/queries.hpp"
 #include "sim/src/spawn/spawn.hpp"
 
 namespace carom::engine {
@@ -10,6 +11,14 @@ namespace carom::engine {
 /// The least distance from a ball's centre to a wall. A ball placed to just touch may be a rounding error nearer.
 [[nodiscard]] inline double least_clearance(const Sphere& ball) {
     return ball.radius * (1 - 1e-9) - max_norm(ball.position) * 1e-14;
+}
+
+/// Whether a ball in the periodic box is clear of a stage's colliders at a time.
+[[nodiscard]] inline bool is_clear_of_colliders(const Stage& stage, double time, const Sphere& ball, Mask mask) {
+    // A point on a surface may be a rounding error behind it.
+    const double least = ball.radius > 0 ? least_clearance(ball) : -stage.skin(ball.position);
+    const auto nearest = nearest_surface(stage, ball.position, time, least, in_layers(stage, mask));
+    return !nearest || nearest->distance >= least;
 }
 
 /// The space that a world leaves free for new particles in one region. It takes periodic images into account.
@@ -38,9 +47,8 @@ public:
     }
 
     [[nodiscard]] bool clear_of_colliders(const Sphere& ball) const {
-        if (ball.radius == 0) return !context_.colliders.solid_at(ball.position, mask_, environment_);
-        const auto touch = nearest_collider(ball.position, ball.radius);
-        return !touch || touch->distance >= least_clearance(ball);
+        const Stage& stage = context_.colliders.now(environment_);
+        return is_clear_of_colliders(stage, 0, {wrapped(ball.position), ball.radius}, mask_);
     }
 
     [[nodiscard]] bool holds(const Sphere& ball) const { return !existing_.overlaps(ball) && clear_of_colliders(ball); }

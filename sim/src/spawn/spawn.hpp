@@ -32,11 +32,16 @@ struct EmitterSet {
     std::vector<Emitter> emitters;
     std::vector<EmitterTables> tables;
     std::vector<EmitterState> states;
+    /// The streams that wait for `emit_late`, each with how many particles its rate has queued in this step.
+    std::vector<std::pair<EmitterId, std::uint64_t>> late{};
 
     /// Whether `emit` could add a particle or change a state within the next `steps`.
     [[nodiscard]] bool may_emit(std::uint64_t steps, const Environment& environment) const;
-    /// Adds the particles that are due in the step about to be taken, and those that have waited for room.
+    /// Adds the particles that are due in the step about to be taken, and those that have waited for room. If
+    /// particles can collide, streams are left to `emit_late`.
     void emit(SpawnContext context);
+    /// Call after that one step.
+    void emit_late(SpawnContext context);
 };
 
 }  // namespace carom::engine

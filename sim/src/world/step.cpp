@@ -54,6 +54,7 @@ public:
             const std::uint64_t taken = particles_collide() ? step_colliding() : step_ballistic(count);
             close_tallies(taken);
             world_.colliders.time_passed();
+            emit_late();
             count -= taken;
         }
     }
@@ -185,6 +186,11 @@ private:
     void emit() {
         if (!world_.emitters.may_emit(1, environment_)) return;
         timed(Phase::emit, [&] { world_.emitters.emit({environment_, world_.colliders, particles_}); });
+    }
+
+    void emit_late() {
+        if (world_.emitters.late.empty()) return;
+        timed(Phase::emit, [&] { world_.emitters.emit_late({environment_, world_.colliders, particles_}); });
     }
 
     /// Brings all that follows from the colliders up to date.

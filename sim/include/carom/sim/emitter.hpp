@@ -46,9 +46,9 @@ using Source = std::variant<source::Point, source::Disc, source::Box, source::Su
 /// How directions are spread about the emitter's own.
 enum class Spread : std::uint8_t { fixed, cone, cosine };
 
-/// Adds particles before each step. A particle that would overlap something waits for room, even past `stop`. To space
-/// a stream evenly, each particle starts as far along its path as its age would have taken it, but never beyond a
-/// collider, sensor or particle in its way.
+/// Adds particles. One that would overlap something waits for room, even past `stop`. If particles cannot collide, each
+/// one of a stream starts to fly at its own time within the step. Otherwise it is added after that step, as far along
+/// its flight as it would have come, but never beyond a collider, sensor or particle in its way.
 struct Emitter {
     std::string name{};
     Source source{};
