@@ -40,6 +40,9 @@ std::string summary_as_json(const World& world, const Series& series, const Timi
                                          {"escaped", world.totals().escaped},
                                          {"expired", world.totals().expired},
                                          {"waiting", waiting_at_emitters(world)},
+                                         {"capped", world.totals().capped},
+                                         {"pinned", world.totals().pinned},
+                                         {"deepest_overlap", world.totals().deepest_overlap},
                                          {"measurements", measurements_as_json(series)},
                                          {"hash", fmt::format("{:016x}", world.hash())},
                                          {"ending", ending},
@@ -59,22 +62,36 @@ std::string summary_as_text(const World& world, const Timings& timings, std::str
     std::vector<std::string> particles{fmt::to_string(world.particle_count())};
     if (totals.escaped != 0) particles.push_back(fmt::format("{} more left the bounds", totals.escaped));
     if (totals.expired != 0) particles.push_back(fmt::format("{} more expired", totals.expired));
+    const std::string overlap =
+        totals.deepest_overlap > 0
+            ? fmt::format("overlap    {:.1f}% of a radius at the deepest\n", 100 * totals.deepest_overlap)
+            : "";
     return fmt::format(
         "simulated  {:g} s in {} ({})\n"
         "particles  {}\n"
         "events     {}\n"
+        "{}"
         "hash       {:016x}\n"
         "took       {:.3f} s to load, {:.3f} s to step\n",
         world.time(), counted(world.steps(), "step"), ending, fmt::join(particles, ", "), fmt::join(counts, ", "),
-        world.hash(), timings.load_seconds, timings.step_seconds);
+        overlap, world.hash(), timings.load_seconds, timings.step_seconds);
 }
 
 void print_warnings(const World& world) {
     if (world.next_id() == 0)
         fmt::print(stderr, "warning: the run had no particles; add [[particles]] or [[emitters]]\n");
     if (const std::uint64_t crushed = world.totals()[EventKind::crush]; crushed != 0) {
-        fmt::print(stderr, "warning: colliders crushed and removed {}; `--events F.csv --kind crush` shows where\n",
+        fmt::print(stderr, "warning: {} crushed and removed; `--events F.csv --kind crush` shows where\n",
                    counted(crushed, "particle"));
+    }
+    if (const std::uint64_t capped = world.totals().capped; capped != 0) {
+        fmt::print(stderr,
+                   "warning: {} needed more subdivision than is allowed, so overlaps may be deep; use a shorter dt\n",
+                   counted(capped, "stage"));
+    }
+    if (const std::uint64_t pinned = world.totals().pinned; pinned != 0) {
+        fmt::print(stderr, "warning: a particle made no progress between colliders, and was fixed to one, {}\n",
+                   counted(pinned, "time"));
     }
     for (std::size_t id = 0; id < world.emitters().size(); ++id) {
         const std::uint64_t waiting = world.emitter_states()[id].waiting;

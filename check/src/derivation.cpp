@@ -219,7 +219,7 @@ ContactExplainer::ColliderTest ContactExplainer::test_collider(const Instant& in
     test.gap = nearest.distance - writer.radius;
 
     // Far enough to pass all of a finite collider, and to meet an endless one at any but a grazing angle.
-    const double reach = kept->body.reach() + max_norm(writer.p) + radius;
+    const double reach = kept->body.extent() + max_norm(writer.p) + radius;
     const double horizon = (test.body.triangles.empty() ? 1e4 : 4) * reach / length(writer.v);
     TaggedHit hit;
     if (std::isfinite(horizon))

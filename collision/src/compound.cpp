@@ -9,7 +9,7 @@ static void include_finite(double& largest, const Vec3d& values) {
     }
 }
 
-void Compound::extend_reach(const Vec3d& point) { include_finite(reach_, point); }
+void Compound::extend_reach(const Vec3d& point) { include_finite(extent_, point); }
 
 void Compound::add(const Plane& plane, Tag tag) {
     extend_reach(plane.normal * plane.offset);

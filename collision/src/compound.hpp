@@ -88,7 +88,7 @@ public:
     /// Its distance field has no cells.
     [[nodiscard]] CompoundView view() const;
     /// The largest finite coordinate, which sets the size of rounding errors.
-    [[nodiscard]] double reach() const { return reach_; }
+    [[nodiscard]] double extent() const { return extent_; }
     /// The longest finite side of the box around any one mesh or solid, wherever it lies. Planes have none.
     [[nodiscard]] double largest_size() const { return largest_size_; }
 
@@ -106,7 +106,7 @@ private:
     PagedVector<Triangle> triangles_;
     std::vector<Tag> triangle_tags_;
     Bvh16 solid_bvh_, triangle_bvh_;
-    double reach_ = 0, largest_size_ = 0;
+    double extent_ = 0, largest_size_ = 0;
 };
 
 }  // namespace carom

@@ -115,6 +115,27 @@ inline Quads gather_quads(const float* base, const std::uint32_t* at) {
     return transposed({{row(0), row(1), row(2)}, row(3)});
 }
 
+/// The reverse of `gather_quads`.
+inline void scatter_quads(float* base, const std::uint32_t* at, const Quads& quads) {
+    const auto row = [&](unsigned lane, Floats values) {
+#if defined(__AVX512F__)
+        _mm_store_ps(base + at[lane], _mm512_castps512_ps128(values));
+        _mm_store_ps(base + at[lane + 4], _mm512_extractf32x4_ps(values, 1));
+        _mm_store_ps(base + at[lane + 8], _mm512_extractf32x4_ps(values, 2));
+        _mm_store_ps(base + at[lane + 12], _mm512_extractf32x4_ps(values, 3));
+#elif defined(__AVX2__)
+        _mm256_storeu2_m128(base + at[lane + 4], base + at[lane], values);
+#else
+        values.store_unaligned(base + at[lane]);
+#endif
+    };
+    const Quads rows = transposed(quads);
+    row(0, rows.vector.x);
+    row(1, rows.vector.y);
+    row(2, rows.vector.z);
+    row(3, rows.rest);
+}
+
 /// Eight floats that lie together in memory, for each lane.
 struct Eights {
     Quads first, second;
@@ -157,22 +178,8 @@ inline void scatter_eights(float* base, const std::uint32_t* at, const Eights& e
     row(2, first.vector.z, second.vector.z);
     row(3, first.rest, second.rest);
 #else
-    const auto scatter = [at](float* to, const Quads& quads) {
-        const auto row = [&](unsigned lane, Floats values) {
-#if defined(__AVX2__)
-            _mm256_storeu2_m128(to + at[lane + 4], to + at[lane], values);
-#else
-            values.store_unaligned(to + at[lane]);
-#endif
-        };
-        const Quads rows = transposed(quads);
-        row(0, rows.vector.x);
-        row(1, rows.vector.y);
-        row(2, rows.vector.z);
-        row(3, rows.rest);
-    };
-    scatter(base, eights.first);
-    scatter(base + 4, eights.second);
+    scatter_quads(base, at, eights.first);
+    scatter_quads(base + 4, at, eights.second);
 #endif
 }
 

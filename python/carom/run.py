@@ -125,8 +125,13 @@ class Run:
         return self._counts() | dict(self._core.overall())
 
     def _counts(self) -> Summary:
-        counts = dict(self._core.counts())
-        return {"steps": self.steps, "time": self.time, **counts, "hash": f"{self._core.hash():016x}"}
+        return {
+            "steps": self.steps,
+            "time": self.time,
+            **dict(self._core.counts()),
+            "deepest_overlap": self._core.deepest_overlap(),
+            "hash": f"{self._core.hash():016x}",
+        }
 
     @property
     def colliders(self) -> list[str]:

@@ -73,11 +73,12 @@ def _run_part(index: int, parts: int, events: EventChoice, scene: Scene, threads
 
 def _joined(scene: Scene, parts: list[_Part]) -> SplitResult:
     # Every part has the same clock, colliders and emitters, but one may stop sooner because its particles are gone.
-    # What they share is therefore taken from the longest. The other figures are sums.
+    # What they share is therefore taken from the longest. The other counts are sums.
     parts = sorted(parts, key=lambda part: -int(part.counts["steps"]))
     counts = dict(parts[0].counts)
-    for key in counts.keys() - {"steps", "time", "waiting", "hash"}:
+    for key in counts.keys() - {"steps", "time", "waiting", "deepest_overlap", "hash"}:
         counts[key] = sum(int(part.counts[key]) for part in parts)
+    counts["deepest_overlap"] = max(float(part.counts["deepest_overlap"]) for part in parts)
     counts["hash"] = f"{sum(int(str(part.counts['hash']), 16) for part in parts) % 2**64:016x}"
 
     events = np.concatenate([part.events for part in parts])

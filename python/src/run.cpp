@@ -37,8 +37,11 @@ std::vector<std::pair<std::string, std::uint64_t>> counts_of(const Run& run) {
     std::vector<std::pair<std::string, std::uint64_t>> counts{{"particles", world.particle_count()}};
     for (std::size_t kind = 0; kind < event_kind_names.size(); ++kind)
         counts.emplace_back(event_kind_names[kind], world.totals().events[kind]);
-    counts.insert(counts.end(),
-                  {{"escaped", world.totals().escaped}, {"expired", world.totals().expired}, {"waiting", waiting}});
+    counts.insert(counts.end(), {{"escaped", world.totals().escaped},
+                                 {"expired", world.totals().expired},
+                                 {"waiting", waiting},
+                                 {"capped", world.totals().capped},
+                                 {"pinned", world.totals().pinned}});
     return counts;
 }
 
@@ -141,6 +144,7 @@ void bind_run(nb::module_& module) {
         .def("finished", reader([](const Run& run) { return run.finished(); }))
         .def("hash", reader([](const Run& run) { return run.world().hash(); }))
         .def("counts", reader(counts_of))
+        .def("deepest_overlap", reader([](const Run& run) { return run.world().totals().deepest_overlap; }))
         .def("colliders", reader([](const Run& run) { return collider_labels(run.world().colliders()); }))
         .def("materials", reader([](const Run& run) { return material_names(run.world().settings()); }))
         .def("warnings",

@@ -128,7 +128,10 @@ Meter::Meter(const Scene& scene)
         for (const ColliderId id : resolved.members) {
             const double scale = square(hierarchy.in_moving_frame(id).scale);
             face_areas_[id] = face_areas_of(scene.colliders[id]);
-            for (double& area : face_areas_[id]) resolved.area += area *= scale;
+            for (double& area : face_areas_[id]) {
+                area *= scale;
+                resolved.area += area;
+            }
             if (face_areas_[id].empty()) resolved.faceless_area += area_of(scene.colliders[id].shape) * scale;
         }
         resolved.area += resolved.faceless_area;

@@ -40,6 +40,15 @@ TEST(Sweep, AlongAWallMeetsOnlyItsEnd) {
     EXPECT_NEAR(sweep(Cast{{-1.1, 5, 0}, {4, 0, 0}, 0.1}, wall).fraction, 0.25, 1e-15);
 }
 
+TEST(Sweep, AMoveAlongTheWallOfAHollowSphereStopsAtOnce) {
+    Dice dice(5);
+    for (int trial = 0; trial < 20'000; ++trial) {
+        const Vec3d outward = normalized(dice.in_cube(1));
+        const Hit hit = sweep(Cast{outward * 0.7, cross(outward, dice.in_cube(1)), 0.1}, HollowSphere{{}, 0.8});
+        ASSERT_LT(hit.fraction, 1e-4) << trial;
+    }
+}
+
 TEST(Sweep, ASliversPlaneHoldsItsCorners) {
     const Vec3d far{0.731, 0.377, 0.519};
     const Triangle sliver = make_triangle({}, far, far * 0.7 + Vec3d{1e-9, -2e-9, 1e-9});

@@ -39,6 +39,22 @@ inline shape::Surface tiled_square(double side, std::uint32_t tiles) {
     return {std::make_shared<const Mesh>(std::move(mesh))};
 }
 
+/// Of motion, spin and height.
+inline double energy_of(const World& world) {
+    double sum = 0;
+    for (const Particle& p : world.particles()) {
+        const double squares = length_squared(p.velocity) + 0.4 * length_squared(p.spin * p.radius);
+        sum += p.mass * (squares / 2 - dot(world.settings().gravity, p.position));
+    }
+    return sum;
+}
+
+inline Vec3d momentum_of(const World& world) {
+    Vec3d sum{};
+    for (const Particle& p : world.particles()) sum += p.velocity * p.mass;
+    return sum;
+}
+
 /// A world that keeps all its events.
 class Lab : public World {
 public:
@@ -66,21 +82,8 @@ public:
         return chosen;
     }
 
-    /// Of motion, spin and height.
-    [[nodiscard]] double energy() const {
-        double sum = 0;
-        for (const Particle& p : particles()) {
-            const double squares = length_squared(p.velocity) + 0.4 * length_squared(p.spin * p.radius);
-            sum += p.mass * (squares / 2 - dot(settings().gravity, p.position));
-        }
-        return sum;
-    }
-
-    [[nodiscard]] Vec3d momentum() const {
-        Vec3d sum{};
-        for (const Particle& p : particles()) sum += p.velocity * p.mass;
-        return sum;
-    }
+    [[nodiscard]] double energy() const { return energy_of(*this); }
+    [[nodiscard]] Vec3d momentum() const { return momentum_of(*this); }
 
     [[nodiscard]] double top_speed() const {
         double top = 0;

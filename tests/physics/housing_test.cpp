@@ -1,3 +1,4 @@
+#include "carom/sim/tolerances.hpp"
 #include "physics/fixture.hpp"
 
 namespace carom {
@@ -40,6 +41,17 @@ TEST(Housing, PointsThatAVaneDragsAlongItAreNotCrushed) {
     }
 }
 
+TEST(Housing, APointInTheCornerOfAFastVaneDoesNotRattle) {
+    constexpr double rate = 300;
+    Lab lab({}, {round_housing, {.shape = thick_blade, .motion = {.spin = {0, rate, 0}}}},
+            {{.position = {0.1, 0, 0.2}}});
+    lab.run_unlogged(0.05);
+    lab.run(0.1);
+    // The errors of its chords cause some impacts, but fewer than the vane's path has segments.
+    EXPECT_LT(double(lab.log().size()), rate * 0.1 / tolerance::segment_turn);
+    EXPECT_NEAR(length(lab.particle(0).position), 0.5, 1e-4);
+}
+
 TEST(Housing, HoldsPointsWhileItTurnsAnotherWay) {
     Collider housing = faceted_housing;
     housing.motion.spin = {3, -5, 0};
@@ -48,4 +60,22 @@ TEST(Housing, HoldsPointsWhileItTurnsAnotherWay) {
 }
 
 }  // namespace
+TEST(Housing, BallsKnockNoPointThroughAThinWallThatAccelerates) {
+    const Motion shaking{.oscillation = {.amplitude = {0.004, 0.01, 0}, .frequency = 4}};
+    const Motion turning{.spin = {0, 0, 5}};
+    for (const Motion& motion : {shaking, turning}) {
+        Lab lab(on_earth(), {{.shape = shape::Tube{0.05, 0.05, 0.1, 12, true}, .motion = motion}});
+        fill(lab, {.inside = 0, .count = 12, .sizes = RadiusRange{0.01, 0.01}, .speed = 0.5});
+        Fill points{.inside = 0, .count = 100};
+        points.particle.mass = 1e-4;
+        fill(lab, points);
+        lab.run_unlogged(1);
+        EXPECT_EQ(lab.particle_count(), 112U);
+        for (const Particle& particle : lab.particles()) {
+            const Vec3d own = apply(inverse(lab.pose(0)), particle.position);
+            ASSERT_LE(max(std::hypot(own.x, own.z), abs(own.y)), 0.05) << particle.id;
+        }
+    }
+}
+
 }  // namespace carom

@@ -97,6 +97,19 @@ TEST(Machines, AColliderThatWasMovedCanBeSetToAnyNewPosition) {
     }
 }
 
+TEST(Machines, ACopyFromBeforeTheLastMoveCanSetANewPosition) {
+    Lab lab(in_space(), {{.shape = vane}});
+    lab.move_collider(0, {2, 0, 0}, {});
+    lab.step();
+    Collider copy = lab.colliders()[0];
+    lab.move_collider(0, {3, 0, 0}, {});
+    lab.step();
+    copy.transform.position = {5, 0, 0};
+    lab.set_collider(0, copy);
+    lab.step();
+    EXPECT_EQ(lab.pose(0).position, (Vec3d{5, 0, 0}));
+}
+
 TEST(Machines, AShakenTableThrowsABallOnlyIfItOutrunsGravity) {
     for (const double in_gravities : {0.8, 1.6}) {
         const double amplitude = in_gravities * g / square(4 * pi);

@@ -16,14 +16,24 @@ Vec3d from_image(const Vec3d& point, const Vec3d& centre = {}) {
     return offset - Vec3d{std::round(offset.x), std::round(offset.y), std::round(offset.z)};
 }
 
-const shape::Tube can{.radius = 0.3, .top_radius = 0.3, .height = 0.4, .segments = 12, .caps = true};
+const shape::Tube closed_tube{.radius = 0.3, .top_radius = 0.3, .height = 0.4, .segments = 12, .caps = true};
+
+TEST(PeriodicColliders, APointSlidesAcrossAFaceOnAShakingFloor) {
+    const Motion shaking{.oscillation = {.amplitude = {0, 0.005, 0}, .frequency = 3}};
+    Lab lab({.periodic = {1, 0, 1}, .materials = {{.restitution = 0, .friction = 0}}},
+            {plane_at({}, {0, 1, 0}, shaking)}, {{.position = {0.5, 0.02, 0.5}, .velocity = {7.3, 0, 0}}});
+    lab.run(2);
+    ASSERT_EQ(lab.particle_count(), 1U);
+    EXPECT_EQ(lab.totals().pinned, 0U);
+    EXPECT_NEAR(lab.particle(0).position.x, 0.1, 1e-6);
+}
 
 // Where the box's faces lie is a matter of bookkeeping. A scene that is shifted across them must do the same.
 TEST(PeriodicColliders, ActAcrossAFaceAsTheyDoInTheMiddleOfTheBox) {
     const Motion tumbling{.velocity = {0.7, 0, -0.3}, .spin = {0.5, 2, 0}};
     const std::vector<Shape> shapes{shape::Sphere{0.3},
                                     shape::Box{{0.5, 0.3, 0.4}},
-                                    can,
+                                    closed_tube,
                                     shape::Sphere{0.4, true},
                                     shape::Box{{0.5, 0.5, 0.6}, true},
                                     tiled_square(0.6, 2),
@@ -91,7 +101,7 @@ TEST(PeriodicColliders, KeepFillsAndGrainsOutOfAPostOnACorner) {
 }
 
 TEST(PeriodicColliders, AFillInsideAMeshReachesAllOfIt) {
-    Lab lab(unit_cell(), {{.shape = can}});
+    Lab lab(unit_cell(), {{.shape = closed_tube}});
     fill(lab, {.inside = 0, .count = 800});
     double beyond = 0;
     for (const Particle& point : lab.particles()) {

@@ -38,6 +38,16 @@ TEST(Stream, IsWhereItsBirthTimesPutItWhetherOrNotItCanCollide) {
     }
 }
 
+TEST(Stream, KeepsItsBirthTimesInAStepBeforeWhichTheCollidersChanged) {
+    Lab lab(in_space(elastic, 0.1), {});
+    lab.add_emitter({.rate = 45, .direction = {1, 0, 0}, .speed = 1});
+    lab.run(0.1);
+    lab.add_colliders({end_wall});
+    lab.run(0.1);
+    ASSERT_EQ(lab.particle_count(), 9U);
+    for (const Particle& point : lab.particles()) EXPECT_NEAR(point.position.x, 0.2 - (point.id + 1) / 45.0, 1e-12);
+}
+
 TEST(Stream, StartsFromWhereATurningWallIsAtEachBirth) {
     Mesh inside = triangulate({.radius = 0.5, .top_radius = 0.5, .segments = 8, .caps = true});
     for (auto& corners : inside.triangles) std::swap(corners[1], corners[2]);

@@ -52,6 +52,19 @@ def test_a_ball_lands_when_free_fall_says(drop):
     assert run.finished and run.time == pytest.approx(0.6)
 
 
+def test_the_summary_tells_how_well_the_tolerances_were_kept(command):
+    heap = {"fill": {"min": [-0.04, 0, -0.04], "max": [0.04, 0.3, 0.04]}, "count": 100, "radius": 0.01}
+    can = {"shape": "box", "hollow": True, "size": [0.1, 1, 0.1], "position": [0, 0.5, 0]}
+    carom.Scene(world={"duration": 0.5}, colliders=[can], particles=[heap]).save("heap.toml")
+    theirs = json.loads(command("run", "heap.toml", "--json").stdout)
+    run = carom.Run("heap.toml")
+    run.finish()
+
+    assert 0 < theirs["deepest_overlap"] < 0.5
+    for key in ("capped", "pinned", "deepest_overlap"):
+        assert run.summary()[key] == theirs[key]
+
+
 def test_every_number_equals_the_command_lines(command):
     gas().save("gas.toml")
     theirs = json.loads(command("run", "gas.toml", "--events", "e.csv", "--state", "s.csv", "--json").stdout)

@@ -18,6 +18,7 @@ import pandas
 import pytest
 
 import carom
+from carom import splitting
 
 # Workers cannot import this file.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
@@ -121,6 +122,16 @@ def test_resuming_runs_only_what_is_missing_or_changed(drop, address):
     assert times([1], measure=lambda run: run.step(3)) != first[:1]
     Path("floor.obj").write_text("v -8 0 -8\nv 0 0 8\nv 8 0 -8\nf 1 2 3\n")
     assert times([1]) != first[:1]
+
+
+def test_joining_parts_sums_the_lapses_and_keeps_the_deepest_overlap():
+    world = {"duration": 0.1, "particle_collisions": False}
+    scene = carom.Scene(world=world, particles=[{"position": [0, 1, 0], "radius": 0}])
+    parts = [splitting._run_part(index, 2, False, scene, 1) for index in range(2)]
+    parts[0].counts.update(capped=1, pinned=10, deepest_overlap=0.125)
+    parts[1].counts.update(capped=2, pinned=20, deepest_overlap=0.25)
+    joined = splitting._joined(scene, parts).summary
+    assert (joined["capped"], joined["pinned"], joined["deepest_overlap"]) == (3, 30, 0.25)
 
 
 def test_split_parts_give_the_events_of_one_process(drop, address):

@@ -111,6 +111,26 @@ TEST(Format2, HoldsEachValueThatSetMaterialGained) {
               (Material{"default", 0.125, 0.25, 0.375, 500, 0.625, 300, 0.75, 0.004, 2e8, 0.875, 0.002}));
 }
 
+TEST(Format2, HoldsWhichDefaultsAMaterialGave) {
+    const std::vector<Material> materials =
+        Recording(fixture("format2_given_defaults.carom")).scene()->settings.materials;
+    const auto gives = [&](std::string_view name) {
+        const Material& material =
+            materials.at(std::ranges::find(materials, name, &Material::name) - materials.begin());
+        return std::pair(material.gives_restitution, material.gives_friction);
+    };
+    EXPECT_THAT(gives("soft"), Pair(true, false));
+    EXPECT_THAT(gives("rough"), Pair(false, true));
+}
+
+// This is an empty world, recorded from a checkpoint that was given these totals.
+TEST(Format2, HoldsEachValueThatTheTotalsGained) {
+    const Recording recording(fixture("format2_totals.carom"));
+    const Totals stated{.escaped = 1, .expired = 2, .capped = 3, .pinned = 4, .deepest_overlap = 0.125};
+    EXPECT_EQ(recording.frame(0).totals, stated);
+    EXPECT_EQ(recording.checkpoint(0).world.totals, stated);
+}
+
 /// The expected values follow from recordings/format1_history.toml, where g is 10 m/s^2 and the run stops at 0.5 s.
 class Format1History : public ::testing::Test {
 protected:

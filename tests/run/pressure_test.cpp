@@ -27,8 +27,8 @@ TEST(Pressure, OnABlockIsTheWeightOverItsTop) {
           "shape = 'box', size = [1, 2, 3], keyframes = [{ time = 0, euler_degrees = [0, 0, 90] }]",
           "shape = 'convex', planes = [[0, 2, 0, 1], [1, -1, 0, 0.5], [-1, -1, 0, 0.5], [0, 0, 1, 1.5], [0, 0, -1, "
           "1.5]]"}) {
-        const std::string scene =
-            "world.duration = 1\ncolliders = [{ name = 'block', " + shape + " }]\nparticles = [" + ball;
+        std::string scene = "world.duration = 1\ncolliders = [{ name = 'block', " + shape;
+        scene += " }]\nparticles = [" + ball;
         EXPECT_NEAR(late_pressure(scene + "]"), 2 * 9.81 / 6, 1e-6) << shape;
         EXPECT_NEAR(late_pressure(scene + upper_ball + "]"), 6 * 9.81 / 6, 0.01) << shape;
     }

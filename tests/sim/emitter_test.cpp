@@ -56,7 +56,7 @@ TEST(Emitter, AHeavyStreamIsEvenAndClearOfAnObstacleOnAnyThreads) {
     for (const Particle& drop : drops) {
         ASSERT_GE(length(drop.position), (0.03 + drop.radius) * (1 - 1e-9));
         if (length(drop.position) > 0.1) {
-            ASSERT_NEAR(drop.born, (drop.id + 1) / 600'000.0 - 0.01, 1e-9);
+            ASSERT_NEAR(drop.born, (drop.id + 1) / 600'000.0, 1e-9);
         }
     }
 }
@@ -77,13 +77,16 @@ TEST(Emitter, AStreamKeepsItsRateThroughAPeriodicFaceAndSkipsNothingBeyond) {
     world.add_emitter({.rate = 500, .direction = {-1, 0, 0}, .speed = 50, .sizes = RadiusRange{0.04, 0.04}});
     world.step(10);
     ASSERT_EQ(world.particle_count(), 50U);
-    for (const Particle& ball : world.particles()) EXPECT_NEAR(ball.position.x, 4.6 + 0.1 * ball.id, 1e-9);
+    for (const Particle& ball : world.particles()) {
+        const double age = 0.1 - (ball.id + 1) / 500.0;
+        EXPECT_NEAR(std::remainder(ball.position.x + 50 * age, 10), 0, 1e-9);
+    }
 
     World points(world.settings(), {.threads = 1});
     points.add_collider({.shape = shape::Wall{{9.85, -1}, {9.85, 1}}, .response = Response::sense});
     points.add_emitter({.rate = 500, .direction = {-1, 0, 0}, .speed = 50});
     points.step(10);
-    EXPECT_EQ(points.totals()[EventKind::cross], 50U);
+    EXPECT_EQ(points.totals()[EventKind::cross], 48U);  // The sensor is 3 ms away, and the last two are younger.
 }
 
 TEST(Emitter, AStreamLiesOnOneTrajectoryUnderGravityAndDrag) {

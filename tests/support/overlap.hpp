@@ -24,7 +24,8 @@ inline double deepest_overlap(const World& world) {
                 if (period[axis] > 0) offset[axis] = std::remainder(offset[axis], period[axis]);
             }
             const double depth = reach - length(offset);
-            if (depth > 0) deepest = max(deepest, depth / min(a->radius, b->radius));
+            const double smaller = min(a->radius, b->radius);
+            if (depth > 0) deepest = max(deepest, depth / (smaller > 0 ? smaller : reach));
         }
     }
     return deepest;

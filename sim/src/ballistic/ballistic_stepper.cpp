@@ -92,8 +92,10 @@ private:
         if (!stage_.static_body->triangles.empty()) sweep_triangles<simd>(stage_, particles_.mask, packet_);
         list_hits<simd>(packet_);
         look_up_contact_laws();
-        for (unsigned lane = 0; stage_.drag > 0 && lane < packet_.count; ++lane)
-            packet_.gain[lane] = fall_at(lane).gain;
+        for (unsigned lane = 0; stage_.drag > 0 && lane < packet_.count; ++lane) {
+            const double delay = min(packet_.fraction[lane], 1.0) * (stage_.duration - packet_.time[lane]);
+            packet_.mean_ratio[lane] = stage_.fall(delay).mean_ratio;
+        }
         resolve_packet<simd>(stage_, packet_);
         if (stage_.drag > 0) update_chords();
         log_bounces();
@@ -123,12 +125,12 @@ private:
             const std::uint32_t slot = slot_at(lane);
             const SurfaceProperties& surface = stage_.surfaces[ColliderId(packet_.collider[lane])];
             const ContactLaw& law = stage_.law(particles_.material[slot], surface.material);
-            const bool plain = surface.plain && (surface.mask & particles_.mask[slot]) != 0;
-            packet_.restitution[lane] = plain ? law.restitution : -1;
+            packet_.plain[lane] = double(surface.plain && (surface.mask & particles_.mask[slot]) != 0);
+            packet_.restitution[lane] = law.restitution;
             packet_.friction[lane] = law.friction;
             packet_.mass[lane] = particles_.mass[slot];
             packet_.measures_load[lane] = double(surface.measures_load);
-            if (law.friction > 0) packet_.spin.set(lane, particles_.spin_at(slot));
+            if (law.friction > 0 || surface.measures_load) packet_.spin.set(lane, particles_.spin_at(slot));
         }
     }
 

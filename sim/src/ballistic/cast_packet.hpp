@@ -36,14 +36,15 @@ struct CastPacket {
     // The sweep of each particle's present chord, and its outcome.
     Vectors move, normal;
     Column reach, tolerance, fraction, collider, feature;
-    Column restitution, friction;  ///< For a hit that is not plain, the restitution is negative.
-    Column gain;                   ///< `FreeFall::gain`, if there is drag.
+    Column plain;  ///< 1 for a hit on a surface that is `SurfaceProperties::plain`.
+    Column restitution, friction;
+    Column mean_ratio;  ///< `FreeFall::mean_ratio` up to the hit, if there is drag.
     Column mass;
     Vectors spin;              ///< If there is friction.
     Column approach, impulse;  ///< Of a bounce.
     Vectors point;
     // Only if the stage `measures_load`.
-    Vectors incoming;      ///< The velocity before a bounce.
+    Vectors incoming, rim;  ///< The velocity, and the spin times the radius, before a bounce.
     Column measures_load;  ///< 1 for a hit on a gauged surface. `resolve_packet` clears it unless the particle bounces.
 
     std::array<unsigned, capacity / group_size> watched;  ///< One bit a lane, set if it is near a `WatchedVolumes`.

@@ -3,7 +3,7 @@
 namespace carom::engine {
 
 WatchedVolumes::WatchedVolumes(const Stage& stage, bool solids) {
-    if (stage.has_far_colliders) longest_move = tolerance::longest_chord * stage.reach;
+    if (stage.has_far_colliders) longest_move = tolerance::longest_chord * stage.extent;
     for (int axis = 0; axis < 3; ++axis) {
         if (stage.periodic[axis] == 0) continue;
         region.low[axis] = stage.periodic[axis] * 0x1p-40;

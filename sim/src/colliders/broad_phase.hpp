@@ -44,12 +44,12 @@ public:
     };
 
     BroadPhase() = default;
-    /// `reach` is the stage's.
-    BroadPhase(const CompoundView& body, double reach) {
+    /// `extent` is the stage's.
+    BroadPhase(const CompoundView& body, double extent) {
         const DistanceFieldView& grid = body.distance_field;
         bounded_ = !grid.contents.empty();
         if (bounded_ && is_finite(grid.contents.size())) centre_ = grid.contents.centre();
-        skin_ = float((reach + max_norm(centre_)) * (8 * tolerance::skin));
+        skin_ = float((extent + max_norm(centre_)) * (8 * tolerance::skin));
         for (const Tagged<Plane>& plane : body.planes) keep(narrowed(plane.shape));
         low_ = narrowed(grid.contents.low), high_ = narrowed(grid.contents.high);
         side_ = float(1 / grid.per_cell), half_per_cell_ = float(grid.per_cell / 2);

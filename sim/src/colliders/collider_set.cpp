@@ -139,8 +139,8 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
     // The keyframes that `move` left come back in a caller's copy of the collider, and would override its new pose.
     const bool has_new_pose =
         collider.transform.position != old.transform.position || collider.transform.rotation != old.transform.rotation;
-    if (has_new_pose && collider.motion.keyframes == old.motion.keyframes &&
-        is_one_step_move(old.motion, environment.settings.dt))
+    if (has_new_pose && is_one_step_move(old.motion, environment.settings.dt) &&
+        is_one_step_move(collider.motion, environment.settings.dt))
         collider.motion.keyframes.clear();
 
     absorbers_ += int(collider.response == Response::absorb) - int(old.response == Response::absorb);

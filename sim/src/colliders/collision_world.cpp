@@ -8,7 +8,7 @@ namespace carom::engine {
 namespace {
 
 /// Around a body, in its own frame.
-Bounds bounds_of(const CompoundView& body) {
+Bounds own_bounds(const CompoundView& body) {
     const bool endless =
         !body.planes.empty() || !body.hollow_spheres.empty() || !is_finite(body.distance_field.contents.size());
     return endless ? Bounds{splat(-infinity), splat(infinity)} : body.distance_field.contents;
@@ -70,10 +70,10 @@ double travel_along(std::span<const MotionSegment> motion_segments, double width
 
 /// What a moving body, with the bounds of its own frame, adds to the size of the coordinates of a particle that touches
 /// it. Its frame's coordinates count only if such a particle can have much smaller ones.
-double reach_of(const KinematicBody& body, double own_reach, const MotionSegment& segment) {
+double extent_of(const KinematicBody& body, double own_extent, const MotionSegment& segment) {
     const double position = max_norm(segment.end), pivot = max_norm(body.pivot);
     if (is_finite(body.bounds.size()))
-        return max(min(max(position, own_reach), tolerance::reach * max_norm(body.bounds.size())),
+        return max(min(max(position, own_extent), tolerance::extent * max_norm(body.bounds.size())),
                    pivot > 4 * position ? pivot : 0);
 
     const CompoundView& compound = *body.compound;
@@ -81,12 +81,12 @@ double reach_of(const KinematicBody& body, double own_reach, const MotionSegment
     double nearest = compound.hollow_spheres.empty() && compound.distance_field.contents.empty() ? infinity : 0;
     for (const Tagged<Plane>& plane : compound.planes)
         nearest = min(nearest, abs(signed_distance(plane.shape, origin)));
-    const double reach = max(position, own_reach);
-    return reach > 4 * nearest ? reach : 0;
+    const double extent = max(position, own_extent);
+    return extent > 4 * nearest ? extent : 0;
 }
 
 /// Sets a kinematic body, which has the bounds of its own frame, on its moving frame's trajectory.
-void set_trajectory(Trajectory trajectory, double own_reach, KinematicBody& body, StageStore& store) {
+void set_trajectory(Trajectory trajectory, double own_extent, KinematicBody& body, StageStore& store) {
     body.motion_segments = std::uint32_t(store.motion_segments.size());
     body.segment_count = std::uint32_t(trajectory.size() / 2);
     for (std::size_t segment = 0; segment < body.segment_count; ++segment) {
@@ -95,7 +95,7 @@ void set_trajectory(Trajectory trajectory, double own_reach, KinematicBody& body
     body.moves = std::ranges::any_of(
         trajectory, [&](const Trajectories::Point& point) { return point.pose != trajectory[0].pose; });
     if (!body.senses)
-        store.stage.reach = max(store.stage.reach, reach_of(body, own_reach, store.motion_segments.back()));
+        store.stage.extent = max(store.stage.extent, extent_of(body, own_extent, store.motion_segments.back()));
     if (!is_finite(body.bounds.size())) return;
 
     body.travel =
@@ -127,7 +127,7 @@ void add_images(const CollisionWorld::RigidGroup& group, const Bounds& bounds, T
         KinematicBody& body = &shift == shifts.data() ? first : store.kinematic_bodies.emplace_back(unplaced);
         shifted.assign(trajectory.begin(), trajectory.end());
         for (Trajectories::Point& point : shifted) point.pose.position += shift;
-        set_trajectory(shifted, group.body->reach(), body, store);
+        set_trajectory(shifted, group.body->extent(), body, store);
         body.shift = shift;
     }
     first.first_image = first_image;
@@ -288,17 +288,18 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
                    .dt = settings.dt,
                    .gravity = settings.gravity + Vec3d{},  // No -0, whose sign would depend on the path taken.
                    .drag = settings.drag,
-                   .rest_speed = settings.rest_speed.value_or(2 * length(settings.gravity) * settings.dt),
+                   .gravity_size = length(settings.gravity),
+                   .rest_speed = settings.rest_speed.value_or(-1),
                    .seed = settings.seed,
                    .periodic = settings.periodic,
                    .stride = splat(infinity),
-                   .reach = min(fixed.reach(), tolerance::reach * fixed.largest_size()),
+                   .extent = min(fixed.extent(), tolerance::extent * fixed.largest_size()),
                    .static_body = &groups_[0].view,
                    .surfaces = surfaces_,
                    .load_sites = load_sites_,
                    .site_vectors = site_vectors_,
                    .laws = laws_,
-                   .law_sides = std::uint32_t(laws_.size() / (settings.materials.size() + 1)),
+                   .law_columns = std::uint32_t(laws_.size() / (settings.materials.size() + 1)),
                    .molar_masses = molar_masses_,
                    .measures_load = measures_load_};
     store.belts.clear();
@@ -310,12 +311,12 @@ void CollisionWorld::prepare_stage(const WorldSettings& settings, double from, d
     stage.belts = store.belts;
     stage.kinematic_bodies = store.kinematic_bodies;
     stage.motion_segments = store.motion_segments;
-    double furthest = fixed.reach();
+    double furthest = fixed.extent();
     for (const MotionSegment& segment : store.motion_segments) furthest = max(furthest, max_norm(segment.end));
     // The images that a particle leaves and meets at a face differ by the rounding of a period.
-    if (!surfaces_.empty()) stage.reach = max(stage.reach, max_norm(periodic_) / tolerance::longest_chord);
-    // With no reach there are only planes, which have no seams to slip through.
-    stage.has_far_colliders = stage.reach > 0 && furthest > tolerance::longest_chord * stage.reach;
+    if (!surfaces_.empty()) stage.extent = max(stage.extent, max_norm(periodic_) / tolerance::longest_chord);
+    // With no extent there are only planes, which have no seams to slip through.
+    stage.has_far_colliders = stage.extent > 0 && furthest > tolerance::longest_chord * stage.extent;
     if (store.kinematic_bodies.size() > 8) {
         const auto body_bounds = [&](std::size_t body) { return store.kinematic_bodies[body].bounds; };
         store.body_bvh = Bvh16(store.kinematic_bodies.size(), body_bounds, 1, Workers(1));
@@ -331,14 +332,14 @@ void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& st
     const Trajectories trajectories = hierarchy_.trajectories(from, to, tolerance::segment_turn);
     const std::array<Trajectories::Point, 3> standing{{{from}, {(from + to) / 2}, {to}}};
     for (std::size_t index = 0; const RigidGroup& group : std::span(groups_).subspan(1)) {
-        const Bounds own = bounds_of(group.view);
+        const Bounds own = own_bounds(group.view);
         KinematicBody body{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own};
         body.senses = group.senses;
         const Trajectory trajectory = group.moving_frame ? trajectories.of(*group.moving_frame) : standing;
         if (group.repeated_bounds) {
             add_images(group, *group.repeated_bounds, trajectory, body, store);
         } else if (group.moving_frame) {
-            set_trajectory(trajectory, group.body->reach(), body, store);
+            set_trajectory(trajectory, group.body->extent(), body, store);
         }
         store.kinematic_bodies[index++] = body;
     }
@@ -352,7 +353,7 @@ std::vector<CollisionWorld::TurningBody> CollisionWorld::turning_bodies(double f
         const Trajectory trajectory = trajectories.of(*group.moving_frame);
         const std::size_t segment_count = trajectory.size() / 2;
         if (segment_count == 1) continue;
-        Bounds bounds = swept(bounds_of(group.view), trajectory, tolerance::stage_turn);
+        Bounds bounds = swept(own_bounds(group.view), trajectory, tolerance::stage_turn);
         for (int axis = 0; axis < 3; ++axis) {
             if (periodic_[axis] > 0) bounds.low[axis] = -infinity, bounds.high[axis] = infinity;
         }

@@ -20,8 +20,8 @@ struct Margins {
     [[nodiscard]] constexpr double core() const { return tolerance::core * radius; }
 
     /// How far a lasting contact may open and still last. Over a convex edge, a step's fall is no parting.
-    [[nodiscard]] CAROM_HOST_DEVICE double linger(const Stage& stage) const {
-        return max(max(tolerance::linger * radius, touch), length(stage.gravity) * square(stage.dt));
+    [[nodiscard]] CAROM_HOST_DEVICE double breaking_gap(const Stage& stage) const {
+        return max(max(tolerance::breaking_gap * radius, touch), stage.gravity_size * square(stage.duration));
     }
 
     /// The radius to sweep with, to pass `allowance` clear of a surface that is `distance` away.
@@ -45,6 +45,7 @@ struct Chord {
     Mask mask = all_layers;
     /// Whether it was aimed to end on the colliders that carry the ball. A part of it would not end on them.
     bool aimed = false;
+    bool is_part = false;  ///< Whether it is such a part, because a periodic face or the stride has cut it short.
 
     /// The same path, for a shorter time.
     [[nodiscard]] constexpr Chord shortened(double shorter) const {
@@ -157,10 +158,13 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
     return acceleration * square(time) / 8;
 }
 
+/// The `path_error` that cannot take a centre across a surface.
+[[nodiscard]] constexpr double harmless_error(const Chord& chord) { return chord.cast.radius / 16; }
+
 /// Whether a hit, whose position comes from one body's frame, lies beyond the surface of another body.
 [[nodiscard]] CAROM_HOST_DEVICE inline bool passes_another_body(const Stage& stage, const Chord& chord,
                                                                 const Stop& stop) {
-    const double harmless = chord.cast.radius / 16;
+    const double harmless = harmless_error(chord);
     const double own_error = stop.body != nullptr ? path_error(stage, *stop.body, chord, stop.delay) : 0;
     const Cast core{chord.cast.from, stop.position - chord.cast.from, chord.cast.radius * tolerance::core,
                     chord.cast.tolerance};
@@ -175,15 +179,18 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
 
 /// Sweeps less and less of a chord, until its stop can be trusted.
 [[nodiscard]] CAROM_DEVICE_CALL inline Stop checked_stop(const Stage& stage, Chord chord, Stop stop) {
+    constexpr double just_short = 63.0 / 64;
+    if (chord.is_part && stop.body != nullptr && stop.body->moves && chord.time + chord.duration / 2 > chord.time)
+        return {.position = chord.cast.from, .retry = chord.duration * just_short};
     while (true) {
-        const double longest = tolerance::longest_chord * (max_norm(chord.cast.from) + stage.reach);
+        const double longest = tolerance::longest_chord * (max_norm(chord.cast.from) + stage.extent);
         double shorter = 0;
         if (stage.has_far_colliders && max_norm(stop.position - chord.cast.from) > longest) {
             shorter = chord.duration * longest / (2 * max_norm(chord.cast.move));
         } else if (stop.hit && chord.time + stop.delay > chord.time && passes_another_body(stage, chord, stop)) {
             // All frames agree on a chord's ends. So this one ends just short of the hit, and the next one finds that
             // hit near its start, where the paths have hardly parted.
-            shorter = stop.delay * (63.0 / 64);
+            shorter = stop.delay * just_short;
             if (chord.aimed) return {.position = chord.cast.from, .retry = shorter};
         } else {
             return stop;
@@ -203,6 +210,35 @@ CAROM_DEVICE_CALL inline void sweep_kinematic_body(const Stage& stage, const Kin
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Stop first_stop(const Stage& stage, const Chord& chord) {
     return first_stop(stage, chord, sweep(*stage.static_body, chord.cast, in_layers(stage, chord.mask)));
+}
+
+/// Takes a `position` that lies `delay` along a chord back out of the moving bodies. The chord was swept in their
+/// frames, so only its ends are sure to be on the right side of their surfaces.
+[[nodiscard, gnu::noinline]] inline Vec3d clear_of_moving_bodies(const Stage& stage, const Chord& chord, double delay,
+                                                                 Vec3d position) {
+    visit_kinematic_bodies(stage, chord.cast, chord.time, [&](const KinematicBody& body) {
+        if (body.senses || path_error(stage, body, chord, delay) <= harmless_error(chord)) return;
+        const auto correct = [&](const Vec3d& from, const Vec3d& to, double start, double duration,
+                                 std::size_t segment) {
+            if (start + duration < delay) return false;
+            const KinematicState placement = stage.place(body, segment, chord.time + delay);
+            const Vec3d swept = lerp(from, to, duration > 0 ? (delay - start) / duration : 0);
+            Vec3d own = placement.to_body(position);
+            // It goes out along the normal, which leads through no other body that meets this one squarely. Three
+            // faces make a corner.
+            for (int face = 0; face <= 3; ++face) {
+                const Cast cast{swept, own - swept, chord.cast.radius, chord.cast.tolerance};
+                const TaggedHit hit = sweep(*body.compound, cast, in_layers(stage, chord.mask));
+                if (!hit.found()) break;
+                const Vec3d back = cast.at(hit.fraction) - own;
+                own += face < 3 ? hit.normal * dot(back, hit.normal) : back;
+                position = placement.to_world(own);
+            }
+            return true;
+        };
+        visit_segments(stage, body, chord, chord.cast.at(1), chord.time + chord.duration, correct);
+    });
+    return position;
 }
 
 /// Whether a cast is sure to be near no solid collider at any time of the stage. Much quicker than a search.
@@ -262,15 +298,27 @@ CAROM_HOST_DEVICE inline void visit_crossings(const Stage& stage, const Chord& c
 
 /// Whether an earlier image of the same sensor is crossed in the same place. The images of a sensor that is wider than
 /// the period lie on each other.
-[[nodiscard]] CAROM_DEVICE_CALL inline bool is_counted_already(const Stage& stage, const Chord& chord, const Vec3d& end,
-                                                               double end_time, const Crossing& crossing) {
-    bool counted = false;
-    visit_crossings(stage, chord, end, end_time, [&](const Crossing& other) {
-        counted |= other.tag.collider == crossing.tag.collider &&
-                   (other.body != crossing.body ? other.body < crossing.body : other.tag < crossing.tag) &&
-                   abs(other.delay - crossing.delay) <= 1e-9 * chord.duration && dot(other.normal, crossing.normal) > 0;
-    });
-    return counted;
+[[nodiscard, gnu::noinline]] CAROM_HOST_DEVICE inline bool is_counted_already(const Stage& stage, const Chord& chord,
+                                                                              const Vec3d& end, double end_time,
+                                                                              const Crossing& crossing) {
+    const auto crosses_both = [&](const Chord& path, const Vec3d& path_end, double path_end_time, double delay) {
+        bool itself = false, earlier = false;
+        visit_crossings(stage, path, path_end, path_end_time, [&](const Crossing& other) {
+            itself |= other.body == crossing.body && other.tag == crossing.tag;
+            earlier |= other.tag.collider == crossing.tag.collider &&
+                       (other.body != crossing.body ? other.body < crossing.body : other.tag < crossing.tag) &&
+                       abs(other.delay - delay) <= 1e-9 * path.duration && dot(other.normal, crossing.normal) > 0;
+        });
+        return itself && earlier;
+    };
+    if (crosses_both(chord, end, end_time, crossing.delay)) return true;
+
+    // Rounding can put the chord's start or end between two images, so that a neighbouring chord crosses the other.
+    const Vec3d point = chord.cast.at(chord.duration > 0 ? crossing.delay / chord.duration : 0);
+    const double skin = stage.skin(point), time = chord.time + crossing.delay;
+    if (min(max_norm(point - chord.cast.from), max_norm(point - end)) > skin) return false;
+    const Vec3d across = crossing.normal * skin;
+    return crosses_both({{point - across, across * 2.0, skin}, time, 0, chord.mask}, point + across, time, 0);
 }
 
 /// Calls `found(delay, normal, tag)` for each passage of a centre through a sensing surface on its way to `end`.

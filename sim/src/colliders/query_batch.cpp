@@ -33,7 +33,7 @@ void visit_candidates(const Stage& stage, const CompoundView& body, std::span<co
         return [&visit, index](const auto& primitive, const Tag& tag) { visit(index, primitive, tag); };
     };
     CulledCasts culled;
-    with_simd([&](auto simd) { cull_casts<simd()>(body, casts, stage.reach, culled); });
+    with_simd([&](auto simd) { cull_casts<simd()>(body, casts, stage.extent, culled); });
     for (const std::uint32_t index : culled.endless.all()) body.visit_unbounded(visit_for(index));
     traverse_batch(body.solid_bvh, casts, culled.bounded.all(),
                    [&](std::uint32_t index, std::uint32_t solid) { body.visit_solid(solid, visit_for(index)); });
@@ -92,10 +92,12 @@ void QueryBatch::visit_kinematic_bodies(const Stage& stage, const Visit& visit) 
     found_.clear();
     latest_.assign(casts_.size(), no_index);
     counts_.assign(casts_.size(), 0);
+    near_absorber_.reset();
     const auto search = [&](const CompoundView& body, std::span<const Cast> balls, const Quatd* rotation,
                             const auto& index_of) {
         visit_candidates(stage, body, balls, [&](std::uint32_t own, const auto& primitive, const Tag& tag) {
             const std::uint32_t index = index_of(own);
+            if (stage.surfaces[tag.collider].response == Response::absorb) near_absorber_.set(index);
             if (counts_[index] > most_found) return;
             measure_near(stage, balls[own], rotation, masks[index], primitive, tag, [&](const TaggedNearest& nearest) {
                 found_.push_back({nearest, std::exchange(latest_[index], std::uint32_t(found_.size()))});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 #include <span>
 #include <vector>
 
@@ -44,6 +45,8 @@ public:
     void find_near(const Stage& stage, std::span<const Mask> masks);
     /// After `find_near`: whether nothing does.
     [[nodiscard]] bool is_alone(std::uint32_t index) const { return counts_[index] == 0; }
+    /// After `find_near`: whether an absorber may, which the other two leave out.
+    [[nodiscard]] bool is_near_absorber(std::uint32_t index) const { return near_absorber_[index]; }
     /// After `find_near`: what `find_manifold` would give.
     [[nodiscard]] Manifold near(const Stage& stage, std::uint32_t index, double slack, Mask mask) const;
 
@@ -67,6 +70,7 @@ private:
     std::vector<std::pair<const KinematicBody*, std::uint32_t>> overlapping_;
     std::vector<Found> found_;
     std::vector<std::uint32_t> latest_, counts_;
+    std::bitset<CulledCasts::capacity> near_absorber_;
 };
 
 }  // namespace carom::engine

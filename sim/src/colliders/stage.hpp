@@ -3,10 +3,10 @@
 #include <span>
 
 #include "carom/math/quaternion.hpp"
-#include "carom/math/trig.hpp"
 #include "carom/sim/collider.hpp"
 #include "carom/sim/tolerances.hpp"
 #include "collision/src/queries.hpp"
+#include "sim/src/particles/free_fall.hpp"
 #include "sim/src/particles/particles.hpp"
 
 // A stage is a step, or a part of one. This is all that a particle can meet or feel during it, as plain read-only data.
@@ -94,47 +94,6 @@ struct KinematicBody {
     Vec3d shift{};                                   ///< From the colliders' own poses to this image.
 };
 
-/// Free flight under gravity and drag for some time, as an even acceleration and a straight chord that both end exactly
-/// right. Every path integrates free flight with this.
-struct FreeFall {
-    Vec3d gravity;
-    double drag = 0, duration = 0;
-    double gain = 1;  ///< The mean acceleration over the initial one.
-    double lead = 0;  ///< The chord's velocity exceeds the initial one by the initial acceleration times this.
-
-    [[nodiscard]] CAROM_HOST_DEVICE static FreeFall over(double time, const Vec3d& gravity, double drag) {
-        const double decay = drag * time;
-        if (decay == 0) return {gravity, drag, time, 1, time / 2};
-        // (exp(-x) - 1 + x) / x^2 cancels for small x, where its series is exact to rounding.
-        const double bent = decay < 1e-3 ? 0.5 - decay * (1.0 / 6 - decay * (1.0 / 24 - decay / 120))
-                                         : (portable::exp(-decay) - 1 + decay) / square(decay);
-        return {gravity, drag, time, 1 - decay * bent, time * bent};
-    }
-
-    // Each of these takes the initial velocity.
-
-    template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> initial_acceleration(const Vec3<Real>& velocity) const {
-        return drag == 0 ? cast<Real>(gravity) : cast<Real>(gravity) - velocity * Real(drag);
-    }
-    template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> acceleration(const Vec3<Real>& velocity) const {
-        return drag == 0 ? cast<Real>(gravity) : initial_acceleration(velocity) * Real(gain);
-    }
-    template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> chord_velocity(const Vec3<Real>& velocity) const {
-        return velocity + initial_acceleration(velocity) * Real(lead);
-    }
-    template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> move(const Vec3<Real>& velocity) const {
-        return chord_velocity(velocity) * Real(duration);
-    }
-    template <typename Real>
-    [[nodiscard]] constexpr Vec3<Real> final_velocity(const Vec3<Real>& velocity) const {
-        return velocity + acceleration(velocity) * Real(duration);
-    }
-};
-
 struct Stage {
     double start = 0;  ///< World times.
     double end = 0;
@@ -143,11 +102,12 @@ struct Stage {
     double dt = 0;  ///< Of the whole step.
     Vec3d gravity{};
     double drag = 0;
-    double rest_speed = 0;
+    double gravity_size = 0;  ///< The length of `gravity`.
+    double rest_speed = -1;   ///< Negative if the settings give none.
     std::uint64_t seed = 0;
     Vec3d periodic{};
-    Vec3d stride{};    ///< How far a particle may go on each periodic axis before it could meet another's next image.
-    double reach = 0;  ///< What the colliders add to the size of a particle's coordinates. See `tolerance::reach`.
+    Vec3d stride{};     ///< How far a particle may go on each periodic axis before it could meet another's next image.
+    double extent = 0;  ///< What the colliders add to the size of a particle's coordinates. See `tolerance::extent`.
     bool has_far_colliders = false;  ///< Whether a chord must keep to `tolerance::longest_chord`.
 
     const CompoundView* static_body = nullptr;
@@ -160,28 +120,45 @@ struct Stage {
     std::span<const LoadSite> load_sites{};
     std::span<const Vec3d> site_vectors{};
     std::span<const ContactLaw> laws{};
-    std::uint32_t law_sides = 0;             ///< How many columns the table has.
+    std::uint32_t law_columns = 0;           ///< How many columns the table has.
     std::span<const double> molar_masses{};  ///< By `MaterialIndex`.
     bool measures_load = false;              ///< Whether any surface does.
 
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
     [[nodiscard]] constexpr bool wraps() const { return periodic.x + periodic.y + periodic.z > 0; }
     [[nodiscard]] constexpr const ContactLaw& law(MaterialIndex a, MaterialIndex b) const {
-        return laws[a * law_sides + b];
+        return laws[a * law_columns + b];
     }
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point) const {
-        return (max_norm(point) + reach) * tolerance::skin;
+        return (max_norm(point) + extent) * tolerance::skin;
     }
     /// The same for a particle. A ball that is tiny beside the largest collider gives up most of the skin's margin over
     /// the rounding errors, so that it keeps its own size.
     template <typename Real>
     [[nodiscard]] CAROM_HOST_DEVICE Real skin(const Vec3<Real>& point, Real radius) const {
-        const Real for_ball = min(max(radius * (tolerance::rattle / tolerance::skin), Real(reach / 64)), Real(reach));
-        return (max_norm(point) + select(radius > Real(0), for_ball, Real(reach))) * tolerance::skin;
+        const Real for_ball =
+            min(max(radius * (tolerance::jam_gap / tolerance::skin), Real(extent / 64)), Real(extent));
+        return (max_norm(point) + select(radius > Real(0), for_ball, Real(extent))) * tolerance::skin;
     }
-    [[nodiscard]] CAROM_HOST_DEVICE double push_out_speed(double radius) const {
-        return max(tolerance::push_out * radius / dt, 2 * length(gravity) * dt);
+    /// The speed that gravity gives in a fall of so many radii.
+    template <typename Real>
+    [[nodiscard]] CAROM_HOST_DEVICE Real fall_speed(Real radius, double radii) const {
+        return sqrt(select(radius > Real(0), radius, Real(tolerance::point_radius)) * (2 * gravity_size)) * sqrt(radii);
+    }
+
+    /// How fast a deep overlap is worked off.
+    template <typename Real>
+    [[nodiscard]] CAROM_HOST_DEVICE Real push_out_speed(Real radius) const {
+        return max(radius * tolerance::push_out_rate, fall_speed(radius, 8 * tolerance::slop));
+    }
+
+    /// A chord near a collider that is stopped sooner than this has made no progress.
+    [[nodiscard]] constexpr double progress_time() const {
+        constexpr double least_segments = 16;
+        double segments = least_segments;
+        for (const KinematicBody& body : kinematic_bodies) segments = max(segments, double(body.segment_count));
+        return duration * (least_segments * tolerance::least_progress) / segments;
     }
 
     [[nodiscard]] CAROM_HOST_DEVICE FreeFall fall(double time) const { return FreeFall::over(time, gravity, drag); }
@@ -248,8 +225,10 @@ struct Stage {
                                       : touched_image(first, ColliderId(&surface - surfaces.data()), point, time);
     }
 
-    [[nodiscard]] CAROM_DEVICE_CALL const KinematicBody& touched_image(const KinematicBody& first, ColliderId collider,
-                                                                       const Vec3d& point, double time) const {
+    [[nodiscard, gnu::noinline]] CAROM_HOST_DEVICE const KinematicBody& touched_image(const KinematicBody& first,
+                                                                                      ColliderId collider,
+                                                                                      const Vec3d& point,
+                                                                                      double time) const {
         const KinematicBody* touched = &first;
         double least = infinity;
         for (std::uint32_t image = 0; image <= first.image_count; ++image) {

@@ -75,8 +75,8 @@ struct ContactConstraint {
 /// For targets that cannot all be met: the velocity that misses them least, as if each were a stiff spring.
 [[nodiscard]] CAROM_DEVICE_CALL inline Vec3d solve_least_squares(std::span<ContactConstraint> constraints,
                                                                  const Vec3d& free) {
-    // Between two closing walls, this stiffness lets a particle out at `squirt` times their speed at most.
-    constexpr double stiffness = 2 * square(tolerance::squirt);
+    // Between two closing walls, this stiffness lets a particle out at `most_ejection` times their speed at most.
+    constexpr double stiffness = 2 * square(tolerance::most_ejection);
     Vec3d velocity = free;
     for (std::size_t round = 0; round <= constraints.size(); ++round) {
         std::array<Vec3d, 3> rows{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -102,7 +102,7 @@ struct ContactConstraint {
     double fastest = 0;
     for (const ContactConstraint& constraint : constraints)
         fastest = max(fastest, max(constraint.min_velocity, length(constraint.velocity)));
-    return length(*met) <= 2 * length(free) + tolerance::squirt * fastest ? met : std::nullopt;
+    return length(*met) <= 2 * length(free) + tolerance::most_ejection * fastest ? met : std::nullopt;
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Vec3d solve_normal(std::span<ContactConstraint> constraints, const Vec3d& free) {
@@ -114,18 +114,19 @@ struct ContactConstraint {
 CAROM_HOST_DEVICE inline Vec3d solve_friction(ContactConstraint& constraint, const Ball& ball, Vec3d& velocity,
                                               Vec3d& rim) {
     const double response = spin_response_of(ball.radius);
-    const Vec3d slip =
-        reject(touching_velocity(velocity, rim, constraint.normal) - constraint.velocity, constraint.normal);
-    const Vec3d tangent_impulse = friction_impulse(constraint.tangent_impulse, slip, 1 / (1 + response),
-                                                   constraint.law.friction * constraint.normal_impulse) -
-                                  constraint.tangent_impulse;
+    const Vec3d slip = touching_velocity(velocity, rim, constraint.normal) - constraint.velocity;
+    const Vec3d tangent_impulse =
+        friction_impulse(constraint.tangent_impulse, slip, constraint.normal, 1 / (1 + response),
+                         constraint.law.friction * constraint.normal_impulse) -
+        constraint.tangent_impulse;
     constraint.tangent_impulse += tangent_impulse;
     velocity += tangent_impulse;
     rim += cross(tangent_impulse, constraint.normal) * response;
     if (constraint.law.rolling_friction > 0 && response > 0) {
         const Vec3d turning = rim - constraint.spin * ball.radius;
-        const Vec3d rolling_impulse = friction_impulse(constraint.rolling_impulse, turning, 1 / response,
-                                                       constraint.law.rolling_friction * constraint.normal_impulse);
+        const Vec3d rolling_impulse =
+            rolling_friction_impulse(constraint.rolling_impulse, turning, 1 / response,
+                                     constraint.law.rolling_friction * constraint.normal_impulse);
         rim += (rolling_impulse - constraint.rolling_impulse) * response;
         constraint.rolling_impulse = rolling_impulse;
     }

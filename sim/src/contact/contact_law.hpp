@@ -22,19 +22,20 @@ template <typename Real>
     return velocity + cross(normal, rim);
 }
 
-/// Coulomb's law, for sliding and for rolling. It adds to an impulse what would stop the `slip`, given the effective
-/// `mass`, and shortens the sum to the `most` that the normal impulse allows.
+/// Coulomb's law. It adds to an impulse what would stop the `slip`, given the effective `mass`, and keeps of the sum
+/// what lies in the tangent plane, up to the `most` that the normal impulse allows.
 template <typename Real>
 [[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> friction_impulse(const Vec3<Real>& so_far, const Vec3<Real>& slip,
-                                                                   Real mass, Real most) {
-    return clamp_length(so_far - slip * mass, most);
+                                                                   const Vec3<Real>& normal, Real mass, Real most) {
+    return clamp_length(reject(so_far - slip * mass, normal), most);
 }
 
-/// The same at a contact whose normal has turned since the impulse `so_far`. It rounds differently.
+/// The same for rolling friction, which resists turning about any axis.
 template <typename Real>
-[[nodiscard]] inline Vec3<Real> turning_friction_impulse(const Vec3<Real>& so_far, const Vec3<Real>& slip,
-                                                         const Vec3<Real>& normal, Real mass, Real most) {
-    return clamp_length(reject(so_far - slip * mass, normal), most);
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3<Real> rolling_friction_impulse(const Vec3<Real>& so_far,
+                                                                           const Vec3<Real>& turning, Real mass,
+                                                                           Real most) {
+    return clamp_length(so_far - turning * mass, most);
 }
 
 template <typename Real>
@@ -79,29 +80,30 @@ template <typename Real, std::same_as<ImpactBody<Real>>... Bodies>
                                                                     Real friction, const Bodies&... bodies) {
     const Real push = (Real(1) + restitution) * -dot(velocity, normal) / (... + bodies.inverse_mass);
     if (!any(friction > Real(0))) return {push};
-    const Vec3<Real> slip = reject(touching_velocity(velocity, (... + (bodies.spin * bodies.radius)), normal), normal);
+    const Vec3<Real> slip = touching_velocity(velocity, (... + (bodies.spin * bodies.radius)), normal);
     const Real tangent_mass = Real(1) / (... + bodies.inverse_tangent_mass());
-    return {push, select(friction > Real(0), friction_impulse({}, slip, tangent_mass, friction * push), Vec3<Real>{})};
+    return {push, select(friction > Real(0), friction_impulse({}, slip, normal, tangent_mass, friction * push),
+                         Vec3<Real>{})};
 }
 
-// The resting threshold: the approach speed up to which a contact lasts and does not bounce. Its two forms differ.
-
-/// On a collider. An elastic particle stays only if it could not leave the surface within the stage.
-[[nodiscard]] CAROM_HOST_DEVICE inline double resting_speed(const Stage& stage, const SurfaceProperties& surface,
-                                                            const ContactLaw& law, const Vec3d& normal,
-                                                            const Vec3d& velocity, const Vec3d& surface_velocity) {
-    const double unable_to_leave = max(-dot(stage.gravity, normal), 0.0) * stage.duration / 2;
-    const double noise = (surface.concave ? tolerance::skim : tolerance::graze) * max_norm(velocity) +
-                         tolerance::skim * max_norm(surface_velocity);
-    return max(max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave), noise);
+/// The resting threshold: the approach speed up to which a contact lasts and does not bounce. It is tied to the `size`
+/// of the contact, a radius, and not to the step.
+template <typename Real>
+[[nodiscard]] CAROM_HOST_DEVICE inline Real resting_speed(const Stage& stage, Real size, Real restitution) {
+    const Real least = stage.fall_speed(size, tolerance::least_hop);
+    Real inelastic(stage.rest_speed);
+    if (stage.rest_speed < 0) {
+        const Real rebound = least * sqrt(tolerance::slop / tolerance::least_hop);
+        inelastic = min(rebound / max(restitution, Real(tolerance::least_restitution)),
+                        Real(stage.gravity_size * tolerance::longest_rest_fall));
+    }
+    return select(restitution < Real(1), max(least, inelastic), least);
 }
 
-/// Between particles, and in the contact solver. Elastic ones stay only if one is `supported`, and the other could not
-/// get clear of it within the stage.
-[[nodiscard]] inline double resting_speed(const Stage& stage, const ContactLaw& law, const Vec3d& normal,
-                                          bool supported) {
-    const double unable_to_leave = supported ? abs(dot(stage.gravity, normal)) * stage.duration : 0;
-    return max(law.restitution < 1 ? stage.rest_speed : 0, unable_to_leave);
+/// The radians a second at which a grain of this radius vibrates on the stiffest contact that it can have: once while
+/// sound crosses four radii.
+[[nodiscard]] constexpr double jam_frequency(double radius, double sound_speed = tolerance::least_sound_speed) {
+    return (pi / 2) * sound_speed / radius;
 }
 
 }  // namespace carom::engine

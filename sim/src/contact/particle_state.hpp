@@ -26,18 +26,28 @@ struct ParticleState {
 
     double sweep_radius = infinity;  ///< It is swept against colliders with at most this radius.
     std::uint32_t contacts = 0;
-    std::uint16_t stalls = 0;   ///< See `tolerance::stalls`.
-    std::uint8_t stuck = 0;     ///< Slow contacts in a row that made no headway.
-    std::uint8_t crowding = 0;  ///< Signs that its impacts with other particles are collapsing.
+    std::uint16_t stalled_impacts = 0;  ///< Impacts that made no progress. See `count_stall`.
+    std::uint8_t stalled_contacts = 0;  ///< Slow contacts in a row that made no progress.
+    std::uint8_t collapse_impacts = 0;  ///< Impacts with other particles that are signs of inelastic collapse.
     MotionState motion = MotionState::free;
     bool joins_island = false;    ///< It has a lasting contact with another particle, which the next solve should take.
+    bool on_curve = false;        ///< It rolls over a convex surface, which its chords are tangent to.
     bool loads_reported = false;  ///< The loads of its whole chord have been reported to gauges.
 
-    [[nodiscard]] constexpr bool jammed() const { return stalls >= tolerance::stalls || stuck > 2; }
+    [[nodiscard]] constexpr bool jammed() const {
+        return stalled_impacts >= tolerance::stalled_impacts || stalled_contacts > 2;
+    }
     [[nodiscard]] constexpr bool done(const Stage& stage) const {
         return motion == MotionState::gone || time >= stage.duration;
     }
 };
+
+/// The true velocity of a particle some way along its chord. Drag changes the acceleration on that way.
+[[nodiscard]] CAROM_HOST_DEVICE inline Vec3d velocity_after(const Stage& stage, const ParticleState& state,
+                                                            double delay) {
+    if (stage.drag > 0 && state.motion == MotionState::free) return stage.fall(delay).final_velocity(state.velocity);
+    return state.velocity + state.acceleration * delay;
+}
 
 /// Sets a particle on its ballistic chord for the rest of the stage.
 CAROM_HOST_DEVICE inline void start_free_flight(const Stage& stage, ParticleState& state) {
@@ -79,7 +89,8 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
         duration = time_in_box(stage, state.position, state.chord_velocity, duration);
     Cast cast = cast_of(stage, state.position, state.chord_velocity * duration, ball.radius);
     cast.radius = min(state.sweep_radius, cast.radius);
-    return {cast, state.time, duration, ball.mask, state.motion != MotionState::free};
+    const bool aimed = state.motion != MotionState::free;
+    return {cast, state.time, duration, ball.mask, aimed, aimed && duration < state.until - state.time};
 }
 
 [[nodiscard]] CAROM_HOST_DEVICE inline Event collider_event(const Stage& stage, EventKind kind, const Ball& ball,
@@ -102,15 +113,15 @@ CAROM_HOST_DEVICE inline void add_velocity(const Stage& stage, ParticleState& st
 }
 
 template <typename Log>
-CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball, const ParticleState& state,
-                                            double delay, const Vec3d& end, double end_time, Log& log) {
+[[gnu::noinline]] CAROM_HOST_DEVICE void log_crossings(const Stage& stage, const Ball& ball, const ParticleState& state,
+                                                       double delay, const Vec3d& end, double end_time, Log& log) {
     const Vec3d move = end - state.position;
     const Chord chord{{state.position, move, stage.skin(state.position)}, state.time, delay, ball.mask};
     find_crossings(stage, chord, end, end_time, [&](double after, const Vec3d& normal, const Tag& tag) {
         const Vec3d point = state.position + state.chord_velocity * after;
         const SurfaceProperties& sensor = stage.surfaces[tag.collider];
         const Vec3d surface = stage.surface_velocity(sensor, point, normal, state.time + after);
-        const double speed = dot(state.velocity + state.acceleration * after - surface, normal);
+        const double speed = dot(velocity_after(stage, state, after) - surface, normal);
         log(collider_event(stage, EventKind::cross, ball, state.time + after, tag, point, normal, speed));
         if (!sensor.counts) return;
         const Load::Kind kind = speed < 0 ? Load::Kind::backward : Load::Kind::forward;
@@ -121,15 +132,15 @@ CAROM_DEVICE_CALL inline void log_crossings(const Stage& stage, const Ball& ball
 
 /// Logs a crossing of a sensor that lies on a periodic face. The opposite face is `jump` back along the axis.
 template <typename Log>
-CAROM_DEVICE_CALL inline void log_crossings_of_face(const Stage& stage, const Ball& ball, ParticleState state, int axis,
-                                                    double jump, Log& log) {
-    const double hair = jump * beyond_face;
+[[gnu::noinline]] CAROM_HOST_DEVICE void log_crossings_of_face(const Stage& stage, const Ball& ball,
+                                                               ParticleState state, int axis, double jump, Log& log) {
+    const double overshoot = jump * beyond_face;
     Vec3d end = state.position;
-    end[axis] += hair;
+    end[axis] += overshoot;
     log_crossings(stage, ball, state, 0, end, state.time, log);
 
     end[axis] = state.position[axis] - jump;
-    state.position[axis] = end[axis] - hair;
+    state.position[axis] = end[axis] - overshoot;
     log_crossings(stage, ball, state, 0, end, state.time, log);
 }
 
@@ -154,7 +165,7 @@ CAROM_HOST_DEVICE inline void advance(const Stage& stage, const Ball& ball, Part
                                       const Vec3d& position, double time, Log& log) {
     if (!stage.kinematic_bodies.empty()) log_crossings(stage, ball, state, delay, position, time, log);
     state.position = position;
-    state.velocity += state.acceleration * delay;
+    state.velocity = velocity_after(stage, state, delay);
     if (state.motion == MotionState::supported) state.spin += state.spin_rate * delay;
     state.time = time;
 }

@@ -25,7 +25,7 @@ CAROM_HOST_DEVICE inline void end_lost_supports(const Stage& stage, const Ball& 
                                                 const Manifold& near, Supports& supports, Sink& sink) {
     if (supports.empty()) return;
     const Margins margins(stage, ball, position);
-    const double range = margins.radius + margins.linger(stage);
+    const double range = margins.radius + margins.breaking_gap(stage);
     Supports lasting;
     for (const ColliderId collider : supports.colliders) {
         if (collider == no_index) break;
@@ -71,13 +71,15 @@ template <typename Sink>
 [[gnu::noinline]] CAROM_HOST_DEVICE void begin_supported(const Stage& stage, const Ball& ball, ParticleState& state,
                                                          bool alone, Supports& supports, Sink& sink) {
     const Margins margins(stage, ball, state.position);
-    const double range = margins.radius + (supports.empty() ? margins.touch : margins.linger(stage));
+    const double range = margins.radius + (supports.empty() ? margins.touch : margins.breaking_gap(stage));
     const double gap = support_gap(stage, ball, state);
     const Manifold near = find_manifold(stage, state.position, 0, range + gap, margins.slack + gap, ball.mask);
     Manifold lasting;
     for (const TaggedNearest& surface : near) {
         if (!alone || stays_on(stage, state, margins, surface)) lasting.insert(surface);
     }
+    for (const TaggedNearest& surface : lasting)
+        state.on_curve |= surface.curvature > 0 && supports.holds(surface.tag.collider);
     end_lost_supports(stage, ball, state.position, lasting, supports, sink);
     if (near.count == 0) return start_free_flight(stage, state);
     ParticleLog<Sink> log{sink, supports};
@@ -102,8 +104,10 @@ template <typename Sink>
                                                                  std::size_t slot, const Ball& ball, Sink& sink) {
     const std::uint8_t status = particles.status[slot];
     ParticleState state = stored_state(stage, particles, slot);
-    if ((status & (status::supported | status::asleep)) == 0) {
-        if ((status & status::pending) != 0) state.time = min(particles.born[slot] - stage.start, stage.duration);
+    if ((status & status::pending) != 0) {  // It is born in flight, even if a change of the colliders has woken it.
+        state.time = min(particles.born[slot] - stage.start, stage.duration);
+        start_free_flight(stage, state);
+    } else if ((status & (status::supported | status::asleep)) == 0) {
         start_free_flight(stage, state);
     } else if ((status & status::asleep) != 0 && !disturbed(stage, ball, state.position)) {
         state.motion = MotionState::asleep;
@@ -123,9 +127,8 @@ CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t 
     ParticlesView::put(particles.spin, slot, state.spin);
     const bool supported = state.motion == MotionState::supported || !particles.supports[slot].empty();
     const int footing = state.motion == MotionState::asleep ? status::asleep : supported ? status::supported : 0;
-    const int company = state.motion == MotionState::in_island ? status::in_island
-                        : state.joins_island                   ? status::touching
-                                                               : 0;
+    const bool joins = state.joins_island && state.motion != MotionState::asleep;
+    const int company = !joins ? 0 : state.motion == MotionState::in_island ? status::in_island : status::touching;
     particles.status[slot] = state.motion == MotionState::gone ? status::gone : std::uint8_t(footing | company);
 }
 
@@ -133,7 +136,8 @@ CAROM_HOST_DEVICE inline void store(const ParticlesView& particles, std::size_t 
 /// takes the acceleration to be that of free flight.
 [[nodiscard]] CAROM_HOST_DEVICE inline bool is_free_flight(const Stage& stage, const ParticleState& state,
                                                            const Supports& supports) {
-    return state.motion == MotionState::free && state.stalls == 0 && state.stuck == 0 && supports.empty() &&
+    return state.motion == MotionState::free && state.until == stage.duration && state.sweep_radius == infinity &&
+           !state.on_curve && state.stalled_impacts == 0 && state.stalled_contacts == 0 && supports.empty() &&
            (stage.drag == 0 || state.acceleration == stage.fall_from(state.time).acceleration(state.velocity));
 }
 

@@ -23,6 +23,19 @@ namespace carom::engine {
     return error > ball.radius ? error / 16 : 0;
 }
 
+/// The approach speed up to which a particle stays on a collider: the resting threshold, or what may be an error of its
+/// chords if that is more.
+[[nodiscard]] CAROM_HOST_DEVICE inline double lasting_speed(const Stage& stage, const Ball& ball,
+                                                            const ParticleState& state,
+                                                            const SurfaceProperties& surface, const ContactLaw& law,
+                                                            const Vec3d& surface_velocity) {
+    const double noise =
+        (surface.concave ? tolerance::least_curved_approach : tolerance::least_approach) * max_norm(state.velocity) +
+        tolerance::least_curved_approach * max_norm(surface_velocity);
+    const double fall = state.on_curve ? 2 * stage.gravity_size * stage.duration : 0;
+    return max(max(resting_speed(stage, ball.radius, law.restitution), noise), fall);
+}
+
 class SupportSolver {
 public:
     /// Takes those of the `near` surfaces that touch the particle, and that it does not strike or leave at speed.
@@ -36,13 +49,14 @@ public:
         for (const TaggedNearest& surface : near) {
             if (surface.distance <= rest_distance_ + margins_.touch + gap) consider(surface);
         }
+        if (gap > 0 && !moving_) keep_within(gap);
     }
 
     /// Sets the particle's next chord, and reports each contact that takes load as a `rest` event.
     template <typename Log>
     CAROM_DEVICE_CALL void solve(Log& log) {
         state_.loads_reported = false;
-        if (count_ == 0 && !in_island()) return start_free_flight(stage_, state_);
+        if (!stays_ && !in_island()) return start_free_flight(stage_, state_);
         state_.until = until_;
         if (count_ == 0 || duration() <= 0) return;
         if (in_island()) {
@@ -52,17 +66,20 @@ public:
             integrate(log);
         }
 
-        const bool pinched = !correct_chord();
+        const Room room = correct_chord();
+        if (room != Room::enough && !in_island() && ball_.radius > 0) add_pinch_forces(log);
+        const bool pinched = room == Room::shrinking;
         const TaggedNearest& nearest = *contacts_[0].surface;
-        if ((pinched && nearest.distance <= margins_.core() * 1.001) || state_.stuck > 32) {
+        if ((pinched && nearest.distance <= margins_.core() * 1.001) || state_.stalled_contacts > 32) {
             log(event(EventKind::crush, contacts_[0], 0));
             state_.motion = MotionState::gone;
             return;
         }
-        const bool yields = pinched || state_.stuck > 8;
+        const bool yields = pinched || state_.stalled_contacts > 8;
         state_.sweep_radius =
             margins_.sweep_radius(min(nearest.distance, rest_distance_), yields ? infinity : margins_.slack);
-        if (state_.stuck > 16 || is_at_rest()) follow_surface();
+        if (state_.stalled_contacts > 16) log(Load{Load::Kind::pinned});
+        if (state_.stalled_contacts > 16 || is_at_rest()) follow_surface();
         if (stage_.measures_load && state_.motion == MotionState::asleep)
             log(Load{Load::Kind::sleep_start, ball_.slot, {}, stage_.start});
     }
@@ -76,6 +93,9 @@ public:
     }
 
 private:
+    /// What the surfaces leave a particle. If it is `too_little`, an overlap cannot be worked off, but does not grow.
+    enum class Room : std::uint8_t { enough, too_little, shrinking };
+
     struct Contact {
         const TaggedNearest* surface = nullptr;
         double approach = 0;
@@ -85,6 +105,7 @@ private:
         Vec3d carried_move;  ///< How far it would have gone.
         Vec3d normal;
         KinematicState placement;
+        Vec3d drift{};  ///< See `aim_friction`.
     };
 
     [[nodiscard]] CAROM_HOST_DEVICE bool in_island() const { return state_.motion == MotionState::in_island; }
@@ -106,9 +127,12 @@ private:
         const Vec3d velocity =
             placement.velocity_at(near.surface_point(state_.position)) + stage_.belt_velocity(surface, near.normal);
         const double approach = dot(velocity - state_.velocity, near.normal);
-        const double slow = resting_speed(stage_, surface, law, near.normal, state_.velocity, velocity);
+        const double slow = lasting_speed(stage_, ball_, state_, surface, law, velocity);
         const bool overlaps = near.distance < rest_distance_ - margins_.touch;
-        if ((approach > slow || -approach > 2 * slow) && !overlaps && !in_island() && !state_.jammed()) return;
+        const bool forced = overlaps || in_island() || state_.jammed();
+        const double fall = max(-dot(stage_.gravity, near.normal), 0.0) * (stage_.duration - state_.time);
+        if ((approach > slow || -approach > max(2 * slow, fall)) && !forced) return;
+        stays_ |= forced || -approach <= slow;
 
         constraints_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
@@ -119,10 +143,22 @@ private:
         measures_load_ |= surface.measures_load;
         moving_ |= stage_.moves(surface) || surface.belt != no_index;
         if (near.curvature < 0) {
-            const double speed = length((in_island() ? state_.chord_velocity : state_.velocity) - velocity) +
-                                 length(stage_.gravity) * stage_.duration;
-            const double longest = max(tolerance::bend / (-near.curvature * speed), 1e-4 * stage_.duration);
+            // Gravity counts fourfold, so that a swing in a bowl takes forty chords however slow it is.
+            const double speed = length((in_island() ? state_.chord_velocity : state_.velocity) - velocity);
+            const double arc = tolerance::bend / -near.curvature;
+            const double time = 2 * arc / (speed + sqrt(square(speed) + 16 * stage_.gravity_size * arc));
+            const double longest = max(time, 1e-4 * stage_.duration);
             until_ = min(until_, state_.time + longest);
+        }
+    }
+
+    /// A moving collider may cut a chord across a concave wall anywhere. The wall must still touch there, or the
+    /// particle would fall back onto it with energy that it never had, and rattle in the corner for ever.
+    CAROM_HOST_DEVICE void keep_within(double gap) {
+        for (const Contact& contact : std::span(contacts_.data(), count_)) {
+            if (contact.surface->curvature >= 0) continue;
+            const double longest = sqrt(8 * gap / -contact.surface->curvature) / length(state_.velocity);
+            until_ = min(until_, state_.time + max(longest, 1e-4 * stage_.duration));
         }
     }
 
@@ -204,6 +240,10 @@ private:
         follow_surfaces();
         for (unsigned k = 0; k < count_; ++k) aim_at_chord(constraints_[k], contacts_[k], velocity);
         solve_constraints(constraints(), ball_, velocity, spin);
+        if (moving_ && ball_.radius > 0 && correct_friction(velocity)) {
+            velocity = state_.velocity + half_kick, spin = state_.spin;
+            solve_constraints(constraints(), ball_, velocity, spin);
+        }
         accumulate_impulses();
         state_.chord_velocity = velocity;
 
@@ -223,11 +263,10 @@ private:
     }
 
     /// The chord is to keep its gap to a surface that moves, turns and curves.
-    CAROM_HOST_DEVICE void aim_at_chord(ContactConstraint& constraint, const Contact& contact,
-                                        const Vec3d& velocity) const {
+    CAROM_HOST_DEVICE void aim_at_chord(ContactConstraint& constraint, Contact& contact, const Vec3d& velocity) const {
         const SurfaceProperties& surface = surface_of(contact);
         const Vec3d belt = stage_.belt_velocity(surface, constraint.normal);
-        Vec3d drift{};  // Of the centre, across a surface that may turn.
+        Vec3d drift{};
         if (stage_.moves(surface)) {
             const Vec3d carried =
                 constraint.velocity - belt + cross(constraint.spin, constraint.normal * contact.surface->distance);
@@ -240,10 +279,29 @@ private:
         constraint.min_velocity = dot(constraint.velocity, constraint.normal) -
                                   dot(contact.normal - constraint.normal, relative) +
                                   rise(contact, relative * duration()) / duration();
-        // Friction acts where the particle is halfway along the chord, and not where its first point of contact is by
-        // then. A turning surface has another velocity there.
-        if (drift != Vec3d{})
-            constraint.velocity += reject(cross(constraint.spin, drift), constraint.normal) * (duration() / 2);
+        if (drift != Vec3d{}) aim_friction(constraint, contact, drift);
+    }
+
+    /// Friction acts where the particle is halfway along the chord, and not where its first point of contact is by
+    /// then. A turning surface has another velocity there. `drift` is the centre's velocity across the surface.
+    CAROM_HOST_DEVICE void aim_friction(ContactConstraint& constraint, Contact& contact, const Vec3d& drift) const {
+        const Vec3d further = (drift - contact.drift) * (duration() / 2);
+        constraint.velocity += reject(cross(constraint.spin, further), constraint.normal);
+        contact.drift = drift;
+    }
+
+    /// Replaces each drift, which was that at the start, by that of a chord. Returns whether any surface turns.
+    /// Only a ball that rolls needs this, since friction hardly depends on the speed of sliding.
+    CAROM_HOST_DEVICE bool correct_friction(const Vec3d& chord_velocity) {
+        bool turns = false;
+        for (unsigned k = 0; k < count_; ++k) {
+            ContactConstraint& constraint = constraints_[k];
+            if (constraint.spin == Vec3d{} || constraint.law.friction == 0) continue;
+            const Vec3d drift = reject(chord_velocity - contacts_[k].carried_move / duration(), constraint.normal);
+            aim_friction(constraint, contacts_[k], drift);
+            turns = true;
+        }
+        return turns;
     }
 
     /// The final velocity is to run along the surface where the chord ends, if it still touches there.
@@ -261,8 +319,8 @@ private:
     }
 
     /// Corrects the chord, and not the velocity, so that it ends no nearer to any surface, and further from those that
-    /// it overlaps. Returns false if the surfaces leave no room for that.
-    CAROM_DEVICE_CALL bool correct_chord() {
+    /// it overlaps, as far as they leave room for that.
+    CAROM_DEVICE_CALL Room correct_chord() {
         if (in_island()) follow_surfaces();
         const double time = duration();
         const double most_lift = max(4 * margins_.slack, stage_.push_out_speed(ball_.radius) * time);
@@ -277,11 +335,36 @@ private:
             }
             if (const std::optional<Vec3d> chord = solve_unless_wedged(constraints(), state_.chord_velocity)) {
                 state_.chord_velocity = *chord;
-                return true;
+                if (lifts) return Room::enough;
+                // A centre cannot stay inside a solid.
+                return contacts_[0].surface->distance >= 0 ? Room::too_little : Room::shrinking;
             }
         }
         state_.chord_velocity = solve_least_squares(constraints(), state_.chord_velocity);
-        return false;
+        return Room::shrinking;
+    }
+
+    /// A pinched ball presses on the surfaces that it overlaps. Friction holds what those forces leave unbalanced.
+    template <typename Log>
+    [[gnu::noinline]] CAROM_HOST_DEVICE void add_pinch_forces(Log& log) {
+        const auto impulse_of = [&](const Contact& contact) {
+            const double depth = (1 - tolerance::slop) * ball_.radius - max(contact.surface->distance, 0.0);
+            return contact.surface->normal * (max(depth, 0.0) * square(jam_frequency(ball_.radius)) * duration());
+        };
+        const std::span contacts(contacts_.data(), count_);
+        log(Load{.kind = Load::Kind::pinched, .push = 1 - max(contacts[0].surface->distance, 0.0) / ball_.radius});
+        Vec3d sum{};
+        double pressed = 0;
+        for (const Contact& contact : contacts) {
+            sum += impulse_of(contact);
+            pressed += double(impulse_of(contact) != Vec3d{});
+        }
+        for (Contact& contact : contacts) {
+            if (impulse_of(contact) == Vec3d{}) continue;
+            const Vec3d impulse = impulse_of(contact) - sum / pressed;
+            contact.impulse += impulse;
+            report_load(contact, {}, impulse, {}, 0, log);
+        }
     }
 
     [[nodiscard]] CAROM_HOST_DEVICE bool is_at_rest() const {
@@ -289,7 +372,7 @@ private:
         const double speed = max_norm(state_.chord_velocity) +
                              max_norm(state_.velocity + state_.acceleration * duration()) +
                              max_norm(state_.spin + state_.spin_rate * duration()) * ball_.radius;
-        return speed <= tolerance::sleep * max_norm(stage_.gravity) * stage_.dt;
+        return speed <= tolerance::sleep * stage_.gravity_size * stage_.duration;
     }
 
     /// Fixes the particle to its nearest surface for this chord.
@@ -307,6 +390,7 @@ private:
     ParticleState& state_;
     Margins margins_;
     double rest_distance_, until_;
+    bool stays_ = false;  ///< Whether it is too slow to hop off one of the surfaces.
     bool moving_ = false, measures_load_ = false;
     unsigned count_ = 0;
     std::array<ContactConstraint, Manifold::capacity> constraints_;
@@ -332,7 +416,7 @@ template <typename Log>
 /// A log that keeps only the lasting loads of one chord.
 struct LoadCollector {
     unsigned count = 0;
-    std::array<Load, std::size_t{2} * Manifold::capacity> loads{};
+    std::array<Load, std::size_t{3} * Manifold::capacity> loads{};
 
     constexpr void operator()(const Event& /*event*/) {}
     constexpr void operator()(const Load& load) {
@@ -356,7 +440,7 @@ template <typename Log>
     if (time >= state.until || (state.motion != MotionState::supported && state.motion != MotionState::asleep)) return;
     visit_loads(stage, ball, state, [&](Load load, double duration) {
         const double fraction = (time - state.until) / duration;
-        load.impulse *= fraction, load.push *= fraction, load.wear *= fraction;
+        load.impulse *= fraction, load.push *= fraction, load.wear *= fraction, load.couple *= fraction;
         log(load);
     });
 }

@@ -41,6 +41,8 @@ void EventBuffers::open(const Workers& workers, bool keep_events) {
     buffers_.resize(workers.count());
     for (EventBuffer& buffer : buffers_) {
         buffer.keeps = keep_events;
+        buffer.defers = false;
+        buffer.deferred.clear();
         buffer.totals = {};
         buffer.events.clear();
     }

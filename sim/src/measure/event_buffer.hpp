@@ -16,7 +16,14 @@ struct alignas(128) EventBuffer {
     std::vector<Event> events;
     LoadAccumulator accumulator;
 
-    void add(const Load& load) { accumulator.add(load); }
+    /// While a stage may still be taken again, its loads wait here, since the accumulator cannot take any back.
+    bool defers = false;
+    std::vector<Load> deferred;
+
+    void add(const Load& load) {
+        if (load.count_in(totals)) return;
+        defers ? deferred.push_back(load) : accumulator.add(load);
+    }
     void add(const Event& event) {
         ++totals.events[std::size_t(event.kind)];
         if (keeps) keep(event);

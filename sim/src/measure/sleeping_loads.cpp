@@ -41,11 +41,7 @@ void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const Part
     std::vector<std::uint32_t> fresh;
     if (!sleep_starts.empty() || count(particles) != sleepers_.size())
         fresh = drop_woken(particles, sleep_starts, tallies);
-    for (const auto& [collider, rate] : loads_) {
-        ExactTally& sums = tallies.sums(collider);
-        for (std::size_t place = entry::impulse; place <= entry::push; ++place) sums[place] += rate[place].times(steps);
-    }
-    for (const auto& [triangle, rate] : pushes_) tallies.map().add(triangle, triangle_entry::push, rate.times(steps));
+    add_rates([&](const ExactSum& rate) { return rate.times(steps); }, tallies);
 
     std::ranges::sort(sleep_starts, {}, &SleepStart::particle);
     for (const std::uint32_t slot : fresh) {
@@ -56,13 +52,34 @@ void SleepingLoads::add_steps(const Stage& last, std::uint64_t steps, const Part
         if (start != sleep_starts.end() && start->particle == ball.id)
             slept = std::uint64_t(std::max(std::llround((last.start - start->time) / last.dt), 0LL));
 
-        Sleeper& sleeper = sleepers_.emplace_back(Sleeper{ball.id});
-        visit_loads(last, ball, stored_state(last, particles, slot), [&](const Load& load, double /*duration*/) {
-            sleeper.loads.push_back(load);
-            change_rate(load, 1, tallies);
-            add_load(load, slept, tallies);
-        });
+        add_sleeper(ball.id, of_lone(last, particles, slot), tallies);
+        for (const Load& load : sleepers_.back().loads) add_load(load, slept, tallies);
     }
+}
+
+std::vector<Load> SleepingLoads::of_lone(const Stage& stage, const ParticlesView& particles, std::size_t slot) {
+    std::vector<Load> loads;
+    visit_loads(stage, particles.ball_at(slot), stored_state(stage, particles, slot),
+                [&](const Load& load, double /*duration*/) { loads.push_back(load); });
+    return loads;
+}
+
+void SleepingLoads::add_sleeper(ParticleId id, std::vector<Load> loads, const Tallies& tallies) {
+    for (const Load& load : loads) change_rate(load, 1, tallies);
+    sleepers_.push_back({id, std::move(loads)});
+}
+
+void SleepingLoads::add_fraction(double fraction, Tallies& tallies) const {
+    add_rates([&](const ExactSum& rate) { return ExactSum{} += rate.value() * fraction; }, tallies);
+}
+
+template <typename Scale>
+void SleepingLoads::add_rates(const Scale& scale, Tallies& tallies) const {
+    for (const auto& [collider, rate] : loads_) {
+        ExactTally& sums = tallies.sums(collider);
+        for (std::size_t place = entry::impulse; place <= entry::push; ++place) sums[place] += scale(rate[place]);
+    }
+    for (const auto& [triangle, rate] : pushes_) tallies.map().add(triangle, triangle_entry::push, scale(rate));
 }
 
 std::vector<std::uint32_t> SleepingLoads::drop_woken(const ParticlesView& particles,

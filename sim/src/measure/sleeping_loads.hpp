@@ -18,16 +18,28 @@ public:
     [[nodiscard]] static std::size_t count(const ParticlesView& particles);
     [[nodiscard]] bool empty() const { return sleepers_.empty(); }
 
+    // For a step in stages, each of which may wake some.
+
+    /// Drops the sleepers that have been awake, and returns the slots of those that are asleep but not yet listed.
+    [[nodiscard]] std::vector<std::uint32_t> drop_woken(const ParticlesView& particles,
+                                                        std::span<const SleepStart> sleep_starts,
+                                                        const Tallies& tallies);
+    /// The loads, through a stage, of a sleeper that only colliders carry.
+    [[nodiscard]] static std::vector<Load> of_lone(const Stage& stage, const ParticlesView& particles,
+                                                   std::size_t slot);
+    /// Lists a sleeper with its loads in one step.
+    void add_sleeper(ParticleId id, std::vector<Load> loads, const Tallies& tallies);
+    /// Adds the loads of all that are listed, for a fraction of a step.
+    void add_fraction(double fraction, Tallies& tallies) const;
+
 private:
     struct Sleeper {
         ParticleId id = 0;
         std::vector<Load> loads{};  ///< In one step.
     };
 
-    /// Drops the sleepers that have been awake, and returns the slots of those that are asleep but not yet listed.
-    [[nodiscard]] std::vector<std::uint32_t> drop_woken(const ParticlesView& particles,
-                                                        std::span<const SleepStart> sleep_starts,
-                                                        const Tallies& tallies);
+    template <typename Scale>
+    void add_rates(const Scale& scale, Tallies& tallies) const;
     void change_rate(const Load& load, double sign, const Tallies& tallies);
 
     std::vector<Sleeper> sleepers_;

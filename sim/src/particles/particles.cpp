@@ -74,7 +74,8 @@ void Particles::end_device_copy() const {
 }
 
 void Particles::reserve(std::size_t count) {
-    const std::size_t before = columns_.id.size(), size = (size_ + count + group_size - 1) / group_size * group_size;
+    const std::size_t before = columns_.id.size(),
+                      size = (size_ + count + 2 * group_size - 1) / group_size * group_size;
     if (size <= before) return;
     const auto grow = [&](auto& column) {
         // Memory that is never touched costs nothing, and moving to new memory costs more than filling it.
@@ -88,6 +89,7 @@ void Particles::reserve(std::size_t count) {
 void Particles::append(const Particle& particle) {
     columns_.supports[size_] = {};
     columns_.contacts[size_] = {};
+    columns_.island[size_] = {};
     set(size_++, particle);
     id_order_.invalidate();
 }

@@ -26,17 +26,19 @@ struct Ball {
     std::uint32_t slot = 0;
 };
 
-/// What a particle's next step must look into. With none of these set, it is in plain flight.
+/// What a particle's next stage must look into. With none of these set, it is in free flight.
 namespace status {
 inline constexpr std::uint8_t supported = 1;  ///< It may touch a collider.
-inline constexpr std::uint8_t asleep = 2;     ///< See `MotionState::asleep`.
-inline constexpr std::uint8_t in_island = 4;  ///< It carried load against another particle.
+inline constexpr std::uint8_t asleep = 2;     ///< At rest, alone or in an island. No other flag goes with it.
+inline constexpr std::uint8_t in_island = 4;  ///< It had a load from another particle.
 inline constexpr std::uint8_t touching = 8;   ///< It may touch another particle.
 inline constexpr std::uint8_t gone = 16;
+inline constexpr std::uint8_t placed = 32;  ///< It has just been added or set, so it may overlap anything.
+inline constexpr std::uint8_t solved = 64;  ///< Only within a stage: the contact solver has given it its chord.
 /// It has yet to enter the step. If it is born during the step, its flight starts then. Otherwise it is first checked
 /// against the absorbers.
 inline constexpr std::uint8_t pending = 128;
-inline constexpr std::uint8_t fresh = supported | touching, in_contact = in_island | touching;
+inline constexpr std::uint8_t fresh = supported | touching | placed, in_contact = in_island | touching;
 
 /// After a change of the colliders, any particle may touch one, or no longer.
 [[nodiscard]] constexpr std::uint8_t woken(std::uint8_t flags) { return (flags & ~asleep) | supported; }
@@ -44,9 +46,17 @@ inline constexpr std::uint8_t fresh = supported | touching, in_contact = in_isla
 
 /// The colliders with which a particle has a lasting contact that has been logged. Unused places come last.
 struct Supports {
-    std::array<ColliderId, 4> colliders{no_index, no_index, no_index, no_index};
+    static constexpr unsigned capacity = 8;
+
+    std::array<ColliderId, capacity> colliders{no_index, no_index, no_index, no_index,
+                                               no_index, no_index, no_index, no_index};
 
     [[nodiscard]] constexpr bool empty() const { return colliders[0] == no_index; }
+    [[nodiscard]] constexpr bool holds(ColliderId collider) const {
+        bool found = false;
+        for (const ColliderId place : colliders) found |= place == collider;
+        return found;
+    }
 
     /// Returns whether the collider is new, and found a place.
     constexpr bool add(ColliderId collider) {
@@ -58,6 +68,15 @@ struct Supports {
         }
         return false;
     }
+};
+
+/// What the contact solver remembers of a particle, apart from its contacts.
+struct IslandState {
+    ParticleId sleeping_island = no_index;  ///< The lowest id in the island that it sleeps in, if any.
+    float sub_step_rate = 0;                ///< The sub-steps a second that its contacts need.
+    float still_time = 0;                   ///< Seconds for which it has been slow enough to sleep.
+
+    bool operator==(const IslandState&) const = default;
 };
 
 /// A particle's entries in the `ContactCache`.
@@ -76,6 +95,7 @@ struct Columns {
     Column<std::uint8_t> status;
     Column<Supports> supports;
     Column<ContactRange> contacts;
+    Column<IslandState> island;
 
     /// Calls `visit` with each column of each of `all`, side by side.
     template <typename Visit, typename... All>
@@ -95,6 +115,7 @@ struct Columns {
         visit(all.status...);
         visit(all.supports...);
         visit(all.contacts...);
+        visit(all.island...);
     }
 };
 

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint32_t ranks_at_once = 512;
 
 /// Decides whether a particle that had no load joins an island. It does if it touches another slowly or overlaps it.
-/// It also does if it is near an island's particle and a third thing, since that one keeps its path and could crush it.
+/// It also does if it is near an island's particle, which would not pass a blow on until the stage had ended.
 class JoinTest {
 public:
     JoinTest() = default;
@@ -22,12 +22,16 @@ public:
     void consider(const Stage& stage, const ParticlesView& particles, std::uint32_t other) {
         if (joins_ || other == slot_ || (particles.mask[slot_] & particles.mask[other]) == 0) return;
         const unsigned flags = particles.status[slot_] | particles.status[other];
+        if (particles.status[slot_] == status::asleep) {
+            joins_ = (flags & status::in_contact) != 0;
+            return;
+        }
         const Vec3d velocity = particles.velocity_at(slot_) - particles.velocity_at(other);
         const double size = pair_size(particles.radius[slot_], particles.radius[other]);
         // A bullet is left to continuous collision detection, since it would tunnel through the solver's sub-steps.
-        near_island_ |= (flags & status::in_island) != 0 && length(velocity) * stage.duration <= tuning::shear * size;
-        ++neighbours_;
-        joins_ = near_island_ && (neighbours_ > 1 || (particles.status[slot_] & status::supported) != 0);
+        const bool is_bullet = length(velocity) * stage.duration > 2 * tolerance::shear * size;
+        const bool touches = (particles.status[slot_] & (status::touching | status::placed)) == status::touching;
+        joins_ = (flags & status::in_island) != 0 && (touches || !is_bullet);
         if (joins_ || (flags & status::in_contact) == 0) return;
 
         const Vec3d offset = stage.nearest_image(particles.position_at(slot_) - particles.position_at(other));
@@ -35,13 +39,13 @@ public:
         const double gap = (distance - particles.radius[slot_] - particles.radius[other]) / size;
         const Vec3d normal = offset / distance;
         const ContactLaw& law = stage.law(particles.material[slot_], particles.material[other]);
-        joins_ = gap < -tolerance::slop || (gap <= tolerance::pair_linger &&
-                                            abs(dot(velocity, normal)) <= resting_speed(stage, law, normal, true));
+        const double slow = max(resting_speed(stage, size, law.restitution), 2 * hop_speed(stage));
+        joins_ = gap < -tolerance::slop || (gap <= tolerance::pair_breaking_gap && abs(dot(velocity, normal)) <= slow);
     }
 
 private:
-    std::uint32_t slot_ = 0, neighbours_ = 0;
-    bool near_island_ = false, joins_ = false;
+    std::uint32_t slot_ = 0;
+    bool joins_ = false;
 };
 
 /// Sets `marks` to 1 for the ranks that may join. If few particles are in contact, only they and their neighbours may.
@@ -89,9 +93,13 @@ void load_body(SolverBodies& bodies, const ParticlesView& particles, std::uint32
     const std::uint32_t slot = bodies.grid.items()[rank], body = bodies.body_at_rank[rank];
     const BodyState& state = bodies.states[body] = {particles.position_at(slot), particles.radius[slot],
                                                     particles.velocity_at(slot), particles.mass[slot]};
-    bodies.infos[body] = {
-        slot, rank, particles.id[slot], particles.mask[slot], particles.contacts[slot], particles.material[slot]};
+    // Field by field, since a copy of the whole would wait for the stores that make it up.
+    BodyInfo& info = bodies.infos[body];
+    info.slot = slot, info.rank = rank, info.id = particles.id[slot], info.mask = particles.mask[slot];
+    info.contacts = particles.contacts[slot], info.material = particles.material[slot];
+    bodies.flags[body] = {};
     bodies.outcomes[body] = {};
+    bodies.island_of[body] = body;
     const GridSphere start = bodies.grid.near_origin({state.position, state.radius + margins.near(state.radius)});
     bodies.moving[body] = {.velocity = cast<float>(state.velocity),
                            .response = float(spin_response_of(state.radius)),
@@ -103,16 +111,12 @@ void load_body(SolverBodies& bodies, const ParticlesView& particles, std::uint32
 
 }  // namespace
 
-void SolverBodies::select(const SolverContext& context) {
+bool SolverBodies::select(const SolverContext& context) {
     const Stage& stage = context.stage;
     const ParticlesView& particles = context.particles;
-    const SearchMargins margins = context.statistics.search_margins(stage.gravity, stage.duration, stage.dt);
-    // Each sphere holds its particle whether that goes on or is stopped.
+    const SearchMargins margins = context.statistics.search_margins(stage);
     const auto sphere_of = [&](std::size_t slot) {
-        const Vec3d half = particles.velocity_at(slot) * (stage.duration / 2);
-        const double radius = particles.radius[slot];
-        return BoundingSphere{particles.position_at(slot) + half, radius + margins.far(radius) + length(half),
-                              radius == 0};
+        return margins.sphere(stage, particles.position_at(slot), particles.velocity_at(slot), particles.radius[slot]);
     };
     grid.build({particles.id, particles.size}, sphere_of, {stage.periodic}, context.workers);
 
@@ -126,21 +130,36 @@ void SolverBodies::select(const SolverContext& context) {
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-    moving_count = size = starts.back();
-    states.reset(size);
-    infos.reset(size + 1);
-    moving.reset(std::size_t{size} * (1 + Manifold::capacity) + size / SolverTile::size + 1);
-    histories.reset(size);
-    outcomes.reset(size);
-    infos[size] = {};  // Its empty mask pairs it with none.
+    none = starts.back();
+    size = none + 1;
+    // There is room for every body to move to another batch. Memory that is not touched costs nothing.
+    const std::size_t most = 2 * std::size_t{size},
+                      with_colliders = most + std::size_t{size} * (Manifold::capacity + 1);
+    states.reset(most);
+    infos.reset(most);
+    flags.reset(most);
+    outcomes.reset(most);
+    island_of.reset(most);
+    islands.reset(size);
+    moving.reset(with_colliders);
+    histories.reset(with_colliders);
+    infos[none] = {};  // Its empty mask pairs it with none.
+
+    std::atomic<bool> all_awake = true;
     context.workers.for_ranges(particles.size, ranks_at_once, [&](std::size_t first, std::size_t end) {
         std::uint32_t next = starts[first / ranks_at_once];
         for (auto rank = std::uint32_t(first); rank < end; ++rank) {
             const bool taken = body_at_rank[rank] != 0;
-            body_at_rank[rank] = taken ? next++ : size;
-            if (taken) load_body(*this, particles, rank, margins);
+            body_at_rank[rank] = taken ? next++ : none;
+            if (!taken) continue;
+            load_body(*this, particles, rank, margins);
+            const std::uint32_t slot = grid.items()[rank];
+            if (particles.status[slot] != status::asleep) continue;
+            particles.status[slot] = status::supported;
+            if (particles.island[slot].sleeping_island != no_index) all_awake = false;
         }
     });
+    return all_awake;
 }
 
 void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) const {
@@ -164,16 +183,16 @@ void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) co
             if ((infos[a].mask & infos[b].mask) == 0) continue;
             pairs.a[count] = offset_of(a);
             pairs.b[count++] = offset_of(b);
-            scratch.tiles_touched[b / SolverTile::size] = 1;
+            scratch.tiles_touched[(b - first) / SolverTile::size] = 1;
             latest = std::max(latest, b);
         }
         pairs.size = count, last = latest;
     });
 
     tile.touched.clear();
-    scratch.tiles_touched[first / SolverTile::size] = 1;
-    for (std::uint32_t other = first / SolverTile::size; other <= last / SolverTile::size; ++other) {
-        if (std::exchange(scratch.tiles_touched[other], 0) != 0) tile.touched.push_back(other);
+    scratch.tiles_touched[0] = 1;
+    for (std::uint32_t ahead = 0; ahead <= (last - first) / SolverTile::size; ++ahead) {
+        if (std::exchange(scratch.tiles_touched[ahead], 0) != 0) tile.touched.push_back(tile.index + ahead);
     }
     tile.near.assign(take_near(context, pairs, context.stage.duration));
     tile.watched.assign(pairs);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "collision/src/grid.hpp"
 #include "sim/src/colliders/query_batch.hpp"
 #include "sim/src/measure/event_buffer.hpp"
@@ -14,8 +16,7 @@ struct alignas(64) SolverBody {
     Vec3f velocity;
     float response = 0;       ///< See `spin_response`.
     alignas(16) Vec3f rim;    ///< Spin times radius.
-    float weightless = 0;     ///< The fraction of its inertia that comes from mass scaling, and has no weight.
-    alignas(16) Vec3f shift;  ///< In the last sub-step.
+    alignas(16) Vec3f shift;  ///< In the last sub-step. Before that is known, what impacts add to it.
     alignas(16) Vec3f ahead;  ///< Where it will be two sub-steps on, from the origin of the grid.
     float reach = 0;          ///< Its radius plus its speculative margin.
 };
@@ -26,11 +27,12 @@ struct alignas(64) SolverBody {
 }
 [[nodiscard]] constexpr std::uint32_t body_at(std::uint32_t offset) { return offset / offset_of(1); }
 
-/// What only the integration of a particle needs.
+/// What the iterations do not need of a body.
 struct alignas(64) BodyHistory {
-    alignas(16) Vec3f velocity;  ///< Before this sub-step.
+    alignas(16) Vec3f velocity;  ///< Before this sub-step, with its impacts so far.
     alignas(16) Vec3f rim;
     alignas(16) Vec3f travel;  ///< In all the sub-steps so far.
+    float last_impact;         ///< Seconds into the stage.
     alignas(16) Vec3f start;   ///< `ahead` and `reach` at the start of the stage.
     float reach;
 };
@@ -41,22 +43,61 @@ struct BodyStateOf {
     Vec3<Real> position;
     Real radius;
     Vec3<Real> velocity;
-    Real inertia;  ///< The mass with which the solver moves it.
+    Real mass;
 };
 using BodyState = BodyStateOf<double>;
 
 struct BodyInfo {
-    std::uint32_t slot = 0, rank = 0;  ///< Its places among the particles and in the grid.
+    std::uint32_t slot = no_index;  ///< None for a body that has been moved to another batch.
+    std::uint32_t rank = 0;         ///< In the grid.
     ParticleId id = 0;
     Mask mask = 0;
     ContactRange contacts{};
     MaterialIndex material = 0;
 };
 
-struct BodyOutcome {
-    bool loaded = false;   ///< Another particle has pushed it. If not, the solver's result for it is not used.
+/// What has happened to a body in a stage. Contacts set these in any order, so they are apart, and stay in cache.
+struct BodyFlags {
+    bool loaded = false;   ///< Another particle has leant on it.
+    bool struck = false;   ///< It has had an impact with another.
     bool touches = false;  ///< It has a lasting contact with another.
+    bool driven = false;   ///< It is near a moving surface.
+    bool absorbed = false, near_collider = false;
 };
+
+struct BodyOutcome {
+    /// The most sub-steps a second that the contacts that it owns have needed: at once, and if their loads last.
+    float urgent_rate = 0, lasting_rate = 0;
+    float clearance = 0;  ///< A shorter chord needs no sweep against the colliders.
+    std::uint32_t collider_impacts = 0, unlogged_impacts = 0;  ///< The latter are of pairs, if events are only counted.
+};
+
+/// The bodies that pairs connect, directly or not. Nothing passes between two islands within a stage.
+struct Island {
+    /// What it knows of its bodies. Each is the greatest of any of them.
+    enum Greatest : std::uint8_t { sub_step_rate, height, depth, per_radius, mass, per_mass, energy, count };
+
+    std::uint32_t size = 0;
+    std::array<float, count>
+        greatest{};  ///< Heights, depths and masses are relative to its first body's. An energy is m v^2.
+    // After the solve.
+    bool loaded = false;    ///< Whether any of its bodies has leant on another, or had a lasting contact with one.
+    bool moves = false;     ///< Whether any is not still.
+    bool restless = false;  ///< If all are: whether any has not been so for long enough, or a collider moves near it.
+
+    /// About how many sub-steps its slowest vibration under gravity takes. The iterations carry a load through about
+    /// one grain in each, and move a heavy ball the less, the lighter its supports are.
+    [[nodiscard]] float period() const {
+        return ((greatest[height] + greatest[depth]) * greatest[per_radius] + 2) +
+               8 * sqrt(greatest[mass] * greatest[per_mass]);
+    }
+};
+
+/// Sets a flag that other threads may set too, without taking its cache line from them if it is set already.
+inline void raise_flag(bool& flag) {
+    const std::atomic_ref shared(flag);
+    if (!shared.load(std::memory_order_relaxed)) shared.store(true, std::memory_order_relaxed);
+}
 
 /// Memory that one thread reuses.
 struct alignas(128) SolverScratch {
@@ -79,27 +120,46 @@ struct SolverContext {
     std::span<SolverScratch> scratches;
     /// For each cached contact between particles, the other one, until it is known to go on. Readable for a group more.
     Buffer<ParticleId>& partners;
-    bool has_rolling_friction;
+    bool has_rolling_friction, keeps_events;
 
     [[nodiscard]] SolverScratch& scratch() const { return scratches[workers.current()]; }
     [[nodiscard]] EventBuffer& events() const { return event_buffers.mine(workers); }
 };
 
-/// The particles that the solver takes in one stage, in the order of their cells and ids.
+/// The particles that the solver takes in one stage, in the order of their cells and ids. Islands that need other
+/// sub-steps than the largest one are then moved to the end.
 struct SolverBodies {
-    std::uint32_t size = 0;  ///< As an index, it stands for any other particle.
+    std::uint32_t size = 0;
+    std::uint32_t none = 0;  ///< The index of a body that stands for any particle that the solver does not take.
     Grid grid;               ///< Of all the particles.
     Buffer<std::uint32_t> body_at_rank;
 
     Buffer<BodyState> states;
     Buffer<BodyInfo> infos;
     Buffer<BodyHistory> histories;
+    Buffer<BodyFlags> flags;
     Buffer<BodyOutcome> outcomes;
-    Buffer<SolverBody> moving;  ///< The particles, and then the points of colliders.
+    Buffer<std::uint32_t> island_of;  ///< While pairs are being found, its parent in a union-find forest.
+    Buffer<Island> islands;           ///< Each under the index of its first body.
+    Buffer<SolverBody> moving;        ///< The particles, and then the points of colliders.
     std::uint32_t moving_count = 0;
 
-    /// Chooses the particles that lean on each other, or are about to, and loads them.
-    void select(const SolverContext& context);
+    /// Chooses the particles that lean on each other, or are about to, and loads them. Returns false if one of them
+    /// belongs to a sleeping island, which must wake first.
+    [[nodiscard]] bool select(const SolverContext& context);
+
+    /// Whether the solver's result for a body is used. If not, it is left to the time-of-impact solver, which is exact.
+    [[nodiscard]] bool moves(std::uint32_t body) const {
+        return flags[body].loaded || (flags[body].struck && islands[island_of[body]].loaded);
+    }
+
+    /// Calls `visit(body, slot)` for each of a tile's particles.
+    template <typename Visit>
+    void for_each(const SolverTile& tile, const Visit& visit) const {
+        for (std::uint32_t body = tile.first; body < tile.end; ++body) {
+            if (infos[body].slot != no_index) visit(body, infos[body].slot);
+        }
+    }
 
     /// Broad phase: lists the pairs from a tile's bodies to later ones.
     void find_pairs(const SolverContext& context, SolverTile& tile) const;

@@ -15,6 +15,7 @@ std::uint32_t add_groups(const SolverContext& context, SolverTile& tile, std::si
     const std::size_t first = tile.flags.size(), size = first + count;
     tile.flags.resize(size);
     tile.groups.resize(size);
+    tile.may_strike.resize(size);
     tile.rolling.resize(context.has_rolling_friction ? size : 0);
     return std::uint32_t(first);
 }
@@ -58,6 +59,7 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
     // Room for a usual tile from the start. Growing by steps would leave the heap full of holes.
     tile.groups.reset((tile.end - tile.first) / 10);
     tile.flags.clear();
+    tile.may_strike.clear();
     tile.collider_contacts.clear();
     tile.contacts = 0;
     add_groups(context, tile, 0);

@@ -15,7 +15,18 @@ struct OneLaneOfGroup {
 };
 
 /// Of a lane that changes nothing.
-constexpr ContactGeometry<double> idle_geometry{{1, 0, 0}, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+constexpr ContactGeometry<double> idle_geometry{{1, 0, 0}, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
+
+/// Whether a point is on an edge that a ball does not touch, and that hardly rises above a nearer face. The faces that
+/// lead up to it have been dropped as seams, so its constraint would be a step in a smooth chute.
+bool is_low_edge(const TaggedNearest& point, const Manifold& near, double radius) {
+    if (point.curvature <= 0 || point.distance <= (1 + tolerance::slop) * radius) return false;
+    return std::ranges::any_of(near.begin(), &point, [&](const TaggedNearest& face) {
+        const double height = face.distance - point.distance * dot(point.normal, face.normal);
+        const double ahead = point.distance * length(cross(point.normal, face.normal));
+        return face.curvature <= 0 && height < tuning::low_edge_slope * ahead;
+    });
+}
 
 /// Fills in the constraints of one tile.
 class ConstraintBuilder {
@@ -25,6 +36,9 @@ public:
 
     void build(double* sweep_radii) {
         tile_.impacts.clear();
+        tile_.removals.clear();
+        tile_.deepest_overlap = 0;
+        tile_.struck_until = 0;
         tile_.impulse_sums.clear();
         tile_.static_body = add_body({});
         find_collider_contacts(sweep_radii);
@@ -39,8 +53,9 @@ public:
         for (std::uint32_t group = 0; group < tile_.flags.size(); ++group) {
             if (group + 1 < tile_.flags.size()) prefetch(&tile_.groups[group + 1]);
             GroupFlags& flags = tile_.flags[group];
-            with_simd(
-                [&](auto simd) { fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), flags); });
+            tile_.may_strike[group] = with_simd([&](auto simd) {
+                return fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), flags);
+            });
             for_lanes(flags.odd, [&](unsigned lane) { review_pair({group, lane}); });
             idle_spare_lanes(group);
         }
@@ -56,7 +71,6 @@ public:
         BodyState moved = bodies_.states[a];
         moved.position += cast<double>(bodies_.histories[a].travel - bodies_.histories[b].travel);
         fill(place, pair_geometry(stage_, moved, bodies_.states[b]), law_of(a, bodies_.infos[b].material), {});
-        review_pair(place);
     }
 
 private:
@@ -64,6 +78,7 @@ private:
     std::uint32_t add_body(const SolverBody& body) {
         const std::uint32_t index = std::atomic_ref(bodies_.moving_count).fetch_add(1, std::memory_order_relaxed);
         bodies_.moving[index] = body;
+        bodies_.histories[index] = {body.velocity, body.rim, {}, 0, {}, 0};
         return offset_of(index);
     }
 
@@ -71,49 +86,69 @@ private:
         return stage_.law(bodies_.infos[body].material, other);
     }
 
-    /// How far off a collider may be that a body comes to touch.
-    [[nodiscard]] double collider_range(const BodyState& state, const Margins& margins) const {
+    /// Distances from a body's centre.
+    struct ColliderSearch {
+        double range;   ///< How far off a collider may be that the body comes to touch.
+        double seen;    ///< All the moving colliders that come this near have been seen.
+        double travel;  ///< None of those goes further.
+    };
+
+    [[nodiscard]] ColliderSearch collider_search(const BodyState& state, const Margins& margins) const {
         const double own = margins.radius + length(state.velocity) * stage_.duration;
-        double margin = max(max(2 * tuning::watch_margin * state.radius, step_fall_), margins.touch);
-        visit_kinematic_bodies(stage_, {state.position, {}, own + margin}, 0, [&](const KinematicBody& body) {
-            if (body.moves && !body.senses && body.travel < infinity)
-                margin = max(margin, min(body.travel, tuning::largest_collider_margin * state.radius));
+        const double seen = own + max(max(tuning::collider_margin * state.radius, step_fall_), margins.touch);
+        ColliderSearch search{seen, seen, 0};
+        visit_kinematic_bodies(stage_, {state.position, {}, seen}, 0, [&](const KinematicBody& body) {
+            if (!body.moves || body.senses) return;
+            search.travel = max(search.travel, body.travel);
+            if (body.travel < infinity)
+                search.range =
+                    max(search.range, own + min(body.travel, tuning::largest_collider_margin * state.radius));
         });
-        return own + margin;
+        return search;
     }
 
     void find_collider_contacts(double* sweep_radii) {
         const ParticlesView& particles = context_.particles;
         QueryBatch& batch = scratch_.batch;
         std::array<Mask, SolverTile::size> masks;
+        std::array<ColliderSearch, SolverTile::size> searches;
         const std::span balls = batch.reset(tile_.end - tile_.first);
         for (std::uint32_t index = 0; index < balls.size(); ++index) {
             const BodyState& state = bodies_.states[tile_.first + index];
             const BodyInfo& info = bodies_.infos[tile_.first + index];
-            const Margins margins(stage_, {.radius = state.radius}, state.position);
-            const double range = collider_range(state, margins);
-            balls[index] = ball_around(stage_, state.position, range);
+            searches[index] = collider_search(state, Margins(stage_, {.radius = state.radius}, state.position));
+            balls[index] = ball_around(stage_, state.position, searches[index].range);
             masks[index] = info.mask;
             context_.cache.prefetch_range(info.contacts.first);
             prefetch(&context_.partners[info.contacts.first]);
-            sweep_radii[info.slot] = margins.sweep_radius(range, max(tuning::give * state.radius, margins.slack));
         }
         batch.find_near(stage_, masks);
 
+        bodies_.for_each(tile_, [&](std::uint32_t body, std::uint32_t slot) {
+            prefetch(&particles.supports[batch.is_alone(body - tile_.first) ? 0 : slot]);
+        });
         scratch_.collider_contacts.clear();
-        for (std::uint32_t index = 0; index < balls.size(); ++index) {
-            const std::uint32_t body = tile_.first + index, slot = bodies_.infos[body].slot;
-            if (batch.is_alone(index) && particles.supports[slot].empty()) continue;
-            const Ball ball = particles.ball_at(slot);
-            const Vec3d& position = bodies_.states[body].position;
-            const Margins margins(stage_, ball, position);
-            const Manifold near = batch.near(stage_, index, margins.slack, ball.mask);
-            end_lost_supports(stage_, ball, position, near, particles.supports[slot], context_.events());
-            if (near.count == 0) continue;
-            sweep_radii[slot] =
-                margins.sweep_radius(near.items[0].distance, max(tuning::give * ball.radius, margins.slack));
-            for (const TaggedNearest& surface : near) scratch_.collider_contacts.emplace_back(body, surface);
-        }
+        bodies_.for_each(tile_, [&](std::uint32_t body, std::uint32_t slot) {
+            const std::uint32_t index = body - tile_.first;
+            const BodyState& state = bodies_.states[body];
+            const Margins margins(stage_, {.radius = state.radius}, state.position);
+            auto [nearest, seen, travel] = searches[index];
+            if (!batch.is_alone(index) || (particles.status[slot] & status::supported) != 0) {
+                bodies_.flags[body].near_collider = true;
+                const Manifold near = batch.near(stage_, index, margins.slack, masks[index]);
+                end_lost_supports(stage_, particles.ball_at(slot), state.position, near, particles.supports[slot],
+                                  context_.events());
+                for (const TaggedNearest& surface : near) {
+                    if (!is_low_edge(surface, near, state.radius))
+                        scratch_.collider_contacts.emplace_back(body, surface);
+                }
+                if (near.count > 0) nearest = near.items[0].distance;
+            }
+            sweep_radii[slot] = margins.sweep_radius(nearest, max(tuning::collider_sink * state.radius, margins.slack));
+            if (!batch.is_near_absorber(index))
+                bodies_.outcomes[body].clearance =
+                    float(min(nearest - travel, seen) - sweep_radii[slot] - margins.touch);
+        });
     }
 
     void idle_spare_lanes(std::uint32_t group) {
@@ -123,35 +158,38 @@ private:
         }
     }
 
-    /// Gives a normal to centres that coincide, and notes an impact.
+    [[nodiscard]] bool is_placed(std::uint32_t body) const {
+        return (context_.particles.status[bodies_.infos[body].slot] & status::placed) != 0;
+    }
+
+    void mark_initial(ContactLane place) {
+        tile_.flags[place.group].initial |= 1U << place.lane;
+        tile_.groups[place.group].rest_speed[place.lane] = float(infinity);
+    }
+
+    /// For a pair that overlaps: finds out whether that is from birth, and gives a normal to centres that coincide.
     void review_pair(ContactLane place) {
         ContactGroup& group = tile_.groups[place.group];
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
-        const ContactGeometry contact = pair_geometry(stage_, bodies_.states[a], bodies_.states[b]);
-        if (contact.coincides()) {
-            const Vec3d normal = parting_direction(stage_, bodies_.infos[a].id, bodies_.infos[b].id);
-            for (int axis = 0; axis < 3; ++axis) group.normal[axis][place.lane] = float(normal[axis]);
-        } else if ((tile_.flags[place.group].is_cached >> place.lane & 1) == 0 && !is_scaled(a) && !is_scaled(b)) {
-            note_impact({place, {no_index}}, contact, law_of(a, bodies_.infos[b].material));
-        }
-    }
-
-    [[nodiscard]] bool is_scaled(std::uint32_t body) const {
-        return bodies_.states[body].inertia != context_.particles.mass[bodies_.infos[body].slot];
+        if ((tile_.flags[place.group].initial >> place.lane & 1) != 0 || is_placed(a) || is_placed(b))
+            mark_initial(place);
+        if (!pair_geometry(stage_, bodies_.states[a], bodies_.states[b]).coincides()) return;
+        const Vec3d normal = parting_direction(stage_, bodies_.infos[a].id, bodies_.infos[b].id);
+        for (int axis = 0; axis < 3; ++axis) group.normal[axis][place.lane] = float(normal[axis]);
     }
 
     /// A collider's triangles come and go, so its cached contact is known by its normal. Each is given out once.
-    [[nodiscard]] std::optional<CachedContact> take_cached(ContactRange range, const TaggedNearest& wall) const {
-        CachedContact* best = nullptr;
+    [[nodiscard]] const CachedContact* take_cached(std::uint32_t body, const TaggedNearest& wall) {
+        if (std::exchange(taken_by_, body) != body) taken_.clear();
+        const CachedContact* best = nullptr;
         double likeness = tuning::same_normal;
-        for (CachedContact& cached : context_.cache.of(range)) {
+        for (const CachedContact& cached : context_.cache.of(bodies_.infos[body].contacts)) {
             const double alike = dot(cast<double>(cached.normal), wall.normal);
-            if (!cached.pair && cached.other == wall.tag.collider && alike > likeness) best = &cached, likeness = alike;
+            if (!cached.pair && cached.other == wall.tag.collider && alike > likeness &&
+                std::ranges::count(taken_, &cached) == 0)
+                best = &cached, likeness = alike;
         }
-        if (best == nullptr) return std::nullopt;
-        const CachedContact taken = *best;
-        best->normal = {};
-        return taken;
+        return taken_.emplace_back(best);
     }
 
     /// Makes the touched point of a moving collider or a belt the second body of a contact. Returns its velocity.
@@ -170,7 +208,8 @@ private:
         const Vec3d rim = (start.spin + end.spin) * (state.radius / 2);
         const Vec3d velocity = carried + stage_.belt_velocity(surface, wall.normal) + cross(wall.normal, rim);
         tile_.groups[place.group].b[place.lane] =
-            add_body({cast<float>(velocity), 0, cast<float>(rim), 0, cast<float>(carried * sub_step_), {}});
+            add_body({cast<float>(velocity), 0, cast<float>(rim), cast<float>(carried * sub_step_), {}});
+        bodies_.flags[body_at(tile_.groups[place.group].a[place.lane])].driven = true;
         return carried;
     }
 
@@ -181,27 +220,25 @@ private:
         const ContactGeometry contact =
             collider_geometry(stage_, state, wall, add_moving_point(link.place, state, wall));
         const ContactLaw& law = law_of(body, surface.material);
-        const std::optional<CachedContact> cached = take_cached(bodies_.infos[body].contacts, wall);
-        fill(link.place, contact, law, cached.value_or(CachedContact{}));
-        if (!cached && !is_scaled(body)) note_impact(link, contact, law);
+        const CachedContact* cached = take_cached(body, wall);
+        fill(link.place, contact, law, cached != nullptr ? *cached : CachedContact{});
+        if (contact.gap < -tolerance::slop * contact.size && (cached != nullptr ? cached->initial : is_placed(body))) {
+            mark_initial(link.place);
+        } else if (cached == nullptr && surface.sticking > 0 &&
+                   !context_.particles.supports[bodies_.infos[body].slot].holds(wall.tag.collider)) {
+            tile_.groups[link.place.group].rest_speed[link.place.lane] = 0;  // Even a slow first touch may stick.
+        }
         if (surface.measures_load) tile_.impulse_sums.push_back({link});
-    }
-
-    void note_impact(const SolverTile::ColliderContact& link, const ContactGeometry<double>& contact,
-                     const ContactLaw& law) {
-        if (!contact.closes(stage_.duration) || contact.approach <= resting_speed(stage_, law, contact.normal, true))
-            return;
-        tile_.impacts.push_back(
-            {link, float(max(contact.gap, 0.0) / contact.approach), float(contact.approach), float(law.restitution)});
     }
 
     void fill(ContactLane place, const ContactGeometry<double>& contact, const ContactLaw& law,
               const CachedContact& cached) {
         ContactGroup& group = tile_.groups[place.group];
         RollingGroup* rolling = tile_.rolling_of(place.group);
+        tile_.may_strike[place.group] |= LaneSet(contact.mass_ratio_a > 0) << place.lane;
         put_law(law, group, rolling, place.lane);
         put_forces(cached, 1, group, rolling, place.lane);
-        write_constraint(contact, sub_step_, group, rolling, OneLaneOfGroup{place.lane});
+        write_constraint(stage_, contact, sub_step_, group, rolling, OneLaneOfGroup{place.lane});
     }
 
     const SolverContext& context_;
@@ -209,7 +246,9 @@ private:
     SolverBodies& bodies_;
     SolverTile& tile_;
     SolverScratch& scratch_;
-    double sub_step_ = stage_.duration / tuning::sub_steps, step_fall_ = length(stage_.gravity) * square(stage_.dt);
+    double sub_step_ = stage_.duration / tile_.sub_steps, step_fall_ = length(stage_.gravity) * square(stage_.duration);
+    std::uint32_t taken_by_ = no_index;
+    std::vector<const CachedContact*> taken_;  ///< By that body.
     const KinematicBody* placed_body_ = nullptr;
     std::array<KinematicState, 2> placements_{};  ///< Of that kinematic body, at the start and the end of the stage.
 };

@@ -11,12 +11,9 @@ template <typename Real>
 struct ContactGeometry {
     Vec3<Real> normal;
     Real gap, curvature, size;
-    Real approach;
     Real mass_ratio_a, mass_ratio_b, mass;
     Real response_a, response_b, lever_a, lever_b;
 
-    /// Whether it closes within some time, and by more than the slop.
-    [[nodiscard]] auto closes(double time) const { return max(gap, size * tolerance::slop) < approach * time; }
     /// Whether a pair's centres are too near to give a direction, which leaves the normal short of unit length.
     [[nodiscard]] auto coincides() const { return length_squared(normal) < 1 - 1e-9; }
 };
@@ -27,16 +24,15 @@ template <typename Real>
     Vec3<Real> offset = a.position - b.position;
     if (stage.wraps()) offset = stage.nearest_image(offset);
     const Real distance = length(offset), reach = a.radius + b.radius, per_reach = 1.0 / reach;
-    const Real curvature = 1.0 / max(distance, reach * tuning::coincident), per_mass = 1.0 / (a.inertia + b.inertia);
+    const Real curvature = 1.0 / max(distance, reach * tuning::coincident), per_mass = 1.0 / (a.mass + b.mass);
     const Vec3<Real> normal = offset * curvature;
     return {.normal = normal,
             .gap = distance - reach,
             .curvature = min(curvature, per_reach * tuning::most_pair_curvature),
             .size = pair_size(a.radius, b.radius),
-            .approach = dot(b.velocity - a.velocity, normal),
-            .mass_ratio_a = b.inertia * per_mass,
-            .mass_ratio_b = a.inertia * per_mass,
-            .mass = a.inertia * b.inertia * per_mass,
+            .mass_ratio_a = b.mass * per_mass,
+            .mass_ratio_b = a.mass * per_mass,
+            .mass = a.mass * b.mass * per_mass,
             .response_a = spin_response_of(a.radius),
             .response_b = spin_response_of(b.radius),
             .lever_a = b.radius * per_reach,
@@ -55,21 +51,21 @@ template <typename Real>
             .gap = wall.distance - radius,
             .curvature = state.radius > 0 ? clamp(wall.curvature * (1 - along), -most, most) : 0,
             .size = radius,
-            .approach = dot(carried - state.velocity, wall.normal),
             .mass_ratio_a = 1,
             .mass_ratio_b = 0,
-            .mass = state.inertia,
+            .mass = state.mass,
             .response_a = spin_response_of(state.radius),
             .response_b = 0,
             .lever_a = 1,
             .lever_b = 1};
 }
 
-/// Writes a contact's constraint, and turns the cached forces that its lane holds into impulses.
+/// Writes a contact's constraint. Its lane holds its cached forces, which become impulses, and its restitution, which
+/// becomes its resting threshold.
 /// `lane.get(lanes)` and `lane.put(lanes, value)` convert from and to float.
 template <typename Real, typename Lane>
-inline void write_constraint(const ContactGeometry<Real>& contact, double sub_step, ContactGroup& group,
-                             RollingGroup* rolling, const Lane& lane) {
+inline void write_constraint(const Stage& stage, const ContactGeometry<Real>& contact, double sub_step,
+                             ContactGroup& group, RollingGroup* rolling, const Lane& lane) {
     const Real per_force = sub_step / contact.mass;
     const auto scale = [&](Lanes& force) { lane.put(force, lane.get(force) * per_force); };
     const Real turn_a = contact.mass_ratio_a * contact.response_a, turn_b = contact.mass_ratio_b * contact.response_b;
@@ -80,6 +76,8 @@ inline void write_constraint(const ContactGeometry<Real>& contact, double sub_st
     lane.put(group.mass_ratio_b, contact.mass_ratio_b);
     lane.put(group.tangent_mass, 1.0 / (turn_a + turn_b + 1.0));
     lane.put(group.slop, contact.size * tolerance::slop);
+    lane.put(group.rest_speed, resting_speed(stage, contact.size, lane.get(group.rest_speed)));
+    lane.put(group.push_rate, stage.push_out_speed(contact.size) / contact.size);
     lane.put(group.max_impulse, Real(0.0));
     scale(group.normal_impulse);
     for (Lanes& tangent_impulse : group.tangent_impulse) scale(tangent_impulse);

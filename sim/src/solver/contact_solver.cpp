@@ -1,5 +1,7 @@
 #include "sim/src/solver/contact_solver.hpp"
 
+#include <atomic>
+
 namespace carom::engine {
 namespace {
 
@@ -15,51 +17,106 @@ void list_partners(const SolverContext& context) {
 
 }  // namespace
 
-void ContactSolver::find_contacts(const Stage& stage, const ParticlesView& particles, const StepStatistics& statistics,
-                                  ContactCache& cache, EventBuffers& event_buffers, const Workers& workers) {
+bool ContactSolver::select(const Stage& stage, const ParticlesView& particles, const StepStatistics& statistics,
+                           ContactCache& cache, EventBuffers& event_buffers, const Workers& workers) {
     context_.reset();
-    bodies_.size = 0;
-    if (statistics.in_contact == 0 && cache.contacts.empty()) return;
+    tiles_.clear();
+    has_sleepers_ = statistics.asleep > 0;
+    most_sleep_ = statistics.asleep > particles.size / 2;
+    if (statistics.in_contact == 0 && cache.contacts.empty()) return true;
 
     scratches_.resize(workers.count());
     const bool rolls = std::ranges::any_of(stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
-    const SolverContext& context = context_.emplace(
-        SolverContext{stage, particles, statistics, cache, event_buffers, workers, scratches_, partners_, rolls});
-    statuses_.reset(particles.size + group_size);
-    std::fill_n(statuses_.data(), particles.size, 0);
-    sweep_radii_.reset(particles.size + group_size);
-    for (Buffer<double>& column : chord_velocities_) column.reset(particles.size + group_size);
-
-    bodies_.select(context);
-    tiles_.resize((bodies_.size + SolverTile::size - 1) / SolverTile::size);
-    workers.for_ranges(bodies_.size, SolverTile::size, [&](std::size_t first, std::size_t end) {
-        SolverTile& tile = tiles_[first / SolverTile::size];
-        tile.first = std::uint32_t(first), tile.end = std::uint32_t(end);
-        bodies_.find_pairs(context, tile);
-    });
-    scale_masses(context, bodies_, tiles_);
-    list_partners(context);
-    workers.for_each(tiles_.size(),
-                     [&](std::size_t tile) { build_constraints(context, bodies_, tiles_[tile], motion()); });
+    context_.emplace(SolverContext{stage, particles, statistics, cache, event_buffers, workers, scratches_, partners_,
+                                   rolls, event_buffers.all()[0].keeps});
+    return bodies_.select(*context_);
 }
 
-void ContactSolver::solve() {
+double ContactSolver::longest_stage() const {
+    if (!context_) return infinity;
+    const auto part_of = [&](std::size_t first, std::size_t end) {
+        Extremes part;
+        for (const BodyState& state : bodies_.states.all().subspan(first, end - first))
+            part.include(state.radius, state.velocity);
+        return part;
+    };
+    return reduce_ranges<Extremes>(bodies_.none, context_->workers, part_of)
+        .longest_stage(context_->stage.gravity_size);
+}
+
+void ContactSolver::find_contacts() {
+    if (!context_) return;
+    const ParticlesView& particles = context_->particles;
+    statuses_.reset(particles.size + group_size);
+    for (std::size_t slot = 0; slot < particles.size; ++slot) statuses_[slot] = particles.status[slot] & status::asleep;
+    are_clear_.reset(particles.size);
+    sweep_radii_.reset(particles.size + group_size);
+    for (Buffer<double>& column : chord_velocities_) column.reset(particles.size + group_size);
+    if (has_sleepers_) std::fill_n(sweep_radii_.data(), particles.size, 0.0);
+
+    find_islands(*context_, bodies_, tiles_);
+    list_partners(*context_);
+    for_tiles([&](SolverTile& tile) { build_constraints(*context_, bodies_, tile, motion()); });
+}
+
+bool ContactSolver::solve() {
+    if (!context_) return true;
+    iterate(*context_, bodies_, tiles_.all());
+    const auto can_improve = [](const SolverTile& tile) {
+        return tile.too_coarse && tile.sub_steps < tuning::most_sub_steps;
+    };
+    if (std::ranges::none_of(tiles_.all(), can_improve)) return true;
+    for_tiles([&](const SolverTile& tile) { store_rates(*context_, bodies_, tile, true); });
+    return false;
+}
+
+bool ContactSolver::has_missed_contacts() {
+    if (!context_) return false;
+    std::atomic<bool> missed = false;
+    for_tiles([&](const SolverTile& tile) {
+        if (has_missed_contact(*context_, bodies_, tile)) missed.store(true, std::memory_order_relaxed);
+    });
+    return missed;
+}
+
+void ContactSolver::commit() {
     if (!context_) return;
     const SolverContext& context = *context_;
-    iterate(context, bodies_, tiles_);
-    end_contacts(context, tiles_);
-    context.workers.for_each(tiles_.size(), [&](std::size_t tile) {
-        cache_contacts(context, bodies_, tiles_[tile]);
-        log_impacts(context, bodies_, tiles_[tile]);
-        report_loads(context, bodies_, tiles_[tile]);
-        store_motion(context, bodies_, tiles_[tile], motion());
+    if (std::ranges::any_of(tiles_.all(), &SolverTile::too_coarse)) ++context.events().totals.capped;
+    end_contacts(context, tiles_.all());
+    for_tiles([&](const SolverTile& tile) {
+        cache_contacts(context, bodies_, tile);
+        log_impacts(context, bodies_, tile);
+        report_loads(context, bodies_, tile);
+        store_rates(context, bodies_, tile, false);
+        time_stillness(context, bodies_, tile);
+        store_motion(context, bodies_, tile, motion());
     });
 }
 
 SolvedMotion ContactSolver::motion() const {
-    if (bodies_.size == 0) return {this};
+    if (tiles_.size() == 0) return {this, has_sleepers_, most_sleep_};
     const auto& [x, y, z] = chord_velocities_;
-    return {this, statuses_.data(), {x.data(), y.data(), z.data()}, sweep_radii_.data()};
+    return {this,
+            has_sleepers_,
+            most_sleep_,
+            statuses_.data(),
+            {x.data(), y.data(), z.data()},
+            sweep_radii_.data(),
+            are_clear_.data()};
+}
+
+void ContactSolver::finish() {
+    if (!context_) return;
+    for (const SolverTile& tile : tiles_.all()) {
+        for (const auto& [body, event, load] : tile.removals) {
+            std::uint8_t& flags = context_->particles.status[bodies_.infos[body].slot];
+            if (!bodies_.moves(body) || std::exchange(flags, status::gone) == status::gone) continue;
+            context_->events().add(event);
+            if (load) context_->events().add(*load);
+        }
+    }
+    put_to_sleep(*context_, bodies_, tiles_.all());
 }
 
 }  // namespace carom::engine

@@ -4,18 +4,18 @@
 
 namespace carom::engine {
 
-Vec3d ContactSolver::free_place(const Stage& stage, const Ball& ball, const ParticleState& state, const Ball& presser,
-                                const ParticleState& pressing) const {
+Vec3d ContactSolver::free_place(const Stage& stage, const Ball& ball, const ParticleState& state, const Ball& pusher,
+                                const ParticleState& pusher_state) const {
     const auto image_of = [&](const Vec3d& point) {
         return state.position + stage.nearest_image(point - state.position);
     };
     const double left = stage.duration - state.time,
-                 range = tuning::depenetration_range * ball.radius + length(pressing.chord_velocity) * left;
-    Vec3d place = state.position + pressing.chord_velocity * left;
+                 range = tuning::depenetration_range * ball.radius + length(pusher_state.chord_velocity) * left;
+    Vec3d place = state.position + pusher_state.chord_velocity * left;
     std::vector<BoundingSphere> others;
     const auto add_body = [&](std::uint32_t /*query*/, std::uint32_t rank) {
         const std::uint32_t body = bodies_.body_at_rank[rank];
-        if ((bodies_.infos[body].mask & ball.mask) == 0 || bodies_.infos[body].slot == presser.slot) return;
+        if ((bodies_.infos[body].mask & ball.mask) == 0 || bodies_.infos[body].slot == pusher.slot) return;
         const Vec3d end = image_of(bodies_.states[body].position + cast<double>(bodies_.histories[body].travel));
         // The solver has kept a body's own place free.
         if (bodies_.infos[body].slot == ball.slot) {
@@ -24,11 +24,11 @@ Vec3d ContactSolver::free_place(const Stage& stage, const Ball& ball, const Part
             others.push_back({end, bodies_.states[body].radius + ball.radius});
         }
     };
-    if (bodies_.size > 0) {
+    if (context_ && bodies_.none > 0) {
         const GridQuery query{bodies_.grid.convert({state.position, range}), ball.radius == 0};
         bodies_.grid.scan({&query, 1}, bodies_.grid.limits(), add_body);
     }
-    others.push_back({image_of(position_at(pressing, stage.duration)), presser.radius + ball.radius});
+    others.push_back({image_of(position_at(pusher_state, stage.duration)), pusher.radius + ball.radius});
 
     const Margins margins(stage, ball, state.position);
     const Manifold walls = find_manifold(stage, state.position, state.time, range, margins.slack, ball.mask);
@@ -46,7 +46,7 @@ Vec3d ContactSolver::free_place(const Stage& stage, const Ball& ball, const Part
         double depth = 0;
         for (const BoundingSphere& other : others) depth = max(depth, other.radius - length(place - other.centre));
         if (depth < least_depth) best = place, least_depth = depth;
-        if (depth <= tolerance::slop * pair_size(ball.radius, presser.radius)) break;
+        if (depth <= tolerance::slop * pair_size(ball.radius, pusher.radius)) break;
         for (const BoundingSphere& other : others) {
             const double distance = length(place - other.centre);
             if (distance < other.radius && distance > 0)

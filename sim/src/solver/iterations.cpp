@@ -6,70 +6,119 @@
 namespace carom::engine {
 namespace {
 
-SubStep sub_step_of(const Stage& stage) {
-    const double duration = stage.duration / tuning::sub_steps;
-    const double exposure = stage.fall(duration).gain * stage.duration / tuning::sub_steps;
+SubStep sub_step_of(const SolverContext& context, const SolverTile& tile) {
+    const Stage& stage = context.stage;
+    const double duration = stage.duration / tile.sub_steps, exposure = stage.fall(duration).mean_ratio * duration;
+    const double stiff_radius = jam_frequency(1, tile.sound_speed) * duration / tile.spring_phase();
     return {.duration = float(duration),
             .gravity = cast<float>(stage.gravity * exposure),
+            .fall_speed = float(stage.gravity_size * exposure),
             .drag = float(stage.drag * exposure),
-            .least_push = float(stage.push_out_speed(0)),
-            .push_per_slop = float(tolerance::push_out / tolerance::slop / stage.dt),
-            .converged = float(tuning::converged / stage.duration)};
+            .spring_phase = tile.spring_phase(),
+            .hardening = tile.hardening(),
+            .stiff_slop = float(stiff_radius * tolerance::slop),
+            .elastic_limit = float(square(jam_frequency(1, tile.sound_speed) * tolerance::slop) * duration),
+            .softens = context.statistics.largest_radius > stiff_radius,
+            .converged = float(tuning::converged / duration)};
 }
 
-/// What an iteration leaves unsolved acts as a spring, and makes a struck chain rebound. So a tile that has not
-/// converged is iterated again: a few times if it is full, and to the end if it has few contacts, since that is cheap.
-void solve_tile(Pass pass, const SubStep& step, const SolverTile& tile, SolverBody* bodies) {
-    const double cost = (pass == Pass::biased ? tuning::biased_iteration_cost : tuning::relaxed_iteration_cost) *
-                        square(double(tile.contacts));
-    for (unsigned iteration = 1; iteration <= tuning::most_iterations; ++iteration) {
-        const unsigned unconverged = with_simd([&](auto simd) {
-            return solve_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), bodies);
-        });
-        if (unconverged <= cost * iteration) return;
-        if (pass == Pass::relax) pass = Pass::again;
+/// Takes the tiles of one batch through their passes: the warm start, two for each sub-step, and one to read the
+/// result.
+class Batch {
+public:
+    Batch(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles)
+        : context_(context), bodies_(bodies), tiles_(tiles), step_(sub_step_of(context, tiles[0])) {}
+
+    [[nodiscard]] unsigned passes() const { return 2 + 2 * tiles_[0].sub_steps; }
+
+    /// A tile's bodies are integrated by the first or the last task of a pass that touches them.
+    void perform(const TileScheduler::Task& task, unsigned pass) const {
+        SolverTile& tile = tiles_[task.tile];
+        const auto integrate = [&](Integration what) {
+            for (const TileScheduler::Ticket& ticket : task.tickets) {
+                if (what == Integration::first_velocities ? ticket.is_first() : ticket.is_last())
+                    integrate_tile(what, tiles_[ticket.tile]);
+            }
+        };
+        if (pass == 0) {
+            integrate(Integration::first_velocities);
+            solve(Pass::warm_start, step_, tile);
+        } else if (pass + 1 == passes()) {
+            classify_tile(context_, bodies_, tile);
+            measure_errors(context_, bodies_, tile);
+            find_moving_islands(context_, bodies_, tile);
+        } else if (pass % 2 == 1) {
+            find_and_resolve_impacts(task, pass / 2);
+            solve(tile.is_small ? Pass::biased : Pass::normals, step_, tile);
+            integrate(Integration::positions);
+        } else {
+            const bool last = pass + 2 == passes();
+            SubStep step = step_;
+            if (last) step.release = tuning::last_release / step.duration;
+            solve(Pass::relax, step, tile);
+            add_to_impulse_sums(bodies_, tile);
+            integrate(last ? Integration::last_travel : Integration::next_velocities);
+        }
     }
-}
+
+private:
+    void find_and_resolve_impacts(const TileScheduler::Task& task, unsigned sub_step) const {
+        SolverTile& tile = tiles_[task.tile];
+        // The search for near pairs looks two sub-steps ahead, which holds unless a hard impact changes a path.
+        const auto was_struck = [&](const TileScheduler::Ticket& ticket) {
+            return tiles_[ticket.tile].struck_until > sub_step;
+        };
+        if (sub_step > 0 && (sub_step % 2 == 0 || std::ranges::any_of(task.tickets, was_struck)))
+            add_near_pairs(context_, bodies_, tile);
+        for (unsigned round = 0; round < tuning::most_impact_rounds; ++round) {
+            if (!resolve_impacts(context_, bodies_, tile, sub_step, round > 0 || tile.is_small)) return;
+            for (const TileScheduler::Ticket& ticket : task.tickets) tiles_[ticket.tile].struck_until = sub_step + 2;
+            add_near_pairs(context_, bodies_, tile);
+        }
+    }
+
+    void integrate_tile(Integration what, const SolverTile& tile) const {
+        const std::span histories = bodies_.histories.all().subspan(tile.first, tile.end - tile.first);
+        with_simd([&](auto simd) { integrate_bodies<simd()>(what, step_, &bodies_.moving[tile.first], histories); });
+    }
+
+    void solve(Pass pass, const SubStep& step, SolverTile& tile) const {
+        const double allowed =
+            tile.is_small ? 0 : tile.contacts * (pass == Pass::relax ? tuning::unconverged_fraction : 1);
+        for (unsigned iteration = 1; iteration <= tuning::most_iterations; ++iteration) {
+            const unsigned unconverged = with_simd([&](auto simd) {
+                return solve_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), tile.may_strike.data(),
+                                              bodies_.moving.data());
+            });
+            if (unconverged <= allowed * iteration) return;
+            if (pass == Pass::relax) pass = Pass::again;
+        }
+    }
+
+    const SolverContext& context_;
+    SolverBodies& bodies_;
+    std::span<SolverTile> tiles_;
+    SubStep step_;
+};
 
 }  // namespace
 
 void iterate(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles) {
-    const SubStep step = sub_step_of(context.stage);
-    SubStep last_step = step;
-    last_step.release = tuning::last_release / step.duration;
-    constexpr unsigned passes = 2 + 2 * tuning::sub_steps;  // The warm start, the sub-steps, and the restitution pass.
-    SolverBody* const moving = bodies.moving.data();
-
-    const auto integrate = [&](const SolverTile& tile, Integration what) {
-        const std::span histories = bodies.histories.all().subspan(tile.first, tile.end - tile.first);
-        with_simd([&](auto simd) { integrate_bodies<simd()>(what, step, moving + tile.first, histories); });
-    };
-    // A tile's bodies are integrated by the first or the last task of a pass that touches them.
-    const auto perform = [&](const TileScheduler::Task& task, unsigned pass) {
-        SolverTile& tile = tiles[task.tile];
-        for (const TileScheduler::Ticket& ticket : task.tickets) {
-            if (pass == 0 && ticket.is_first()) integrate(tiles[ticket.tile], Integration::first_velocities);
-        }
-        if (pass + 1 == passes) {
-            apply_restitution(tile, moving);
-            return classify_tile(context, bodies, tile);
-        }
-
-        const Pass kind = pass == 0 ? Pass::warm_start : pass % 2 == 1 ? Pass::biased : Pass::relax;
-        const bool last = pass + 2 == passes;
-        if (kind == Pass::biased && pass > 1) add_near_pairs(context, bodies, tile);
-        solve_tile(kind, last ? last_step : step, tile, moving);
-        if (kind == Pass::relax) add_to_impulse_sums(tile);
-        for (const TileScheduler::Ticket& ticket : task.tickets) {
-            if (ticket.is_last() && kind == Pass::biased) integrate(tiles[ticket.tile], Integration::positions);
-            if (ticket.is_last() && kind == Pass::relax && !last)
-                integrate(tiles[ticket.tile], Integration::next_velocities);
-        }
-    };
-
-    std::vector<std::span<const std::uint32_t>> touched;
-    for (const SolverTile& tile : tiles) touched.emplace_back(tile.touched);
-    TileScheduler(touched).run(passes, TileScheduler::Perform::to(perform), context.workers);
+    // Large islands come first, and the threads share each batch of them.
+    while (!tiles.empty() && !tiles[0].is_small) {
+        std::vector<std::span<const std::uint32_t>> touched{tiles[0].touched};
+        while (touched.size() < tiles.size() && tiles[touched.size()].index > 0)
+            touched.emplace_back(tiles[touched.size()].touched);
+        const Batch batch(context, bodies, tiles.first(touched.size()));
+        const auto perform = [&](const TileScheduler::Task& task, unsigned pass) { batch.perform(task, pass); };
+        TileScheduler(touched).run(batch.passes(), TileScheduler::Perform::to(perform), context.workers);
+        tiles = tiles.subspan(touched.size());
+    }
+    context.workers.for_each(tiles.size(), [&](std::size_t tile) {
+        const Batch batch(context, bodies, tiles.subspan(tile, 1));
+        const TileScheduler::Ticket only{0, 0, 1};
+        for (unsigned pass = 0; pass < batch.passes(); ++pass) batch.perform({0, {&only, 1}}, pass);
+    });
 }
 
 }  // namespace carom::engine

@@ -4,13 +4,16 @@
 
 namespace carom::engine {
 
-void add_to_impulse_sums(SolverTile& tile) {
+void add_to_impulse_sums(const SolverBodies& bodies, SolverTile& tile) {
     for (SolverTile::ImpulseSum& sum : tile.impulse_sums) {
         const auto [index, lane] = sum.place;
         const ContactGroup& group = tile.groups[index];
+        const SolverBody &ball = bodies.moving[body_at(group.a[lane])], &wall = bodies.moving[body_at(group.b[lane])];
+        const Vec3f normal = vector_at(group.normal, lane);
+        const Vec3f slip = touching_velocity(ball.velocity - wall.velocity, ball.rim + wall.rim, normal);
         sum.normal_impulse += group.normal_impulse[lane];
-        sum.impulse +=
-            vector_at(group.normal, lane) * group.normal_impulse[lane] + vector_at(group.tangent_impulse, lane);
+        sum.sliding += group.normal_impulse[lane] * length(reject(slip, normal));
+        sum.impulse += normal * group.normal_impulse[lane] + vector_at(group.tangent_impulse, lane);
         if (const RollingGroup* rolling = tile.rolling_of(index))
             sum.rolling_impulse += vector_at(rolling->rolling_impulse, lane);
     }
@@ -22,18 +25,15 @@ void report_loads(const SolverContext& context, const SolverBodies& bodies, cons
         const ContactGroup& group = tile.groups[sum.place.group];
         const unsigned lane = sum.place.lane;
         const std::size_t body = body_at(group.a[lane]);
-        // A particle with no load is left to the time-of-impact solver, which reports for it.
-        if (sum.normal_impulse == 0 || !bodies.outcomes[body].loaded) continue;
+        // Any other particle is left to the time-of-impact solver, which reports for it.
+        if (sum.normal_impulse == 0 || !bodies.moves(body)) continue;
 
-        const SolverBody &ball = bodies.moving[body], &wall = bodies.moving[body_at(group.b[lane])];
         const Vec3f normal = vector_at(group.normal, lane);
-        const Vec3f slip =
-            reject(touching_velocity(ball.velocity - wall.velocity, ball.rim + wall.rim, normal), normal);
         const auto& [position, radius, velocity, mass] = bodies.states[body];
         const Vec3d centre = position + cast<double>(bodies.histories[body].travel) / 2.0;
-        const Load load =
-            lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius, sum.normal_impulse,
-                         cast<double>(sum.impulse), cast<double>(sum.rolling_impulse), length(slip));
+        const Load load = lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius,
+                                       sum.normal_impulse, cast<double>(sum.impulse), cast<double>(sum.rolling_impulse),
+                                       sum.sliding / sum.normal_impulse);
         events.add(for_tally(context.stage, load, cast<double>(normal), 0));
     }
 }

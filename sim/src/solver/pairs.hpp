@@ -7,6 +7,7 @@ namespace carom::engine {
 
 inline void put_law(const ContactLaw& law, ContactGroup& group, RollingGroup* rolling, unsigned lane) {
     group.friction[lane] = float(law.friction);
+    group.rest_speed[lane] = float(law.restitution);  // See `write_constraint`.
     if (rolling != nullptr) rolling->friction[lane] = float(law.rolling_friction);
 }
 
@@ -34,18 +35,19 @@ struct PairSources {
 template <Simd>
 void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near);
 
-/// Fills the lanes of a group's `pairs` from their bodies, and leaves the others meaningless.
+/// Fills the lanes of a group's `pairs` from their bodies, and leaves the others meaningless. Returns those that may
+/// strike in the first sub-step.
 template <Simd>
-void fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags);
+LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags);
 
-/// Sets the flags that tell what came of a group's contacts.
+/// Sets the flags that tell what came of a group's contacts. One is strained by this impulse times its slop.
 template <Simd>
-void classify_contacts(const ContactGroup& group, GroupFlags& flags);
+void classify_contacts(const ContactGroup& group, float strained_impulse, GroupFlags& flags);
 
-/// Writes the slots from `first` to `end` whose cached contacts have any `partners` left, and returns how many they
-/// are.
+/// Writes the slots from `first` to `end` that are awake and whose cached contacts have any `partners` left, and
+/// returns how many they are.
 template <Simd>
-unsigned find_owners(const ContactRange* ranges, const ParticleId* partners, std::uint32_t first, std::uint32_t end,
+unsigned find_owners(const ParticlesView& particles, const ParticleId* partners, std::uint32_t first, std::uint32_t end,
                      std::uint32_t* slots);
 
 }  // namespace carom::engine

@@ -3,13 +3,13 @@
 #include "sim/src/solver/bodies.hpp"
 #include "sim/src/toi/first_chords.hpp"
 
-// The phases of the contact solver that follow the broad phase, in their order. Each group has a file of its own.
+// The phases of the contact solver, in their order. Each group has a file of its own.
 namespace carom::engine {
 
-// mass_scaling.cpp
+// islands.cpp
 
-/// Gives more inertia to the light grains that are heavily loaded or deeply squeezed.
-void scale_masses(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles);
+/// Broad phase: finds the pairs, joins them into islands, and divides those into batches and tiles.
+void find_islands(const SolverContext& context, SolverBodies& bodies, SolverTiles& tiles);
 
 // colouring.cpp
 
@@ -31,19 +31,37 @@ void add_near_pairs(const SolverContext& context, SolverBodies& bodies, SolverTi
 
 // iterations.cpp
 
-/// Takes the bodies through the sub-steps and the restitution pass. No bit depends on the number of threads.
+/// Takes the bodies through their sub-steps. No bit depends on the number of threads.
 void iterate(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles);
 
-// restitution.cpp
+// impacts.cpp
 
-/// The sub-steps only stop an approach. This adds the rebound, once they are over.
-void apply_restitution(SolverTile& tile, SolverBody* bodies);
-void log_impacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
+/// Resolves the impacts that fall in one of a tile's sub-steps, one at a time. Returns whether any was so hard that it
+/// should be passed on at once.
+bool resolve_impacts(const SolverContext& context, SolverBodies& bodies, SolverTile& tile, unsigned sub_step, bool all);
+
+// error_control.cpp
+
+/// Finds how many sub-steps a tile's contacts needed, how deep they overlap, and which grains they crush.
+void measure_errors(const SolverContext& context, SolverBodies& bodies, SolverTile& tile);
+/// Once all tiles are solved: whether one of a tile's strays has run into a body that it was not watching.
+[[nodiscard]] bool has_missed_contact(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
+/// Remembers the needs for sub-steps. If the stage is to be solved again, they only rise.
+void store_rates(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile, bool again);
+
+// sleep.cpp
+
+/// Marks the islands in which any of a tile's particles is not still.
+void find_moving_islands(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile);
+/// Once all tiles have: counts the time for which each particle's island has been still.
+void time_stillness(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile);
+/// Once all particles have moved: puts the islands to sleep that are still, and that nothing has hit.
+void put_to_sleep(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles);
 
 // loads.cpp
 
 /// Call at the end of each sub-step.
-void add_to_impulse_sums(SolverTile& tile);
+void add_to_impulse_sums(const SolverBodies& bodies, SolverTile& tile);
 /// Reports those sums to the gauges of the colliders.
 void report_loads(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
 
@@ -55,7 +73,9 @@ void classify_tile(const SolverContext& context, SolverBodies& bodies, SolverTil
 void end_contacts(const SolverContext& context, std::span<SolverTile> tiles);
 /// Caches a tile's contacts, and logs those that have begun to last.
 void cache_contacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
-/// Stores the final velocities of a tile's loaded particles, and their chords.
+/// Logs the impacts of a tile's particles.
+void log_impacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
+/// Stores the final velocities of a tile's particles that the solver moves, and their chords.
 void store_motion(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile,
                   const SolvedMotion& motion);
 

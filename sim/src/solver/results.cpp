@@ -19,38 +19,51 @@ Event lasting_event(const SolverContext& context, EventKind kind, std::size_t sl
 std::array<std::uint32_t, SolverTile::size> allot_ranges(const SolverContext& context, const SolverBodies& bodies,
                                                          const SolverTile& tile) {
     std::array<std::uint32_t, SolverTile::size> starts{};
-    for (const auto& [body, scale] : tile.mass_scales) ++starts[body % SolverTile::size];
+    for (const ContactGroup& group : tile.groups.all()) prefetch(group.a, 2 * ContactGroup::width);
     for (std::size_t group = 0; group < tile.flags.size(); ++group) {
         for_lanes(tile.flags[group].kept(), [&](unsigned lane) {
-            ++starts[body_at(tile.groups[group].a[lane]) % SolverTile::size];
-            prefetch(bodies.infos.data() + std::min(body_at(tile.groups[group].b[lane]), bodies.size));
+            ++starts[body_at(tile.groups[group].a[lane]) - tile.first];
+            prefetch(bodies.infos.data() + std::min(body_at(tile.groups[group].b[lane]), bodies.size - 1));
         });
     }
-    for (std::uint32_t body = tile.first, first = tile.cached; body < tile.end; ++body) {
-        const std::uint32_t count = std::exchange(starts[body % SolverTile::size], first);
+    std::uint32_t first = tile.cached;
+    bodies.for_each(tile, [&](std::uint32_t body, std::uint32_t slot) {
+        const std::uint32_t count = std::exchange(starts[body - tile.first], first);
         context.cache.prefetch_range(first);
         prefetch(&bodies.states[body]);
-        context.particles.contacts[bodies.infos[body].slot] = {first, count};
+        context.particles.contacts[slot] = {first, count};
         first += count;
-    }
+    });
     return starts;
 }
 
 }  // namespace
 
 void classify_tile(const SolverContext& context, SolverBodies& bodies, SolverTile& tile) {
-    tile.cached = std::uint32_t(tile.mass_scales.size());
+    // Below this, a contact needs too few sub-steps even to keep those of its island.
+    const auto strained = float(square(tuning::keep_ratio) * tuning::peak_travel / tolerance::slop * tile.sub_steps /
+                                context.stage.duration);
+    const std::span islands = bodies.island_of.all().subspan(tile.first, tile.end - tile.first);
+    const bool is_one_island = std::ranges::count(islands, islands[0]) == std::ssize(islands);
+    bool any_loaded = false;
+    tile.cached = 0;
     for (std::size_t index = 0; GroupFlags & flags : tile.flags) {
         const ContactGroup& group = tile.groups[index++];
-        with_simd([&](auto simd) { classify_contacts<simd()>(group, flags); });
-        const auto mark_both = [&](LaneSet lanes, bool BodyOutcome::*flag) {
+        with_simd([&](auto simd) { classify_contacts<simd()>(group, strained, flags); });
+        const auto mark_both = [&](LaneSet lanes, bool BodyFlags::*flag) {
             for_lanes(lanes & flags.pairs, [&](unsigned lane) {
                 for (const std::uint32_t offset : {group.a[lane], group.b[lane]})
-                    std::atomic_ref(bodies.outcomes[body_at(offset)].*flag).store(true, std::memory_order_relaxed);
+                    std::atomic_ref(bodies.flags[body_at(offset)].*flag).store(true, std::memory_order_relaxed);
             });
         };
-        mark_both(flags.peaked, &BodyOutcome::loaded);
-        mark_both(flags.lasts & ~flags.peaked, &BodyOutcome::touches);
+        mark_both(flags.peaked, &BodyFlags::loaded);
+        if (!is_one_island || !any_loaded) {
+            for_lanes((flags.peaked | flags.lasted) & flags.pairs, [&](unsigned lane) {
+                raise_flag(bodies.islands[bodies.island_of[body_at(group.a[lane])]].loaded);
+                any_loaded = true;
+            });
+        }
+        mark_both(flags.lasts & ~flags.peaked, &BodyFlags::touches);
         for_lanes(flags.is_cached & (flags.lasts | ~flags.lasted),
                   [&](unsigned lane) { context.partners[flags.cached[lane]] = no_index; });
         tile.cached += unsigned(std::popcount(flags.kept()));
@@ -64,8 +77,8 @@ void end_contacts(const SolverContext& context, std::span<SolverTile> tiles) {
         EventBuffer& events = context.events();
         std::array<std::uint32_t, chunk> owners;
         const unsigned count = with_simd([&](auto simd) {
-            return find_owners<simd()>(particles.contacts, context.partners.data(), std::uint32_t(first),
-                                       std::uint32_t(end), owners.data());
+            return find_owners<simd()>(particles, context.partners.data(), std::uint32_t(first), std::uint32_t(end),
+                                       owners.data());
         });
         for (const std::uint32_t slot : std::span(owners).first(count)) {
             const ContactRange range = particles.contacts[slot];
@@ -74,7 +87,10 @@ void end_contacts(const SolverContext& context, std::span<SolverTile> tiles) {
                     events.add(lasting_event(context, EventKind::leave, slot, cached));
             }
         }
-        std::fill(particles.contacts + first, particles.contacts + end, ContactRange{});
+        for (std::size_t slot = first; slot < end; ++slot) {
+            if (particles.status[slot] != status::asleep || particles.island[slot].sleeping_island == no_index)
+                particles.contacts[slot] = {};
+        }
     });
 
     std::uint32_t count = 0;
@@ -87,27 +103,23 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
     EventBuffer& events = context.events();
     std::array next = allot_ranges(context, bodies, tile);
     CachedContact* const cache = context.cache.contacts.data();
-    for (const auto& [body, scale] : tile.mass_scales)
-        cache[next[body % SolverTile::size]++] = {.is_mass_scale = true, .normal_force = scale};
-
-    const double per_time = tuning::sub_steps / context.stage.duration;
+    const double per_time = tile.sub_steps / context.stage.duration;
     const auto write = [&](ContactLane place, std::uint32_t other, bool pair, bool lasting) -> const CachedContact& {
         const ContactGroup& group = tile.groups[place.group];
         const RollingGroup* rolling = tile.rolling_of(place.group);
         const std::uint32_t body = body_at(group.a[place.lane]);
-        const double force = bodies.states[body].inertia * group.mass_ratio_a[place.lane] * per_time;
+        const double force = bodies.states[body].mass * group.mass_ratio_a[place.lane] * per_time;
         const auto force_of = [&](const Lanes(&impulse)[3]) {
             return cast<float>(cast<double>(vector_at(impulse, place.lane)) * force);
         };
-        return cache[next[body % SolverTile::size]++] = {
-                   other,
-                   pair,
-                   lasting,
-                   false,
-                   vector_at(group.normal, place.lane),
-                   float(group.normal_impulse[place.lane] * force),
-                   force_of(group.tangent_impulse),
-                   rolling != nullptr ? force_of(rolling->rolling_impulse) : Vec3f{}};
+        return cache[next[body - tile.first]++] = {other,
+                                                   pair,
+                                                   lasting,
+                                                   (tile.flags[place.group].initial >> place.lane & 1) != 0,
+                                                   vector_at(group.normal, place.lane),
+                                                   float(group.normal_impulse[place.lane] * force),
+                                                   force_of(group.tangent_impulse),
+                                                   rolling != nullptr ? force_of(rolling->rolling_impulse) : Vec3f{}};
     };
 
     for (std::uint32_t index = 0; index < tile.flags.size(); ++index) {
@@ -127,10 +139,10 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
 
     for (const auto& [place, tag] : tile.collider_contacts) {
         const GroupFlags& flags = tile.flags[place.group];
-        if ((flags.loaded >> place.lane & 1) == 0) continue;
+        if ((flags.kept() >> place.lane & 1) == 0) continue;
         const CachedContact& cached = write(place, tag.collider, false, false);
         const std::uint32_t body = body_at(tile.groups[place.group].a[place.lane]), slot = bodies.infos[body].slot;
-        const bool lasts = bodies.outcomes[body].loaded && (flags.lasts >> place.lane & 1) != 0;
+        const bool lasts = bodies.moves(body) && (flags.lasts >> place.lane & 1) != 0;
         if (!lasts || !particles.supports[slot].add(tag.collider)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
         const Vec3d point = bodies.states[body].position - normal * bodies.states[body].radius;
@@ -138,23 +150,41 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
     }
 }
 
+void log_impacts(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile) {
+    EventBuffer& events = context.events();
+    for (std::uint32_t body = tile.first; body < tile.end; ++body) {
+        const std::uint32_t count = bodies.outcomes[body].unlogged_impacts;
+        if (count > 0 && bodies.moves(body)) events.totals.events[std::size_t(EventKind::impact)] += count;
+    }
+    events.totals.deepest_overlap = max(events.totals.deepest_overlap, tile.deepest_overlap);
+    for (const auto& [body, event, load] : tile.impacts) {
+        // Any other particle is left to the time-of-impact solver, which logs for it.
+        if (!bodies.moves(body)) continue;
+        events.add(event);
+        if (load) events.add(*load);
+    }
+}
+
 void store_motion(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile,
                   const SolvedMotion& motion) {
     const ParticlesView& particles = context.particles;
     const double per_time = 1 / context.stage.duration;
-    for (std::uint32_t body = tile.first; body < tile.end; ++body) {
-        const std::uint32_t slot = bodies.infos[body].slot;
-        if (!bodies.outcomes[body].loaded) {
-            motion.status[slot] = bodies.outcomes[body].touches ? status::touching : 0;
-            continue;
-        }
+    bodies.for_each(tile, [&](std::uint32_t body, std::uint32_t slot) {
+        const BodyFlags& flags = bodies.flags[body];
+        motion.status[slot] = flags.loaded ? status::in_island : flags.touches ? status::touching : 0;
+        if (!bodies.moves(body)) return;
+
         const SolverBody& solved = bodies.moving[body];
         const double radius = bodies.states[body].radius;
-        ParticlesView::put(motion.chord_velocity, slot, cast<double>(bodies.histories[body].travel) * per_time);
+        const Vec3f& travel = bodies.histories[body].travel;
+        ParticlesView::put(motion.chord_velocity, slot, cast<double>(travel) * per_time);
         ParticlesView::put(particles.velocity, slot, cast<double>(solved.velocity));
         ParticlesView::put(particles.spin, slot, radius > 0 ? cast<double>(solved.rim) * (1 / radius) : Vec3d{});
-        motion.status[slot] = status::in_island | (particles.supports[slot].empty() ? 0 : status::supported);
-    }
+        const float clearance = bodies.outcomes[body].clearance;
+        motion.is_clear[slot] = clearance > 0 && length_squared(travel) < square(clearance);
+        const bool supported = flags.near_collider && !particles.supports[slot].empty();
+        motion.status[slot] |= status::solved | (supported ? status::supported : 0);
+    });
 }
 
 }  // namespace carom::engine

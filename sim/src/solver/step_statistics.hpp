@@ -1,39 +1,72 @@
 #pragma once
 
-#include "sim/src/particles/particles.hpp"
+#include "collision/src/grid.hpp"
+#include "sim/src/contact/pair_impact.hpp"
 #include "sim/src/solver/tuning.hpp"
 
 namespace carom::engine {
 
+/// Joins `part_of(first, end)` over runs of indices, by `Whole::include`.
+template <typename Whole, typename PartOf>
+[[nodiscard]] Whole reduce_ranges(std::size_t size, const Workers& workers, const PartOf& part_of) {
+    constexpr std::size_t chunk = 4096;
+    std::vector<Whole> parts(size / chunk + 1);
+    workers.for_ranges(size, chunk,
+                       [&](std::size_t first, std::size_t end) { parts[first / chunk] = part_of(first, end); });
+    Whole whole;
+    for (const Whole& part : parts) whole.include(part);
+    return whole;
+}
+
+/// What limits the length of a stage, of some particles.
+struct Extremes {
+    double smallest = infinity;  ///< A radius above 0.
+    Bounds velocities;
+
+    void include(double radius, const Vec3d& velocity) {
+        if (radius > 0) smallest = min(smallest, radius);
+        velocities.include(velocity);
+    }
+    void include(const Extremes& other) {
+        smallest = min(smallest, other.smallest);
+        velocities.include(other.velocities);
+    }
+    [[nodiscard]] double spread() const { return velocities.empty() ? 0 : max_norm(velocities.size()); }
+    [[nodiscard]] double longest_stage(double gravity) const {
+        return engine::longest_stage(gravity, smallest, spread());
+    }
+};
+
 /// How far beyond its surface a solver body looks for others.
 struct SearchMargins {
     double largest_size;  ///< See `tuning::largest_size_ratio`.
-    double speculative;   ///< See `tuning::speculative_margin`.
 
     [[nodiscard]] double far(double radius) const { return tuning::watch_margin * min(radius, largest_size); }
-    [[nodiscard]] double near(double radius) const { return speculative * min(radius, largest_size); }
+    [[nodiscard]] double near(double radius) const { return tuning::speculative_margin * min(radius, largest_size); }
+
+    /// It holds a particle through the stage, whether that goes on or is stopped.
+    [[nodiscard]] BoundingSphere sphere(const Stage& stage, const Vec3d& position, const Vec3d& velocity,
+                                        double radius) const {
+        const Vec3d half = velocity * (stage.duration / 2);
+        return {position + half, radius + far(radius) + length(half), radius == 0};
+    }
 };
 
 /// What a stage needs to know of all the particles. It does not depend on their order.
 struct StepStatistics {
     double largest_radius = 0;
-
-    // Of the particles that are in contact with others.
-    std::size_t in_contact = 0;
+    std::size_t in_contact = 0, asleep = 0;
     double smallest_in_contact = infinity;  ///< A radius above 0.
-    double lightest = infinity, heaviest = 0;
-    Bounds island_velocities;
+    Extremes all, in_islands;
 
     [[nodiscard]] static StepStatistics of(const ParticlesView& particles, const Workers& workers);
-
-    /// The longest time for which one solve of the lasting contacts holds.
-    [[nodiscard]] double longest_stage(const Vec3d& gravity) const;
+    void include(const StepStatistics& other);
 
     /// A box around all that the particles in contact may come to touch within some time.
     [[nodiscard]] Bounds surroundings(const ParticlesView& particles, double time, const Vec3d& periodic,
                                       const Workers& workers) const;
 
-    [[nodiscard]] SearchMargins search_margins(const Vec3d& gravity, double duration, double dt) const;
+    [[nodiscard]] SearchMargins search_margins(const Stage& stage) const;
 
     /// See `Stage::stride`.
     [[nodiscard]] Vec3d stride(const Vec3d& periodic) const;

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "carom/parallel/simd.hpp"
-#include "collision/src/compound.hpp"
+#include "carom/sim/event.hpp"
 #include "parallel/src/memory.hpp"
+#include "sim/src/contact/load.hpp"
+#include "sim/src/solver/tuning.hpp"
 
 // The solver's constraints, laid out for SIMD. They are in float, since all that they hold is relative. An impulse is
 // stored as the change that it makes to its contact's normal velocity, so that no mass can overflow.
@@ -13,6 +16,10 @@ namespace carom::engine {
 
 /// Solving a contact is one long chain of dependent operations, so two registers of contacts are solved side by side.
 using Lanes = float[2 * group_size];
+
+/// One bit for each lane of a group.
+using LaneSet = std::uint32_t;
+static_assert(std::extent_v<Lanes> <= 8 * sizeof(LaneSet));
 
 [[nodiscard]] constexpr Vec3f vector_at(const Lanes (&lanes)[3], unsigned lane) {
     return {lanes[0][lane], lanes[1][lane], lanes[2][lane]};
@@ -23,12 +30,22 @@ struct alignas(64) ContactGroup {
     static constexpr unsigned width = std::extent_v<Lanes>;
 
     std::uint32_t a[width], b[width];  ///< The bodies, as `offset_of` gives them.
-    Lanes normal[3], gap, curvature;
+    Lanes normal[3], gap;
     Lanes mass_ratio_a, mass_ratio_b;  ///< The fraction of a change of velocity that each body takes.
-    Lanes tangent_mass;                ///< The friction impulse that stops a unit of slip.
-    Lanes friction, slop;
-    Lanes normal_impulse, tangent_impulse[3];  ///< In one sub-step.
-    Lanes max_impulse;                         ///< The greatest normal impulse so far.
+    Lanes slop;
+    Lanes push_rate;       ///< `Stage::push_out_speed` over the radius.
+    Lanes rest_speed;      ///< See `resting_speed`. Infinite for an overlap from birth.
+    Lanes normal_impulse;  ///< In one sub-step.
+    Lanes max_impulse;     ///< The greatest normal impulse so far.
+
+    // A pass that solves only the normals reads none of these.
+    Lanes curvature, friction;
+    Lanes tangent_mass;  ///< The friction impulse that stops a unit of slip.
+    Lanes tangent_impulse[3];
+
+    [[gnu::always_inline]] void prefetch_normal_part() const {
+        prefetch(reinterpret_cast<const char*>(this), offsetof(ContactGroup, curvature));
+    }
 };
 
 /// The part of a group that only rolling friction needs.
@@ -38,24 +55,22 @@ struct alignas(64) RollingGroup {
     Lanes rolling_impulse[3];
 };
 
-/// One bit for each lane of a group.
-using LaneSet = std::uint32_t;
-static_assert(ContactGroup::width <= 8 * sizeof(LaneSet));
-
 /// What is known of a group's contacts, apart from their constraints.
 struct GroupFlags {
     std::array<std::uint32_t, ContactGroup::width> cached;  ///< For a pair that `is_cached`, its index in the cache.
     unsigned size = 0;                                      ///< The first so many lanes are in use.
     LaneSet pairs = 0, is_cached = 0;
-    LaneSet lasted = 0;  ///< Their `rest` events have been logged.
-    LaneSet odd = 0;     ///< Their centres coincide, or they are new and closing.
+    LaneSet lasted = 0;   ///< Their `rest` events have been logged.
+    LaneSet initial = 0;  ///< They have overlapped since one of their particles was placed.
+    LaneSet odd = 0;      ///< They overlap, and are not cached or are initial. Scalar code completes those.
 
     // After the solve.
     LaneSet peaked = 0, loaded = 0;  ///< They had an impulse at some time, and at the end.
     LaneSet lasts = 0;
+    LaneSet strained = 0;  ///< Their loads or overlaps may call for as many sub-steps as they took, or more.
 
     /// Those that go into the cache.
-    [[nodiscard]] LaneSet kept() const { return (lasts & pairs) | loaded; }
+    [[nodiscard]] LaneSet kept() const { return (lasts & pairs) | loaded | initial; }
 };
 
 /// Where a contact is in its tile.
@@ -101,15 +116,23 @@ struct SolverTile {
     /// The impulses of all the sub-steps on a gauged collider. The last one's alone would miss a passing impact.
     struct ImpulseSum : ColliderContact {
         float normal_impulse = 0;
+        float sliding = 0;  ///< The normal impulses, each times its slip.
         Vec3f impulse{}, rolling_impulse{};
     };
 
-    /// A new contact that closes during the stage, too fast to last. For a pair, the tag names no collider.
-    struct Impact : ColliderContact {
-        float time, approach, restitution;
+    /// What happened to a body, which counts only if the solver moves that body.
+    struct Report {
+        std::uint32_t body;
+        Event event;
+        std::optional<Load> load{};
     };
 
-    std::uint32_t first = 0, end = 0;    ///< Its bodies.
+    std::uint32_t first = 0, end = 0;  ///< Its bodies.
+    std::uint32_t index = 0;           ///< In its batch, as are those that it has `touched`.
+    unsigned sub_steps = 0;
+    float sound_speed = 0;               ///< In its grains. See `jam_frequency`.
+    bool is_small = false;               ///< Whether it holds whole, small islands.
+    bool is_shallow = false;             ///< See `tuning::shallow_period`.
     std::vector<std::uint32_t> touched;  ///< The tiles whose bodies its contacts change, itself included, in order.
     BodyPairs near;                      ///< The pairs that have constraints from the start.
     BodyPairs watched;                   ///< Those that get one if they come nearer.
@@ -117,18 +140,53 @@ struct SolverTile {
     Buffer<ContactGroup> groups;
     Buffer<RollingGroup> rolling;  ///< One for each group, or none if no material has rolling friction.
     std::vector<GroupFlags> flags;
+    /// For each group, the contacts that were closing nearly fast enough for an impact when they were last solved.
+    std::vector<LaneSet> may_strike;
     std::uint32_t contacts = 0;
     std::uint32_t static_body = 0;  ///< The offset of a body that stands still, for static colliders and idle lanes.
 
     std::vector<ColliderContact> collider_contacts;
     std::vector<ImpulseSum> impulse_sums;
-    std::vector<Impact> impacts;
-    std::vector<std::pair<std::uint32_t, float>> mass_scales;  ///< Bodies, each with its inertia over its mass.
-    std::uint32_t cached = 0;  ///< How many entries it leaves in the cache, and then where they start.
+    std::vector<Report> impacts, removals;
+    unsigned struck_until = 0;  ///< Before this sub-step, a hard impact may just have moved one of its bodies.
+    double deepest_overlap = 0;
+    std::vector<std::uint32_t> strays;  ///< The bodies that have left the space in which their pairs were searched.
+    bool too_coarse = false;            ///< Whether one of its islands needed more sub-steps than it took.
+    std::uint32_t cached = 0;           ///< How many entries it leaves in the cache, and then where they start.
+
+    /// The radians that the spring of an overlap turns through in one sub-step.
+    [[nodiscard]] float spring_phase() const {
+        return float(2 * pi) * (is_shallow ? tuning::shallow_spring_frequency : tuning::spring_frequency);
+    }
+
+    [[nodiscard]] float hardening() const { return is_shallow ? tuning::shallow_hardening : 1; }
+    [[nodiscard]] double passing_depth() const {
+        return is_shallow ? tuning::shallow_passing_depth : tuning::passing_depth;
+    }
 
     [[nodiscard]] RollingGroup* rolling_of(std::size_t group) const {
         return rolling.size() > 0 ? &rolling[group] : nullptr;
     }
+};
+
+/// The tiles of a stage, batch after batch. A batch starts at a tile whose `index` is 0. Tiles keep their memory.
+class SolverTiles {
+public:
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::span<SolverTile> all() { return {tiles_.data(), size_}; }
+    [[nodiscard]] SolverTile& operator[](std::size_t tile) { return tiles_[tile]; }
+
+    void clear() { size_ = 0; }
+
+    SolverTile& add(std::uint32_t first, std::uint32_t end, std::uint32_t index) {
+        SolverTile& tile = size_++ < tiles_.size() ? tiles_[size_ - 1] : tiles_.emplace_back();
+        tile.first = first, tile.end = end, tile.index = index;
+        return tile;
+    }
+
+private:
+    std::vector<SolverTile> tiles_;
+    std::size_t size_ = 0;
 };
 
 }  // namespace carom::engine

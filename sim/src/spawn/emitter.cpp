@@ -23,7 +23,7 @@ struct FreePath {
 
     [[nodiscard]] FreeFall fall(double time) const { return FreeFall::over(time, gravity, drag); }
     [[nodiscard]] Vec3d path(double time) const { return fall(time).move(velocity); }
-    [[nodiscard]] Vec3d gain(double time) const { return fall(time).acceleration(velocity) * time; }
+    [[nodiscard]] Vec3d velocity_change(double time) const { return fall(time).acceleration(velocity) * time; }
 };
 
 /// How an emitter's particles enter the step in which they are due.
@@ -212,7 +212,7 @@ private:
         const double travelled = free < 1 ? free * random.uniform() : 1;
         age *= travelled;
         ball.position += path * travelled;
-        velocity += free_path.gain(age);
+        velocity += free_path.velocity_change(age);
     }
 
     /// Takes a place that rides the emitter from the start of the step to where it is `delay` later.

@@ -10,15 +10,19 @@ namespace carom::engine {
 /// What the contact solver has decided for a stage, by slot. Each column can be read up to a whole group past the end.
 struct SolvedMotion {
     const Depenetrator* depenetrator = nullptr;
+    bool has_sleepers = false, most_sleep = false;
     std::uint8_t* status = nullptr;           ///< After a stage in which it meets nothing. None if no island is awake.
-    std::array<double*, 3> chord_velocity{};  ///< These two are good if the solver `moves` it.
+    std::array<double*, 3> chord_velocity{};  ///< These three are good if the solver `moves` it.
     double* sweep_radius = nullptr;
+    bool* is_clear = nullptr;  ///< Whether its chord is known to meet no collider.
 
     [[nodiscard]] bool empty() const { return status == nullptr; }
     /// If so, the solver has already stored its final velocity and spin.
-    [[nodiscard]] bool moves(std::uint32_t slot) const { return !empty() && (status[slot] & status::in_island) != 0; }
-    /// Whether one that it does not move has a lasting contact with another.
-    [[nodiscard]] bool touches(std::uint32_t slot) const { return !empty() && status[slot] == status::touching; }
+    [[nodiscard]] bool moves(std::uint32_t slot) const { return !empty() && (status[slot] & status::solved) != 0; }
+    /// Whether it has a lasting contact with another particle.
+    [[nodiscard]] bool touches(std::uint32_t slot) const {
+        return !empty() && (status[slot] & status::in_contact) != 0;
+    }
 };
 
 /// Writes the swept spheres and the casts of the first chords from slot `first` to `end`, as if no collider supported

@@ -1,5 +1,7 @@
 #include "sim/src/toi/paths.hpp"
 
+#include <numeric>
+
 #include "carom/sim/limits.hpp"
 #include "sim/src/contact/stage_ends.hpp"
 
@@ -40,6 +42,13 @@ ParticleState Paths::plain_flight(std::uint32_t slot) const {
         state.chord_velocity = ParticlesView::get(solved_.chord_velocity, slot);
         state.sweep_radius = solved_.sweep_radius[slot];
         state.motion = MotionState::in_island;
+    } else if (sleeps(slot)) {
+        state.motion = MotionState::asleep;
+        state.sweep_radius = 0;
+        // `SleepingLoads` reports its weight. An island's is held still if it is hit, since that stage is taken again.
+        state.joins_island = particles_->island[slot].sleeping_island != no_index;
+        state.loads_reported = stage_->measures_load && !state.joins_island;
+        return state;
     } else {
         start_free_flight(*stage_, state);
     }
@@ -73,14 +82,24 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
         start_first_chords<simd()>(stage, watch, *particles_, solved_, first, end, swept_spheres_.data(), casts,
                                    irregular.data());
     });
-    const auto obstruct = [&](std::uint32_t index) { irregular[index / group_size] |= 1U << index % group_size; };
+    std::array<std::uint32_t, CulledCasts::capacity> swept;
+    std::iota(swept.begin(), swept.end(), 0);
+    if (!solved_.empty()) {
+        std::size_t count = 0;
+        for (std::uint32_t slot = first; slot < end; ++slot) {
+            swept[count] = slot - first;
+            count += unsigned(!solved_.moves(slot) || !solved_.is_clear[slot]);
+        }
+        for (std::size_t at = 0; Cast & cast : scratch.batch.reset(count)) cast = casts[swept[at++]];
+    }
+    const auto obstruct = [&](std::uint32_t at) { irregular[swept[at] / group_size] |= 1U << swept[at] % group_size; };
     scratch.batch.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
 
     std::fill(&lasts_[first], &lasts_[end], nullptr);
     const auto begin = [&](std::uint32_t slot) {
+        if (sleeps(slot)) return;
         const Ball ball = particles_->ball_at(slot);
-        const bool plain =
-            solved_.moves(slot) || (particles_->status[slot] & (status::supported | status::asleep)) == 0;
+        const bool plain = solved_.moves(slot) || (particles_->status[slot] & status::supported) == 0;
         PathSegment& segment = scratch.firsts.add([&] {
             return PathSegment{
                 .ball = ball,
@@ -100,6 +119,15 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
     return *(lasts_[slot] = &spare.add([&] {
         return PathSegment{.ball = particles_->ball_at(slot), .state = plain_flight(slot), .implied = true};
     }));
+}
+
+std::vector<std::uint32_t> Paths::hit_sleepers() const {
+    std::vector<std::uint32_t> slots;
+    for (std::uint32_t slot = 0; slot < lasts_.size() && solved_.has_sleepers; ++slot) {
+        if (has_segments(slot) && !lasts_[slot]->implied && particles_->island[slot].sleeping_island != no_index)
+            slots.push_back(slot);
+    }
+    return slots;
 }
 
 void Paths::roll_back() {
@@ -161,6 +189,7 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
     for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
     with_simd([&](auto simd) { finish_first_chords<simd()>(stage, *particles_, solved_, first, end); });
     for (const std::uint32_t slot : eventful) {
+        if (lasts_[slot]->implied) continue;
         report(slot, buffer);
         const Ball& ball = lasts_[slot]->ball;
         ParticleState state = lasts_[slot]->state;

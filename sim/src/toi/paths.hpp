@@ -28,7 +28,20 @@ public:
     [[nodiscard]] const SolvedMotion& solved() const { return solved_; }
     /// Of each path's last segment.
     [[nodiscard]] const SweptSphere* swept_spheres() const { return swept_spheres_.data(); }
+    /// Where a particle was at the start of the stage.
+    [[nodiscard]] Vec3d start_of(std::uint32_t slot) const { return particles_->position_at(slot); }
     [[nodiscard]] bool has_segments(std::uint32_t slot) const { return lasts_[slot] != nullptr; }
+    [[nodiscard]] bool sleeps(std::uint32_t slot) const {
+        return solved_.has_sleepers && particles_->status[slot] == status::asleep;
+    }
+
+    [[nodiscard]] bool still_sleeps(std::uint32_t slot) const {
+        return sleeps(slot) && (!has_segments(slot) || lasts_[slot]->implied);
+    }
+
+    /// The particles of sleeping islands that have been hit.
+    [[nodiscard]] std::vector<std::uint32_t> hit_sleepers() const;
+
     /// If the path has no segment yet, one is put in `spare`, which must last through the window.
     [[nodiscard]] PathSegment& last(std::uint32_t slot, Pool<PathSegment>& spare) {
         return has_segments(slot) ? *lasts_[slot] : imply_first(slot, spare);

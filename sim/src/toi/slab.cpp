@@ -60,6 +60,8 @@ void Slab::open(const Window& window, const RankLimits& limits) {
     firsts_.clear();
     reports_.clear();
     pairs_.clear();
+    overruns_.clear();
+    postponed_.clear();
 }
 
 /// Calls `visit(overlaps, rank_of)`, where `rank_of(index)` gives the one that asked, for those of its own ranks for
@@ -93,10 +95,18 @@ void Slab::seed() {
     const std::span slots = window_->grid.items();
     const Paths& paths = window_->paths;
     const SolvedMotion& solved = paths.solved();
-    // Each pair is looked at from its lower rank, or from its one free side: in an island, most need not look at all.
+    // Each pair is looked at from its lower rank, or from its one free side, so in an island most need not look at all.
+    // Where most sleep, the sleepers do not look either, and so whatever moves must look for them.
+    const bool all_free = solved.empty() && !solved.most_sleep;
     const auto ask = [&](std::uint32_t rank) {
-        if (paths.has_segments(slots[rank])) predict_stop(last(slots[rank]));
-        return solved.moves(slots[rank]) ? std::nullopt : std::optional(solved.empty() ? rank + 1 : 0);
+        const std::uint32_t slot = slots[rank];
+        if (paths.has_segments(slot)) predict_stop(last(slot));
+        const bool looks = solved.most_sleep ? !paths.still_sleeps(slot) : !solved.moves(slot);
+        return looks ? std::optional(all_free ? rank + 1 : 0) : std::nullopt;
+    };
+    const auto counts = [&](std::uint32_t slot, std::uint32_t other, bool later) {
+        if (!solved.most_sleep) return unsigned(later) | unsigned(solved.moves(other));
+        return unsigned(paths.still_sleeps(other) || (!solved.moves(slot) && (later || solved.moves(other))));
     };
     scan_own(limits_, ask, [&](const Overlaps& found, const auto& rank_of) {
         pairs_.resize(found.count);
@@ -105,7 +115,7 @@ void Slab::seed() {
             const std::uint32_t other = slots[found.ranks[index]];
             __builtin_prefetch(paths.swept_spheres() + other);
             pairs_[count] = {slots[rank_of(index)], other};
-            count += unsigned(found.ranks[index] > rank_of(index)) | unsigned(solved.moves(other));
+            count += counts(slots[rank_of(index)], other, found.ranks[index] > rank_of(index));
         }
         pairs_.resize(count);
         predict_pairs(false);
@@ -135,6 +145,9 @@ void Slab::merge(std::span<Slab> all, const RankLimits& limits) {
                 predict_along(*segment, other);
         }
         slab.pairs_.clear();
+        if (&slab == this) continue;
+        std::ranges::move(std::exchange(slab.overruns_, {}), std::back_inserter(overruns_));
+        std::ranges::move(std::exchange(slab.postponed_, {}), std::back_inserter(postponed_));
     }
     // An overflow segment may have gone anywhere, but has met all of its own half already.
     const Slab& second = all[all.size() / 2];
@@ -171,15 +184,35 @@ void Slab::predict_stop(PathSegment& segment) {
 }
 
 void Slab::predict(PathSegment& segment, PathSegment& other) {
+    const bool in_islands =
+        segment.state.motion == MotionState::in_island && other.state.motion == MotionState::in_island;
     const double time = time_of_impact(window_->stage, segment.swept_sphere(), other.swept_sphere());
-    if (!(time < window_->end) || time > min(segment.horizon, other.horizon) || time < window_->start) return;
+    if (!(time < window_->end) || time > min(segment.horizon, other.horizon)) return;
     const bool ignore_each_other =
-        (segment.state.motion == MotionState::in_island && other.state.motion == MotionState::in_island) ||
         (segment.ball.mask & other.ball.mask) == 0 || segment.ball.radius + other.ball.radius == 0;
+    if (ignore_each_other || segment.ball.slot == other.ball.slot) return;
+    if (in_islands) return predict_overlap(segment, other);
     // Two that have just met are parting, whatever rounding says.
-    if (ignore_each_other || segment.parted_from(other) || segment.ball.slot == other.ball.slot) return;
+    if (segment.parted_from(other)) return;
     const ToiEvent event{time, &segment, &other};
-    if (event.cuts(segment) && event.cuts(other)) queue_.add(event);
+    if (time >= window_->start && event.cuts(segment) && event.cuts(other)) queue_.add(event);
+}
+
+/// Chords in islands do not yield. The contact solver has kept its own apart, but not those that were handed to it
+/// since.
+void Slab::predict_overlap(const PathSegment& segment, const PathSegment& other) {
+    const SolvedMotion& solved = window_->paths.solved();
+    if (!window_->may_stop || (solved.moves(segment.ball.slot) && solved.moves(other.ball.slot))) return;
+    const Stage& stage = window_->stage;
+    SweptSphere a = segment.swept_sphere(), b = other.swept_sphere();
+    // The allowance is for the whole stage, however many segments that has.
+    const Vec3d offset = window_->paths.start_of(segment.ball.slot) - window_->paths.start_of(other.ball.slot);
+    const double distance = length(stage.nearest_image(offset));
+    a.radius = min(a.radius + b.radius, distance) - tolerance::drift * pair_size(a.radius, b.radius);
+    b.radius = 0;
+    const double time = time_of_impact(stage, a, b);
+    if (a.radius > 0 && time >= window_->start && time < window_->end)
+        overruns_.emplace_back(Overrun{time, time}, &segment, &other);
 }
 
 /// Against each segment of a path that overlaps it in time.
@@ -242,9 +275,11 @@ void Slab::predict_changed() {
                 predict_along(segment, other);
                 continue;
             }
-            // The other half of an impact needs no look, unless it has gone on to another segment.
-            const std::uint32_t twin =
-                segment.twin != nullptr && segment.twin->next == nullptr ? segment.partner : slot;
+            // The other half of an impact needs no look, unless it has gone on to another segment, or this chord has
+            // not yielded to it.
+            const bool parted = segment.twin != nullptr && segment.twin->next == nullptr &&
+                                segment.state.motion != MotionState::in_island;
+            const std::uint32_t twin = parted ? segment.partner : slot;
             __builtin_prefetch(window_->paths.swept_spheres() + other);
             pairs_[count] = {slot, other};
             count += unsigned(other != slot) & unsigned(other != twin);
@@ -256,9 +291,27 @@ void Slab::predict_changed() {
     changed_.clear();
 }
 
+/// Events after an overrun are postponed, since the stage will be given up unless an earlier event undoes that overrun.
+bool Slab::take_batch() {
+    if (overruns_.empty()) return queue_.take(batch_);
+    const auto is_due = [until = first_overrun().time](const ToiEvent& event) { return event.time <= until; };
+    const auto move_due = [&](std::vector<ToiEvent>& from, std::vector<ToiEvent>& to, bool due) {
+        const auto moved = std::ranges::partition(from, [&](const ToiEvent& event) { return is_due(event) != due; });
+        to.insert(to.end(), moved.begin(), moved.end());
+        from.erase(moved.begin(), moved.end());
+    };
+    while (queue_.take(batch_)) {
+        move_due(batch_, postponed_, false);
+        if (!batch_.empty()) return true;
+    }
+    batch_.clear();
+    move_due(postponed_, batch_, true);
+    return !batch_.empty();
+}
+
 bool Slab::run() {
     const std::size_t most_segments = segments_.size() + 4 * size_ + window_->most_segments;
-    while (queue_.take(batch_)) {
+    while (take_batch()) {
         // In a crowd, two events of a batch seldom share a particle. Among a few they do, and in a burst.
         if (size_ < 1024 || batch_.size() > 256) std::ranges::sort(batch_, &ToiEvent::before);
         for (const ToiEvent& event : batch_) {
@@ -297,10 +350,23 @@ void Slab::take(const ToiEvent& event) {
     b.twin = &a;
     a.partner = b.ball.slot;
     b.partner = a.ball.slot;
-    collide<SegmentLog>(stage, {a.ball, a.state, {*this, a}}, {b.ball, b.state, {*this, b}}, event.time,
-                        *window_->paths.solved().depenetrator);
+    const double limit = collide<SegmentLog>(stage, {a.ball, a.state, {*this, a}}, {b.ball, b.state, {*this, b}},
+                                             event.time, *window_->paths.solved().depenetrator);
+    if (window_->may_stop && stage.duration - event.time > overrun_margin * limit)
+        overruns_.emplace_back(Overrun{event.time, event.time + limit}, &a, &b);
     append(a);
     append(b);
+}
+
+Overrun Slab::first_overrun() const {
+    Overrun first;
+    for (const auto& [overrun, a, b] : overruns_) {
+        const auto lasts = [time = overrun.time](const PathSegment* segment) {
+            return segment->alive && (segment->next == nullptr || segment->next->state.time >= time);
+        };
+        if (lasts(a) && lasts(b)) first = std::min(first, overrun);
+    }
+    return first;
 }
 
 /// Drops all that follows a segment. The segments that those had ended by an impact join `changed_`, to be cut too.

@@ -13,6 +13,17 @@ struct Window {
     Paths& paths;
     bool keeps_events;
     std::size_t most_segments;  ///< For a slab, beyond a few for each of its particles.
+    bool may_stop;              ///< Whether the stage can be given up at an overrun.
+};
+
+/// A stage may go on for this many times the `longest_stage` of a contact that has begun in it.
+inline constexpr double overrun_margin = 2;
+
+/// A sign that a stage is too long, and the length that would have done.
+struct Overrun {
+    double time = infinity, better_length = infinity;
+
+    auto operator<=>(const Overrun&) const = default;
 };
 
 /// Finds the exact history of the particles in one slab of space through a window, as if there were no others.
@@ -37,6 +48,7 @@ public:
     void merge(std::span<Slab> all, const RankLimits& limits);
 
     [[nodiscard]] std::size_t segments() const { return segments_.size(); }
+    [[nodiscard]] Overrun first_overrun() const;
 
 private:
     /// Spheres around the segments that have left their particles' spheres in the grid.
@@ -56,8 +68,10 @@ private:
 
     void list_queries();
     void look_from(const Overflow& overflow, const RankLimits& limits);
+    [[nodiscard]] bool take_batch();
     void predict_stop(PathSegment& segment);
     void predict(PathSegment& segment, PathSegment& other);
+    void predict_overlap(const PathSegment& segment, const PathSegment& other);
     void predict_along(PathSegment& segment, std::uint32_t slot);
     void predict_overflow();
     void predict_pairs(bool recent);
@@ -76,8 +90,10 @@ private:
     Pool<PathSegment> segments_, firsts_;
     Pool<PendingReport> reports_;
 
-    std::vector<ToiEvent> batch_;
+    std::vector<ToiEvent> batch_, postponed_;
     std::vector<PathSegment*> changed_;  ///< New or reopened, and yet to be looked at.
+    std::vector<std::tuple<Overrun, const PathSegment*, const PathSegment*>>
+        overruns_;  ///< Each holds if both last till then.
     std::vector<SlotPair> pairs_;
     std::vector<GridQuery> queries_;
     Buffer<std::uint32_t> passed_;

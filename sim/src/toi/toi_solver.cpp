@@ -25,8 +25,9 @@ double ToiSolver::longest_window(const Stage& stage, std::size_t count) const {
     return max(max(grid_.spacing(), 2 * median(radii)) / (median(speeds) + 1e-300), stage.duration / 4096);
 }
 
-void ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
-                            EventBuffers& event_buffers, const Workers& workers) {
+std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles,
+                                                        const SolvedMotion& solved, bool may_stop,
+                                                        EventBuffers& event_buffers, const Workers& workers) {
     const auto sort_in_space = [&](double start, double end) {
         const auto sphere_of = [&](std::size_t slot) { return paths_.swept_spheres()[slot].sphere(start, end); };
         grid_.build({particles.id, particles.size}, sphere_of, {stage.periodic, 1.2F, false}, workers);
@@ -40,7 +41,8 @@ void ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles, 
         const double windows = std::ceil(left / min(window_, longest_window(stage, particles.size)));
         const double end = windows > 1 ? max(start + left / windows, std::nextafter(start, infinity)) : stage.duration;
         sort_in_space(start, end);
-        if (!solve({stage, start, end, grid_, paths_, event_buffers.mine(workers).keeps, most_segments}, workers)) {
+        if (!solve({stage, start, end, grid_, paths_, event_buffers.mine(workers).keeps, most_segments, may_stop},
+                   workers)) {
             // Either the window is too long, or a jam has all its impacts at one instant.
             if (most_segments > limits::events_per_step / 4)
                 throw Error("the particles jam with more impacts at one instant than memory holds");
@@ -49,6 +51,8 @@ void ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles, 
             window_ = (end - start) / 4;
             continue;
         }
+        if (const Overrun overrun = slabs_[0].first_overrun(); overrun.time < infinity)
+            return Retake{min(overrun.better_length, 0.75 * stage.duration)};
         if (end < stage.duration) paths_.commit(event_buffers, workers);
 
         // With more than about one impact for each particle in a window, a change at a border spreads far.
@@ -57,7 +61,9 @@ void ToiSolver::solve_stage(const Stage& stage, const ParticlesView& particles, 
         window_ = (end - start) * min(double(particles.size + 1024) / double(segments + 1), 4.0);
         start = end;
     }
+    if (Retake retake{.to_wake = paths_.hit_sleepers()}; !retake.to_wake.empty()) return retake;
     paths_.finish(event_buffers, workers);
+    return std::nullopt;
 }
 
 bool ToiSolver::solve(const Window& window, const Workers& workers) {

@@ -13,9 +13,18 @@ namespace carom::engine {
 /// join. Both cuts are only for speed: there is one right history, and every way of cutting finds it.
 class ToiSolver {
 public:
+    /// How to take a stage again.
+    struct Retake {
+        double longest = infinity;
+        std::vector<std::uint32_t> to_wake{};  ///< By slot.
+    };
+
     /// Takes each particle from its first chord, which the contact solver may have given it, to the end of the stage.
-    void solve_stage(const Stage& stage, const ParticlesView& particles, const SolvedMotion& solved,
-                     EventBuffers& event_buffers, const Workers& workers);
+    /// It stops part way if a sleeping island is hit. It also does if it `may_stop`, and the stage turns out too long
+    /// for a lasting contact that begins in it. The caller must then undo what has been logged and changed.
+    [[nodiscard]] std::optional<Retake> solve_stage(const Stage& stage, const ParticlesView& particles,
+                                                    const SolvedMotion& solved, bool may_stop,
+                                                    EventBuffers& event_buffers, const Workers& workers);
 
     /// The slots, sorted by where the last stage found their particles.
     [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }

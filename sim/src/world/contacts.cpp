@@ -11,12 +11,16 @@ using namespace engine;
 
 namespace {
 
+bool is_in_island(const ParticlesView& particles, std::size_t slot) {
+    return (particles.status[slot] & status::in_island) != 0 || particles.island[slot].sleeping_island != no_index;
+}
+
 void list_cached(const ContactCache& contact_cache, const ParticlesView& particles, std::size_t slot,
                  std::vector<Contact>& contacts) {
     const ParticleId id = particles.id[slot];
-    const bool in_island = (particles.status[slot] & status::in_island) != 0;
-    for (const CachedContact& cached : contact_cache.of(particles.contacts[slot])) {
-        if (cached.normal_force <= 0 || cached.is_mass_scale || (!cached.pair && !in_island)) continue;
+    const bool in_island = is_in_island(particles, slot);
+    for (const CachedContact& cached : contact_cache.of(particles, slot)) {
+        if (cached.normal_force <= 0 || (!cached.pair && !in_island)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
         const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
         const Vec3d force = normal * double(cached.normal_force) + cast<double>(cached.tangent_force);
@@ -55,7 +59,7 @@ std::vector<Contact> World::contacts() const {
     std::vector<Contact> contacts;
     for (const std::uint32_t slot : state.particles.slots_by_id()) {
         list_cached(state.contact_cache, particles, slot, contacts);
-        if ((particles.status[slot] & status::in_island) == 0 && !particles.supports[slot].empty()) {
+        if (!is_in_island(particles, slot) && !particles.supports[slot].empty()) {
             list_supports(next.stage, particles, slot, contacts);
         }
     }

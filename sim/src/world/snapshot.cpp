@@ -56,7 +56,8 @@ void World::load(const Snapshot& snapshot) {
     for (std::size_t slot = 0; slot < view.size; ++slot) {
         const Particle& particle = snapshot.particles[slot];
         require(particle.id < snapshot.next_id && (slot == 0 || particle.id > view.id[slot - 1]), "particles");
-        require((snapshot.status[slot] & ~std::uint32_t{status::pending}) < status::gone, "particles");
+        require(snapshot.status[slot] <= 0xff && (snapshot.status[slot] & (status::gone | status::solved)) == 0,
+                "particles");
         view.id[slot] = particle.id;
         view.status[slot] = std::uint8_t(snapshot.status[slot]);
         state.particles.has_unchecked |= (view.status[slot] & status::pending) != 0;

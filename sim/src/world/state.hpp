@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "carom/sim/world.hpp"
 #include "sim/src/measure/tallies.hpp"
 #include "sim/src/solver/contact_cache.hpp"
@@ -11,6 +13,9 @@ class Stepper;
 namespace cuda {
 class BackEnd;
 }
+
+/// Indexes `WorldState::phase_times`.
+enum class Phase : std::uint8_t { emit, find_contacts, solve_contacts, move, publish };
 
 /// All that a world holds. Each part keeps its own rules, and a `Stepper` takes them through time.
 struct WorldState {
@@ -27,6 +32,8 @@ struct WorldState {
     // What the last steps left to read.
     std::vector<Event> events{};
     std::array<PhaseTime, 5> phase_times{{{"emit"}, {"find contacts"}, {"solve contacts"}, {"fly"}, {"publish"}}};
+    std::optional<Phase> timed_phase{};
+    std::chrono::steady_clock::time_point timed_from{};
 
     // These hold nothing of the world, so a copy makes its own.
     std::shared_ptr<Stepper> stepper{};
@@ -43,6 +50,15 @@ struct WorldState {
         particles.close_gaps();
         particles.count_balls();
     }
+
+    /// Counts the time from now toward a phase, until the next one starts.
+    void start_timing(std::optional<Phase> phase) {
+        const auto now = std::chrono::steady_clock::now();
+        if (timed_phase)
+            phase_times[std::size_t(*timed_phase)].seconds += std::chrono::duration<double>(now - timed_from).count();
+        timed_phase = phase, timed_from = now;
+    }
+    void stop_timing() { start_timing(std::nullopt); }
 };
 
 }  // namespace carom::engine

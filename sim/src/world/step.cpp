@@ -2,16 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "carom/parallel/float_mode.hpp"
 #include "sim/src/ballistic/ballistic_stepper.hpp"
 #include "sim/src/ballistic/cuda/back_end.hpp"
-#include "sim/src/measure/sleeping_loads.hpp"
-#include "sim/src/solver/contact_solver.hpp"
-#include "sim/src/toi/toi_solver.hpp"
 #include "sim/src/world/absorption.hpp"
-#include "sim/src/world/state.hpp"
+#include "sim/src/world/colliding_stepper.hpp"
 
 namespace carom::engine {
 namespace {
@@ -44,6 +40,7 @@ public:
 
     void step(std::uint64_t count) {
         world_.events.clear();
+        world_.timed_phase.reset();  // An error may have left one open.
         event_buffers_.open(workers_, world_.execution.keep_events);
         if (count == 0) prepare();
         while (count > 0) {
@@ -51,7 +48,8 @@ public:
             prepare();
             open_tallies();
             check_absorbers();
-            const std::uint64_t taken = particles_collide() ? step_colliding() : step_ballistic(count);
+            if (std::exchange(collided_, particles_collide()) != collided_) sleeping_loads_ = {};
+            const std::uint64_t taken = collided_ ? step_colliding() : step_ballistic(count);
             close_tallies(taken);
             world_.colliders.time_passed();
             emit_late();
@@ -60,59 +58,17 @@ public:
     }
 
 private:
-    enum class Phase : std::uint8_t { emit, find_contacts, solve_contacts, move, publish };
-
     // Particles that collide with each other.
 
     /// Takes one step, in as many stages as its lasting contacts need, and returns 1.
     std::uint64_t step_colliding() {
-        const double start = environment_.time(), end = environment_.time(1), dt = settings_.dt;
-        for (double done = 0; done < dt;) {
-            const StepStatistics statistics = StepStatistics::of(particles_.view(), workers_);
-            const double left = dt - done;
-            double stages = left / max(statistics.longest_stage(settings_.gravity), dt / tuning::most_stages);
-            stages =
-                max(stages, min(stages_for_turning(start + done, end, statistics), left / dt * tuning::most_stages));
-            const bool last = stages <= 1 + 1e-9;
-            const double duration = last ? left : left / std::ceil(stages - 1e-9);
-            take_stage(start + done, last ? end : start + (done + duration), duration, statistics);
-            done = last ? dt : done + duration;
-            if (last) apply_removal_rules();
+        for (double done = 0; done < settings_.dt;) {
+            done = colliding_stepper_.take_stage(done);
+            if (done == settings_.dt) apply_removal_rules();
             publish();
         }
         ++environment_.steps;
         return 1;
-    }
-
-    void take_stage(double from, double to, double duration, const StepStatistics& statistics) {
-        collision_world().prepare_stage(settings_, from, to, duration, stages_[0]);
-        Stage& stage = stages_[0].stage;
-        stage.stride = statistics.stride(settings_.periodic);
-        const ParticlesView view = particles_.view();
-
-        timed(Phase::find_contacts, [&] {
-            contact_solver_.find_contacts(stage, view, statistics, world_.contact_cache, event_buffers_, workers_);
-        });
-        timed(Phase::solve_contacts, [&] { contact_solver_.solve(); });
-        timed(Phase::move, [&] {
-            toi_solver_.solve_stage(stage, view, contact_solver_.motion(), event_buffers_, workers_);
-            // Now and then, neighbours in space are put next to each other in memory.
-            if (view.size >= 1024 && stages_taken_++ % 32 == 0)
-                particles_.reorder(toi_solver_.spatial_order(), workers_);
-        });
-    }
-
-    /// How many stages the colliders that turn near the islands need.
-    [[nodiscard]] double stages_for_turning(double from, double to, const StepStatistics& statistics) const {
-        if (statistics.island_velocities.empty() || collision_world().hierarchy().moving_frames().empty()) return 1;
-        const std::vector<CollisionWorld::TurningBody> bodies = collision_world().turning_bodies(from, to);
-        if (bodies.empty()) return 1;
-        const Bounds islands = statistics.surroundings(particles_.peek(), to - from, settings_.periodic, workers_);
-        std::size_t stages = 1;
-        for (const CollisionWorld::TurningBody& body : bodies) {
-            if (body.bounds.overlaps(islands)) stages = std::max(stages, body.segment_count);
-        }
-        return double(stages);
     }
 
     void apply_removal_rules() {
@@ -131,15 +87,15 @@ private:
     std::uint64_t step_ballistic(std::uint64_t most) {
         std::uint64_t count = std::min(most, world_.device ? longest_launch : longest_batch);
         if (world_.emitters.may_emit(count, environment_) || has_gauged_sleepers_that_may_wake()) count = 1;
-        timed(Phase::move, [&] {
-            count = prepare_stages(count);
-            const std::span stages = std::span(stages_).first(count);
-            if (world_.device)
-                return world_.device->step(stages, removal_rules(), particles_, event_buffers_.all()[0], world_.tallies,
-                                           workers_);
+        world_.start_timing(Phase::move);
+        count = prepare_stages(count);
+        const std::span stages = std::span(stages_).first(count);
+        if (world_.device) {
+            world_.device->step(stages, removal_rules(), particles_, event_buffers_.all()[0], world_.tallies, workers_);
+        } else {
             world_.contact_cache.clear(particles_.view());
             ballistic_stepper_.step(stages, removal_rules(), particles_.view(), event_buffers_, workers_);
-        });
+        }
         environment_.steps += count;
         publish();
         return count;
@@ -185,12 +141,16 @@ private:
 
     void emit() {
         if (!world_.emitters.may_emit(1, environment_)) return;
-        timed(Phase::emit, [&] { world_.emitters.emit({environment_, world_.colliders, particles_}); });
+        world_.start_timing(Phase::emit);
+        world_.emitters.emit({environment_, world_.colliders, particles_});
+        world_.stop_timing();
     }
 
     void emit_late() {
         if (world_.emitters.late.empty()) return;
-        timed(Phase::emit, [&] { world_.emitters.emit_late({environment_, world_.colliders, particles_}); });
+        world_.start_timing(Phase::emit);
+        world_.emitters.emit_late({environment_, world_.colliders, particles_});
+        world_.stop_timing();
     }
 
     /// Brings all that follows from the colliders up to date.
@@ -201,6 +161,8 @@ private:
             for (std::uint8_t& flags : std::span(particles_.view().status, particles_.size()))
                 flags = status::woken(flags);
         }
+        if (!world_.contact_cache.sleeping.empty() && !particles_collide())
+            world_.contact_cache.wake_islands(particles_.view());
         if (std::exchange(collider_revision_, colliders.revision()) != colliders.revision()) {
             world_.tallies.update(colliders.all());
             sleeping_loads_ = {};
@@ -225,15 +187,16 @@ private:
 
     /// Puts the threads' events in time order, and drops the particles that have gone.
     void publish() {
-        timed(Phase::publish, [&] {
-            const std::size_t first = world_.events.size();
-            // A device closes its own gaps.
-            if (event_buffers_.publish(world_.totals, world_.events, workers_) && !world_.device) world_.remove_gone();
-            const CollisionWorld& colliders = collision_world();
-            if (!colliders.renumbers()) return;
+        world_.start_timing(Phase::publish);
+        const std::size_t first = world_.events.size();
+        // A device closes its own gaps.
+        if (event_buffers_.publish(world_.totals, world_.events, workers_) && !world_.device) world_.remove_gone();
+        const CollisionWorld& colliders = collision_world();
+        if (colliders.renumbers()) {
             for (Event& event : std::span(world_.events).subspan(first))
                 event.feature = colliders.number_of({event.other, event.feature});
-        });
+        }
+        world_.stop_timing();
     }
 
     void open_tallies() {
@@ -247,6 +210,7 @@ private:
         if (world_.tallies.empty()) return;
         std::vector<SleepStart> sleep_starts;
         for (EventBuffer& buffer : event_buffers_.all()) buffer.accumulator.flush(sleep_starts);
+        if (collided_) return;  // Each stage has added them.
         const auto has_sleepers = [&] {
             return world_.device ? world_.device->has_sleepers() : SleepingLoads::count(particles_.peek()) > 0;
         };
@@ -274,14 +238,6 @@ private:
 
     [[nodiscard]] const CollisionWorld& collision_world() const { return world_.colliders.built(environment_); }
 
-    template <typename Work>
-    void timed(Phase phase, const Work& work) {
-        const auto start = std::chrono::steady_clock::now();
-        work();
-        world_.phase_times[std::size_t(phase)].seconds +=
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
-
     WorldState& world_;
     Environment& environment_ = world_.environment;
     const WorldSettings& settings_ = environment_.settings;
@@ -289,14 +245,13 @@ private:
     ParticleSet& particles_ = world_.particles;
 
     BallisticStepper ballistic_stepper_;
-    ContactSolver contact_solver_;
-    ToiSolver toi_solver_;
     std::vector<StageStore> stages_{1};
     EventBuffers event_buffers_;
     SleepingLoads sleeping_loads_;
+    CollidingStepper colliding_stepper_{world_, event_buffers_, sleeping_loads_};
     std::mutex tallies_lock_;
 
-    unsigned stages_taken_ = 0;
+    bool collided_ = false;  ///< Whether the particles collided with each other in the last step.
     std::uint64_t collider_revision_ = 0;
     std::uint64_t next_fitting_ = 0;  ///< The step at which the distance fields are next fitted to the particles.
     std::size_t fitted_count_ = 0;

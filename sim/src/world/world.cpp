@@ -81,7 +81,7 @@ void World::set_settings(WorldSettings settings) {
     state_->environment.settings = std::move(settings);
     for (std::size_t slot = 0; slot < view.size; ++slot) {
         if (has_new_box) state_->particles.replace(slot, view.particle_at(slot), state_->environment);
-        view.status[slot] |= status::fresh;
+        view.status[slot] = status::woken(view.status[slot]) | status::touching;
     }
     state_->colliders.invalidate();
     state_->check_against_absorbers(0, particle_count());

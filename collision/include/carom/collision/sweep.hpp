@@ -113,7 +113,8 @@ template <typename Real>
     const Vec3d offset = cast.from - hollow.centre;
     const auto [a, b, c, discriminant] = distance_equation(offset, cast.move, max(hollow.radius - cast.radius, 0.0));
     if (a == 0) return {};
-    const double root = sqrt(max(discriminant, 0.0));
+    // From inside, the root must agree with c. For a move along the wall, the discriminant alone may round to 0.
+    const double root = sqrt(c < 0 ? b * b - a * c : max(discriminant, 0.0));
     const double fraction = b > 0 ? max(-c, 0.0) / (root + b) : (root - b) / a;
     if (!(fraction < 1)) return {};
     const Vec3d outward = offset + cast.move * fraction;

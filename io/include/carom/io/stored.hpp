@@ -122,7 +122,8 @@ CAROM_STORED(Emitter, &S::name, &S::source, &S::transform, &S::parent, &S::rate,
 // Events.
 CAROM_STORED(Event, &S::time, &S::kind, &S::pair, &S::particle, &S::other, &S::feature, &S::point, &S::normal,
              &S::speed, &S::impulse);
-CAROM_STORED(Totals, &S::events, &S::escaped, &S::expired);
+CAROM_STORED(Totals, &S::events, &S::escaped, &S::expired, Added(&S::capped), Added(&S::pinned),
+             Added(&S::deepest_overlap));
 CAROM_STORED(IdRange, &S::first, &S::count);
 CAROM_STORED(Participant, &S::kind, &S::id);
 CAROM_STORED(EventFilter, &S::kinds, &S::particle, &S::other, &S::after, &S::before, &S::min_speed);

@@ -15,7 +15,7 @@ enum class EventKind : std::uint8_t {
     leave,   ///< A lasting contact ends.
     absorb,  ///< The particle touched an absorbing collider and was removed.
     cross,   ///< Its centre passed a sensing surface.
-    crush,   ///< Colliders squeezed it to under half its width, and it was removed.
+    crush,   ///< Colliders or particles pressed half its radius deep into it, and it was removed.
 };
 
 inline constexpr std::array<std::string_view, 6> event_kind_names{"impact", "rest",  "leave",
@@ -68,6 +68,11 @@ struct Totals {
     std::uint64_t escaped = 0;  ///< Removed for leaving the world's bounds.
     std::uint64_t expired = 0;  ///< Removed at the end of their lifetime.
 
+    // Where the step could not keep its tolerances.
+    std::uint64_t capped = 0;    ///< Times that a step or an island needed more subdivision than is allowed.
+    std::uint64_t pinned = 0;    ///< Times that a particle made no progress between colliders, and was fixed to one.
+    double deepest_overlap = 0;  ///< Over the smaller radius. One from birth counts only if colliders hold it.
+
     [[nodiscard]] constexpr std::uint64_t operator[](EventKind kind) const { return events[std::size_t(kind)]; }
     /// The particles that have gone, in any way.
     [[nodiscard]] constexpr std::uint64_t removed() const {
@@ -77,6 +82,9 @@ struct Totals {
         for (std::size_t kind = 0; kind < events.size(); ++kind) events[kind] += other.events[kind];
         escaped += other.escaped;
         expired += other.expired;
+        capped += other.capped;
+        pinned += other.pinned;
+        deepest_overlap = max(deepest_overlap, other.deepest_overlap);
         return *this;
     }
     bool operator==(const Totals&) const = default;

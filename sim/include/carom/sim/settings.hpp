@@ -46,8 +46,9 @@ struct MaterialPair {
 struct WorldSettings {
     double dt = 1.0 / 240;
     Vec3d gravity{0, -9.81, 0};
-    double drag = 0;                     ///< In 1/s: every particle is slowed by this times its velocity.
-    std::optional<double> rest_speed{};  ///< A slower approach does not bounce. Default: 2 |gravity| dt.
+    double drag = 0;  ///< In 1/s: every particle is slowed by this times its velocity.
+    /// A slower approach does not bounce. By default, that is one whose bounce would not rise by 0.5% of the radius.
+    std::optional<double> rest_speed{};
     std::uint64_t seed = 1;
     bool particle_collisions = true;
     Vec3d periodic{};                ///< Box lengths from the origin; 0 leaves that axis open.

@@ -11,7 +11,7 @@
 namespace carom {
 
 /// Rises whenever a release computes other bits for the same input.
-inline constexpr std::uint32_t physics_version = 3;
+inline constexpr std::uint32_t physics_version = 4;
 
 /// What the solver remembers of a lasting contact from step to step.
 struct SavedContact {

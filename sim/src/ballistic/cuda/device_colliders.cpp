@@ -84,15 +84,15 @@ void DeviceColliders::send(Executor& executor, std::span<const StageStore> steps
     const Stage& first = steps[0].stage;
     job.static_body = copies_[0].view;
     job.fall = first.fall(first.duration);
-    double reach = 0;
+    double extent = 0;
     std::vector<WatchedVolumes> watches;
     const bool watching = !first.kinematic_bodies.empty() || !WatchedVolumes(first).empty();
     for (const StageStore& step : steps) {
-        reach = max(reach, step.stage.reach);
+        extent = max(extent, step.stage.extent);
         // Unless a collider moves, the first step's volumes serve for all.
         if (watching && (watches.empty() || !first.motion_segments.empty())) watches.emplace_back(step.stage);
     }
-    job.broad_phase = {*first.static_body, reach};
+    job.broad_phase = {*first.static_body, extent};
 
     std::vector<CompoundView> views;
     views.reserve(copies_.size());

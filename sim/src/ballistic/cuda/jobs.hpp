@@ -37,7 +37,7 @@ struct BallisticJob {
     RemovalRules removal;
 
     // What all the steps have in common. Kernel arguments are in constant memory, which is quicker to read.
-    Stage stage;  ///< The first step. Its times, reach and kinematic bodies do not hold for the others.
+    Stage stage;  ///< The first step. Its times, extent and kinematic bodies do not hold for the others.
     CompoundView static_body;
     BroadPhase<OneLane> broad_phase;
     FreeFall fall;

@@ -16,7 +16,8 @@ struct EventSink {
         if (job.events.capacity > 0) job.events.append(event);
     }
 
-    CAROM_DEVICE_CALL void add(const Load& load) const {
+    CAROM_DEVICE_CALL void add(const Load& load) {
+        if (load.count_in(totals)) return;
         if (load.kind == Load::Kind::sleep_start) {
             job.sleep_starts.append({job.particles.id[load.slot], load.time});
             return;
@@ -46,6 +47,8 @@ struct EventSink {
         for (std::size_t kind = 0; kind < all.events.size(); ++kind) add_count(all.events[kind], totals.events[kind]);
         add_count(all.escaped, totals.escaped);
         add_count(all.expired, totals.expired);
+        add_count(all.pinned, totals.pinned);
+        if (totals.deepest_overlap > 0) max_atomically(all.deepest_overlap, totals.deepest_overlap);
     }
 };
 
@@ -59,16 +62,16 @@ struct EventSink {
     const double delay = hit.fraction * (shared.duration - particle.time);
     const double time = time_after(particle.time, delay, shared.duration);
     const Vec3d position = cast.at(hit.fraction), point = position - hit.normal * cast.radius;
-    const Vec3d incoming = particle.velocity + particle.acceleration(job) * delay;
+    const Vec3d incoming = shared.fall(delay).final_velocity(particle.velocity);
     const double approach = -dot(incoming, hit.normal);
     if (surface.concave || time == shared.duration || contacts > limits::events_per_step ||
-        !is_simple_bounce(shared, incoming, approach, delay, stall_size(stage, point, ball.radius)))
+        !is_simple_bounce(stage, point, incoming, approach, delay, ball.radius))
         return false;
 
     if (!surface.plain && (surface.belt != no_index || absorbs(stage, ball, contacts, surface))) return false;
 
     const ContactLaw& law = shared.law(ball.material, surface.material);
-    const Vec3d old_spin = law.friction > 0 ? job.particles.spin_at(ball.slot) : Vec3d{};
+    const Vec3d old_spin = law.friction > 0 || surface.measures_load ? job.particles.spin_at(ball.slot) : Vec3d{};
     const auto [change, spin, push] =
         bounce_off_collider(stage, ball, contacts, surface, law, hit.normal, incoming, old_spin);
     if (law.friction > 0) ParticlesView::put(job.particles.spin, ball.slot, spin);
@@ -81,7 +84,8 @@ struct EventSink {
 
     sink.add(collider_event(stage, EventKind::impact, ball, time, hit.tag, point, hit.normal, approach, push));
     if (surface.measures_load) {
-        const Load load = impact_load(hit.tag, point, hit.normal, ball.mass, incoming, incoming + change);
+        const Load load =
+            impact_load(hit.tag, point, hit.normal, ball.mass, incoming, old_spin * ball.radius, incoming + change);
         sink.add(for_tally(stage, load, hit.normal, time));
     }
     return true;

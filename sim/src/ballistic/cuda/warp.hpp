@@ -62,6 +62,16 @@ CAROM_HOST_DEVICE inline void min_atomically(std::uint32_t& least, std::uint32_t
 #endif
 }
 
+/// For numbers that are not negative, whose bits are in the same order as they are.
+CAROM_HOST_DEVICE inline void max_atomically(double& most, double value) {
+#ifdef __CUDA_ARCH__
+    atomicMax(reinterpret_cast<long long*>(&most), __double_as_longlong(value));
+#else
+    const std::atomic_ref shared(most);
+    for (double seen = shared; value > seen && !shared.compare_exchange_weak(seen, value);) continue;
+#endif
+}
+
 CAROM_HOST_DEVICE inline void add_atomically(ExactSum& sum, double amount) {
     sum.add(amount, [](std::uint64_t& word, std::uint64_t more) { return add_atomically(word, more); });
 }

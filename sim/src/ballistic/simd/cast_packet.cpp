@@ -127,7 +127,7 @@ private:
 template <Simd>
 CAROM_SIMD_ENTRY void sweep_planes(const Stage& stage, const WatchedVolumes& watch, CastPacket& packet) {
     const CompoundView& body = *stage.static_body;
-    BatchBroadPhase<CastPacket::capacity> broad_phase(body, stage.reach);
+    BatchBroadPhase<CastPacket::capacity> broad_phase(body, stage.extent);
     for (unsigned lane = 0; lane < packet.count; lane += Doubles::size) {
         const Points move = load(packet.chord_velocity, lane) * (stage.duration - load(&packet.time[lane]));
         const CastOf<Doubles> cast = cast_of(stage, load(packet.position, lane), move, load(&packet.radius[lane]));
@@ -186,15 +186,15 @@ CAROM_SIMD_ENTRY void resolve_packet(const Stage& stage, CastPacket& packet) {
         const Doubles delay = fraction * (end - time);
         const Points position = load(packet.position, lane) + load(packet.move, lane) * fraction;
         const Points start = load(packet.velocity, lane);
-        const Points acceleration =
-            stage.drag > 0 ? FreeFall{stage.gravity, stage.drag}.initial_acceleration(start) * load(&packet.gain[lane])
-                           : cast<Doubles>(stage.gravity);
+        const Points acceleration = stage.drag > 0
+                                        ? stage.fall(0).initial_acceleration(start) * load(&packet.mean_ratio[lane])
+                                        : cast<Doubles>(stage.gravity);
         const Points velocity = start + acceleration * delay;
         const Points normal = load(packet.normal, lane), point = position - normal * load(&packet.reach[lane]);
         const Doubles approach = -dot(velocity, normal), restitution = load(&packet.restitution[lane]);
 
         const Conditions plain =
-            (restitution >= 0.0) & is_simple_bounce(stage, velocity, approach, delay, stall_size(stage, point, radius));
+            (load(&packet.plain[lane]) > 0.0) & is_simple_bounce(stage, point, velocity, approach, delay, radius);
         const Conditions unusual =
             (hit & ~plain) | conditions_of(packet.watched[lane / group_size] >> lane % group_size);
         const Conditions bounced = hit & ~unusual;
@@ -218,6 +218,7 @@ CAROM_SIMD_ENTRY void resolve_packet(const Stage& stage, CastPacket& packet) {
         put(packet.point, lane, point);
         if (stage.measures_load) {
             put(packet.incoming, lane, velocity);
+            put(packet.rim, lane, body.spin * radius);
             put(packet.measures_load, lane, select(bounced, load(&packet.measures_load[lane]), Doubles(0.0)));
         }
         put(packet.approach, lane, approach);
@@ -232,7 +233,8 @@ CAROM_SIMD_ENTRY void gather_impacts(const CastPacket& packet, ImpactBatch& impa
         const unsigned bits = bits_of(load(&packet.measures_load[lane]) != 0.0) & lanes_below(packet.count - lane);
         if (bits == 0) continue;
         const ImpactLoad<Doubles> terms(load(&packet.mass[lane]), load(packet.normal, lane),
-                                        load(packet.incoming, lane), load(packet.velocity, lane));
+                                        load(packet.incoming, lane), load(packet.rim, lane),
+                                        load(packet.velocity, lane));
         const Points moment = cross(load(packet.point, lane), terms.impulse);
         const auto add = [&](std::size_t place, Doubles values) {
             append(&impacts.amounts[place - entry::impulse][count], ExactSum::fit(values), bits);

@@ -10,7 +10,7 @@ std::size_t integrate_blocks(const Stage& stage, const WatchedVolumes& watch, co
                              std::size_t first, std::size_t end, std::uint32_t* busy) {
     // Each loop takes a few hundred particles in turn. Short loop bodies let the processor overlap their iterations.
     constexpr unsigned batch = 256;
-    BatchBroadPhase<batch> broad_phase(*stage.static_body, stage.reach);
+    BatchBroadPhase<batch> broad_phase(*stage.static_body, stage.extent);
     // These are copies, because the compiler must assume that a store to a column could change the originals.
     FreeFall fall = stage.fall(stage.duration);
     if (!drags) fall.drag = 0;  // This lets the compiler drop the terms for drag.

@@ -31,12 +31,13 @@ std::uint32_t find_cached(const ParticleId* partners, ContactRange run, Particle
 void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags) {
     static constexpr CachedContact none{};
     float signs[ContactGroup::width];
-    LaneSet is_cached = 0, lasted = 0;
+    LaneSet is_cached = 0, lasted = 0, initial = 0;
     for_lanes(flags.pairs, [&](unsigned lane) {
         const BodyInfo &a = sources.infos[body_at(group.a[lane])], &b = sources.infos[body_at(group.b[lane])];
         const std::uint32_t own = find_cached(sources.partners, a.contacts, b.id);
         const std::uint32_t other = find_cached(sources.partners, b.contacts, a.id);
         flags.cached[lane] = own < other ? own : other;
+        prefetch(sources.cache + (flags.cached[lane] & -unsigned(flags.cached[lane] != no_index)));
         signs[lane] = float(2 * int(own <= other) - 1);
         put_law(sources.stage.law(a.material, b.material), group, rolling, lane);
     });
@@ -47,9 +48,11 @@ void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGr
         put_forces(cached, signs[lane], group, rolling, lane);
         is_cached |= LaneSet(found) << lane;
         lasted |= LaneSet(cached.lasting) << lane;
+        initial |= LaneSet(cached.initial) << lane;
     });
     flags.is_cached = is_cached;
     flags.lasted = lasted;
+    flags.initial = initial;
 }
 
 }  // namespace
@@ -92,10 +95,10 @@ CAROM_SIMD_ENTRY void take_near_pairs(const SolverBody* bodies, const Vec3f& per
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling,
-                                 GroupFlags& flags) {
+CAROM_SIMD_ENTRY LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling,
+                                    GroupFlags& flags) {
     warm_start_pairs(sources, group, rolling, flags);
-    LaneSet closing = 0, coinciding = 0;
+    LaneSet overlapping = 0, closing = 0;
     for (unsigned first = 0; first < flags.size; first += Doubles::size) {
         const auto side = [&](const std::uint32_t* offsets) {
             const auto [p, q] = gather_records<2>([&](unsigned lane) {
@@ -103,38 +106,51 @@ CAROM_SIMD_ENTRY void fill_pairs(const PairSources& sources, ContactGroup& group
             });
             return BodyStateOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
         };
-        const ContactGeometry contact = pair_geometry(sources.stage, side(group.a), side(group.b));
-        write_constraint(contact, sources.sub_step, group, rolling, WideLane{first});
-        closing |= bits_of(contact.closes(sources.stage.duration)) << first;
-        coinciding |= bits_of(contact.coincides()) << first;
+        const BodyStateOf<Doubles> a = side(group.a), b = side(group.b);
+        const ContactGeometry contact = pair_geometry(sources.stage, a, b);
+        write_constraint(sources.stage, contact, sources.sub_step, group, rolling, WideLane{first});
+        const Doubles approach = dot(b.velocity - a.velocity, contact.normal) * double(tuning::strike_margin);
+        closing |=
+            bits_of((approach > WideLane{first}.get(group.rest_speed)) & (contact.gap < approach * sources.sub_step))
+            << first;
+        overlapping |= bits_of(contact.gap < contact.size * -tolerance::slop) << first;
     }
-    flags.odd = ((closing & ~flags.is_cached) | coinciding) & flags.pairs;
+    flags.initial &= overlapping;
+    flags.odd = overlapping & (~flags.is_cached | flags.initial) & flags.pairs;
+    return closing & flags.pairs;
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void classify_contacts(const ContactGroup& group, GroupFlags& flags) {
-    LaneSet peaked = 0, loaded = 0, lingering = 0, touching = 0;
+CAROM_SIMD_ENTRY void classify_contacts(const ContactGroup& group, float strained_impulse, GroupFlags& flags) {
+    LaneSet strained = 0, peaked = 0, loaded = 0, unbroken = 0, touching = 0;
+    constexpr float strained_depth = 1 + square(tuning::keep_ratio) * tuning::lasting_depth / tolerance::slop;
     for (unsigned lane = 0; lane < ContactGroup::width; lane += Floats::size) {
-        const Floats linger = load(&group.slop[lane]) * float(tolerance::pair_linger / tolerance::slop);
+        const Floats breaking_gap = load(&group.slop[lane]) * float(tolerance::pair_breaking_gap / tolerance::slop);
+        strained |= bits_of((load(&group.max_impulse[lane]) > load(&group.slop[lane]) * strained_impulse) |
+                            (load(&group.gap[lane]) < load(&group.slop[lane]) * -strained_depth))
+                    << lane;
         peaked |= bits_of(load(&group.max_impulse[lane]) > 0.0F) << lane;
         loaded |= bits_of(load(&group.normal_impulse[lane]) > 0.0F) << lane;
-        lingering |= bits_of(load(&group.gap[lane]) <= linger) << lane;
-        touching |= bits_of(load(&group.gap[lane]) <= linger * 0.5F) << lane;
+        unbroken |= bits_of(load(&group.gap[lane]) <= breaking_gap) << lane;
+        touching |= bits_of(load(&group.gap[lane]) <= breaking_gap * 0.5F) << lane;
     }
+    flags.strained = strained;
     flags.peaked = peaked;
     flags.loaded = loaded;
     // A lasting contact begins with a load, and ends with a gap, so that one whose load flickers does not.
-    flags.lasts = (flags.lasted & lingering) | (loaded & touching);
+    flags.lasts = (flags.lasted & unbroken) | (loaded & touching);
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY unsigned find_owners(const ContactRange* ranges, const ParticleId* partners, std::uint32_t first,
+CAROM_SIMD_ENTRY unsigned find_owners(const ParticlesView& particles, const ParticleId* partners, std::uint32_t first,
                                       std::uint32_t end, std::uint32_t* slots) {
     unsigned count = 0;
     for (std::uint32_t slot = first; slot < end; ++slot) {
-        const unsigned left = ~bits_equal(partners + ranges[slot].first, no_index) & floats_below(ranges[slot].count);
+        if (particles.status[slot] == status::asleep) continue;
+        const ContactRange range = particles.contacts[slot];
+        const unsigned left = ~bits_equal(partners + range.first, no_index) & floats_below(range.count);
         slots[count] = slot;
-        count += unsigned(left != 0) | unsigned(ranges[slot].count > Floats::size);
+        count += unsigned(left != 0) | unsigned(range.count > Floats::size);
     }
     return count;
 }

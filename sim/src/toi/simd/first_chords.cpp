@@ -10,15 +10,18 @@ namespace {
 /// A register's worth of first chords.
 struct FirstChords {
     Points position, velocity, chord_velocity;
-    Conditions in_island;
+    Conditions free;  ///< Neither asleep nor moved by the contact solver.
 
     FirstChords(const FreeFall& fall, const ParticlesView& particles, const SolvedMotion& solved, std::uint32_t slot)
         : position(load(particles.position, slot)),
           velocity(load(particles.velocity, slot)),
-          chord_velocity(fall.chord_velocity(velocity)),
-          in_island(conditions_of(solved.status != nullptr ? flagged(solved.status + slot, status::in_island) : 0)) {
-        if (solved.status != nullptr)
-            chord_velocity = select(in_island, load(solved.chord_velocity, slot), chord_velocity);
+          chord_velocity(fall.chord_velocity(velocity)) {
+        const unsigned moved = solved.empty() ? 0 : flagged(solved.status + slot, status::solved);
+        const unsigned asleep = solved.has_sleepers ? flagged(particles.status + slot, status::asleep) : 0;
+        free = conditions_of(~(moved | asleep));
+        if (asleep != 0) chord_velocity = select(free, chord_velocity, Points{0.0, 0.0, 0.0});
+        if (moved != 0)
+            chord_velocity = select(conditions_of(moved), load(solved.chord_velocity, slot), chord_velocity);
     }
 };
 
@@ -30,15 +33,15 @@ CAROM_SIMD_ENTRY void start_first_chords(const Stage& stage, const WatchedVolume
                                          std::uint32_t first, std::uint32_t end, SweptSphere* swept_spheres,
                                          Cast* casts, std::uint16_t* irregular) {
     const FreeFall fall = stage.fall(stage.duration);
-    BatchBroadPhase<CulledCasts::capacity> broad_phase(*stage.static_body, stage.reach);
+    BatchBroadPhase<CulledCasts::capacity> broad_phase(*stage.static_body, stage.extent);
     const bool watches = !watch.empty();
     unsigned striding[CulledCasts::capacity / group_size] = {};
     for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
-        const auto [position, velocity, chord_velocity, in_island] = FirstChords(fall, particles, solved, slot);
+        const auto [position, velocity, chord_velocity, free] = FirstChords(fall, particles, solved, slot);
         const Doubles radius = load(particles.radius + slot);
         CastOf<Doubles> cast = cast_of(stage, position, chord_velocity * stage.duration, radius);
-        if (solved.status != nullptr)
-            cast.radius = select(in_island, min(load(solved.sweep_radius + slot), cast.radius), cast.radius);
+        if (!solved.empty())
+            cast.radius = select(free, cast.radius, min(load(solved.sweep_radius + slot), cast.radius));
         store_records(swept_spheres + slot, SweptSphereOf<Doubles>{position, chord_velocity, 0.0, radius});
         store_records(casts + (slot - first), cast);
 
@@ -51,8 +54,8 @@ CAROM_SIMD_ENTRY void start_first_chords(const Stage& stage, const WatchedVolume
         }
     }
     for (std::uint32_t slot = first; slot < end; slot += group_size) {
-        const unsigned in_island = solved.status != nullptr ? flagged(solved.status + slot, status::in_island) : 0;
-        const unsigned supported = flagged(particles.status + slot, status::supported | status::asleep) & ~in_island;
+        const unsigned moved = solved.empty() ? 0 : flagged(solved.status + slot, status::solved);
+        const unsigned supported = flagged(particles.status + slot, status::supported) & ~moved;
         const unsigned bits =
             supported | broad_phase.near_watched(watch, slot - first) | striding[(slot - first) / group_size];
         irregular[(slot - first) / group_size] = std::uint16_t(bits & group_below(end - slot));
@@ -64,15 +67,14 @@ CAROM_SIMD_ENTRY void finish_first_chords(const Stage& stage, const ParticlesVie
                                           const SolvedMotion& solved, std::uint32_t first, std::uint32_t end) {
     const FreeFall fall = stage.fall(stage.duration);
     for (std::uint32_t slot = first; slot < end; slot += Doubles::size) {
-        const auto [position, velocity, chord_velocity, in_island] = FirstChords(fall, particles, solved, slot);
+        const auto [position, velocity, chord_velocity, free] = FirstChords(fall, particles, solved, slot);
         store(particles.position, slot, position + chord_velocity * stage.duration);
-        store(particles.velocity, slot, select(in_island, velocity, fall.final_velocity(velocity)));
+        store(particles.velocity, slot, select(free, fall.final_velocity(velocity), velocity));
     }
-    if (solved.status == nullptr) {
-        __builtin_memset(particles.status + first, 0, end - first);
-    } else {
-        __builtin_memcpy(particles.status + first, solved.status + first, end - first);
-    }
+    std::uint8_t* const statuses = particles.status;
+    const std::uint8_t* const given = solved.empty() ? statuses : solved.status;
+    const std::uint8_t kept = solved.empty() ? status::asleep : std::uint8_t(~status::solved);
+    for (std::uint32_t slot = first; slot < end; ++slot) statuses[slot] = given[slot] & kept;
 }
 
 CAROM_SIMD_KERNEL(start_first_chords);

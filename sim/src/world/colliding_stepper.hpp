@@ -1,0 +1,44 @@
+#pragma once
+
+#include "sim/src/measure/sleeping_loads.hpp"
+#include "sim/src/solver/contact_solver.hpp"
+#include "sim/src/toi/toi_solver.hpp"
+#include "sim/src/world/stage_backup.hpp"
+
+namespace carom::engine {
+
+/// Takes particles that collide with each other through time, in stages that are as short as their lasting contacts
+/// need. It holds only memory to reuse, on which no result depends.
+class CollidingStepper {
+public:
+    CollidingStepper(WorldState& world, EventBuffers& event_buffers, SleepingLoads& sleeping_loads)
+        : world_(world), event_buffers_(event_buffers), sleeping_loads_(sleeping_loads) {}
+
+    /// Takes the stage that starts `done` seconds into the step. Returns how much is done then, which at last is `dt`.
+    [[nodiscard]] double take_stage(double done);
+
+private:
+    /// Tries a stage. If that shows that it must be tried again, returns how long it may be at most.
+    [[nodiscard]] std::optional<double> try_stage(const Stage& stage, const StepStatistics& statistics);
+
+    [[nodiscard]] double longest_stage(double done, const StepStatistics& statistics) const;
+    [[nodiscard]] bool wake_disturbed(const Stage& stage, const ParticlesView& particles) const;
+    void list_sleepers();
+
+    [[nodiscard]] const CollisionWorld& collision_world() const { return world_.colliders.built(environment_); }
+
+    WorldState& world_;
+    EventBuffers& event_buffers_;
+    SleepingLoads& sleeping_loads_;
+    const Environment& environment_ = world_.environment;
+    const WorldSettings& settings_ = environment_.settings;
+    const Workers& workers_ = environment_.workers;
+
+    ContactSolver contact_solver_;
+    ToiSolver toi_solver_;
+    StageStore stage_, whole_step_;
+    StageBackup backup_;
+    unsigned stages_taken_ = 0;
+};
+
+}  // namespace carom::engine
