@@ -31,7 +31,8 @@ TEST(FarColliders, StopAPointThatReachesThemInOneStepAtASeam) {
     const Collider sheet{.shape = tiled_square(1, 8),
                          .transform = {far_out, from_rotation_vector(Vec3d{0.3, 0.2, 1.1})}};
     std::vector<Particle> points;
-    for (const Vec3d& corner : tiled_square(0.75, 6).mesh->vertices)
+    const shape::Surface seams = tiled_square(0.75, 6);
+    for (const Vec3d& corner : seams.mesh->vertices)
         points.push_back({.velocity = apply(sheet.transform, corner) * 1.7});
     Lab lab(in_space(elastic, 1), {sheet}, points);
     for (const Particle& point : points) {
