@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <xsimd/xsimd.hpp>
 
 #include "carom/math/vec3.hpp"
@@ -164,15 +165,18 @@ inline unsigned bits_equal(const std::uint32_t* words, std::uint32_t value) {
 #endif
 }
 
-/// A mask of the bytes in a group that have any of the `flags`.
+/// A mask of the first `count` bytes that have any of the `flags`. It reads no more, since another thread may own
+/// those.
+template <unsigned count = group_size>
 inline unsigned flagged(const std::uint8_t* bytes, std::uint8_t flags) {
 #if defined(__SSE2__)
-    const __m128i masked =
-        _mm_and_si128(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)), _mm_set1_epi8(char(flags)));
+    __m128i loaded = _mm_setzero_si128();
+    std::memcpy(&loaded, bytes, count);
+    const __m128i masked = _mm_and_si128(loaded, _mm_set1_epi8(char(flags)));
     return unsigned(_mm_movemask_epi8(_mm_cmpeq_epi8(masked, _mm_setzero_si128()))) ^ 0xffff;
 #else
     unsigned bits = 0;
-    for (unsigned lane = 0; lane < group_size; ++lane) bits |= unsigned((bytes[lane] & flags) != 0) << lane;
+    for (unsigned lane = 0; lane < count; ++lane) bits |= unsigned((bytes[lane] & flags) != 0) << lane;
     return bits;
 #endif
 }

@@ -16,8 +16,9 @@ struct FirstChords {
         : position(load(particles.position, slot)),
           velocity(load(particles.velocity, slot)),
           chord_velocity(fall.chord_velocity(velocity)) {
-        const unsigned moved = solved.empty() ? 0 : flagged(solved.status + slot, status::solved);
-        const unsigned asleep = solved.has_sleepers ? flagged(particles.status + slot, status::asleep) : 0;
+        const unsigned moved = solved.empty() ? 0 : flagged<Doubles::size>(solved.status + slot, status::solved);
+        const unsigned asleep =
+            solved.has_sleepers ? flagged<Doubles::size>(particles.status + slot, status::asleep) : 0;
         free = conditions_of(~(moved | asleep));
         if (asleep != 0) chord_velocity = select(free, chord_velocity, Points{0.0, 0.0, 0.0});
         if (moved != 0)
