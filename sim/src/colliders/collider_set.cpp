@@ -32,6 +32,14 @@ Transformd rest_for(const Transformd& pose, const Motion& motion) {
     return {pose.position + (motion.about ? rotate(back, shift) : shift), back * pose.rotation, pose.scale};
 }
 
+/// Whether a change of a collider leaves its joint where that has come to.
+bool joint_goes_on(const Collider& old, const Collider& changed) {
+    const auto mounting = [](const Collider& collider, const Joint& joint) {
+        return std::tie(collider.transform, collider.parent, joint.kind, joint.axis, joint.about, joint.speed);
+    };
+    return old.joint && changed.joint && mounting(old, *old.joint) == mounting(changed, *changed.joint);
+}
+
 /// The image of a point that lies in the periodic box.
 Vec3d wrapped(const Stage& stage, const Vec3d& point) { return image_near(point, stage.periodic / 2, stage.periodic); }
 
@@ -73,8 +81,20 @@ const Collider& ColliderSet::check(ColliderId id) const {
     return colliders_[id];
 }
 
+const JointState& ColliderSet::joint(ColliderId id) const {
+    if (!check(id).joint) throw Error(fmt::format("collider '{}' has no joint", colliders_[id].name));
+    return *std::ranges::lower_bound(joints_, id, {}, &JointState::collider);
+}
+
+void ColliderSet::set_joints(std::span<const JointState> joints) {
+    joints_.assign(joints.begin(), joints.end());
+    if (!stale_) built_.place_joints(joints_);
+    present_.invalidate();
+}
+
 void ColliderSet::invalidate() {
     stale_ = supports_changed = true;
+    for (JointState& state : joints_) state.sleeping_island.reset();
     ++revision_;
     building_.invalidate();
     present_.invalidate();
@@ -83,6 +103,7 @@ void ColliderSet::invalidate() {
 const CollisionWorld& ColliderSet::built(const Environment& environment) const {
     building_.get([&](std::monostate /*nothing*/) {
         if (stale_) built_.update(colliders_, environment.settings, environment.workers);
+        built_.place_joints(joints_);
         stale_ = false;
     });
     return built_;
@@ -105,20 +126,24 @@ ColliderId ColliderSet::add(std::vector<Collider> colliders, const Environment& 
     if (colliders.size() > limits::colliders - first)
         throw Error(fmt::format("a world holds at most {} colliders", limits::colliders));
     std::size_t triangles = triangles_;
-    bool parents_first = true;
+    bool is_plain = true;  // Whether the hierarchy is sure to be sound.
     for (ColliderId id = first; const Collider& collider : colliders) {
         validate(collider, environment.settings);
         check_triangles(triangles += triangle_count(collider.shape));
-        parents_first &= !collider.parent || *collider.parent < id;
+        is_plain &= !collider.parent || (*collider.parent < id && !collider.joint);
         ++id;
     }
-    if (!parents_first) {
+    if (!is_plain) {
         std::vector<Collider> all = colliders_;
         all.insert(all.end(), colliders.begin(), colliders.end());
         const Hierarchy checked(all);
     }
 
     absorbers_ += std::ranges::count(colliders, Response::absorb, &Collider::response);
+    for (ColliderId id = first; const Collider& collider : colliders) {
+        if (collider.joint) joints_.push_back({id, 0, collider.joint->speed});
+        ++id;
+    }
     std::ranges::move(colliders, std::back_inserter(colliders_));
     triangles_ = triangles;
     invalidate();
@@ -130,7 +155,7 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
     validate(collider, environment.settings);
     const std::size_t triangles = triangles_ - triangle_count(old.shape) + triangle_count(collider.shape);
     check_triangles(triangles);
-    if (collider.parent != old.parent) {
+    if (collider.parent != old.parent || (collider.joint && !old.joint)) {
         std::vector<Collider> all = colliders_;
         all[id] = collider;
         const Hierarchy checked(all);
@@ -143,6 +168,12 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
         is_one_step_move(collider.motion, environment.settings.dt))
         collider.motion.keyframes.clear();
 
+    if (!joint_goes_on(old, collider)) {
+        std::erase_if(joints_, [&](const JointState& state) { return state.collider == id; });
+        if (collider.joint)
+            joints_.insert(std::ranges::lower_bound(joints_, id, {}, &JointState::collider),
+                           {id, 0, collider.joint->speed});
+    }
     absorbers_ += int(collider.response == Response::absorb) - int(old.response == Response::absorb);
     colliders_[id] = std::move(collider);
     triangles_ = triangles;
@@ -152,6 +183,8 @@ void ColliderSet::set(ColliderId id, Collider collider, const Environment& envir
 void ColliderSet::drive(ColliderId id, const Transformd& rest, Motion motion, const Environment& environment) {
     validate(motion, environment.settings);
     Collider& collider = colliders_[id];
+    if (collider.joint && moves(motion))
+        throw Error(fmt::format("collider '{}' has a joint, so it cannot be given a motion", collider.name));
     // A game moves a collider every step. Once it has a moving frame, that changes nothing else.
     const bool keeps_frame = moves(collider.motion) && moves(motion) && collider.motion.surface_velocity == Vec3d{} &&
                              motion.surface_velocity == Vec3d{};

@@ -23,6 +23,13 @@ public:
     void set_motion(ColliderId id, Motion motion, const Environment& environment);
     void move(ColliderId id, const Vec3d& position, const Quatd& rotation, const Environment& environment);
 
+    [[nodiscard]] std::span<const JointState> joints() const { return joints_; }
+    [[nodiscard]] const JointState& joint(ColliderId id) const;
+    /// Takes a new state for each joint, and sets the colliders there.
+    void set_joints(std::span<const JointState> joints);
+    /// For the stages that are prepared until the next `set_joints`. The collision world must have been built.
+    void set_joint_path(ColliderId id, const JointPath& path) { built_.set_joint_path(id, path); }
+
     /// Call after any change of the settings.
     void invalidate();
     /// Call after each step.
@@ -52,6 +59,7 @@ private:
     void drive(ColliderId id, const Transformd& rest, Motion motion, const Environment& environment);
 
     std::vector<Collider> colliders_;
+    std::vector<JointState> joints_;
     std::size_t triangles_ = 0, absorbers_ = 0;
     std::uint64_t revision_ = 1;
 

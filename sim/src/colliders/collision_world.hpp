@@ -51,6 +51,9 @@ public:
     /// See `Hierarchy::update_moving_frame`.
     void update_moving_frame(ColliderId id, const Collider& collider) { hierarchy_.update_moving_frame(id, collider); }
 
+    void place_joints(std::span<const JointState> joints) { hierarchy_.place_joints(joints); }
+    void set_joint_path(ColliderId id, const JointPath& path) { hierarchy_.set_joint_path(id, path); }
+
     /// Gives the bodies distance fields that suit `count` particles, each of which needs to know that `room` around
     /// it is empty. Does nothing while the grids they have will do.
     void fit_distance_fields(std::size_t count, double room, const Workers& workers);

@@ -43,6 +43,24 @@ Transformd nest(const Transformd& outer, const Transformd& inner) {
     return nested;
 }
 
+/// A collider's transform in its parent's frame, which has some `scale`, once its joint has travelled.
+Transformd after_travel(Transformd pose, const Joint& joint, double travel, double scale) {
+    if (joint.kind == Joint::Kind::slider) {
+        pose.position += normalized(joint.axis) * (travel / scale);
+        return pose;
+    }
+    const Quatd turn = from_axis_angle(joint.axis, travel);
+    if (joint.about) pose.position = *joint.about + rotate(turn, pose.position - *joint.about);
+    pose.rotation = turn * pose.rotation;
+    return pose;
+}
+
+/// An upper bound of the rate at which a joint turns on its path.
+double turn_rate(const std::optional<Joint>& joint, const JointPath& path) {
+    if (!joint || joint->kind == Joint::Kind::slider || path.to <= path.from) return 0;
+    return max(abs(path.speed_at(path.from)), abs(path.speed_at(path.to)));
+}
+
 /// A time in which a moving frame and its ancestors all move smoothly. It starts where the one before it ends.
 struct SmoothInterval {
     double end = 0;
@@ -111,10 +129,15 @@ void Hierarchy::attach(ColliderId id, const Collider& collider) {
                                 collider.name, limits::magnitude));
     }
 
-    if (moves(collider.motion)) {
+    if (collider.joint && parent.joint)
+        throw Error(fmt::format("collider '{}' has a joint, and so has one of its ancestors", collider.name));
+    node.joint = collider.joint ? id : parent.joint;
+
+    if (moves(collider.motion) || collider.joint) {
         node.in_moving_frame = {.scale = scale};
         node.moving_frame = std::uint32_t(moving_frames_.size());
-        moving_frames_.push_back({parent.moving_frame, parent.in_moving_frame, collider.transform, collider.motion});
+        moving_frames_.push_back(
+            {parent.moving_frame, parent.in_moving_frame, collider.transform, collider.motion, collider.joint});
         moving_frame_ids_.push_back(id);
     }
     if (collider.motion.surface_velocity != Vec3d{}) drives_[id] = collider.motion;
@@ -142,8 +165,19 @@ void Hierarchy::update_moving_frame(ColliderId id, const Collider& collider) {
     if (drove != drives_.contains(id)) find_belts();
 }
 
+void Hierarchy::place_joints(std::span<const JointState> joints) {
+    for (const JointState& state : joints)
+        set_joint_path(state.collider, {.start = state.travel - state.lag, .end = state.travel - state.lag});
+}
+
+void Hierarchy::set_joint_path(ColliderId id, const JointPath& path) {
+    if (id < nodes_.size() && nodes_[id].joint == id) moving_frames_[nodes_[id].moving_frame.value_or(0)].path = path;
+}
+
 Transformd Hierarchy::MovingFrame::pose(const Transformd& base, double time) const {
-    const Transformd whole = nest(base * mount, moved(rest, motion, time));
+    const Transformd own =
+        joint ? after_travel(rest, *joint, path.travel_at(time), mount.scale) : moved(rest, motion, time);
+    const Transformd whole = nest(base * mount, own);
     return {whole.position, whole.rotation};
 }
 
@@ -182,6 +216,7 @@ Trajectories Hierarchy::trajectories(double from, double to, double angle) const
         const auto outer = std::span(intervals).first(interval_starts[above + 1]).subspan(interval_starts[above]);
         if (to > from && enabled(moving_frame_ids_[index])) {
             nest_intervals(outer, moving_frame.motion, from, breaks, own);
+            for (SmoothInterval& interval : own) interval.turn_rate += turn_rate(moving_frame.joint, moving_frame.path);
         } else {
             own.assign(1, {to, 0});
         }

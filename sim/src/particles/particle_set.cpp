@@ -36,6 +36,10 @@ bool some_image_overlaps(const Bounds& bounds, const Bounds& box, const Vec3d& p
 
 Particle ParticleSet::admit(Particle particle, const Environment& environment) {
     const double density = environment.settings.materials[particle.material.value_or(0)].density;
+    if (particle.clump && particle.radius == 0) particle.radius = clump_shapes()[*particle.clump].own_radius;
+    // A restored orientation must keep its bits.
+    if (abs(dot(particle.orientation, particle.orientation) - 1) > 1e-12)
+        particle.orientation = normalized(particle.orientation);
     if (particle.mass == 0) particle.mass = particle.radius > 0 ? density * ball_volume(particle.radius) : 1;
     if (particle.radius == 0) particle.spin = {};
     for (int axis = 0; axis < 3; ++axis) {
@@ -138,6 +142,8 @@ std::uint64_t ParticleSet::hash(const Workers& workers) const {
             const auto [wx, wy, wz] = all.spin_at(slot);
             const std::array state{x, y, z, vx, vy, vz, wx, wy, wz, all.radius[slot], all.mass[slot]};
             sum += XXH3_64bits_withSeed(state.data(), sizeof state, all.id[slot]);
+            if (all.is_clump(slot))
+                sum += XXH3_64bits_withSeed(&all.clumps[slot].orientation, sizeof(Quatd), all.id[slot]);
         }
         total += sum;
     });

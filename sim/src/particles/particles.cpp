@@ -43,6 +43,9 @@ ParticlesView Particles::host_view() const {
     auto& columns = const_cast<Columns<Vector>&>(columns_);
     ParticlesView::each([](auto*& pointer, auto& column) { pointer = column.data(); }, view, columns);
     view.size = size_;
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): likewise.
+    if (has_clumps()) view.clumps = const_cast<ClumpState*>(clumps_.data());
+    view.shapes = shapes_.data();
     return view;
 }
 
@@ -73,6 +76,13 @@ void Particles::end_device_copy() const {
     if (device_.size > 0) device_.size = 0;
 }
 
+void Particles::define_clumps(std::span<const Clump> clumps) {
+    if (std::ranges::equal(clumps, definitions_)) return;
+    definitions_.assign(clumps.begin(), clumps.end());
+    shapes_.clear();
+    for (const Clump& clump : clumps) shapes_.emplace_back(clump);
+}
+
 void Particles::reserve(std::size_t count) {
     const std::size_t before = columns_.id.size(),
                       size = (size_ + count + 2 * group_size - 1) / group_size * group_size;
@@ -83,6 +93,7 @@ void Particles::reserve(std::size_t count) {
         column.resize(size);
     };
     Columns<Vector>::each(grow, columns_);
+    if (has_clumps()) grow(clumps_);
     std::fill(columns_.status.begin() + std::ptrdiff_t(before), columns_.status.end(), status::gone);
 }
 
@@ -109,6 +120,9 @@ void Particles::set(std::size_t slot, const Particle& particle) {
     columns_.mask[slot] = particle.mask;
     columns_.material[slot] = material_index(particle.material);
     columns_.status[slot] = status::fresh;
+    if (particle.clump && !has_clumps()) clumps_.assign(columns_.id.size(), {});
+    if (has_clumps()) clumps_[slot] = {particle.orientation, particle.radius, particle.clump};
+    if (particle.clump) columns_.radius[slot] *= shapes_[*particle.clump].extent;
 }
 
 void Particles::close_gaps() {
@@ -119,9 +133,12 @@ void Particles::close_gaps() {
         while (slot < size_ && statuses[slot] == status::gone) {
             --size_;
             Columns<Vector>::each([&](auto& column) { column[slot] = column[size_]; }, columns_);
+            if (has_clumps()) clumps_[slot] = clumps_[size_];
             statuses[size_] = status::gone;
         }
     }
+    const auto is_clump = [](const ClumpState& state) { return state.id.has_value(); };
+    if (has_clumps() && std::ranges::none_of(std::span(clumps_).first(size_), is_clump)) clumps_.clear();
 }
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {
@@ -129,6 +146,7 @@ void Particles::reorder(std::span<const std::uint32_t> order, const Workers& wor
     id_order_.invalidate();
     Reordering reordering(order, workers);
     Columns<Vector>::each([&](auto& column) { reordering.apply(column); }, columns_);
+    if (has_clumps()) reordering.apply(clumps_);
 }
 
 std::span<const std::uint32_t> Particles::slots_by_id() const {

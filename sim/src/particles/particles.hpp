@@ -11,6 +11,7 @@
 #include "carom/sim/particle.hpp"
 #include "parallel/src/lazy.hpp"
 #include "parallel/src/memory.hpp"
+#include "sim/src/model/clump_shape.hpp"
 #include "sim/src/model/materials.hpp"
 
 namespace carom::engine {
@@ -84,6 +85,14 @@ struct ContactRange {
     std::uint32_t first = 0, count = 0;
 };
 
+/// What a particle has if it is a clump. Its `radius` column then holds the radius of its bounding sphere, so that
+/// every broad phase can take it for a ball.
+struct ClumpState {
+    Quatd orientation{};
+    double scale = 0;  ///< The radius of the ball of equal volume.
+    std::optional<ClumpId> id{};
+};
+
 /// One array a property, so that SIMD code reads whole registers. `Column` is a vector or a pointer.
 template <template <typename> class Column>
 struct Columns {
@@ -125,6 +134,14 @@ using Pointer = Item*;
 /// The particles as the step sees them, by slot.
 struct ParticlesView : Columns<Pointer> {
     std::size_t size = 0;
+    ClumpState* clumps = nullptr;  ///< None until a clump has been added.
+    const ClumpShape* shapes = nullptr;
+
+    [[nodiscard]] constexpr bool is_clump(std::size_t slot) const { return clumps != nullptr && clumps[slot].id; }
+    /// The particle must be a clump.
+    [[nodiscard]] constexpr const ClumpShape& shape_at(std::size_t slot) const {
+        return shapes[clumps[slot].id.value_or(0)];
+    }
 
     [[nodiscard]] static constexpr Vec3d get(const std::array<double*, 3>& column, std::size_t slot) {
         return {column[0][slot], column[1][slot], column[2][slot]};
@@ -140,8 +157,13 @@ struct ParticlesView : Columns<Pointer> {
         return {radius[slot], mass[slot], id[slot], mask[slot], material[slot], std::uint32_t(slot)};
     }
     [[nodiscard]] constexpr Particle particle_at(std::size_t slot) const {
-        return {position_at(slot),           velocity_at(slot), spin_at(slot), radius[slot], mass[slot],
-                material_of(material[slot]), mask[slot],        expiry[slot],  id[slot],     born[slot]};
+        Particle particle{position_at(slot),           velocity_at(slot), spin_at(slot), radius[slot], mass[slot],
+                          material_of(material[slot]), mask[slot],        expiry[slot],  id[slot],     born[slot]};
+        if (!is_clump(slot)) return particle;
+        particle.radius = clumps[slot].scale;
+        particle.clump = clumps[slot].id;
+        particle.orientation = clumps[slot].orientation;
+        return particle;
     }
 };
 
@@ -163,6 +185,11 @@ public:
     [[nodiscard]] ParticlesView view() const;
     /// The same, only to read. That leaves a device's copy good.
     [[nodiscard]] ParticlesView peek() const;
+
+    /// Call with each new set of definitions, and then set the clumps again if any of theirs has changed.
+    void define_clumps(std::span<const Clump> clumps);
+    [[nodiscard]] std::span<const ClumpShape> clump_shapes() const { return shapes_; }
+    [[nodiscard]] bool has_clumps() const { return !clumps_.empty(); }
 
     /// Makes room for this many more.
     void reserve(std::size_t count);
@@ -212,6 +239,9 @@ private:
     using Vector = PagedVector<Item>;
 
     Columns<Vector> columns_;
+    Vector<ClumpState> clumps_;  ///< Empty while there is no clump, so that balls do not pay for it.
+    std::vector<ClumpShape> shapes_;
+    std::vector<Clump> definitions_;  ///< Of those shapes.
     std::size_t size_ = 0;
     mutable DeviceState device_;
     Lazy<std::vector<std::uint32_t>> id_order_;

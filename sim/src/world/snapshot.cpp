@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "carom/parallel/float_mode.hpp"
+#include "carom/sim/limits.hpp"
 #include "sim/src/world/state.hpp"
 
 namespace carom {
@@ -22,7 +24,8 @@ Snapshot World::snapshot() const {
                    particles(),
                    {},
                    {},
-                   state.tallies.saved()};
+                   state.tallies.saved(),
+                   {joints().begin(), joints().end()}};
     const ParticlesView view = state.particles.peek();
     saved.status.reserve(view.size);
     saved.contacts.reserve(state.contact_cache.contacts.size());
@@ -42,6 +45,13 @@ void World::load(const Snapshot& snapshot) {
     state.environment.steps = snapshot.steps;
     state.totals = snapshot.totals;
     add_colliders(snapshot.colliders);
+    const auto is_sound = [](const JointState& saved, const JointState& own) {
+        return saved.collider == own.collider &&
+               max_norm(Vec3d{saved.travel, saved.speed, saved.lag}) <= limits::magnitude &&
+               std::isfinite(saved.travel + saved.speed + saved.lag) && saved.catch_up >= 0;
+    };
+    require(std::ranges::equal(snapshot.joints, joints(), is_sound), "joints");
+    state.colliders.set_joints(snapshot.joints);
     state.colliders.supports_changed = false;
     state.tallies = Tallies(snapshot.tallies, colliders());
 

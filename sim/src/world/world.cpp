@@ -20,6 +20,7 @@ World::World(WorldSettings settings, Execution execution) {
     const DefaultFloatMode float_mode;
     validate(settings);
     state_ = std::make_unique<State>(State{{{std::move(settings), Workers(execution.threads)}, execution}});
+    state_->particles.define_clumps(this->settings().clumps);
     state_->device = cuda::open_back_end(execution.device);
 }
 
@@ -78,9 +79,13 @@ void World::set_settings(WorldSettings settings) {
     }
 
     const bool has_new_box = settings.periodic != this->settings().periodic;
-    state_->environment.settings = std::move(settings);
+    const std::vector<Clump> old_clumps = std::exchange(state_->environment.settings, std::move(settings)).clumps;
+    const std::vector<Clump>& clumps = this->settings().clumps;
+    state_->particles.define_clumps(clumps);
     for (std::size_t slot = 0; slot < view.size; ++slot) {
-        if (has_new_box) state_->particles.replace(slot, view.particle_at(slot), state_->environment);
+        const std::optional<ClumpId> clump = view.particle_at(slot).clump;
+        if (has_new_box || (clump && clumps[*clump].spheres != old_clumps[*clump].spheres))
+            state_->particles.replace(slot, view.particle_at(slot), state_->environment);
         view.status[slot] = status::woken(view.status[slot]) | status::touching;
     }
     state_->colliders.invalidate();
@@ -163,6 +168,9 @@ Transformd World::pose(ColliderId id) const {
     const DefaultFloatMode float_mode;
     return state_->colliders.pose(id, state_->environment);
 }
+
+std::span<const JointState> World::joints() const { return state_->colliders.joints(); }
+const JointState& World::joint(ColliderId id) const { return state_->colliders.joint(id); }
 
 ColliderId World::add_colliders(std::vector<Collider> colliders) {
     const DefaultFloatMode float_mode;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "carom/sim/ids.hpp"
+#include "carom/sim/joint.hpp"
 #include "carom/sim/motion.hpp"
 #include "carom/sim/shape.hpp"
 #include "carom/sim/tally.hpp"
@@ -26,8 +27,9 @@ struct Collider {
     Response response = Response::bounce;
     Mask mask = all_layers;
     Motion motion{};
-    bool enabled = true;  ///< Switching a collider off switches its children off too.
-    Gauges gauges{};      ///< Children do not inherit them.
+    bool enabled = true;           ///< Switching a collider off switches its children off too.
+    Gauges gauges{};               ///< Children do not inherit them.
+    std::optional<Joint> joint{};  ///< It may then have no motion but a surface velocity, and no ancestor a joint.
 
     bool operator==(const Collider&) const = default;
 };

@@ -30,17 +30,39 @@ private:
     std::vector<std::size_t> starts_{0};
 };
 
-/// The colliders' transform hierarchy. A collider with a motion of its own defines a moving frame, which is rigid and
-/// has a scale of 1. Its descendants are fixed in that frame, down to the next that has a motion. So only the moving
-/// frames are recomputed as time passes.
+/// A joint's travel between two world times, as a parabola. Before and after them it stands still.
+struct JointPath {
+    double from = 0, to = 0;
+    double start = 0, end = 0;
+    double bulge = 0;  ///< Four times the distance of the parabola's middle from the straight line's.
+
+    [[nodiscard]] constexpr double travel_at(double time) const {
+        if (time <= from || time >= to) return time <= from ? start : end;
+        const double fraction = (time - from) / (to - from);
+        return start + (end - start + bulge * (1 - fraction)) * fraction;
+    }
+    [[nodiscard]] constexpr double speed_at(double time) const {
+        return (end - start + bulge * (1 - 2 * (time - from) / (to - from))) / (to - from);
+    }
+};
+
+/// The colliders' transform hierarchy. A collider with a motion or a joint of its own defines a moving frame, which is
+/// rigid and has a scale of 1. Its descendants are fixed in that frame, down to the next that has a motion. So only the
+/// moving frames are recomputed as time passes.
 class Hierarchy {
 public:
     Hierarchy() = default;
-    /// Throws `Error` if a parent does not exist or is its own ancestor, or if nested scales multiply past the limits.
+    /// Throws `Error` if a parent does not exist or is its own ancestor, if nested scales multiply past the limits, or
+    /// if a joint is under a joint.
     explicit Hierarchy(std::span<const Collider> colliders);
 
     /// Takes a moving collider's new position, rotation and motion. Its parent and scale must not have changed.
     void update_moving_frame(ColliderId id, const Collider& collider);
+
+    /// Sets the colliders that have joints where these states have them, at all times.
+    void place_joints(std::span<const JointState> joints);
+    /// Gives a collider that has a joint its path through some time.
+    void set_joint_path(ColliderId id, const JointPath& path);
 
     /// The colliders that define the moving frames. Parents come before their children.
     [[nodiscard]] std::span<const ColliderId> moving_frames() const { return moving_frame_ids_; }
@@ -50,6 +72,9 @@ public:
     [[nodiscard]] const Transformd& in_moving_frame(ColliderId id) const { return nodes_[id].in_moving_frame; }
     /// Whether a collider and all its ancestors are switched on.
     [[nodiscard]] bool enabled(ColliderId id) const { return nodes_[id].enabled; }
+
+    /// The collider whose joint moves this one: itself, an ancestor or none.
+    [[nodiscard]] std::optional<ColliderId> joint_of(ColliderId id) const { return nodes_[id].joint; }
 
     /// From a collider's frame to the world's.
     [[nodiscard]] Transformd pose(ColliderId id, double time) const;
@@ -69,6 +94,7 @@ private:
         std::optional<ColliderId> parent;
         std::optional<std::uint32_t> moving_frame;
         std::optional<ColliderId> drive;  ///< The nearest of itself and its ancestors to have a surface velocity.
+        std::optional<ColliderId> joint;  ///< Likewise for a joint.
         bool enabled = true;
     };
 
@@ -77,6 +103,8 @@ private:
         Transformd mount;                    ///< From its parent's frame to `above`.
         Transformd rest;
         Motion motion;
+        std::optional<Joint> joint;
+        JointPath path{};
 
         /// Its pose in the world, given the pose of `above`.
         [[nodiscard]] Transformd pose(const Transformd& base, double time) const;

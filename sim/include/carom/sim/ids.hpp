@@ -11,6 +11,8 @@ using EmitterId = std::uint32_t;
 
 /// An index into `WorldSettings::materials`.
 using MaterialId = std::uint16_t;
+/// An index into `WorldSettings::clumps`.
+using ClumpId = std::uint16_t;
 
 /// A set of up to 32 layers. Two things meet only if their masks share a layer.
 using Mask = std::uint32_t;

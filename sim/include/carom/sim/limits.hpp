@@ -9,6 +9,7 @@ inline constexpr std::size_t particles = 100'000'000;
 inline constexpr std::size_t triangles = 50'000'000;
 inline constexpr std::size_t colliders = 1'000'000;
 inline constexpr std::size_t materials = 1'000;
+inline constexpr std::size_t clumps = 10'000, clump_spheres = 1'000;
 inline constexpr std::size_t convex_planes = 256;
 inline constexpr std::size_t tube_segments = 1'000'000;
 

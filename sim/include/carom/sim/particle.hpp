@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "carom/math/vec3.hpp"
+#include "carom/math/quaternion.hpp"
 #include "carom/sim/ids.hpp"
 
 namespace carom {
 
-/// A solid ball, or a point if its radius is 0.
+/// A solid ball, a point if its radius is 0, or a clump of spheres.
 struct Particle {
     Vec3d position{};
     Vec3d velocity{};
@@ -19,6 +19,11 @@ struct Particle {
     double expiry = infinity;  ///< It is removed after the first step that ends at or past this world time.
     ParticleId id = 0;         ///< Set by the world; ignored when adding.
     double born = infinity;    ///< The world time from which its age counts. Any later than now means now.
+
+    /// A clump's position is its centre of mass. Its radius is that of the ball of equal volume, and 0 asks for the
+    /// size of its definition.
+    std::optional<ClumpId> clump{};
+    Quatd orientation{};  ///< Turns the definition's axes. Only a clump keeps it. Fills and emitters draw their own.
 
     bool operator==(const Particle&) const = default;
 };

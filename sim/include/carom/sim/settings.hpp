@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "carom/math/bounds.hpp"
+#include "carom/sim/clump.hpp"
 #include "carom/sim/ids.hpp"
 
 namespace carom {
@@ -57,6 +58,7 @@ struct WorldSettings {
     /// A side that names no material takes the other side's; if neither does, the first of these applies.
     std::vector<Material> materials{Material{}};
     std::vector<MaterialPair> pairs{};
+    std::vector<Clump> clumps{};
 
     bool operator==(const WorldSettings&) const = default;
 };

@@ -36,6 +36,7 @@ struct Snapshot {
     std::vector<std::uint32_t> status;  ///< One word a particle; has meaning only for one `physics_version`.
     std::vector<SavedContact> contacts;
     SavedTallies tallies{};
+    std::vector<JointState> joints{};  ///< In the order of their colliders.
 
     bool operator==(const Snapshot&) const = default;
 };

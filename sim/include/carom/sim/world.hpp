@@ -71,7 +71,7 @@ public:
     void restore(const Snapshot& snapshot);
 
     [[nodiscard]] const WorldSettings& settings() const;
-    /// Anything may change but `dt` once a step has been taken, and no material in use may go.
+    /// Anything may change but `dt` once a step has been taken, and no material or clump in use may go.
     void set_settings(WorldSettings settings);
     [[nodiscard]] Execution execution() const;
     void set_execution(Execution execution);
@@ -108,7 +108,8 @@ public:
     ColliderId add_collider(Collider collider);
     ColliderId add_colliders(std::vector<Collider> colliders);
     /// A new shape or transform appears at once, without sweeping through what lies between. A new position or
-    /// rotation also ends what `move_collider` began.
+    /// rotation also ends what `move_collider` began. A joint goes on from where it has come to, unless its kind, axis,
+    /// pivot or starting speed, or the collider's transform or parent, is new.
     void set_collider(ColliderId id, Collider collider);
     /// Starts `motion` from where the collider is now. Its `start` counts from now.
     void set_motion(ColliderId id, Motion motion);
@@ -119,6 +120,10 @@ public:
     [[nodiscard]] std::span<const Collider> colliders() const;
     /// From the collider's frame to the world's, now.
     [[nodiscard]] Transformd pose(ColliderId id) const;
+    /// Of the colliders that have a joint, in the order of their ids.
+    [[nodiscard]] std::span<const JointState> joints() const;
+    /// Throws `Error` if the collider has no joint.
+    [[nodiscard]] const JointState& joint(ColliderId id) const;
 
     // Sums. Like all else, they are the same at any thread count, and snapshots hold them.
 
