@@ -22,4 +22,12 @@ Material SetMaterial::applied_to(Material material) const {
     return material;
 }
 
+Joint SetJoint::applied_to(Joint joint) const {
+    joint.force = force.value_or(joint.force);
+    joint.stiffness = stiffness.value_or(joint.stiffness);
+    joint.damping = damping.value_or(joint.damping);
+    if (motor_speed) joint.motor_speed = motor_speed;
+    return joint;
+}
+
 }  // namespace carom::action

@@ -13,7 +13,7 @@ namespace {
 using QuantityList = std::vector<std::pair<std::string_view, std::string_view>>;
 
 /// `Meter::values` gives them in this order.
-QuantityList quantities_by_kind(Measurement::Kind kind) {
+QuantityList quantities_by_kind(Measurement::Kind kind, bool turns) {
     switch (kind) {
         case Measurement::Kind::flow:
             return {{"count", ""}, {"mass", "kg"},      {"rate", "1/s"},    {"mass_rate", "kg/s"},
@@ -35,16 +35,24 @@ QuantityList quantities_by_kind(Measurement::Kind kind) {
                     {"energy", "J"}};
         case Measurement::Kind::map:
             return {{"impact_wear", "m^3"}, {"sliding_wear", "m^3"}};
+        case Measurement::Kind::joint:
+            return {{"travel", turns ? "rad" : "m"}, {"speed", turns ? "rad/s" : "m/s"}};
     }
     return {};
 }
 
+bool is_on_a_hinge(const Measurement& measurement, std::span<const Collider> colliders) {
+    if (!measurement.collider || *measurement.collider >= colliders.size()) return false;
+    const std::optional<Joint>& joint = colliders[*measurement.collider].joint;
+    return joint && joint->kind == Joint::Kind::hinge;
+}
+
 }  // namespace
 
-std::vector<Quantity> quantities_of(std::span<const Measurement> measurements) {
+std::vector<Quantity> quantities_of(std::span<const Measurement> measurements, std::span<const Collider> colliders) {
     std::vector<Quantity> quantities;
     for (const Measurement& measurement : measurements) {
-        for (const auto& [name, unit] : quantities_by_kind(measurement.kind))
+        for (const auto& [name, unit] : quantities_by_kind(measurement.kind, is_on_a_hinge(measurement, colliders)))
             quantities.push_back({fmt::format("{}.{}", measurement.name, name), unit});
     }
     return quantities;
@@ -76,6 +84,7 @@ std::vector<ColliderId> ColliderSubtrees::members_of(const Measurement& measurem
     std::vector<ColliderId> members = subtree_of(root, {});
     std::erase_if(members, [&](ColliderId id) {
         const Collider& member = colliders_[id];
+        if (measurement.kind == Measurement::Kind::joint) return id != root || !member.joint;
         if (measurement.kind == Measurement::Kind::map) return !has_triangles(member.shape);
         // A sensor that is attached to a machine is not part of the machine's surface.
         const bool attached_sensor = member.response == Response::sense && colliders_[root].response != Response::sense;

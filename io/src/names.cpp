@@ -58,10 +58,11 @@ Participant Names::participant(std::string_view word, bool may_be_collider) cons
 Names names_of(const Scene& scene) {
     Names names;
     add_names(names.materials, scene.settings.materials);
+    add_names(names.clumps, scene.settings.clumps);
     add_names(names.colliders, scene.colliders);
     add_names(names.emitters, scene.emitters);
     for (std::uint32_t id = 0; id < scene.named_sets.size(); ++id) names.named_sets.add(scene.named_sets[id], id);
-    add_names(names.quantities, quantities_of(scene.measurements));
+    add_names(names.quantities, quantities_of(scene.measurements, scene.colliders));
     return names;
 }
 

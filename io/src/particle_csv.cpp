@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "carom/io/names.hpp"
 #include "carom/math/geometry.hpp"
 #include "carom/sim/limits.hpp"
 #include "io/src/particle_headings.hpp"
@@ -71,11 +72,13 @@ public:
             layout.fail(std::string(density_needs_one_size));
         if (!defaults.types.empty() && !layout.has(particle_column::material))
             layout.fail(std::string(types_need_a_column));
+        if (!defaults.clumps.empty()) prepare_clumps();
 
         // A label may stand in the first cell, or in any column that is not read as a number.
         for (std::size_t position = 0; position < layout.headings.size(); ++position) {
             const bool is_text = position == layout.positions[particle_column::id] ||
-                                 position == layout.positions[particle_column::material];
+                                 position == layout.positions[particle_column::material] ||
+                                 position == layout.positions[particle_column::clump];
             if (position == 0 || is_text || !layout.reads(position)) label_positions_.push_back(position);
         }
     }
@@ -91,6 +94,7 @@ public:
             const RowLabel label = classify_label(cell);
             if (label == RowLabel::ordinary) continue;
             if (position == layout_->positions[particle_column::material] && materials_.find(cell)) continue;
+            if (position == layout_->positions[particle_column::clump] && clumps_.find(cell)) continue;
             if (label == RowLabel::total) return true;
             // After the row's first text, such words are more likely a remark about the particle.
             if (std::ranges::any_of(row.cells().first(position), is_text_cell)) continue;
@@ -107,12 +111,26 @@ public:
         if (has_velocity_) read_vector(row, particle_column::velocity, particle.velocity);
         if (has_spin_) read_vector(row, particle_column::spin, particle.spin);
         if (has_radius()) read_size(row, particle);
+        if (!row.blank(particle_column::clump)) read_clump(row, particle);
+        if (particle.clump && layout_->has(particle_column::orientation)) read_orientation(row, particle);
         read_mass(row, particle);
         if (!row.blank(particle_column::material)) read_material(row, particle);
         return particle;
     }
 
 private:
+    void prepare_clumps() {
+        for (std::size_t column = particle_column::orientation + 1; column < particle_column::clump; ++column) {
+            if (layout_->has(column) != layout_->has(particle_column::orientation))
+                layout_->fail("an orientation needs all of the columns 'qx', 'qy', 'qz' and 'qw'");
+        }
+        for (std::uint32_t id = 0; const Clump& clump : defaults_->clumps) {
+            clumps_.add(name_cell(clump.name), id);
+            clumps_.add(clump.name, id++);
+            if (layout_->has(particle_column::density)) own_radii_.push_back(mass_properties(clump.spheres).radius);
+        }
+    }
+
     [[nodiscard]] bool has_vector(std::size_t x) const {
         return layout_->has(x) || layout_->has(x + 1) || layout_->has(x + 2);
     }
@@ -149,12 +167,29 @@ private:
         }
     }
 
-    static void read_mass(const CsvRows& row, Particle& particle) {
+    void read_clump(const CsvRows& row, Particle& particle) const {
+        const std::string name = row.text(particle_column::clump);
+        const std::optional<std::uint32_t> id = clumps_.find(name);
+        if (!id) row.fail(particle_column::clump, "which is no clump of the scene" + suggestion(name, clumps_.all()));
+        particle.clump = ClumpId(*id);
+    }
+
+    static void read_orientation(const CsvRows& row, Particle& particle) {
+        constexpr std::size_t x = particle_column::orientation;
+        if (row.blank(x) && row.blank(x + 1) && row.blank(x + 2) && row.blank(x + 3)) return;
+        particle.orientation = {bounded(row, x), bounded(row, x + 1), bounded(row, x + 2), bounded(row, x + 3)};
+        if (!std::isnormal(dot(particle.orientation, particle.orientation)))
+            row.fail("the quaternion qx, qy, qz, qw must not be zero");
+    }
+
+    void read_mass(const CsvRows& row, Particle& particle) const {
         if (read_optional(row, particle_column::mass, particle.mass) && particle.mass <= 0)
             row.fail(particle_column::mass, "but must be positive; leave it empty for density times volume");
         if (double density = 0; read_optional(row, particle_column::density, density)) {
             if (density <= 0) row.fail(particle_column::density, "but must be positive");
-            if (particle.radius > 0) particle.mass = density * ball_volume(particle.radius);
+            const double radius =
+                particle.clump && particle.radius == 0 ? own_radii_[*particle.clump] : particle.radius;
+            if (radius > 0) particle.mass = density * ball_volume(radius);
         }
     }
 
@@ -169,7 +204,9 @@ private:
     const CsvLayout* layout_;
     const ParticleDefaults* defaults_;
     MaterialLookup materials_;
-    std::size_t size_;  ///< The column that gives the size: the radius or the diameter.
+    NameList clumps_{"clump"};
+    std::vector<double> own_radii_;  ///< Of the clumps, if the table has densities.
+    std::size_t size_;               ///< The column that gives the size: the radius or the diameter.
     bool has_velocity_, has_spin_;
     std::vector<std::size_t> label_positions_;
 };

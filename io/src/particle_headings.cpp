@@ -45,6 +45,11 @@ constexpr auto scalar_names = std::to_array<ColumnNames>({
     {column::density, Clarity::unclear, "rho"},
     {column::material, Clarity::synonym, "material materialname"},
     {column::material, Clarity::symbol, "type"},
+    {column::orientation, Clarity::synonym, "quati quatx quaternionx orientationx"},
+    {column::orientation + 1, Clarity::synonym, "quatj quaty quaterniony orientationy"},
+    {column::orientation + 2, Clarity::synonym, "quatk quatz quaternionz orientationz"},
+    {column::orientation + 3, Clarity::synonym, "quatw quaternionw orientationw"},
+    {column::clump, Clarity::synonym, "clumpname clumptype"},
 });
 
 /// A component's heading is one of these with an axis before or after it, or with a number after it.
@@ -236,6 +241,7 @@ bool gives_quantity(const CsvLayout& layout, std::size_t quantity) {
 /// letters have many innocent neighbours (fx, nx, wt), so one wrong letter counts only beside the rest of the vector.
 bool is_misspelling(std::string_view heading, std::size_t index, const CsvLayout& layout) {
     const std::string_view name = particle_columns[index].name;
+    if (index >= column::orientation && index < column::clump) return false;  // One of the four alone is refused.
     if (index >= column::material)
         return !gives_quantity(layout, quantity_of(index)) && typing_distance(heading, name) == 1;
     if (index >= column::radius) {
@@ -278,10 +284,11 @@ std::vector<CsvHeading> read_particle_headings(std::span<const std::string> head
                                                const ParticleDefaults& defaults) {
     const ParticleHeader header(headings);
     std::vector<std::pair<std::size_t, HeadingMeaning>> clear;
-    bool has_size = defaults.gives_size();
+    bool has_size = defaults.gives_size() || !defaults.clumps.empty();
     for (std::size_t position = 0; position < headings.size(); ++position) {
         std::optional<HeadingMeaning> meaning = header.meaning_at(position);
         if (!meaning || meaning->clarity == Clarity::unclear) continue;
+        if (meaning->column >= column::orientation && defaults.clumps.empty()) continue;
         has_size = has_size || quantity_of(meaning->column) == column::radius;
         if (meaning->column == column::material) {
             // The scene's `types` ask for the column "type". Without them, only names of materials mean anything.
@@ -322,7 +329,8 @@ void refuse_unclear_headings(const CsvLayout& layout, const ParticleDefaults& de
             continue;
         }
         const std::string plain = plain_heading(heading).name;
-        for (std::size_t index = column::velocity; index < particle_columns.size(); ++index) {
+        const std::size_t end = defaults.clumps.empty() ? column::orientation : particle_columns.size();
+        for (std::size_t index = column::velocity; index < end; ++index) {
             if (!is_misspelling(plain, index, layout)) continue;
             layout.fail(
                 fmt::format("unknown column {}; did you mean '{}'?", in_quotes(heading), particle_columns[index].name));

@@ -18,6 +18,9 @@ std::vector<std::string> read_particle_csv(InputFile file, const ParticleDefault
 /// order of their ids.
 std::vector<std::string> read_dump(InputFile file, const ParticleDefaults& defaults, const TakeRows& take);
 
+/// A name as a state file has it. A spreadsheet would run one that starts like a formula, so that gets an apostrophe.
+[[nodiscard]] std::string name_cell(const std::string& name);
+
 /// Finds the material that a cell stands for: through the scene's `types` if it has any, and otherwise by name.
 class MaterialLookup {
 public:

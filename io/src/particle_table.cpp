@@ -14,32 +14,51 @@
 namespace carom {
 namespace {
 
-/// A spreadsheet would run a name that starts like a formula, so the state file puts an apostrophe before it.
-std::string material_cell(const std::string& name) {
-    return trimmed(name).find_first_of("=+-@'") == 0 ? '\'' + name : name;
+/// The names for the columns `material` and `clump`. A table lacks those columns that have no names here.
+struct NameColumns {
+    std::span<const std::string> materials, clumps;
+};
+
+std::vector<CsvColumn> written_columns(const NameColumns& names) {
+    std::vector<CsvColumn> columns(particle_columns.begin(), particle_columns.begin() + particle_column::material);
+    if (!names.materials.empty()) columns.push_back(particle_columns[particle_column::material]);
+    if (!names.clumps.empty())
+        columns.insert(columns.end(), particle_columns.begin() + particle_column::orientation, particle_columns.end());
+    return columns;
 }
 
-std::span<const CsvColumn> written_columns(bool with_materials) {
-    return std::span(particle_columns).first(particle_column::material + (with_materials ? 1 : 0));
-}
-
-/// Adds the cells after the id. The last is the material, unless `materials` is empty.
-void add_particle_cells(CsvText& text, const Particle& particle, std::span<const std::string> materials) {
+/// Adds the cells after the id.
+void add_particle_cells(CsvText& text, const Particle& particle, const NameColumns& names) {
     text.vector(particle.position);
     text.vector(particle.velocity);
     text.vector(particle.spin);
     text.number(particle.radius);
     // A particle that is not yet in a world may leave its mass to its material.
     particle.mass > 0 ? text.number(particle.mass) : text.text("");
-    if (!materials.empty()) text.text(particle.material ? material_cell(materials[*particle.material]) : "");
+    if (!names.materials.empty()) text.text(particle.material ? name_cell(names.materials[*particle.material]) : "");
+    if (names.clumps.empty()) return;
+    const auto [x, y, z, w] = particle.orientation;
+    for (const double component : {x, y, z, w}) text.number(component);
+    text.text(particle.clump ? name_cell(names.clumps[*particle.clump]) : "");
+}
+
+template <typename Named>
+std::vector<std::string> names_in(const std::vector<Named>& things) {
+    std::vector<std::string> names(things.size());
+    std::ranges::transform(things, names.begin(), &Named::name);
+    return names;
 }
 
 }  // namespace
 
+std::string name_cell(const std::string& name) {
+    return trimmed(name).find_first_of("=+-@'") == 0 ? '\'' + name : name;
+}
+
 MaterialLookup::MaterialLookup(const ParticleDefaults& defaults) : defaults_(&defaults), materials_(defaults.types) {
     if (!defaults.types.empty()) return;
     for (std::size_t id = 0; id < defaults.materials.size(); ++id) {
-        materials_[material_cell(defaults.materials[id].name)] = MaterialId(id);
+        materials_[name_cell(defaults.materials[id].name)] = MaterialId(id);
         materials_.try_emplace(defaults.materials[id].name, MaterialId(id));
     }
 }
@@ -87,29 +106,32 @@ std::vector<std::string> read_particles(const std::filesystem::path& path, const
                    : read_particle_csv(std::move(file), defaults, workers, take);
 }
 
-std::string particles_as_csv(std::span<const Particle> particles, std::span<const std::string> materials) {
+std::string particles_as_csv(std::span<const Particle> particles, std::span<const std::string> materials,
+                             std::span<const std::string> clumps) {
+    const NameColumns names{materials, clumps};
+    const std::vector<CsvColumn> columns = written_columns(names);
     CsvText text;
-    for (const CsvColumn& column : written_columns(!materials.empty()).subspan(particle_column::position))
-        text.text(column.name);
+    for (const CsvColumn& column : std::span(columns).subspan(particle_column::position)) text.text(column.name);
     text.end_row();
     for (const Particle& particle : particles) {
-        add_particle_cells(text, particle, materials);
+        add_particle_cells(text, particle, names);
         text.end_row();
     }
     return std::string(text.view());
 }
 
 void write_state(OutputFile& file, const World& world, const Workers& workers, bool with_materials) {
-    std::vector<std::string> materials(with_materials ? world.settings().materials.size() : 0);
-    for (std::size_t id = 0; id < materials.size(); ++id) materials[id] = world.settings().materials[id].name;
+    const std::vector<std::string> materials = names_in(world.settings().materials),
+                                   clumps = names_in(world.settings().clumps);
+    const NameColumns names{std::span(materials).first(with_materials ? materials.size() : 0), clumps};
 
     constexpr std::size_t chunk = std::size_t{1} << 16;
-    CsvWriter writer(file, written_columns(with_materials), workers);
+    CsvWriter writer(file, written_columns(names), workers);
     for (std::size_t first = 0; first < world.particle_count(); first += chunk) {
         const std::vector<Particle> particles = world.particles(first, chunk);
         writer.write(particles.size(), [&](std::size_t row, CsvText& text) {
             text.whole(particles[row].id);
-            add_particle_cells(text, particles[row], materials);
+            add_particle_cells(text, particles[row], names);
         });
     }
 }

@@ -226,6 +226,7 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
         // Another solver's memory would mean something else to this one.
         stored.status.assign(stored.particles.size(), 0);
         stored.contacts.clear();
+        for (JointState& joint : stored.joints) joint = {joint.collider, joint.travel, joint.speed};
     }
     return {{.settings = scenery->settings,
              .colliders = scenery->colliders,
@@ -237,21 +238,19 @@ Checkpoint Recording::checkpoint(std::uint64_t step) const {
              .particles = std::move(stored.particles),
              .status = std::move(stored.status),
              .contacts = std::move(stored.contacts),
-             .tallies = std::move(stored.tallies)},
+             .tallies = std::move(stored.tallies),
+             .joints = std::move(stored.joints)},
             std::move(stored.run)};
 }
 
 StoredFrame Recording::frame(std::uint64_t step) const {
     const Chunk& chunk = contents_->frames.at(step);
     StoredFrame frame{.step = chunk.first_step, .scenery = contents_->scenery_before(chunk)};
-    auto stored = contents_->decode<FrameChunk>(chunk, [&](const FrameChunk& decoded) {
-        for (const FrameParticle& particle : decoded.particles) {
-            Decoder::expect(particle.material.value_or(0) < frame.scenery->settings.materials.size(),
-                            "a material is missing");
-        }
-    });
+    auto stored = contents_->decode<FrameChunk>(
+        chunk, [&](const FrameChunk& decoded) { check_structure(decoded, *frame.scenery); });
     frame.totals = stored.totals;
     frame.named_sets = std::move(stored.named_sets);
+    frame.joints = std::move(stored.joints);
     frame.particles.reserve(stored.particles.size());
     ParticleId id = 0;
     for (const FrameParticle& particle : stored.particles) {
@@ -263,6 +262,12 @@ StoredFrame Recording::frame(std::uint64_t step) const {
                                    .mass = particle.mass,
                                    .material = particle.material,
                                    .id = id});
+    }
+    std::size_t index = 0;
+    for (const auto& [gap, clump, turn] : stored.clumps) {
+        Particle& particle = frame.particles[index += gap];
+        particle.clump = clump;
+        particle.orientation = {turn.x, turn.y, turn.z, turn.w};
     }
     return frame;
 }

@@ -42,7 +42,7 @@ Scene parse_scene(std::string text, const std::filesystem::path& file, std::span
 }
 
 std::vector<std::string> for_each_batch(
-    const ParticleSet& set, std::span<const Material> materials, const Workers& workers,
+    const ParticleSet& set, const WorldSettings& settings, const Workers& workers,
     const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take) {
     if (set.file.empty()) {
         take(set.add, {});
@@ -51,7 +51,8 @@ std::vector<std::string> for_each_batch(
 
     action::AddParticles batch = set.add;
     auto& list = std::get<std::vector<Particle>>(batch.particles);
-    const ParticleDefaults defaults{list.at(0), batch.sizes.has_value(), materials, set.types};
+    const ParticleDefaults defaults{list.at(0), batch.sizes.has_value(), settings.materials, set.types,
+                                    settings.clumps};
     return read_particles(set.file, defaults, workers, [&](const ParticleRows& rows) {
         list.assign(rows.particles.begin(), rows.particles.end());
         if (rows.has_radius) batch.sizes.reset();

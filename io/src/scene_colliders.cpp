@@ -14,24 +14,6 @@ std::array<double, Count> read_array(const TomlValue& value) {
     return result;
 }
 
-Quatd read_rotation(const TomlValue& value) {
-    if (value.key() == "euler_degrees") {
-        const auto [yaw, pitch, roll] = read_array<3>(value);
-        return to_quaternion(EulerDegrees<double>{yaw, pitch, roll});
-    }
-    if (value.key() == "quaternion") {
-        const auto [x, y, z, w] = read_array<4>(value);
-        const Quatd rotation{x, y, z, w};
-        if (!std::isnormal(dot(rotation, rotation))) value.fail("must not be zero");
-        return normalized(rotation);
-    }
-    TomlTable table = value.table();
-    const Vec3d axis = table.require("axis").direction();
-    const double degrees = table.require("degrees").number();
-    table.finish();
-    return from_axis_degrees(axis, degrees);
-}
-
 // What is left to do once a shape's keys have been read: defaults and rules that join several keys. Most need none.
 void complete(TomlTable& /*table*/, auto& /*shape*/) {}
 
@@ -104,10 +86,27 @@ std::optional<ColliderId> find_cycle(const std::vector<Collider>& colliders) {
 
 }  // namespace
 
+Quatd read_rotation(const TomlValue& value) {
+    if (value.key() == "euler_degrees") {
+        const auto [yaw, pitch, roll] = read_array<3>(value);
+        return to_quaternion(EulerDegrees<double>{yaw, pitch, roll});
+    }
+    if (value.key() == "quaternion") {
+        const auto [x, y, z, w] = read_array<4>(value);
+        const Quatd rotation{x, y, z, w};
+        if (!std::isnormal(dot(rotation, rotation))) value.fail("must not be zero");
+        return normalized(rotation);
+    }
+    TomlTable table = value.table();
+    const Vec3d axis = table.require("axis").direction();
+    const double degrees = table.require("degrees").number();
+    table.finish();
+    return from_axis_degrees(axis, degrees);
+}
+
 void read_pose(TomlTable& table, Transformd& transform) {
     if (const auto position = table.find("position")) transform.position = position->vector();
-    constexpr std::array<std::string_view, 3> forms{"rotation", "euler_degrees", "quaternion"};
-    if (const auto rotation = table.find_one_of(forms)) transform.rotation = read_rotation(*rotation);
+    if (const auto rotation = table.find_one_of(rotation_keys)) transform.rotation = read_rotation(*rotation);
 }
 
 Oscillation SceneReader::read_oscillation(TomlTable table) {
@@ -172,6 +171,7 @@ void SceneReader::read_colliders(std::vector<TomlTable> tables) {
         tables[listed].require("parent").fail("makes " + in_quotes(scene_.colliders[listed].name) +
                                               " its own ancestor");
     }
+    refuse_nested_joints(tables);
 }
 
 Collider SceneReader::read_collider(TomlTable& table) {
@@ -182,6 +182,9 @@ Collider SceneReader::read_collider(TomlTable& table) {
     if (const auto scale = table.find("scale")) read_scale(*scale, collider);
     read_keys(table, collider);
     collider.motion = read_motion(table, collider.transform);
+    if (collider.joint && moves(collider.motion))
+        table.require("joint").fail(
+            "does not go with a motion on one collider; give the motion to a parent or a child");
     if (std::holds_alternative<shape::Group>(collider.shape))
         warn_of_no_effect(table, {"material", "response", "layers"}, "on a group; give it to each of the children");
     if (collider.response == Response::sense)

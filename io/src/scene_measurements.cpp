@@ -34,6 +34,7 @@ void check_members(const Measurement& measurement, std::span<const ColliderId> m
     if (measurement.kind == Measurement::Kind::flow && std::ranges::none_of(members, counts))
         collider.fail(
             "has no flow to measure: give it response = \"absorb\" or \"sense\", or a material that has 'sticking'");
+    if (members.empty() && measurement.kind == Measurement::Kind::joint) collider.fail("has no 'joint' to measure");
     if (members.empty())
         collider.fail(measurement.kind == Measurement::Kind::map ? "must be a mesh or a tube to have a map"
                                                                  : "has no surface");
@@ -57,7 +58,7 @@ void SceneReader::read_measurement(TomlTable& table, const ColliderSubtrees& sub
     if (const auto fault = fault_in_name(measurement.name)) table.require("name").fail(*fault);
     table.finish();
 
-    for (const Quantity& quantity : quantities_of({&measurement, 1})) {
+    for (const Quantity& quantity : quantities_of({&measurement, 1}, scene_.colliders)) {
         if (names_.quantities.find(quantity.name))
             table.fail("an earlier measurement gives " + in_quotes(quantity.name) +
                        " too; give this one another 'name'");

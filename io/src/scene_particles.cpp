@@ -21,7 +21,7 @@ std::vector<SieveRow> read_sieve(const TomlValue& sieve) {
 
 constexpr std::string_view on_points = "on a point; give the particles a 'radius'";
 
-bool has_size(const TomlTable& table) { return table.has("radius") || table.has("sieve"); }
+bool has_size(const TomlTable& table) { return table.has("radius") || table.has("sieve") || table.has("clump"); }
 
 Sizes read_sizes(TomlTable& table) {
     const auto value = table.find_one_of(std::array<std::string_view, 2>{"radius", "sieve"});
@@ -85,6 +85,16 @@ ParticleSet SceneReader::read_particle_set(TomlTable& table) {
     }
     if (particle.spin != Vec3d{} && source.key() != "file" && !has_size(table))
         warn_of_no_effect(table, {"spin"}, on_points);
+    if (const auto rotation = table.find_one_of(rotation_keys)) {
+        const Quatd orientation = read_rotation(*rotation);
+        if (source.key() == "fill") {
+            warn_of_no_effect(table, {rotation->key()}, "on a fill, which turns each clump at random");
+        } else if (!particle.clump && (source.key() != "file" || scene_.settings.clumps.empty())) {
+            warn_of_no_effect(table, {rotation->key()}, "without 'clump'");
+        } else {
+            particle.orientation = orientation;
+        }
+    }
     if (source.key() == "fill") {
         Fill fill = read_fill(table, source.table());
         fill.particle = particle;

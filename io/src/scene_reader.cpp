@@ -10,6 +10,7 @@ void SceneReader::read(TomlTable root) {
     // A misspelt table would otherwise show itself as a missing name somewhere else.
     const auto title = root.find("title"), description = root.find("description");
     const auto world = root.find("world"), materials = root.find("materials"), view = root.find("view");
+    const auto clumps = root.find("clumps");
     auto pairs = root.tables("pairs"), colliders = root.tables("colliders"), particles = root.tables("particles");
     auto emitters = root.tables("emitters"), script = root.tables("script"), expectations = root.tables("expect");
     auto measurements = root.tables("measurements");
@@ -22,6 +23,7 @@ void SceneReader::read(TomlTable root) {
     names_.materials.add("default", 0);
     if (materials) read_materials(materials->table());
     for (TomlTable& table : pairs) read_pair(table);
+    if (clumps) read_clumps(clumps->table());
     if (view) {
         TomlTable table = view->table();
         read_keys(table, scene_.look);

@@ -26,7 +26,9 @@ inline constexpr std::array<std::string_view, 2> side_names{"outside", "inside"}
 inline constexpr std::span<const std::string_view> condition_names = std::span(scene_names<Trigger>).subspan(2);
 
 /// Whether a region takes this key of a collider's table. It inherits the others.
-[[nodiscard]] constexpr bool is_region_key(std::string_view key) { return key != "parent" && key != "layers"; }
+[[nodiscard]] constexpr bool is_region_key(std::string_view key) {
+    return key != "parent" && key != "layers" && key != "joint";
+}
 
 /// The values of `action`.
 [[nodiscard]] std::vector<std::string_view> script_action_names();
@@ -92,11 +94,13 @@ private:
     static void read_value(const TomlValue& value, const Rule& rule, double& field);
     static void read_value(const TomlValue& value, const Rule& rule, std::string& field);
     static void read_value(const TomlValue& value, const Rule& rule, Vec3d& field);
+    static void read_value(const TomlValue& value, const Rule& rule, Quatd& field);
     static void read_value(const TomlValue& value, const Rule& rule, Bounds& field);
     static void read_value(const TomlValue& value, const Rule& rule, Colour& field);
     void read_value(const TomlValue& value, const Rule& rule, Participant& field) const;
     void read_value(const TomlValue& value, const Rule& rule, std::shared_ptr<const Mesh>& field);
     void read_value(const TomlValue& value, const Rule& rule, SceneCamera& field);
+    void read_value(const TomlValue& value, const Rule& rule, Joint& field);
 
     template <std::unsigned_integral Whole>
     void read_value(const TomlValue& value, const Rule& rule, Whole& field) const {
@@ -133,6 +137,8 @@ private:
     void read_world(TomlTable table);
     void read_materials(const TomlTable& table);
     void read_pair(TomlTable& table);
+    void read_clumps(const TomlTable& table);
+    [[nodiscard]] Clump read_clump(const TomlValue& entry);
     [[nodiscard]] Paint read_paint(TomlTable& table);
 
     void read_colliders(std::vector<TomlTable> tables);
@@ -141,6 +147,7 @@ private:
     /// Keyframes take what they omit from the one before, and the first from `transform`.
     [[nodiscard]] Motion read_motion(TomlTable& table, const Transformd& transform);
     [[nodiscard]] Oscillation read_oscillation(TomlTable table);
+    void refuse_nested_joints(std::span<TomlTable> tables) const;
     void read_regions(ColliderId id, std::vector<TomlTable> tables);
 
     [[nodiscard]] ParticleSet read_particle_set(TomlTable& table);
@@ -161,6 +168,7 @@ private:
     void read_action_keys(TomlTable& table, AnyAction& action);
     void read_action_keys(TomlTable& table, action::AddParticles& add);
     void read_action_keys(TomlTable& table, action::SetMotion& set);
+    void read_action_keys(TomlTable& table, action::SetJoint& set);
     void read_action_keys(TomlTable& table, action::SetMaterial& set);
 
     [[nodiscard]] Expectation read_expectation(TomlTable& table);
@@ -193,6 +201,12 @@ private:
 
 /// The id of the name that a value gives. An unknown name is an error at the value's line.
 [[nodiscard]] std::uint32_t id_in(const NameList& names, const TomlValue& name);
+
+/// The keys that may give a rotation.
+inline constexpr std::array<std::string_view, 3> rotation_keys{"rotation", "euler_degrees", "quaternion"};
+
+/// The value of one of `rotation_keys`.
+[[nodiscard]] Quatd read_rotation(const TomlValue& value);
 
 /// Reads `position` and a rotation, in place of those in `transform`.
 void read_pose(TomlTable& table, Transformd& transform);

@@ -18,11 +18,14 @@ Table& add_corners(Table& table) {
     return table.add("min", vector(), "The low corner.").add("max", vector(), "The high corner.");
 }
 
+Table& add_rotation(Table& table, std::string_view context) {
+    return table.add("rotation", reference("rotation"), "A rotation about an axis.", context)
+        .add("euler_degrees", vector(), "A rotation as [yaw, pitch, roll], about y, x and z.", context)
+        .add("quaternion", list_of(number(), 4), "A rotation as [x, y, z, w].", context);
+}
+
 Table& add_pose(Table& table) {
-    return table.add("position", vector(), "In the parent's frame. (m)")
-        .add("rotation", reference("rotation"), "A rotation about an axis.")
-        .add("euler_degrees", vector(), "A rotation as [yaw, pitch, roll], about y, x and z.")
-        .add("quaternion", list_of(number(), 4), "A rotation as [x, y, z, w].");
+    return add_rotation(table.add("position", vector(), "In the parent's frame. (m)"), "");
 }
 
 Table& add_motion(Table& table, std::string_view context) {
@@ -48,7 +51,7 @@ Table& add_particle_set(Table& table, std::string_view context) {
              "The material for each value of the file's column type, as in { 1 = \"sand\" }.", context)
         .add("fill", reference("fill"), "Gives count particles at random places.", context)
         .add_keys<Fill>("fill");
-    return add_sizes(table, context).add_keys<Particle>(context).add_keys<Paint>(context);
+    return add_sizes(add_rotation(table, context), context).add_keys<Particle>(context).add_keys<Paint>(context);
 }
 
 void define_world(Json& definitions) {
@@ -63,6 +66,13 @@ void define_world(Json& definitions) {
             .json();
     definitions["material"] = Table().add_keys<Material>().add_keys<Paint>().json();
     definitions["pair"] = Table().add_keys<MaterialPair>("pair").require("materials").json();
+    definitions["clump"] =
+        Table()
+            .add("spheres", list_of(list_of(number(), 4)), "[x, y, z, r] for each sphere. They may overlap. (m)")
+            .add("file", text(), "A table with the rows x y z r, with or without a header.")
+            .add("mesh", text(), "A mesh to fill with count spheres. Beside spheres or file, it is only drawn.")
+            .add("count", whole_number({1, limits::clump_spheres}), "How many spheres to fit to the mesh.")
+            .json();
     definitions["camera"] = Table().add_keys<SceneCamera>().json();
     definitions["view"] = Table().add_keys<Look>().json();
 }
@@ -78,6 +88,12 @@ void define_motion(Json& definitions) {
                                      .add("axis", vector(), axis_help)
                                      .add("degrees", number(), "The amplitude of rocking about the axis.")
                                      .json();
+    definitions["joint"] = Table()
+                               .add_keys<Joint>()
+                               .add("limits", list_of(number(), 2),
+                                    "[low, high] from the starting pose. A stop does not bounce. (m or rad)")
+                               .add("limits_degrees", list_of(number(), 2), "A hinge's limits, in degrees.")
+                               .json();
     Table keyframe;
     definitions["keyframe"] =
         add_pose(keyframe.add("time", number(), "When it has this pose. (s)").require("time")).json();
@@ -161,21 +177,24 @@ void define_checks(Json& definitions) {
 
 Json scene() {
     Json json = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "carom scene"}};
-    json.update(Table()
-                    .add("title", text(), "Shown by the viewer.")
-                    .add("description", text(), "Shown by the viewer.")
-                    .add("world", reference("world"), "Time, gravity and the world's extent.")
-                    .add("materials", {{"type", "object"}, {"additionalProperties", reference("material")}},
-                         "By name. The one named default fills in what the others omit.")
-                    .add("pairs", tables("pair"), "Values for two materials that meet, in place of their means.")
-                    .add("colliders", tables("collider"), "What particles can hit, still or moving.")
-                    .add("particles", tables("particles"), "The balls and points that are present at the start.")
-                    .add("emitters", tables("emitter"), "Streams and bursts of new particles.")
-                    .add("measurements", tables("measurement"), "Flows, forces, regions and surface maps.")
-                    .add("script", tables("script_entry"), "Actions at a time, on an event or on a condition.")
-                    .add("expect", tables("expectation"), "What `carom test` checks.")
-                    .add("view", reference("view"), "The camera and colours. Nothing here changes the simulation.")
-                    .json());
+    json.update(
+        Table()
+            .add("title", text(), "Shown by the viewer.")
+            .add("description", text(), "Shown by the viewer.")
+            .add("world", reference("world"), "Time, gravity and the world's extent.")
+            .add("materials", {{"type", "object"}, {"additionalProperties", reference("material")}},
+                 "By name. The one named default fills in what the others omit.")
+            .add("pairs", tables("pair"), "Values for two materials that meet, in place of their means.")
+            .add("clumps", {{"type", "object"}, {"additionalProperties", reference("clump")}},
+                 "By name. Each is the shape of a rigid grain, as a union of spheres.")
+            .add("colliders", tables("collider"), "What particles can hit, still or moving.")
+            .add("particles", tables("particles"), "The balls, clumps and points that are present at the start.")
+            .add("emitters", tables("emitter"), "Streams and bursts of new particles.")
+            .add("measurements", tables("measurement"), "Flows, forces, regions, surface maps and joints.")
+            .add("script", tables("script_entry"), "Actions at a time, on an event or on a condition.")
+            .add("expect", tables("expectation"), "What `carom test` checks.")
+            .add("view", reference("view"), "The camera and colours. Nothing here changes the simulation.")
+            .json());
     for (const auto define :
          {define_world, define_motion, define_colliders, define_particles, define_script, define_checks})
         define(json["definitions"]);

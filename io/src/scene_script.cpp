@@ -108,7 +108,7 @@ void SceneReader::read_action_keys(TomlTable& table, action::AddParticles& add) 
     // The rows are read now, so that a fault in them shows before the run, and so that a recording holds them.
     std::vector<Particle> rows;
     const auto warnings =
-        for_each_batch(set, scene_.settings.materials, Workers(1),
+        for_each_batch(set, scene_.settings, Workers(1),
                        [&](const action::AddParticles& batch, std::span<const std::uint64_t> /*lines*/) {
                            add = batch;
                            const auto& list = std::get<std::vector<Particle>>(batch.particles);
@@ -122,6 +122,21 @@ void SceneReader::read_action_keys(TomlTable& table, action::AddParticles& add) 
 void SceneReader::read_action_keys(TomlTable& table, action::SetMotion& set) {
     read_keys(table, set);
     set.motion = read_motion(table, colliders_[set.id].transform);
+    if (colliders_[set.id].joint && moves(set.motion))
+        table.require("collider").fail("has a joint, so it cannot be given a motion; use action = \"set_joint\"");
+}
+
+void SceneReader::read_action_keys(TomlTable& table, action::SetJoint& set) {
+    read_keys(table, set);
+    std::vector<std::string_view> keys = key_names<action::SetJoint>();
+    std::erase(keys, "collider");
+    require_any(table, keys);
+    const std::optional<Joint>& joint = colliders_[set.id].joint;
+    if (!joint) table.require("collider").fail("has no 'joint' to change");
+    if (const Joint changed = set.applied_to(*joint); changed.motor_speed && changed.force <= 0) {
+        table.require(set.force ? "force" : "motor_speed")
+            .fail("leaves a motor with no 'force' greater than 0, which is the most that it can exert");
+    }
 }
 
 void SceneReader::read_action_keys(TomlTable& table, action::SetMaterial& set) {

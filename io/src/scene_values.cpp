@@ -11,6 +11,9 @@ std::uint32_t id_in(const NameList& names, const TomlValue& name) {
 
 void SceneReader::read_value(const TomlValue& value, const Rule& /*rule*/, bool& field) { field = value.flag(); }
 void SceneReader::read_value(const TomlValue& value, const Rule& /*rule*/, std::string& field) { field = value.text(); }
+void SceneReader::read_value(const TomlValue& value, const Rule& /*rule*/, Quatd& field) {
+    field = read_rotation(value);
+}
 void SceneReader::read_value(const TomlValue& value, const Rule& /*rule*/, Bounds& field) { field = value.box(); }
 
 void SceneReader::read_value(const TomlValue& value, const Rule& rule, double& field) {
@@ -64,6 +67,7 @@ std::uint64_t SceneReader::read_whole(const TomlValue& value, const Rule& rule) 
     if (rule.form == Form::material) return id_in(names_.materials, value);
     if (rule.form == Form::collider) return id_in(names_.colliders, value);
     if (rule.form == Form::emitter) return id_in(names_.emitters, value);
+    if (rule.form == Form::clump) return id_in(names_.clumps, value);
     if (rule.form == Form::layers || rule.form == Form::word_set) {
         std::uint64_t mask = 0;
         for (const TomlValue& item : value.one_or_more())

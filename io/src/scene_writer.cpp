@@ -84,6 +84,10 @@ std::string SceneWriter::written(const Rule& rule, double value) {
     return TomlKeys::written(rule.form == Form::degrees ? tidy(to_degrees(value)) : value);
 }
 
+std::string SceneWriter::written(const Rule& /*rule*/, const Quatd& rotation) {
+    return TomlKeys::written(std::array{rotation.x, rotation.y, rotation.z, rotation.w});
+}
+
 std::string SceneWriter::written(const Rule& /*rule*/, const Colour& colour) {
     return toml_text(fmt::format("#{:02x}{:02x}{:02x}", colour.red, colour.green, colour.blue));
 }
@@ -109,6 +113,7 @@ std::string SceneWriter::written_whole(const Rule& rule, std::uint64_t value) co
     if (rule.form == Form::material) return toml_text(materials_.at(value));
     if (rule.form == Form::collider) return toml_text(colliders_.at(value));
     if (rule.form == Form::emitter) return toml_text(emitters_.at(value));
+    if (rule.form == Form::clump) return toml_text(clumps_.at(value));
     if (rule.form != Form::layers && rule.form != Form::word_set) return TomlKeys::written(value);
 
     std::vector<std::string> items;
@@ -156,6 +161,10 @@ void SceneWriter::choose_names() {
     NameChooser chooser;
     chooser.keep_good(materials_, materials, &Material::name);
     chooser.fill_gaps(materials_, "material");
+
+    NameChooser shapes;
+    shapes.keep_good(clumps_, scene_.settings.clumps, &Clump::name);
+    shapes.fill_gaps(clumps_, "clump");
 }
 
 std::string SceneWriter::text() {
@@ -163,7 +172,7 @@ std::string SceneWriter::text() {
         TomlKeys().add_unless("title", scene_.title).add_unless("description", scene_.description).as_table("");
     TomlKeys view;
     add_keys(view, scene_.look);
-    text += settings_tables() + view.as_table("[view]");
+    text += settings_tables() + clump_tables() + view.as_table("[view]");
     for (ColliderId id = 0; id < scene_.colliders.size(); ++id) text += collider_keys(id).as_table("[[colliders]]");
     for (const ParticleSet& set : scene_.particles) {
         TomlKeys keys;
@@ -175,6 +184,11 @@ std::string SceneWriter::text() {
     text += measurement_tables() + expectation_tables();
     text.pop_back();
     return text;
+}
+
+std::string SceneWriter::header_of(std::string_view table, const std::string& name) {
+    const bool bare = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    return fmt::format("[{}.{}]", table, bare ? name : toml_text(name));
 }
 
 std::string SceneWriter::settings_tables() {
@@ -193,9 +207,7 @@ std::string SceneWriter::settings_tables() {
             if (flag != nullptr && settings.materials[id].*flag) keys.add(key.name, settings.materials[id].*key.member);
         }
         add_keys(keys, paint_of(scene_.look.materials, id));
-        const bool bare =
-            materials_[id].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-        text += keys.as_table(fmt::format("[materials.{}]", bare ? materials_[id] : toml_text(materials_[id])));
+        text += keys.as_table(header_of("materials", materials_[id]));
     }
     for (const MaterialPair& pair : settings.pairs) {
         TomlKeys keys;
@@ -261,9 +273,8 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
             if (std::ranges::count(list, shared.mask, &Particle::mask) != std::ssize(list))
                 throw Error("the particles of one table must share their layers");
             const bool mixed = std::ranges::count(list, shared.material, &Particle::material) != std::ssize(list);
-            keys.add("file",
-                     write_beside(particles_as_csv(list, std::span(materials_).first(mixed ? materials_.size() : 0)),
-                                  "csv"));
+            const auto materials = std::span(materials_).first(mixed ? materials_.size() : 0);
+            keys.add("file", write_beside(particles_as_csv(list, materials, clumps_), "csv"));
             shared = {.material = mixed ? std::nullopt : shared.material, .mask = shared.mask};
         } else if (set.file.empty()) {
             keys.add("position", shared.position);
@@ -275,6 +286,7 @@ void SceneWriter::add_particle_set(TomlKeys& keys, const ParticleSet& set) {
         }
         add_sizes(keys, add.sizes.value_or(RadiusRange{shared.radius, shared.radius}));
         add_keys(keys, shared);
+        if (shared.orientation != Quatd{}) keys.add_toml("quaternion", written({}, shared.orientation));
     }
     add_keys(keys, add);
     if (add.named_set) add_keys(keys, paint_of(scene_.look.named_sets, *add.named_set));

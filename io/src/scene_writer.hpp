@@ -20,9 +20,13 @@ public:
     [[nodiscard]] std::string text();
 
 private:
+    // A temporary in its place makes GCC warn, wrongly, that the value of an empty optional is read.
+    template <typename Struct>
+    static inline const Struct usual{};
+
     /// Adds the keys of the struct's table. An optional key is left out if its field is the same in `defaults`.
     template <typename Struct>
-    void add_keys(TomlKeys& keys, const Struct& object, const Struct& defaults = {}) {
+    void add_keys(TomlKeys& keys, const Struct& object, const Struct& defaults = usual<Struct>) {
         for_each_key<Struct>([&](auto member, const KeyInfo& key) {
             if (key.presence != Presence::optional || object.*member != defaults.*member)
                 keys.add_toml(key.name, this->written(key.rule, object.*member));
@@ -31,9 +35,11 @@ private:
 
     // A value as it stands after the equals sign. There is one of these for each type that a key's field may have.
     [[nodiscard]] static std::string written(const Rule& rule, double value);
+    [[nodiscard]] static std::string written(const Rule& rule, const Quatd& rotation);
     [[nodiscard]] static std::string written(const Rule& rule, const Colour& colour);
     [[nodiscard]] std::string written(const Rule& rule, const std::shared_ptr<const Mesh>& mesh);
     [[nodiscard]] std::string written(const Rule& rule, const SceneCamera& camera);
+    [[nodiscard]] std::string written(const Rule& rule, const Joint& joint);
 
     template <typename Value>
     [[nodiscard]] std::string written(const Rule& rule, const Value& value) {
@@ -61,7 +67,10 @@ private:
 
     void choose_names();
 
+    /// As in `[materials.steel]`.
+    [[nodiscard]] static std::string header_of(std::string_view table, const std::string& name);
     [[nodiscard]] std::string settings_tables();
+    [[nodiscard]] std::string clump_tables();
     [[nodiscard]] TomlKeys collider_keys(ColliderId id);
     void add_motion(TomlKeys& keys, Motion motion);
     [[nodiscard]] TomlKeys emitter_keys(EmitterId id);
@@ -80,7 +89,7 @@ private:
     const Scene& scene_;
     std::filesystem::path file_;
     // The names to write, by id. All are valid and unique, even where the scene's own are not.
-    std::vector<std::string> materials_, colliders_, emitters_, named_sets_;
+    std::vector<std::string> materials_, clumps_, colliders_, emitters_, named_sets_;
     std::map<const Mesh*, std::string> mesh_paths_;
 };
 

@@ -37,6 +37,8 @@ template <typename Value>
         return of_type("string");
     } else if constexpr (std::is_same_v<Value, Vec3d> || std::is_same_v<Value, Vicinity>) {
         return list_of(number(rule.range), 3);
+    } else if constexpr (std::is_same_v<Value, Quatd>) {
+        return list_of(number(), 4);
     } else if constexpr (std::is_same_v<Value, Interval>) {
         const Allowed range = rule.form == Form::count ? allow::not_negative : allow::any;
         return either(rule.form == Form::count ? whole_number(range) : number(range), list_of(number(range), 2));

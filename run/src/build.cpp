@@ -18,7 +18,7 @@ Place place_of(const std::vector<Place>& places, std::size_t id, const Scene& sc
 class PointMassRule {
 public:
     void note(const Particle& particle, bool is_ball, const Place& place) {
-        if (is_ball) {
+        if (is_ball || particle.clump) {
             balls_ |= particle.mask;
         } else if (particle.mass == 0 && (particle.mask & ~points_) != 0) {
             points_ |= particle.mask;
@@ -75,7 +75,7 @@ void add_scene_particles(const Scene& scene, World& world, RunState& state, Poin
             rule.note(batch, set.place);
             add_particles(batch, world, workers, {set.file.string(), lines});
         };
-        std::ranges::move(blame(set.place, [&] { return for_each_batch(set, scene.settings.materials, workers, add); }),
+        std::ranges::move(blame(set.place, [&] { return for_each_batch(set, scene.settings, workers, add); }),
                           std::back_inserter(warnings));
         if (set.add.named_set) state.named_sets.at(*set.add.named_set) = {first, world.next_id() - first};
     }

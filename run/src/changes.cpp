@@ -133,6 +133,7 @@ struct ActionApplier {
             particle.position = set.position.value_or(particle.position);
             particle.velocity = set.velocity.value_or(particle.velocity);
             if (particle.radius > 0) particle.spin = set.spin.value_or(particle.spin);
+            if (particle.clump) particle.orientation = set.orientation.value_or(particle.orientation);
             if (set.position) check_start(particle, world);
         });
     }
@@ -143,6 +144,15 @@ struct ActionApplier {
         world.move_collider(move.id, move.position, move.rotation);
     }
     void operator()(const action::SetMotion& set) const { world.set_motion(set.id, set.motion); }
+
+    void operator()(const action::SetJoint& set) const {
+        Collider collider = copy_of(world.colliders(), set.id, "collider");
+        if (!collider.joint)
+            throw Error(
+                fmt::format("the collider {} has no joint", in_quotes(collider_label(world.colliders(), set.id))));
+        collider.joint = set.applied_to(*collider.joint);
+        world.set_collider(set.id, std::move(collider));
+    }
 
     void operator()(const action::RemoveCollider& remove) const {
         Collider collider = copy_of(world.colliders(), remove.id, "collider");

@@ -12,6 +12,7 @@ struct Bracket {
     const Particle *before = nullptr, *after = nullptr;
     std::optional<Waypoint> last_bend{}, next_bend{};
     bool removed = false;
+    bool touched = false;  ///< Whether a clump has had a contact. Those do not tell where its centre was.
 
     [[nodiscard]] const Particle& either() const { return after != nullptr ? *after : *before; }
 
@@ -19,6 +20,11 @@ struct Bracket {
     void add(const Event& event, double time) {
         const std::optional<Waypoint> bend = bend_at(event, either().id, either().radius);
         if (!bend) return;
+        if (either().clump) {
+            removed |= event.time < time && (event.kind == EventKind::absorb || event.kind == EventKind::crush);
+            touched |= event.time <= time;
+            return;
+        }
         if (event.time < time) {
             last_bend = bend;
             removed = event.kind == EventKind::absorb || event.kind == EventKind::crush;
@@ -48,10 +54,12 @@ struct Bracket {
         particle.position = path.at(time);
         particle.velocity = path.velocity;
         if (before == nullptr || after == nullptr) return particle;
+        const double fraction = (time - paths.from) / (paths.to - paths.from);
+        if (particle.clump) particle.orientation = slerp(before->orientation, after->orientation, fraction);
         if (next_bend) {
             particle.spin = before->spin;
         } else if (!last_bend) {
-            particle.velocity = lerp(before->velocity, after->velocity, (time - paths.from) / (paths.to - paths.from));
+            particle.velocity = lerp(before->velocity, after->velocity, fraction);
         }
         return particle;
     }
@@ -88,10 +96,24 @@ std::vector<Particle> StepPaths::particles_at(double time) const {
         if (const auto found = bent.find(bracket.either().id); found != bent.end()) bracket = found->second;
 
         // Nothing tells when a new particle appeared, only that it was there by its first contact.
-        const bool arrived = take_old || bracket.last_bend || (bracket.next_bend && bracket.next_bend->time == time);
+        const bool arrived =
+            take_old || bracket.touched || bracket.last_bend || (bracket.next_bend && bracket.next_bend->time == time);
         if (arrived && !bracket.removed) particles.push_back(bracket.at(*this, time));
     }
     return particles;
+}
+
+std::vector<JointState> StepPaths::joints_at(double time) const {
+    std::vector<JointState> joints = joints_after;
+    const double left = to > from ? (to - time) / (to - from) : 0;
+    for (JointState& joint : joints) {
+        const auto old = std::ranges::lower_bound(joints_before, joint.collider, {}, &JointState::collider);
+        if (old == joints_before.end() || old->collider != joint.collider) continue;
+        joint.travel += (old->travel - joint.travel) * left;
+        joint.speed += (old->speed - joint.speed) * left;
+        joint.lag += (old->lag - joint.lag) * left;
+    }
+    return joints;
 }
 
 std::optional<PathSegment> StepPaths::segment_at(ParticleId id, double time) const {
@@ -103,7 +125,9 @@ std::optional<PathSegment> StepPaths::segment_at(ParticleId id, double time) con
 }
 
 void Instant::place_colliders() {
-    hierarchy = std::make_shared<Hierarchy>(scenery->colliders);
+    Hierarchy placed(scenery->colliders);
+    placed.place_joints(joints);
+    hierarchy = std::make_shared<Hierarchy>(std::move(placed));
     poses.clear();
     enabled.clear();
     for (ColliderId id = 0; id < scenery->colliders.size(); ++id) {

@@ -109,7 +109,9 @@ std::uint64_t sample_steps(const Scene& scene) {
 }
 
 Meter::Meter(const Scene& scene)
-    : dt_(scene.settings.dt), interval_(sample_steps(scene)), quantities_(quantities_of(scene.measurements)) {
+    : dt_(scene.settings.dt),
+      interval_(sample_steps(scene)),
+      quantities_(quantities_of(scene.measurements, scene.colliders)) {
     if (scene.measurements.empty()) return;
     const DefaultFloatMode float_mode;
     const Hierarchy hierarchy(scene.colliders);
@@ -161,6 +163,13 @@ MeterSample Meter::sample(const World& world) const {
         if (measurement.kind == Measurement::Kind::force && !measurement.area) {
             for (const ColliderId id : touched) list_touched_faces(world, index, id, sample);
         }
+        if (measurement.kind == Measurement::Kind::joint) {
+            // An action may have taken the joint away.
+            const ColliderId id = measurement.collider.value_or(0);
+            const bool has_joint = id < world.colliders().size() && world.colliders()[id].joint;
+            sums.travel = has_joint ? world.joint(id).travel : no_value;
+            sums.speed = has_joint ? world.joint(id).speed : no_value;
+        }
         if (measurement.kind == Measurement::Kind::map) {
             for (const ColliderId id : touched) {
                 const Wear wear(world, id);
@@ -180,11 +189,13 @@ Reading Meter::read(const MeterSample& sample, const Reading* before) const {
     auto worn = sample.worn.begin();
     auto face = sample.faces.begin();
     for (const auto& [measurement, members, among, area, faceless_area] : measurements_) {
-        const auto& [tally, survey, pivot] = sample.measurements[reading.measurements.size()];
+        const auto& [tally, survey, pivot, travel, speed] = sample.measurements[reading.measurements.size()];
         Reading::Sums sums{.tally = tally,
                            .survey = survey.rounded(),
                            .whole = among.empty() ? double(sample.next_id) : 0,
-                           .pivot = pivot};
+                           .pivot = pivot,
+                           .travel = travel,
+                           .speed = speed};
         for (std::size_t left = among.size(); left > 0; --left) sums.whole += abs(*count++);
         for (; worn != sample.worn.end() && worn->measurement == reading.measurements.size(); ++worn) {
             const Tally rounded = worn->tally.rounded();
@@ -229,6 +240,9 @@ std::vector<double> Meter::values(const Reading& from, const Reading& to) const 
                 break;
             case Measurement::Kind::map:
                 append_values(values, {later.impact_wear, later.sliding_wear});
+                break;
+            case Measurement::Kind::joint:
+                append_values(values, {later.travel, later.speed});
         }
     }
     return values;

@@ -31,6 +31,21 @@ Vec3d typical_position(const World& world) {
     return median;
 }
 
+std::vector<FrameClump> clumps_of(const World& world) {
+    std::vector<FrameClump> clumps;
+    if (world.settings().clumps.empty()) return clumps;
+    std::uint32_t gap = 0;
+    for (std::size_t first = 0; first < world.particle_count(); first += items_per_chunk) {
+        for (const Particle& particle : world.particles(first, items_per_chunk)) {
+            const auto [x, y, z, w] = particle.orientation;
+            if (particle.clump)
+                clumps.push_back({std::exchange(gap, 0), *particle.clump, {float(x), float(y), float(z), float(w)}});
+            ++gap;
+        }
+    }
+    return clumps;
+}
+
 FrameChunk frame_of(const Run& run) {
     const World& world = run.world();
     FrameChunk frame{world.totals(), {run.named_sets().begin(), run.named_sets().end()}, typical_position(world)};
@@ -48,6 +63,8 @@ FrameChunk frame_of(const Run& run) {
             last_id = particle.id;
         }
     });
+    frame.clumps = clumps_of(world);
+    frame.joints.assign(world.joints().begin(), world.joints().end());
     return frame;
 }
 
@@ -108,7 +125,7 @@ struct Recorder::State {
         write(ChunkKind::checkpoint, step,
               CheckpointChunk{world.next_id, world.totals, std::move(world.emitter_states), std::move(world.particles),
                               std::move(world.status), std::move(world.contacts), std::move(state),
-                              std::move(world.tallies)});
+                              std::move(world.tallies), std::move(world.joints)});
         last_checkpoint = step;
     }
 

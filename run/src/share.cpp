@@ -23,6 +23,11 @@ void Run::keep_share(Share share) {
         throw InputError(scene_->world_place,
                          "only particles that ignore each other can be split; set world.particle_collisions = false");
     }
+    if (!world_.joints().empty()) {
+        const ColliderId id = world_.joints().front().collider;
+        throw InputError(id < scene_->collider_places.size() ? scene_->collider_places[id] : scene_->world_place,
+                         "the run cannot be split, as through this joint one particle can affect the others");
+    }
     for (const ScriptEntry& entry : scene_->script) {
         if (treats_particles_apart(entry)) continue;
         throw InputError(entry.place,

@@ -11,7 +11,11 @@ namespace {
 // All that the sums do not depend on is left out, so that no rule of this release for it can refuse an old scene.
 
 WorldSettings settings_to_measure(const WorldSettings& stored) {
-    WorldSettings settings{.dt = stored.dt, .gravity = stored.gravity, .particle_collisions = false, .materials = {}};
+    WorldSettings settings{.dt = stored.dt,
+                           .gravity = stored.gravity,
+                           .particle_collisions = false,
+                           .materials = {},
+                           .clumps = stored.clumps};
     for (const Material& material : stored.materials) {
         settings.materials.push_back(
             {.hardness = material.hardness, .finnie = material.finnie, .archard = material.archard});
@@ -20,8 +24,12 @@ WorldSettings settings_to_measure(const WorldSettings& stored) {
 }
 
 /// Each stands still at its pose of that time. They are switched off, so that no search trees are built for them.
-std::vector<Collider> colliders_to_measure(std::span<const Collider> stored, double time) {
-    const Hierarchy hierarchy(stored);
+std::vector<Collider> colliders_to_measure(const Snapshot& snapshot) {
+    const std::vector<Collider>& stored = snapshot.colliders;
+    const double time = double(snapshot.steps) * snapshot.settings.dt;
+    const Joint any_joint{.axis = {1, 0, 0}, .mass = 1};
+    Hierarchy hierarchy(stored);
+    hierarchy.place_joints(snapshot.joints);
     std::vector<Collider> colliders;
     for (ColliderId id = 0; id < stored.size(); ++id) {
         const bool has_map = stored[id].gauges.map || (stored[id].gauges.load && !face_normals(stored[id]).empty());
@@ -30,7 +38,8 @@ std::vector<Collider> colliders_to_measure(std::span<const Collider> stored, dou
                              .transform = hierarchy.pose(id, time),
                              .material = stored[id].material,
                              .enabled = false,
-                             .gauges = stored[id].gauges});
+                             .gauges = stored[id].gauges,
+                             .joint = stored[id].joint ? std::optional(any_joint) : std::nullopt});
     }
     return colliders;
 }
@@ -47,7 +56,9 @@ World world_to_measure(const Recording& recording, std::uint64_t step) {
     snapshot.emitters.clear();
     snapshot.emitter_states.clear();
     snapshot.settings = settings_to_measure(snapshot.settings);
-    snapshot.colliders = colliders_to_measure(snapshot.colliders, double(snapshot.steps) * snapshot.settings.dt);
+    snapshot.colliders = colliders_to_measure(snapshot);
+    // The poses hold the travel already, so it must not move them again.
+    for (JointState& joint : snapshot.joints) joint = {joint.collider, joint.travel, joint.speed, joint.travel};
     return blame({recording.file().string()}, [&] { return World(snapshot, {.threads = 1}); });
 }
 

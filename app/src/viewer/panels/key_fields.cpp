@@ -39,7 +39,12 @@ bool key_field(const Viewer& viewer, const KeyInfo& key, Vec3d& value, const Vec
 bool key_field(const Viewer& viewer, const KeyInfo& key, std::optional<MaterialId>& value,
                const std::optional<MaterialId>& /*usual*/) {
     std::vector<std::string_view> names{"(none)"};
-    for (const Material& known : viewer.draft.settings.materials) names.emplace_back(known.name);
+    if (key.rule.form == Form::clump) {
+        for (const Clump& known : viewer.draft.settings.clumps) names.emplace_back(known.name);
+        if (names.size() == 1) return false;
+    } else {
+        for (const Material& known : viewer.draft.settings.materials) names.emplace_back(known.name);
+    }
     int index = value ? *value + 1 : 0;
     if (!ui::choice(label_for(key).c_str(), index, names, key.help)) return false;
     value = index > 0 ? std::optional(MaterialId(index - 1)) : std::nullopt;

@@ -111,7 +111,7 @@ std::vector<std::pair<std::string, std::vector<Curve>>> measurement_charts(const
     std::size_t column = quantities_of(all.first(chosen)).size();
     std::vector<std::pair<std::string, std::vector<Curve>>> charts;
     std::string_view unit;
-    for (const Quantity& quantity : quantities_of(all.subspan(chosen, 1))) {
+    for (const Quantity& quantity : quantities_of(all.subspan(chosen, 1), viewer.state.scene->colliders)) {
         const std::string name = quantity.name.substr(all[chosen].name.size() + 1);
         const bool part = name[name.size() - 2] == '_', shares = !unit.empty() && quantity.unit == unit;
         unit = quantity.unit;

@@ -61,6 +61,7 @@ struct Kick {
 struct SetParticles {
     Selection selection{};
     std::optional<Vec3d> position{}, velocity{}, spin{};
+    std::optional<Quatd> orientation{};  ///< Of those that are clumps.
 
     bool operator==(const SetParticles&) const = default;
 };
@@ -109,6 +110,16 @@ struct SetMotion {
     Motion motion{};
 
     bool operator==(const SetMotion&) const = default;
+};
+
+/// Replaces whichever values are given. The joint keeps its travel and its speed.
+struct SetJoint {
+    ColliderId id = 0;
+    std::optional<double> force{}, stiffness{}, damping{}, motor_speed{};
+
+    [[nodiscard]] Joint applied_to(Joint joint) const;
+
+    bool operator==(const SetJoint&) const = default;
 };
 
 struct AddEmitter {
@@ -171,7 +182,7 @@ using Action =
     std::variant<action::AddParticles, action::RemoveParticles, action::Kick, action::SetParticles, action::AddCollider,
                  action::SetCollider, action::RemoveCollider, action::SwitchCollider, action::MoveCollider,
                  action::SetMotion, action::AddEmitter, action::SetEmitter, action::SwitchEmitter, action::SetMaterial,
-                 action::SetGravity, action::SetSettings, action::Stop>;
+                 action::SetGravity, action::SetSettings, action::Stop, action::SetJoint>;
 
 /// The particles that an action applies to, or null if it has none. It is as const as the action.
 template <typename AnyAction>

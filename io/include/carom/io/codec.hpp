@@ -55,6 +55,9 @@ concept HasFieldsBeyond = requires {
 
 using MeshPointer = std::shared_ptr<const Mesh>;
 
+/// The number that stands for a null `MeshPointer`.
+inline constexpr std::uint32_t no_mesh = ~std::uint32_t{0};
+
 class Encoder {
 public:
     /// Starts a new payload. Meshes keep their numbers.
@@ -113,6 +116,7 @@ public:
     }
 
     void put(const MeshPointer& mesh) {
+        if (!mesh) return put(no_mesh);
         const auto [entry, is_new] = mesh_numbers_.emplace(mesh.get(), std::uint32_t(meshes_.size()));
         if (is_new) meshes_.push_back(mesh);
         put(entry->second);
@@ -189,8 +193,8 @@ public:
     void get(MeshPointer& mesh) {
         std::uint32_t number = 0;
         get(number);
-        expect(number < meshes_.size(), "a mesh is missing");
-        mesh = meshes_[number];
+        expect(number < meshes_.size() || number == no_mesh, "a mesh is missing");
+        mesh = number == no_mesh ? nullptr : meshes_[number];
     }
 
     static void expect(bool holds, const char* otherwise) {

@@ -24,6 +24,7 @@ enum class Form : std::uint8_t {
     material,   ///< A material's name. The field holds its id.
     collider,   ///< A collider's name. A `Participant` may be a particle instead.
     emitter,    ///< An emitter's name.
+    clump,      ///< A clump's name.
 };
 
 /// What a key's value may be.

@@ -19,6 +19,7 @@ struct Measurement {
         force,   ///< Force, torque and pressure.
         region,  ///< The particles in a box, or all.
         map,     ///< Each triangle's hits, load and wear.
+        joint,   ///< A joint's travel and speed.
     };
 
     std::string name{};
@@ -32,7 +33,7 @@ struct Measurement {
     bool operator==(const Measurement&) const = default;
 };
 
-inline constexpr std::array<std::string_view, 4> measurement_kind_names{"flow", "force", "region", "map"};
+inline constexpr std::array<std::string_view, 5> measurement_kind_names{"flow", "force", "region", "map", "joint"};
 
 /// One of the numbers that a measurement gives.
 struct Quantity {
@@ -40,8 +41,9 @@ struct Quantity {
     std::string_view unit;
 };
 
-/// The quantities of all the measurements, in order.
-[[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements);
+/// The quantities of all the measurements, in order. The colliders tell a slider's units from a hinge's.
+[[nodiscard]] std::vector<Quantity> quantities_of(std::span<const Measurement> measurements,
+                                                  std::span<const Collider> colliders = {});
 
 /// Which colliders a measurement covers. The colliders must outlive it.
 class ColliderSubtrees {

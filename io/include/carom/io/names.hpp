@@ -33,6 +33,7 @@ private:
 /// Turns the names that users write into ids.
 struct Names {
     NameList materials{"material"}, colliders{"collider"}, emitters{"emitter"}, named_sets{"particle"};
+    NameList clumps{"clump"};
     NameList quantities{"measured quantity"};  ///< By their places in `quantities_of`.
 
     /// A particle's id in digits, the name of a `[[particles]]` table or, if allowed, a collider's name.

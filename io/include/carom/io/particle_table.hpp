@@ -27,6 +27,7 @@ struct ParticleDefaults {
     bool draws_sizes = false;  ///< Whether the scene draws random radii for a file that has none.
     std::span<const Material> materials{};
     MaterialsByType types{};
+    std::span<const Clump> clumps{};  ///< Without any, the columns of clumps are ignored.
 
     [[nodiscard]] bool gives_size() const { return draws_sizes || particle.radius > 0; }
 };
@@ -47,8 +48,9 @@ std::vector<std::string> read_particles(const std::filesystem::path& path, const
                                         const Workers& workers, const std::function<void(const ParticleRows&)>& take);
 
 /// A table that `read_particles` reads as these particles. It has a column `material` if the materials' names are
-/// given.
-[[nodiscard]] std::string particles_as_csv(std::span<const Particle> particles, std::span<const std::string> materials);
+/// given, and `qx,qy,qz,qw,clump` if those of the clumps are.
+[[nodiscard]] std::string particles_as_csv(std::span<const Particle> particles, std::span<const std::string> materials,
+                                           std::span<const std::string> clumps = {});
 
 /// Writes the header and a row for each particle, in id order. The caller commits the file.
 void write_state(OutputFile& file, const World& world, const Workers& workers, bool with_materials = false);

@@ -13,7 +13,8 @@ namespace carom {
 
 inline constexpr std::uint32_t recording_format = 2;
 
-/// All of a world but its particles. Poses follow from the colliders and a time, through `Hierarchy`.
+/// All of a world but its particles. Poses follow from the colliders, a time and the joints' states, through
+/// `Hierarchy`.
 struct Scenery {
     WorldSettings settings{};
     std::vector<Collider> colliders{};
@@ -29,6 +30,7 @@ struct StoredFrame {
     Totals totals{};
     std::vector<IdRange> named_sets{};
     std::vector<Particle> particles{};  ///< In id order, to single precision, without masks or expiry.
+    std::vector<JointState> joints{};   ///< For `Hierarchy::place_joints`.
 };
 
 /// An open recording. Only its index is kept in memory. Copies share the file, and many threads may read at once.

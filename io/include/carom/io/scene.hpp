@@ -53,7 +53,8 @@ struct Scene {
     std::optional<double> sample_interval{};  ///< Seconds between their samples.
 
     std::vector<MeshFile> mesh_files{};
-    /// Other files that were read: the buffers of glTF files, and the particle files of the script.
+    /// Other files that were read: the buffers of glTF files, the files of clumps, and the particle files of the
+    /// script.
     std::vector<std::filesystem::path> other_files{};
     Place world_place{};
     std::vector<Place> collider_places{}, emitter_places{};  ///< By id. May be left empty.
@@ -76,7 +77,7 @@ void write_scene(const Scene& scene, const std::filesystem::path& file);
 /// Hands over a set as actions of bounded size, each with the lines of its rows if it has a file. Returns the warnings
 /// about that file.
 std::vector<std::string> for_each_batch(
-    const ParticleSet& set, std::span<const Material> materials, const Workers& workers,
+    const ParticleSet& set, const WorldSettings& settings, const Workers& workers,
     const std::function<void(const action::AddParticles&, std::span<const std::uint64_t>)>& take);
 
 /// The scene file, its meshes and its particle files.

@@ -15,6 +15,7 @@ inline constexpr Allowed above_zero{std::numeric_limits<double>::min()};
 
 inline constexpr std::array<std::string_view, 3> response_names{"bounce", "absorb", "sense"};
 inline constexpr std::array<std::string_view, 3> spread_names{"fixed", "cone", "cosine"};
+inline constexpr std::array<std::string_view, 2> joint_kind_names{"slider", "hinge"};
 
 [[nodiscard]] constexpr KeyInfo info_of(const MaterialKey& key) { return {key.name, key.typed, key.unit, key.help}; }
 
@@ -46,7 +47,7 @@ template <> inline constexpr auto key_table<WorldSettings> = std::tuple{"world",
     Key{&WorldSettings::periodic, {"periodic", allow::zero_or_positive, "m",
         "The lengths of the periodic box, from the origin. 0 leaves that axis open."}},
     Key{&WorldSettings::bounds, {"bounds", {}, "m", "A particle that ends a step outside is removed and counted."}},
-    &WorldSettings::materials, &WorldSettings::pairs};
+    &WorldSettings::materials, &WorldSettings::pairs, &WorldSettings::clumps};
 
 // Shapes. A table's name is the value of the key `shape`.
 
@@ -112,12 +113,29 @@ template <> inline constexpr auto key_table<Motion> = std::tuple{"motion",
     Key{&Motion::ramp, {"ramp", allow::zero_or_positive, "s", "How long the motion takes to reach its full speed."}},
     &Motion::spin, &Motion::oscillation, &Motion::keyframes};
 
+template <> inline constexpr auto key_table<Joint> = std::tuple{"joint",
+    Key{&Joint::kind, {"kind", joint_kind_names, "", "Whether it slides or turns.", Presence::required}},
+    Key{&Joint::axis, {"axis", Form::direction, "", "In the parent's frame.", Presence::required}},
+    Key{&Joint::mass, {"mass", Allowed{1 / limits::mass, limits::mass, true}, "kg",
+        "At the collider's position. A slider needs it. For a hinge, it gives only the weight."}},
+    Key{&Joint::inertia, {"inertia", Allowed{1 / limits::mass, limits::mass}, "kg m²",
+        "A hinge's moment of inertia about its axis."}},
+    Key{&Joint::about, {"about", allow::any, "m", "A point on a hinge's axis. By default position."}},
+    Key{&Joint::force, {"force", allow::any, "N or N m", "Constant. For a motor, the most that it can exert."}},
+    Key{&Joint::stiffness, {"stiffness", allow::not_negative, "N/m or N m/rad",
+        "Of a spring toward the starting pose."}},
+    Key{&Joint::damping, {"damping", allow::not_negative, "N s/m or N m s/rad", "Resists the speed."}},
+    Key{&Joint::speed, {"speed", allow::any, "m/s or rad/s", "The speed at the start."}},
+    Key{&Joint::motor_speed, {"motor_speed", allow::any, "m/s or rad/s", "Makes it a motor that seeks this speed."}},
+    &Joint::low, &Joint::high};
+
 template <> inline constexpr auto key_table<Collider> = std::tuple{"collider",
     Key{&Collider::parent, {"parent", Form::collider, "", "The collider in whose frame it is placed, and moves."}},
     Key{&Collider::material, {"material", Form::material, "", "With none, a contact takes the other side's material."}},
     Key{&Collider::response, {"response", response_names, "", "What it does to a particle that reaches it."}},
     Key{&Collider::mask, {"layers", Form::layers, "", "Two things meet only if they share a layer. By default all."}},
     Key{&Collider::enabled, {"enabled", {}, "", "With false, it is absent until it is switched on."}},
+    Key{&Collider::joint, {"joint", {}, "", "A slider or a hinge, on which particles and gravity move it."}},
     &Collider::name, &Collider::shape, &Collider::transform, &Collider::motion, &Collider::gauges};
 
 // Particles and emitters.
@@ -129,7 +147,8 @@ template <> inline constexpr auto key_table<Particle> = std::tuple{"particle",
         "By default density times volume, or 1 for a point."}},
     Key{&Particle::material, key_of<Collider>("material")},
     Key{&Particle::mask, key_of<Collider>("layers")},
-    &Particle::position, &Particle::radius, &Particle::expiry, &Particle::id, &Particle::born};
+    Key{&Particle::clump, {"clump", Form::clump, "", "Gives the particles the shape of this [clumps.NAME] table."}},
+    &Particle::position, &Particle::radius, &Particle::expiry, &Particle::id, &Particle::born, &Particle::orientation};
 
 template <> inline constexpr auto key_table<Fill> = std::tuple{"fill",
     Key{&Fill::count, {"count", Allowed{0, limits::particles}, "", "How many particles a fill adds.",
@@ -223,6 +242,8 @@ template <> inline constexpr auto key_table<action::Kick> = std::tuple{"kick",
 template <> inline constexpr auto key_table<action::SetParticles> = std::tuple{"set_velocity",
     Key{&action::SetParticles::velocity, {"velocity", allow::any, "m/s", "Replaces each particle's velocity."}},
     Key{&action::SetParticles::spin, {"spin", allow::any, "rad/s", "Replaces each particle's spin."}},
+    Key{&action::SetParticles::orientation, {"quaternion", {}, "",
+        "Replaces each clump's orientation, as [x, y, z, w]."}},
     &action::SetParticles::selection, &action::SetParticles::position};
 
 // Either of these two is "switch_on" or "switch_off" by its field `on`, and their keys tell them apart.
@@ -237,6 +258,13 @@ template <> inline constexpr auto key_table<action::SwitchEmitter> = std::tuple{
 template <> inline constexpr auto key_table<action::SetMotion> = std::tuple{"set_motion",
     Key{&action::SetMotion::id, key_of<action::SwitchCollider>("collider")},
     &action::SetMotion::motion};
+
+template <> inline constexpr auto key_table<action::SetJoint> = std::tuple{"set_joint",
+    Key{&action::SetJoint::id, key_of<action::SwitchCollider>("collider")},
+    Key{&action::SetJoint::force, key_of<Joint>("force")},
+    Key{&action::SetJoint::stiffness, key_of<Joint>("stiffness")},
+    Key{&action::SetJoint::damping, key_of<Joint>("damping")},
+    Key{&action::SetJoint::motor_speed, key_of<Joint>("motor_speed")}};
 
 template <> inline constexpr auto key_table<action::SetMaterial> = std::tuple{"set_material",
     Key{&action::SetMaterial::id, {"material", Form::material, "", "The material to change.", Presence::required}},
@@ -264,7 +292,7 @@ template <> inline constexpr auto key_table<Measurement> = std::tuple{"measureme
         Presence::derived}},
     Key{&Measurement::kind, {"kind", measurement_kind_names, "", "What to measure.", Presence::required}},
     Key{&Measurement::collider, {"collider", Form::collider, "",
-        "For a flow, force or map: the collider, with its descendants."}},
+        "For a flow, force or map: the collider, with its descendants. For a joint: the collider that has it."}},
     Key{&Measurement::among, {"among", Form::collider, "",
         "For a flow: its share is of what arrives at these colliders."}},
     Key{&Measurement::about, {"about", allow::any, "m", "For a force: the point about which the torque is taken."}},

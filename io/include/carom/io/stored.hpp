@@ -34,6 +34,7 @@ struct CheckpointChunk {
     std::vector<SavedContact> contacts{};
     RunState run{};
     SavedTallies tallies{};
+    std::vector<JointState> joints{};
 };
 
 struct FrameParticle {
@@ -44,12 +45,21 @@ struct FrameParticle {
     float radius = 0, mass = 0;
 };
 
+/// What a `FrameParticle` has besides if it is a clump. These are listed apart, so that balls do not pay for them.
+struct FrameClump {
+    std::uint32_t index_gap = 0;  ///< In the frame's particles, from the clump before, or from 0.
+    ClumpId clump = 0;
+    Quaternion<float> orientation{};
+};
+
 /// With the scenery chunk before it, a `StoredFrame`.
 struct FrameChunk {
     Totals totals{};
     std::vector<IdRange> named_sets{};
     Vec3d origin{};
     std::vector<FrameParticle> particles{};
+    std::vector<FrameClump> clumps{};
+    std::vector<JointState> joints{};
 };
 
 // clang-format off
@@ -65,13 +75,15 @@ CAROM_STORED_ENUM(EventKind, crush);
 CAROM_STORED_ENUM(Participant::Kind, collider);
 CAROM_STORED_ENUM(ColourBy, load);
 CAROM_STORED_ENUM(MapQuantity, sliding_wear);
-CAROM_STORED_ENUM(Measurement::Kind, map);
+CAROM_STORED_ENUM(Measurement::Kind, joint);
+CAROM_STORED_ENUM(Joint::Kind, hinge);
 // clang-format on
 
 // Numbers and places.
 CAROM_STORED(Vec3d, &S::x, &S::y, &S::z);
 CAROM_STORED(Vec3f, &S::x, &S::y, &S::z);
 CAROM_STORED(Quatd, &S::x, &S::y, &S::z, &S::w);
+CAROM_STORED(Quaternion<float>, &S::x, &S::y, &S::z, &S::w);
 CAROM_STORED(Transformd, &S::position, &S::rotation, &S::scale);
 CAROM_STORED(Bounds, &S::low, &S::high);
 CAROM_STORED(Mesh, &S::vertices, &S::triangles, Added(&S::numbers));
@@ -83,8 +95,10 @@ CAROM_STORED(Material, &S::name, &S::restitution, &S::friction, &S::rolling_fric
              Added(&S::hardness, 1.5e9), Added(&S::finnie, 0.1), Added(&S::archard, 1e-3),
              Added(&S::gives_restitution, false), Added(&S::gives_friction, false));
 CAROM_STORED(MaterialPair, &S::materials, &S::restitution, &S::friction, &S::rolling_friction);
+CAROM_STORED(ClumpSphere, &S::centre, &S::radius);
+CAROM_STORED(Clump, &S::name, &S::spheres, &S::mesh);
 CAROM_STORED(WorldSettings, &S::dt, &S::gravity, &S::drag, &S::rest_speed, &S::seed, &S::particle_collisions,
-             &S::periodic, &S::bounds, &S::materials, &S::pairs);
+             &S::periodic, &S::bounds, &S::materials, &S::pairs, Added(&S::clumps));
 
 // Colliders.
 CAROM_STORED(shape::Group, );
@@ -102,12 +116,14 @@ CAROM_STORED(Oscillation, &S::amplitude, &S::swing, &S::frequency, &S::phase);
 CAROM_STORED(Motion, &S::velocity, &S::spin, &S::about, &S::oscillation, &S::keyframes, &S::loop, &S::surface_velocity,
              &S::start, &S::ramp);
 CAROM_STORED(Gauges, &S::flow, &S::load, &S::map);
+CAROM_STORED(Joint, &S::kind, &S::axis, &S::mass, &S::inertia, &S::about, &S::force, &S::stiffness, &S::damping,
+             &S::low, &S::high, &S::speed, &S::motor_speed);
 CAROM_STORED(Collider, &S::name, &S::shape, &S::transform, &S::parent, &S::material, &S::response, &S::mask, &S::motion,
-             &S::enabled, Added(&S::gauges, Gauges{false, false, false}));
+             &S::enabled, Added(&S::gauges, Gauges{false, false, false}), Added(&S::joint));
 
 // Particles and emitters.
 CAROM_STORED(Particle, &S::position, &S::velocity, &S::spin, &S::radius, &S::mass, &S::material, &S::mask, &S::expiry,
-             &S::id, Added(&S::born, infinity));
+             &S::id, Added(&S::born, infinity), Added(&S::clump), Added(&S::orientation, Quatd{0, 0, 0, 1}));
 CAROM_STORED(RadiusRange, &S::low, &S::high);
 CAROM_STORED(SieveRow, &S::diameter, &S::passing);
 CAROM_STORED(Fill, &S::box, &S::inside, &S::count, &S::particle, &S::sizes, &S::speed);
@@ -133,7 +149,7 @@ CAROM_STORED(Selection, &S::which, &S::of_event, &S::inside);
 CAROM_STORED(action::AddParticles, &S::particles, &S::named_set, &S::lifetime, &S::sizes, &S::speed);
 CAROM_STORED(action::RemoveParticles, &S::selection);
 CAROM_STORED(action::Kick, &S::selection, &S::velocity, &S::spin, &S::impulse);
-CAROM_STORED(action::SetParticles, &S::selection, &S::position, &S::velocity, &S::spin);
+CAROM_STORED(action::SetParticles, &S::selection, &S::position, &S::velocity, &S::spin, Added(&S::orientation));
 CAROM_STORED(action::AddCollider, &S::collider);
 CAROM_STORED(action::SetCollider, &S::id, &S::collider);
 CAROM_STORED(action::RemoveCollider, &S::id);
@@ -146,6 +162,7 @@ CAROM_STORED(action::SwitchEmitter, &S::id, &S::on);
 CAROM_STORED(action::SetGravity, &S::gravity);
 CAROM_STORED(action::SetSettings, &S::settings);
 CAROM_STORED(action::Stop, );
+CAROM_STORED(action::SetJoint, &S::id, &S::force, &S::stiffness, &S::damping, &S::motor_speed);
 CAROM_STORED(trigger::Time, &S::time);
 CAROM_STORED(trigger::OnEvent, &S::filter, &S::nth);
 CAROM_STORED(trigger::NoneLeft, &S::after);
@@ -183,6 +200,7 @@ CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trai
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
+CAROM_STORED(JointState, &S::collider, &S::travel, &S::speed, &S::lag, &S::catch_up, &S::loaded, &S::sleeping_island);
 CAROM_STORED(SavedContact, &S::particle, &S::other, &S::flags, &S::memory);
 CAROM_STORED(SavedTally::Term, &S::place, &S::amount);
 CAROM_STORED(SavedTally, &S::collider, &S::triangles, &S::terms);
@@ -196,9 +214,10 @@ CAROM_STORED(SceneChunk, &S::writer, &S::physics, &S::file_name, &S::text, &S::o
              Added(&S::measurements), Added(&S::sample_interval));
 CAROM_STORED(Scenery, &S::settings, &S::colliders, &S::emitters);
 CAROM_STORED(CheckpointChunk, &S::next_id, &S::totals, &S::emitter_states, &S::particles, &S::status, &S::contacts,
-             &S::run, Added(&S::tallies));
+             &S::run, Added(&S::tallies), Added(&S::joints));
 CAROM_STORED(FrameParticle, &S::id_gap, &S::material, &S::offset, &S::velocity, &S::spin, &S::radius, &S::mass);
-CAROM_STORED(FrameChunk, &S::totals, &S::named_sets, &S::origin, &S::particles);
+CAROM_STORED(FrameClump, &S::index_gap, &S::clump, &S::orientation);
+CAROM_STORED(FrameChunk, &S::totals, &S::named_sets, &S::origin, &S::particles, Added(&S::clumps), Added(&S::joints));
 
 #undef CAROM_STORED
 #undef CAROM_STORED_ENUM

@@ -31,10 +31,13 @@ struct StepPaths {
     std::vector<Particle> before{}, after{};  ///< In id order.
     std::vector<Event> events{};
     Vec3d periodic{};
+    std::vector<JointState> joints_before{}, joints_after{};
 
     /// The particles at a time between `from` and `to`. A particle that has a contact at that time is placed where it
-    /// touches.
+    /// touches. A clump moves and turns steadily from one state to the other, as its contacts do not tell its pose.
     [[nodiscard]] std::vector<Particle> particles_at(double time) const;
+    /// The joints at a time between `from` and `to`. Each goes steadily from one state to the other.
+    [[nodiscard]] std::vector<JointState> joints_at(double time) const;
     /// The segment that a particle is on. At a contact, that is the one which leads to it.
     [[nodiscard]] std::optional<PathSegment> segment_at(ParticleId id, double time) const;
 };
@@ -56,6 +59,7 @@ struct Instant {
     std::vector<bool> enabled{};        ///< For each collider, whether it and all its ancestors are switched on.
     std::vector<Particle> particles{};  ///< In id order.
     std::vector<IdRange> named_sets{};
+    std::vector<JointState> joints{};
 
     // These are filled only on request.
     std::vector<Contact> contacts{};
@@ -64,7 +68,7 @@ struct Instant {
     std::vector<Trail> trails{};
     std::shared_ptr<const StepPaths> paths{};  ///< The step that holds this instant, or ends with it.
 
-    /// Sets the hierarchy and the poses from the scenery and the time.
+    /// Sets the hierarchy and the poses from the scenery, the time and the joints.
     void place_colliders();
     [[nodiscard]] Transformd pose_of(const Emitter& emitter) const;
     /// The segment that a particle is on. If no step has moved it yet, this is the segment of its free flight from
@@ -78,7 +82,7 @@ struct Instant {
 /// Looks in particles that are in id order.
 [[nodiscard]] const Particle* find_particle(std::span<const Particle> particles, ParticleId id);
 
-/// Where the centre of one of an event's particles was. None if the event did not bend its path or end it.
+/// Where the centre of one of an event's balls was. None if the event did not bend its path or end it.
 [[nodiscard]] std::optional<Waypoint> bend_at(const Event& event, ParticleId id, double radius);
 
 [[nodiscard]] constexpr bool involves(const Event& event, ParticleId id) {

@@ -15,7 +15,8 @@ struct MeterSample {
     struct Sums {
         ExactTally tally{};
         ExactSurvey survey{};
-        Vec3d pivot{};  ///< The same in every share.
+        Vec3d pivot{};                 ///< The same in every share.
+        double travel = 0, speed = 0;  ///< Of a joint. A run that has one is never split.
     };
 
     /// One touched collider of a map.
@@ -55,6 +56,7 @@ struct Reading {
         double area = 0;   ///< That a pressure is over.
         double impact_wear = 0, sliding_wear = 0;
         Vec3d pivot{};
+        double travel = 0, speed = 0;
         std::array<ExactSum, 3> angular_impulse{};  ///< The moment of the impulses about the pivot, as that moved.
     };
 

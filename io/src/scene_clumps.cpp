@@ -1,0 +1,65 @@
+// Reads and writes `[clumps.NAME]`.
+#include <fmt/format.h>
+
+#include "io/src/scene_reader.hpp"
+#include "io/src/scene_writer.hpp"
+
+namespace carom {
+namespace {
+
+std::vector<ClumpSphere> read_spheres(const TomlValue& list) {
+    const std::vector<TomlValue> items = list.list();
+    if (items.empty() || items.size() > limits::clump_spheres)
+        list.fail(fmt::format("must hold from 1 to {} spheres, not {}", limits::clump_spheres, items.size()));
+    std::vector<ClumpSphere> spheres;
+    for (const TomlValue& item : items) {
+        const std::vector<double> row = item.numbers(4);
+        if (!allow::positive.contains(row[3])) item.fail("takes rows of [x, y, z, r], with r greater than 0");
+        spheres.push_back({{row[0], row[1], row[2]}, row[3]});
+    }
+    return spheres;
+}
+
+}  // namespace
+
+void SceneReader::read_clumps(const TomlTable& table) {
+    std::vector<Clump>& clumps = scene_.settings.clumps;
+    for (const TomlValue& entry : table.entries()) {
+        if (!entry.is_table()) entry.fail("must stand in a named clump's table, such as [clumps.rock]");
+        if (const auto fault = fault_in_name(entry.key())) entry.fail(fmt::format("is a clump's name, and {}", *fault));
+        if (clumps.size() == limits::clumps) entry.fail(fmt::format("is past the limit of {} clumps", limits::clumps));
+        names_.clumps.add(entry.key(), std::uint32_t(clumps.size()));
+        clumps.push_back(read_clump(entry));
+    }
+}
+
+Clump SceneReader::read_clump(const TomlValue& entry) {
+    TomlTable table = entry.table();
+    Clump clump{.name = entry.key()};
+    const auto mesh = table.find("mesh");
+    const auto source = table.find_one_of(std::array<std::string_view, 1>{"spheres"});
+    table.finish();
+    if (!source) table.fail("a clump needs 'spheres', a 'file', or a 'mesh' with a 'count' of spheres");
+    if (mesh) read_value(*mesh, {}, clump.mesh);
+    clump.spheres = read_spheres(*source);
+    return clump;
+}
+
+std::string SceneWriter::clump_tables() {
+    std::string text;
+    for (std::size_t id = 0; const Clump& clump : scene_.settings.clumps) {
+        std::vector<std::string> rows;
+        rows.reserve(clump.spheres.size());
+        for (const auto& [centre, radius] : clump.spheres)
+            rows.push_back(TomlKeys::written(std::array{centre.x, centre.y, centre.z, radius}));
+        // The spheres of a mesh are written out, so that the clump stays as it is when a later release fits them
+        // better.
+        TomlKeys keys;
+        keys.add_toml("spheres", fmt::format("[\n    {},\n]", fmt::join(rows, ",\n    ")));
+        if (clump.mesh) keys.add_toml("mesh", written({}, clump.mesh));
+        text += keys.as_table(header_of("clumps", clumps_[id++]));
+    }
+    return text;
+}
+
+}  // namespace carom
