@@ -155,10 +155,53 @@ std::optional<Participant> other_in(const EventOrContact& contact, ParticleId id
     return std::nullopt;
 }
 
+bool in_lasting_contact(const Instant& instant, ParticleId id, const Participant& other) {
+    return std::ranges::any_of(instant.contacts,
+                               [&](const Contact& contact) { return other_in(contact, id) == other; });
+}
+
+/// Why straight paths do not give the time at which these two touch, if that is so.
+std::optional<std::string_view> why_no_formula(const Instant& instant, const Particle& particle,
+                                               const Participant& other) {
+    const Particle* second =
+        other.kind == Participant::Kind::particle ? find_particle(instant.particles, other.id) : nullptr;
+    const bool is_surface = other.kind == Participant::Kind::collider && has_surface(instant, other.id);
+    if (second == nullptr && !is_surface) return std::nullopt;
+    if (particle.clump || (second != nullptr && second->clump)) return "a clump's spheres follow curves as it turns";
+    if (is_surface && instant.hierarchy->joint_of(other.id))
+        return "a joint moves the collider as the particles push it";
+    return std::nullopt;
+}
+
+/// Stands in for a derivation: the next contact of the two in this step, as the solver found it.
+Derivation contact_as_found(const Instant& instant, ParticleId id, const Participant& other, std::string_view why,
+                            int digits) {
+    Derivation derivation{.other = other, .verdict = "No hit in the rest of this step."};
+    const std::span events = instant.paths ? std::span(instant.paths->events) : std::span<const Event>();
+    const auto next = std::ranges::find_if(events, [&](const Event& event) {
+        return event.time >= instant.time && event.kind != EventKind::leave && other_in(event, id) == other;
+    });
+    if (next != events.end()) {
+        DerivationWriter writer{.p = {}, .v = {}, .digits = digits};
+        writer.begin("The contact, as the solver found it");
+        writer.line("point", next->point, " m");
+        writer.line("normal", next->particle == id ? next->normal : -next->normal, "");
+        writer.line("closing speed", next->speed, " m/s");
+        derivation.sections = std::move(writer.sections);
+        derivation.touch = next->time;
+        derivation.verdict = fmt::format("Hit at {:.{}g} s.", next->time, std::max(digits, 9));
+    } else if (in_lasting_contact(instant, id, other)) {
+        derivation.verdict = "In lasting contact.";
+    } else if (!instant.paths) {
+        derivation.verdict = "No step leads up to this instant.";
+    }
+    derivation.verdict += fmt::format(" There is no formula to show, since {}.", why);
+    return derivation;
+}
+
 std::string verdict_on(const Derivation& derivation, const Instant& instant, ParticleId id, double segment_end,
                        double gap, int digits) {
-    const auto bears = [&](const Contact& contact) { return other_in(contact, id) == derivation.other; };
-    if (std::ranges::any_of(instant.contacts, bears)) return "In lasting contact.";
+    if (in_lasting_contact(instant, id, derivation.other)) return "In lasting contact.";
     if (!derivation.touch) return fmt::format("Miss. The gap is {:.{}g} m.", gap, digits);
     if (*derivation.touch <= segment_end + 1e-4 * instant.scenery->settings.dt) {
         return fmt::format("Hit at {:.{}g} s.", *derivation.touch, std::max(digits, 9));
@@ -263,6 +306,8 @@ Derivation ContactExplainer::derive(const Instant& instant, ParticleId particle,
     if (!segment) throw Error(fmt::format("there is no particle {} at {:g} s", particle, instant.time));
 
     Derivation derivation{.other = other != Participant{} ? other : likeliest_other(instant, *ball, *segment)};
+    if (const auto why = why_no_formula(instant, *ball, derivation.other))
+        return contact_as_found(instant, particle, derivation.other, *why, digits_);
     const ColliderId id = derivation.other.id;
     const std::optional<PathSegment> its_segment =
         derivation.other.kind == Participant::Kind::particle ? instant.segment_of(id) : std::nullopt;

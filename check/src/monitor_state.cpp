@@ -2,37 +2,35 @@
 
 #include "carom/check/monitors.hpp"
 #include "carom/check/wording.hpp"
+#include "carom/run/clump_geometry.hpp"
 
 namespace carom {
 namespace {
-
-double surface_speed(const Particle& particle) {
-    return length(particle.velocity) + length(particle.spin) * particle.radius;
-}
 
 /// Sums over the particles that an expectation selects.
 struct ParticleSums {
     std::uint64_t count = 0, outside = 0;
     double mass = 0, kinetic_energy = 0;
+    double top_speed = 0;  ///< A bound on the speed of the surface of the fastest.
     Vec3d mass_times_position{}, momentum{}, mass_times_spin{};
     std::optional<Particle> fastest{}, first_outside{};
 
-    void include(const Particle& particle) {
+    void include(const Particle& particle, ClumpGeometry& geometry) {
         ++count;
         mass += particle.mass;
         mass_times_position += particle.position * particle.mass;
         momentum += particle.velocity * particle.mass;
         mass_times_spin += particle.spin * particle.mass;
-        const double inertia = 0.4 * particle.mass * square(particle.radius);
-        kinetic_energy +=
-            (particle.mass * length_squared(particle.velocity) + inertia * length_squared(particle.spin)) / 2;
-        if (!fastest || surface_speed(particle) > surface_speed(*fastest)) fastest = particle;
+        kinetic_energy += particle.mass * length_squared(particle.velocity) / 2 + geometry.spin_energy(particle);
+        const double speed = length(particle.velocity) + length(particle.spin) * geometry.bounding_radius(particle);
+        if (!fastest || speed > top_speed) fastest = particle, top_speed = speed;
     }
 };
 
 ParticleSums sum_particles(const Run& run, const Participant& selected, const ExpectedState& expected) {
     constexpr std::size_t chunk = std::size_t{1} << 16;
     ParticleSums sums;
+    ClumpGeometry geometry(run.world().settings().clumps);
     for (std::size_t first = 0; first < run.world().particle_count(); first += chunk) {
         for (const Particle& particle : run.world().particles(first, chunk)) {
             if (!selected.is_particle(particle.id, run.named_sets())) continue;
@@ -40,7 +38,7 @@ ParticleSums sum_particles(const Run& run, const Participant& selected, const Ex
                 if (expected.count) continue;
                 if (sums.outside++ == 0) sums.first_outside = particle;
             }
-            sums.include(particle);
+            sums.include(particle, geometry);
         }
     }
     return sums;
@@ -50,7 +48,7 @@ void check_means(const ParticleSums& sums, const ExpectedState& expected, Mismat
     mismatches.check("position", expected.position, sums.mass_times_position / sums.mass, "m");
     mismatches.check("velocity", expected.velocity, sums.momentum / sums.mass, "m/s");
     mismatches.check("spin", expected.spin, sums.mass_times_spin / sums.mass, "rad/s");
-    const double speed = surface_speed(*sums.fastest);
+    const double speed = sums.top_speed;
     if (expected.at_rest && *expected.at_rest != (speed <= expected.rest_tolerance)) {
         mismatches.add(fmt::format("expected {} {} m/s, but the fastest, particle {}, moves at {:.3g} m/s",
                                    *expected.at_rest ? "rest, within" : "motion, above", expected.rest_tolerance,

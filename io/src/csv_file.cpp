@@ -21,8 +21,11 @@ bool may_group_thousands(std::string_view number, std::size_t mark) {
 
 }  // namespace
 
-CsvFile::CsvFile(InputFile file, std::span<const CsvColumn> columns, const HeadingReader& read_headings)
-    : file_(std::move(file)), layout_(read_csv_header(file_, columns, read_headings)), next_line_(file_.line() + 1) {
+CsvFile::CsvFile(InputFile file, std::span<const CsvColumn> columns, const HeadingReader& read_headings,
+                 CsvHeader header)
+    : file_(std::move(file)),
+      layout_(read_csv_header(file_, columns, read_headings, header)),
+      next_line_(file_.line() + 1) {
     file_.end_text();
     find_decimal_mark();
 }

@@ -43,8 +43,8 @@ public:
           required_(std::size_t(std::ranges::count(columns, true, &CsvColumn::required))),
           empty_{.file = file.path().string(), .columns = columns, .line_end = file.line_end()} {}
 
-    [[nodiscard]] CsvLayout read() {
-        Candidate header = find_header();
+    [[nodiscard]] CsvLayout read(CsvHeader presence) {
+        Candidate header = presence == CsvHeader::optional ? find_optional_header() : find_header();
         read_row_of_units(header);
         const CsvLayout& layout = header.layout;
         for (std::size_t column = 0; column < layout.columns.size(); ++column) {
@@ -142,6 +142,61 @@ private:
         refuse_missing_columns(nearest);
     }
 
+    [[nodiscard]] std::string_view line_ahead() const {
+        const std::string_view ahead = file_->peek(header_lookahead_bytes);
+        return ahead.substr(0, ahead.find(empty_.line_end));
+    }
+
+    /// The separator that splits a line into several numbers and nothing else, and the count of those.
+    [[nodiscard]] std::optional<std::pair<char, std::size_t>> as_row_of_numbers(std::string_view line) const {
+        const auto is_numeric = [](const std::string& cell) { return is_number(cell, '.') || is_number(cell, ','); };
+        for (CsvLayout layout = empty_; const char separator : csv_separators) {
+            layout.separator = separator;
+            std::vector<std::string> cells = cells_of(line, layout);
+            while (!cells.empty() && cells.back().empty()) cells.pop_back();
+            if (cells.size() > 1 && std::ranges::all_of(cells, is_numeric)) return std::pair(separator, cells.size());
+        }
+        return std::nullopt;
+    }
+
+    /// Reads past comments and empty rows. Returns the last comment that names most of the required columns.
+    [[nodiscard]] std::optional<Candidate> skip_comments() {
+        std::optional<Candidate> header;
+        while (!file_->peek(1).empty()) {
+            const std::string line(trimmed(line_ahead()));
+            if (!line.starts_with('#') && line.find_first_not_of(",;|\t\r ") != std::string::npos) return header;
+            std::ignore = file_->next_line();
+            if (Candidate comment = best_candidate(line, read_headings_); 2 * comment.found > required_)
+                header = std::move(comment);
+        }
+        file_->end_text();
+        file_->fail("has no rows");
+    }
+
+    /// Above a row of numbers, a comment is the header only if it has a heading for each of them.
+    [[nodiscard]] Candidate find_optional_header() {
+        std::optional<Candidate> header = skip_comments();
+        const auto row = as_row_of_numbers(line_ahead());
+        if (!row) return find_header();
+        const auto [separator, width] = *row;
+        if (header && header->layout.headings.size() == width) {
+            if (header->found < required_) refuse_missing_columns(*header);
+        } else {
+            std::vector<std::string_view> names(empty_.columns.size());
+            std::ranges::transform(empty_.columns, names.begin(), &CsvColumn::name);
+            const std::string line = fmt::to_string(fmt::join(names, ","));
+            if (width != names.size()) {
+                throw InputError(
+                    {empty_.file, file_->line() + 1},
+                    fmt::format("this row has {} numbers; without a header, each row must be {}", width, line));
+            }
+            header = candidate(line, ',', plain_headings);
+            header->layout.header_line = 0;
+        }
+        header->layout.separator = separator;
+        return *header;
+    }
+
     [[noreturn]] void refuse_missing_columns(const Candidate& nearest) const {
         if (file_->line() == 0) file_->fail("is empty");
         const bool has_header = 2 * nearest.found >= required_;
@@ -158,8 +213,7 @@ private:
     /// known unit or a dash for each required column that takes a unit, and at least one known unit.
     void read_row_of_units(Candidate& header) {
         const CsvLayout& layout = header.layout;
-        const std::string_view ahead = file_->peek(header_lookahead_bytes);
-        std::vector<std::string> units = cells_of(ahead.substr(0, ahead.find(layout.line_end)), layout);
+        std::vector<std::string> units = cells_of(line_ahead(), layout);
         units.resize(header.meanings.size());
         for (std::string& unit : units) unit = starts_with_bracket(unit) ? plain_heading(unit).unit : unit;
 
@@ -206,9 +260,10 @@ private:
     CsvLayout empty_;  ///< What is known before the header is found.
 };
 
-CsvLayout read_csv_header(InputFile& file, std::span<const CsvColumn> columns, const HeadingReader& read_headings) {
+CsvLayout read_csv_header(InputFile& file, std::span<const CsvColumn> columns, const HeadingReader& read_headings,
+                          CsvHeader header) {
     file.begin_text();
-    return CsvHeaderSearch(file, columns, read_headings).read();
+    return CsvHeaderSearch(file, columns, read_headings).read(header);
 }
 
 }  // namespace carom

@@ -79,7 +79,10 @@ void CsvRows::check_width() const {
         std::ranges::any_of(layout_->positions, [&](auto position) { return position >= cells_.size(); });
     const bool spills = !std::all_of(cells_.begin() + std::ptrdiff_t(std::min(width, cells_.size())), cells_.end(),
                                      [](std::string_view text) { return text.empty(); });
-    if (lacks || spills) fail(fmt::format("the header has {} cells, but this row has {}", width, cells_.size()));
+    if (lacks || spills) {
+        fail(fmt::format("the {} has {} cells, but this row has {}", layout_->header_line > 0 ? "header" : "first row",
+                         width, cells_.size()));
+    }
 }
 
 // Most of the time of loading a table is spent here. Inlining the parser lets the compiler drop its unused options.

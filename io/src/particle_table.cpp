@@ -21,9 +21,9 @@ struct NameColumns {
 
 std::vector<CsvColumn> written_columns(const NameColumns& names) {
     std::vector<CsvColumn> columns(particle_columns.begin(), particle_columns.begin() + particle_column::material);
-    if (!names.materials.empty()) columns.push_back(particle_columns[particle_column::material]);
     if (!names.clumps.empty())
         columns.insert(columns.end(), particle_columns.begin() + particle_column::orientation, particle_columns.end());
+    if (!names.materials.empty()) columns.push_back(particle_columns[particle_column::material]);
     return columns;
 }
 
@@ -35,11 +35,12 @@ void add_particle_cells(CsvText& text, const Particle& particle, const NameColum
     text.number(particle.radius);
     // A particle that is not yet in a world may leave its mass to its material.
     particle.mass > 0 ? text.number(particle.mass) : text.text("");
+    if (!names.clumps.empty()) {
+        const auto [x, y, z, w] = particle.orientation;
+        for (const double component : {x, y, z, w}) text.number(component);
+        text.text(particle.clump ? name_cell(names.clumps[*particle.clump]) : "");
+    }
     if (!names.materials.empty()) text.text(particle.material ? name_cell(names.materials[*particle.material]) : "");
-    if (names.clumps.empty()) return;
-    const auto [x, y, z, w] = particle.orientation;
-    for (const double component : {x, y, z, w}) text.number(component);
-    text.text(particle.clump ? name_cell(names.clumps[*particle.clump]) : "");
 }
 
 template <typename Named>

@@ -1,6 +1,9 @@
 // Reads and writes `[clumps.NAME]`.
 #include <fmt/format.h>
 
+#include "carom/io/clump_table.hpp"
+#include "carom/sim/clump_fit.hpp"
+#include "carom/sim/validate.hpp"
 #include "io/src/scene_reader.hpp"
 #include "io/src/scene_writer.hpp"
 
@@ -37,11 +40,23 @@ Clump SceneReader::read_clump(const TomlValue& entry) {
     TomlTable table = entry.table();
     Clump clump{.name = entry.key()};
     const auto mesh = table.find("mesh");
-    const auto source = table.find_one_of(std::array<std::string_view, 1>{"spheres"});
+    const auto source = table.find_one_of(std::array<std::string_view, 3>{"spheres", "file", "count"});
     table.finish();
     if (!source) table.fail("a clump needs 'spheres', a 'file', or a 'mesh' with a 'count' of spheres");
     if (mesh) read_value(*mesh, {}, clump.mesh);
-    clump.spheres = read_spheres(*source);
+    if (source->key() == "spheres") {
+        clump.spheres = read_spheres(*source);
+    } else if (source->key() == "file") {
+        const std::filesystem::path path = read_path(*source);
+        if (is_mesh_file(path)) source->fail("is a mesh; give it as 'mesh', with a 'count' of spheres");
+        clump.spheres = read_clump_spheres(path);
+        scene_.other_files.push_back(path);
+    } else {
+        if (!mesh) source->fail("applies only with 'mesh'");
+        const std::size_t count = source->whole(1, limits::clump_spheres);
+        clump.spheres = blame(mesh->place(), [&] { return fit_spheres(*clump.mesh, count); });
+    }
+    blame(source->place(), [&] { validate(WorldSettings{.clumps = {clump}}); });
     return clump;
 }
 

@@ -29,7 +29,7 @@ void SceneReader::read_value(const TomlValue& value, const Rule& /*rule*/, Joint
         if (!table.has("inertia")) table.fail("a hinge needs its 'inertia' about its axis, in kg m^2");
     } else {
         if (!table.has("mass")) table.fail("a slider needs a 'mass'");
-        if (field.mass == 0) table.require("mass").fail("must be greater than 0 for a slider");
+        if (field.mass == 0) table.require("mass").fail("of a slider must not be 0");
         warn_of_no_effect(table, {"inertia", "about"}, "on a slider");
     }
     if (field.motor_speed && field.force <= 0)

@@ -12,7 +12,8 @@
 namespace carom {
 namespace {
 
-static_assert(std::endian::native == std::endian::little && sizeof(Vec3d) == 3 * sizeof(double));
+static_assert(std::endian::native == std::endian::little && sizeof(Vec3d) == 3 * sizeof(double) &&
+              sizeof(Quatd) == 4 * sizeof(double));
 
 std::vector<std::uint32_t> count_up(std::size_t count) {
     std::vector<std::uint32_t> numbers(count);
@@ -62,6 +63,14 @@ void PolyData::add(Of of, std::string_view name, std::span<const double> values)
 
 void PolyData::add(Of of, std::string_view name, std::span<const Vec3d> values) {
     append({data_element(of), "Float64", std::string(name), 3}, std::as_bytes(values));
+}
+
+void PolyData::add(Of of, std::string_view name, std::span<const Quatd> values) {
+    append({data_element(of), "Float64", std::string(name), 4}, std::as_bytes(values));
+}
+
+void PolyData::add(Of of, std::string_view name, std::span<const std::int32_t> values) {
+    append({data_element(of), "Int32", std::string(name), 1}, std::as_bytes(values));
 }
 
 void PolyData::add(Of of, std::string_view name, std::span<const std::uint32_t> values) {

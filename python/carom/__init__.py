@@ -11,7 +11,7 @@ from carom import _core
 from carom._core import Error
 from carom.mesh import Mesh
 from carom.recording import Recording
-from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, TRIANGLE, to_frame
+from carom.records import CONTACT, EVENT, JOINT, PARTICLE, TOUCH, TRIANGLE, to_frame
 from carom.run import Run
 from carom.scene import Scene
 from carom.splitting import SplitResult, split
@@ -25,6 +25,7 @@ SCENES = Path(_core.__file__).parent / "scenes"
 __all__ = [
     "CONTACT",
     "EVENT",
+    "JOINT",
     "PARTICLE",
     "SCENES",
     "TOUCH",

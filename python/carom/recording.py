@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from carom import _core
 from carom._arguments import FilePath
 from carom._core import Error
-from carom.records import EVENT, PARTICLE, TRIANGLE, Records, as_measurements
+from carom.records import EVENT, JOINT, PARTICLE, TRIANGLE, Records, as_measurements
 from carom.run import EventChoice, Run, check_threads
 
 
@@ -38,9 +38,17 @@ class Recording:
     def materials(self) -> list[str]:
         return self._core.materials()
 
+    @property
+    def clumps(self) -> list[str]:
+        return self._core.clumps()
+
     def frame(self, time: float) -> Records:
         """The particles of the last stored frame at or before `time`, to single precision, as `carom.PARTICLE`."""
         return self._core.frame(self._step_before(time)).view(PARTICLE)
+
+    def joints(self, time: float) -> Records:
+        """The joints of the last stored frame at or before `time`, as `carom.JOINT`."""
+        return self._core.joints(self._step_before(time)).view(JOINT)
 
     def events(self, after: float = -math.inf, before: float = math.inf) -> Records:
         """The stored events between two times, both included, as `carom.EVENT`."""

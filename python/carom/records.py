@@ -17,9 +17,13 @@ _VECTOR = np.dtype((np.float64, 3))
 _SIDES = [("particle", "i8"), ("other", "i8"), ("collider", "i8")]
 _PLACE = [("point", _VECTOR), ("normal", _VECTOR)]
 _MOTION = [("position", _VECTOR), ("velocity", _VECTOR), ("spin", _VECTOR)]
+_SHAPE = [("clump", "i8"), ("quaternion", np.dtype((np.float64, 4)))]
 
-PARTICLE = np.dtype([("id", "i8"), *_MOTION, ("radius", "f8"), ("mass", "f8"), ("material", "i8")])
-"""`material` indexes `Run.materials`, or is -1 if the particle names none."""
+PARTICLE = np.dtype([("id", "i8"), *_MOTION, ("radius", "f8"), ("mass", "f8"), ("material", "i8"), *_SHAPE])
+"""`material` indexes `Run.materials` and `clump` indexes `Run.clumps`, or they are -1. `quaternion` is x, y, z, w."""
+
+JOINT = np.dtype([("collider", "i8"), ("travel", "f8"), ("speed", "f8")])
+"""Where the joint of a collider has come to, in metres for a slider and in radians for a hinge."""
 
 EVENT = np.dtype(
     [("time", "f8"), ("kind", "U6"), *_SIDES, ("feature", "i8"), *_PLACE, ("speed", "f8"), ("impulse", "f8")]
@@ -36,7 +40,7 @@ _MAPPED = [(name, "f8") for name in _core.map_quantities]
 TRIANGLE = np.dtype([("collider", "i8"), ("feature", "i8"), ("centre", _VECTOR), ("area", "f8"), *_MAPPED])
 """One triangle of a surface map."""
 
-_PREFIXES = {"position": "", "centre": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f"}
+_PREFIXES = {"position": "", "centre": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f", "quaternion": "q"}
 
 
 def as_measurements(rows: NDArray[np.uint8], quantities: Iterable[str]) -> Records:
@@ -45,13 +49,13 @@ def as_measurements(rows: NDArray[np.uint8], quantities: Iterable[str]) -> Recor
 
 
 def to_frame(records: Records) -> "pandas.DataFrame":
-    """A pandas table, with each vector in three columns named as in carom's CSV files."""
+    """A pandas table, with each vector's components in columns named as in carom's CSV files."""
     import pandas
 
     columns = {}
     for name in records.dtype.names or ():
         if name in _PREFIXES:
-            columns.update({_PREFIXES[name] + axis: records[name][:, index] for index, axis in enumerate("xyz")})
+            columns.update({_PREFIXES[name] + "xyzw"[index]: part for index, part in enumerate(records[name].T)})
         else:
             columns[name] = records[name]
     return pandas.DataFrame(columns)

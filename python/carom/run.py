@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from carom import _core
 from carom._arguments import FilePath, as_toml, indices, points, refuse_clash, rows
 from carom._core import Error
-from carom.records import CONTACT, EVENT, PARTICLE, TOUCH, TRIANGLE, Records, as_measurements
+from carom.records import CONTACT, EVENT, JOINT, PARTICLE, TOUCH, TRIANGLE, Records, as_measurements
 from carom.scene import Scene, as_scene
 
 if TYPE_CHECKING:
@@ -112,6 +112,10 @@ class Run:
         """The lasting contacts that carry load now, as `carom.CONTACT`."""
         return self._core.contacts().view(CONTACT)
 
+    def joints(self) -> Records:
+        """The travel and speed of each joint, in the order of their colliders, as `carom.JOINT`."""
+        return self._core.joints().view(JOINT)
+
     def measurements(self) -> Records:
         """The scene's measurements so far: a row for each sample, with `time` and fields such as `outlet.mass_rate`."""
         return as_measurements(self._core.measurements(), dict(self._core.overall()))
@@ -143,6 +147,11 @@ class Run:
         """Their names, by id."""
         return self._core.materials()
 
+    @property
+    def clumps(self) -> list[str]:
+        """The names of their definitions, by id."""
+        return self._core.clumps()
+
     def ids(self, name: str) -> range:
         """Of the particles that a named table made, whether or not they still exist."""
         first, count = self._core.group(name)
@@ -162,17 +171,22 @@ class Run:
         radius: ArrayLike = 0,
         mass: ArrayLike = 0,
         spin: ArrayLike = (0, 0, 0),
+        clump: str | None = None,
+        quaternion: ArrayLike | None = None,
         material: str | None = None,
         layers: ArrayLike | None = None,
         lifetime: float | None = None,
     ) -> NDArray[np.int64]:
         """Adds a particle for each row of `position`, and returns their ids.
 
-        The other arrays have a row for each particle, or one value for all. A mass of 0 asks for the default.
+        The other arrays have a row for each particle, or one value for all. A mass of 0 asks for the default, and so
+        does a radius of 0 for a `clump`.
         """
+        if quaternion is not None and clump is None:
+            raise Error("'quaternion' applies only with 'clump', since a ball keeps no orientation")
         places = points("position", position)
         count = len(places)
-        common = {"material": material, "layers": layers, "lifetime": lifetime}
+        common = {"clump": clump, "material": material, "layers": layers, "lifetime": lifetime}
         first = self._core.add_particles(
             "action = " + as_toml({"action": "add_particles", "position": [0, 0, 0], **common}),
             places,
@@ -180,6 +194,7 @@ class Run:
             rows("spin", spin, count, 3),
             rows("radius", radius, count),
             rows("mass", mass, count),
+            rows("quaternion", (0, 0, 0, 1) if quaternion is None else quaternion, count, 4),
         )
         return np.arange(first, first + count)
 
@@ -190,15 +205,16 @@ class Run:
         position: ArrayLike | None = None,
         velocity: ArrayLike | None = None,
         spin: ArrayLike | None = None,
+        quaternion: ArrayLike | None = None,
     ) -> None:
         """Replaces the given values, particle by particle. If one is refused, those before it stay changed."""
         chosen = indices("ids", ids)
 
-        def vectors(name: str, values: ArrayLike | None) -> NDArray[np.float64] | None:
-            return None if values is None else rows(name, values, len(chosen), 3)
+        def vectors(name: str, values: ArrayLike | None, width: int = 3) -> NDArray[np.float64] | None:
+            return None if values is None else rows(name, values, len(chosen), width)
 
         self._core.set_particles(
-            chosen, vectors("position", position), vectors("velocity", velocity), vectors("spin", spin)
+            chosen, vectors("position", position), vectors("velocity", velocity), vectors("spin", spin), vectors("quaternion", quaternion, 4)
         )
 
     def add_collider(self, shape: "str | Mesh", **keys: object) -> None:

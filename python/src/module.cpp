@@ -159,7 +159,13 @@ void bind_recording(nb::module_& module) {
         .def("last_step", &Recording::last_step)
         .def("colliders",
              [](const Recording& recording) { return collider_labels(recording.last_scenery().colliders); })
-        .def("materials", [](const Recording& recording) { return material_names(recording.last_scenery().settings); })
+        .def("materials",
+             [](const Recording& recording) { return names_in(recording.last_scenery().settings.materials); })
+        .def("clumps", [](const Recording& recording) { return names_in(recording.last_scenery().settings.clumps); })
+        .def("joints",
+             [](const Recording& recording, std::uint64_t step) {
+                 return read_records<JointRecord>([&] { return recording.frame(step).joints; });
+             })
         .def("frame",
              [](const Recording& recording, std::uint64_t step) {
                  return read_records<ParticleRecord>([&] { return recording.frame(step).particles; });

@@ -30,12 +30,23 @@ struct ParticleRecord {
           spin(particle.spin),
           radius(particle.radius),
           mass(particle.mass),
-          material(particle.material ? *particle.material : absent) {}
+          material(particle.material ? *particle.material : absent),
+          clump(particle.clump ? *particle.clump : absent),
+          quaternion(particle.orientation) {}
 
     std::int64_t id;
     Vec3d position, velocity, spin;
     double radius, mass;
-    std::int64_t material;
+    std::int64_t material, clump;
+    Quatd quaternion;
+};
+
+struct JointRecord {
+    explicit JointRecord(const JointState& joint)
+        : collider(joint.collider), travel(joint.travel), speed(joint.speed) {}
+
+    std::int64_t collider;
+    double travel, speed;
 };
 
 /// A second particle and a collider have a field each, so that a test for the one cannot match the other.
@@ -130,21 +141,27 @@ template <typename Record, typename Items>
     return labels;
 }
 
-/// What the field `material` indexes.
-[[nodiscard]] inline std::vector<std::string> material_names(const WorldSettings& settings) {
+/// What the field `material` or `clump` indexes.
+template <typename Named>
+[[nodiscard]] std::vector<std::string> names_in(const std::vector<Named>& things) {
     std::vector<std::string> names;
-    names.reserve(settings.materials.size());
-    for (const Material& material : settings.materials) names.push_back(material.name);
+    names.reserve(things.size());
+    for (const Named& thing : things) names.push_back(thing.name);
     return names;
 }
 
 /// Numbers from Python, with any strides, so that one value can stand for all rows without being copied.
 using Numbers = nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>;
 using Vectors = nb::ndarray<const double, nb::shape<-1, 3>, nb::device::cpu>;
+using Quaternions = nb::ndarray<const double, nb::shape<-1, 4>, nb::device::cpu>;
 using Ids = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::device::cpu>;
 
 [[nodiscard]] inline Vec3d row_of(const Vectors& vectors, std::size_t row) {
     return {vectors(row, 0), vectors(row, 1), vectors(row, 2)};
+}
+
+[[nodiscard]] inline Quatd row_of(const Quaternions& turns, std::size_t row) {
+    return {turns(row, 0), turns(row, 1), turns(row, 2), turns(row, 3)};
 }
 
 }  // namespace carom::python

@@ -83,26 +83,29 @@ Bytes nearest_all(const RunBinding& binding, const Vectors& points, const Number
 }
 
 ParticleId add_rows(RunBinding& binding, const std::string& common, const Vectors& position, const Vectors& velocity,
-                    const Vectors& spin, const Numbers& radius, const Numbers& mass) {
+                    const Vectors& spin, const Numbers& radius, const Numbers& mass, const Quaternions& orientation) {
     std::vector<Particle> particles(position.shape(0));
-    for (std::size_t row = 0; row < particles.size(); ++row)
+    for (std::size_t row = 0; row < particles.size(); ++row) {
         particles[row] = {row_of(position, row), row_of(velocity, row), row_of(spin, row), radius(row), mass(row)};
+        particles[row].orientation = row_of(orientation, row);
+    }
     return binding.add_particles(common, std::move(particles));
 }
 
 void set_rows(RunBinding& binding, const Ids& ids, const std::optional<Vectors>& position,
-              const std::optional<Vectors>& velocity, const std::optional<Vectors>& spin) {
+              const std::optional<Vectors>& velocity, const std::optional<Vectors>& spin,
+              const std::optional<Quaternions>& orientation) {
     std::vector<Action> actions;
     binding.read([&](const Run& run) {
         for (std::size_t row = 0; row < ids.shape(0); ++row) {
             const auto id = ParticleId(ids(row));
             if (id != ids(row) || !run.world().contains(id))
                 throw Error(fmt::format("there is no particle {}", ids(row)));
-            const auto given = [&](const std::optional<Vectors>& vectors) {
-                return vectors ? std::optional(row_of(*vectors, row)) : std::nullopt;
+            const auto given = [&](const auto& rows) {
+                return rows ? std::optional(row_of(*rows, row)) : std::nullopt;
             };
-            actions.emplace_back(
-                action::SetParticles{Selection::only(id), given(position), given(velocity), given(spin)});
+            actions.emplace_back(action::SetParticles{Selection::only(id), given(position), given(velocity),
+                                                      given(spin), given(orientation)});
         }
     });
     binding.apply(actions);
@@ -130,7 +133,8 @@ void bind_run(nb::module_& module) {
         .def("take_events", [](RunBinding& binding) { return hand_over(binding.take_events()); })
         .def("change", &RunBinding::change, arg("text"), arg("mesh").none())
         .def("add_particles", add_rows)
-        .def("set_particles", set_rows, arg("ids"), arg("position").none(), arg("velocity").none(), arg("spin").none())
+        .def("set_particles", set_rows, arg("ids"), arg("position").none(), arg("velocity").none(), arg("spin").none(),
+             arg("quaternion").none())
         .def(
             "start_recording",
             [](RunBinding& binding, const std::filesystem::path& file, std::optional<double> frame_rate) {
@@ -146,7 +150,8 @@ void bind_run(nb::module_& module) {
         .def("counts", reader(counts_of))
         .def("deepest_overlap", reader([](const Run& run) { return run.world().totals().deepest_overlap; }))
         .def("colliders", reader([](const Run& run) { return collider_labels(run.world().colliders()); }))
-        .def("materials", reader([](const Run& run) { return material_names(run.world().settings()); }))
+        .def("materials", reader([](const Run& run) { return names_in(run.world().settings().materials); }))
+        .def("clumps", reader([](const Run& run) { return names_in(run.world().settings().clumps); }))
         .def("warnings",
              reader([](const Run& run) { return std::vector(run.warnings().begin(), run.warnings().end()); }))
         .def("group", group_of)
@@ -155,6 +160,11 @@ void bind_run(nb::module_& module) {
              [](const RunBinding& binding) {
                  return hand_over(
                      binding.read([](const Run& run) { return as_records<ContactRecord>(run.world().contacts()); }));
+             })
+        .def("joints",
+             [](const RunBinding& binding) {
+                 return hand_over(
+                     binding.read([](const Run& run) { return as_records<JointRecord>(run.world().joints()); }));
              })
         .def("measurements", [](const RunBinding& binding) { return hand_over(binding.measurements()); })
         .def("overall", &RunBinding::overall)

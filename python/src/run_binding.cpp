@@ -132,6 +132,7 @@ ParticleId RunBinding::add_particles(const std::string& text, std::vector<Partic
         for (Particle& particle : particles) {
             particle.material = list.at(0).material;
             particle.mask = list.at(0).mask;
+            particle.clump = list.at(0).clump;
         }
         list = std::move(particles);
         const ParticleId first = run_.world().next_id();

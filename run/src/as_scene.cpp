@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "carom/parallel/float_mode.hpp"
 #include "carom/run/run.hpp"
+#include "carom/sim/hierarchy.hpp"
 
 namespace carom {
 namespace {
@@ -85,6 +87,50 @@ std::vector<Emitter> emitters_from_now(const World& world) {
     return emitters;
 }
 
+/// Makes the place that a joint has come to its starting pose. Its limits stay where they are, and the pull of its
+/// spring goes into its constant force. A motor has no such force, so its spring loses its tension.
+void restart_joint(const World& world, const JointState& state, Collider& collider, Joint& joint) {
+    joint.speed = state.speed;
+    if (state.travel == 0) return;
+    const Collider alone{.transform = collider.transform, .joint = joint};
+    const Transformd parent = collider.parent ? world.pose(*collider.parent) : Transformd{};
+    const double travel = joint.kind == Joint::Kind::slider ? state.travel / parent.scale : state.travel;
+    Hierarchy hierarchy({&alone, 1});
+    hierarchy.place_joints(std::array{JointState{.travel = travel}});
+    collider.transform = hierarchy.pose(0, 0);
+
+    joint.low = min(joint.low - state.travel, 0.0);
+    joint.high = max(joint.high - state.travel, 0.0);
+    if (!joint.motor_speed) joint.force -= joint.stiffness * state.travel;
+}
+
+std::vector<Collider> colliders_from_now(const World& world) {
+    std::vector<Collider> colliders(world.colliders().begin(), world.colliders().end());
+    for (ColliderId id = 0; Collider & collider : colliders) {
+        if (collider.motion != Motion{}) collider.motion.start -= world.time();
+        if (collider.joint) restart_joint(world, world.joint(id), collider, *collider.joint);
+        ++id;
+    }
+    return colliders;
+}
+
+/// Keeps the pull of a spring in the forces that the script will set, as `restart_joint` does for the present one.
+/// The joints are followed through the entries in the order of the list.
+void carry_spring_tension(const World& world, std::span<ScriptEntry> script) {
+    std::map<ColliderId, Joint> joints;
+    for (ScriptEntry& entry : script) {
+        auto* set = std::get_if<action::SetJoint>(&entry.action);
+        if (set == nullptr) continue;
+        const std::optional<Joint>& present = world.colliders()[set->id].joint;
+        if (!present) continue;
+        Joint& joint = joints.try_emplace(set->id, *present).first->second;
+        joint = set->applied_to(joint);
+        const double travel = world.joint(set->id).travel;
+        if (travel != 0 && !joint.motor_speed && (set->force || set->stiffness))
+            set->force = joint.force - joint.stiffness * travel;
+    }
+}
+
 /// Appends what is still to happen of a script entry, with its times counted from now.
 void append_rest_of(ScriptEntry entry, const ScriptEntryState& state, const World& world,
                     std::vector<ScriptEntry>& script) {
@@ -124,16 +170,13 @@ Scene Run::as_scene() const {
                 .description = old.description,
                 .settings = world_.settings(),
                 .duration = old.duration,
-                .colliders = {world_.colliders().begin(), world_.colliders().end()},
+                .colliders = colliders_from_now(world_),
                 .emitters = emitters_from_now(world_),
                 .look = old.look,
                 .measurements = old.measurements,
                 .sample_interval = old.sample_interval,
                 .mesh_files = old.mesh_files};
     scene.look.named_sets.clear();
-    for (Collider& collider : scene.colliders) {
-        if (collider.motion != Motion{}) collider.motion.start -= world_.time();
-    }
 
     const std::vector<Particle> particles = world_.particles();
     Renumbering renumbering(*this, particles);
@@ -145,6 +188,7 @@ Scene Run::as_scene() const {
     std::vector<ScriptEntry> script;
     for (std::size_t entry = 0; entry < old.script.size(); ++entry)
         append_rest_of(old.script[entry], state_.entries[entry], world_, script);
+    carry_spring_tension(world_, script);
     for (ScriptEntry& entry : script) {
         auto* add = std::get_if<action::AddParticles>(&entry.action);
         if (add == nullptr || !add->named_set) continue;

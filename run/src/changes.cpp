@@ -6,6 +6,7 @@
 
 #include "carom/io/event_table.hpp"
 #include "carom/parallel/float_mode.hpp"
+#include "carom/run/clump_geometry.hpp"
 #include "carom/sim/random.hpp"
 #include "carom/sim/validate.hpp"
 
@@ -32,9 +33,21 @@ std::vector<Particle> drawn(std::vector<Particle> list, const action::AddParticl
     return list;
 }
 
+/// The solid that holds a particle's centre. A clump's may lie outside its spheres, as a ring's on a peg does, so that
+/// counts only if a solid holds the centre of one of the spheres too.
+std::optional<ColliderId> solid_around(const Particle& particle, const World& world) {
+    const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);
+    if (!solid || !particle.clump) return solid;
+    ClumpGeometry geometry(world.settings().clumps);
+    for (const ClumpSphere& sphere : geometry.spheres_of(particle)) {
+        if (const auto holder = world.solid_at(sphere.centre, particle.mask)) return holder;
+    }
+    return std::nullopt;
+}
+
 void check_start(const Particle& particle, const World& world) {
     validate(particle, world.settings());
-    const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);
+    const std::optional<ColliderId> solid = solid_around(particle, world);
     if (!solid || world.colliders()[*solid].response == Response::absorb) return;
     const auto [x, y, z] = particle.position;
     throw Error(fmt::format(

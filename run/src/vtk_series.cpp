@@ -7,6 +7,7 @@
 
 #include "carom/io/input_error.hpp"
 #include "carom/io/triangulate.hpp"
+#include "carom/run/clump_geometry.hpp"
 #include "carom/run/instant.hpp"
 #include "carom/run/surface_map.hpp"
 
@@ -25,7 +26,9 @@ auto column_of(const std::vector<Item>& items, const Field& field) {
 
 std::uint32_t material_number(const Particle& particle) { return particle.material.value_or(0); }
 
-PolyData particle_data(const std::vector<Particle>& particles) {
+std::int32_t clump_number(const Particle& particle) { return particle.clump ? *particle.clump : -1; }
+
+PolyData particle_data(const std::vector<Particle>& particles, bool with_clumps) {
     PolyData data(column_of(particles, &Particle::position));
     data.add(Of::points, "id", column_of(particles, &Particle::id));
     data.add(Of::points, "velocity", column_of(particles, &Particle::velocity));
@@ -33,6 +36,33 @@ PolyData particle_data(const std::vector<Particle>& particles) {
     data.add(Of::points, "radius", column_of(particles, &Particle::radius));
     data.add(Of::points, "mass", column_of(particles, &Particle::mass));
     data.add(Of::points, "material", column_of(particles, material_number));
+    if (with_clumps) {
+        data.add(Of::points, "clump", column_of(particles, clump_number));
+        data.add(Of::points, "quaternion", column_of(particles, &Particle::orientation));
+    }
+    return data;
+}
+
+/// A vertex for each ball, and for each sphere of each clump.
+PolyData sphere_data(const World& world, const std::vector<Particle>& particles) {
+    ClumpGeometry geometry(world.settings().clumps);
+    std::vector<Vec3d> centres, velocities;
+    std::vector<double> radii;
+    std::vector<const Particle*> owners;
+    for (const Particle& particle : particles) {
+        for (const auto& [centre, radius] : geometry.spheres_of(particle)) {
+            centres.push_back(centre);
+            velocities.push_back(particle.velocity + cross(particle.spin, centre - particle.position));
+            radii.push_back(radius);
+            owners.push_back(&particle);
+        }
+    }
+    PolyData data(centres);
+    data.add(Of::points, "particle", column_of(owners, &Particle::id));
+    data.add(Of::points, "velocity", velocities);
+    data.add(Of::points, "radius", radii);
+    data.add(Of::points, "material", column_of(owners, [](const Particle* owner) { return material_number(*owner); }));
+    data.add(Of::points, "clump", column_of(owners, [](const Particle* owner) { return clump_number(*owner); }));
     return data;
 }
 
@@ -129,7 +159,7 @@ bool is_frame_file(const std::filesystem::path& file) {
     const std::string stem = file.stem().string();
     const std::string kind = stem.substr(0, stem.find_last_not_of("0123456789") + 1);
     return file.extension() == ".vtp" && kind != stem &&
-           (kind == "particles_" || kind == "contacts_" || kind == "colliders_");
+           (kind == "particles_" || kind == "contacts_" || kind == "colliders_" || kind == "spheres_");
 }
 
 }  // namespace
@@ -144,7 +174,8 @@ void VtkSeries::add_frame(const World& world) {
         return folder_.path().filename() / file;
     };
     const std::vector<Particle> particles = world.particles();
-    collection_.add(world.time(), 0, "particles", write("particles", particle_data(particles)));
+    const bool has_clumps = !world.settings().clumps.empty();
+    collection_.add(world.time(), 0, "particles", write("particles", particle_data(particles, has_clumps)));
     collection_.add(world.time(), 1, "contacts", write("contacts", contact_data(world, particles)));
 
     if (frames_ == 0) view_bounds_ = view_bounds_of(world, particles);
@@ -157,6 +188,7 @@ void VtkSeries::add_frame(const World& world) {
     if (frames_ == 0 || !maps.empty() || layout != last_layout_)
         last_colliders_ = write("colliders", collider_data(layout.shapes, layout.poses, view_bounds_, maps));
     collection_.add(world.time(), 2, "colliders", last_colliders_);
+    if (has_clumps) collection_.add(world.time(), 3, "spheres", write("spheres", sphere_data(world, particles)));
     last_layout_ = std::move(layout);
     ++frames_;
 }

@@ -35,6 +35,19 @@ TEST(Expectation, AWindowThatAScriptedStopNeverOpensIsRefused) {
     EXPECT_THAT(refusal(check), HasSubstr("stopped the run"));
 }
 
+TEST(Expectation, AClumpHasItsOwnInertiaAndReach) {
+    // Across a dumbbell of two unit spheres that touch, I = 1.4 m. Its ends are 2 m from its centre.
+    CheckedRun checked(parse_scene(R"(world = { gravity = [0, 0, 0], duration = 0.1 }
+        clumps.dumbbell.spheres = [[-1, 0, 0, 1], [1, 0, 0, 1]]
+        particles = [{ position = [0, 0, 0], clump = "dumbbell", mass = 10, spin = [0, 0, 1] }]
+        expect = [{ at = "end", kinetic_energy = 7, at_rest = false, rest_tolerance = 1.99 },
+                  { at = "end", at_rest = true, rest_tolerance = 2.01 }])"),
+                       1);
+    while (checked.advance()) {
+    }
+    EXPECT_TRUE(checked.failures().empty());
+}
+
 TEST(Expectation, WhatIsTruePasses) {
     for (const char* keys : {
              "kind = 'impact'",

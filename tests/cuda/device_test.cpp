@@ -79,6 +79,12 @@ TEST_P(OnDevice, BundledScenesGiveTheSameBitsWithoutCollisions) {
 TEST_P(OnDevice, EveryShapeSourceAndActionGivesTheSameBits) {
     const Scratch folder;
     Scene scene = scene_with_every_key(folder);
+    // A device runs neither clumps nor joints.
+    scene.particles.pop_back();
+    scene.settings.clumps.clear();
+    for (Collider& collider : scene.colliders) collider.joint.reset();
+    std::erase_if(scene.script,
+                  [](const ScriptEntry& entry) { return std::holds_alternative<action::SetJoint>(entry.action); });
     scene.settings.particle_collisions = false;
     EXPECT_GT(expect_same_run(scene, 400).totals().expired, 0U);
 }

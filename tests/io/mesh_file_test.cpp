@@ -165,7 +165,7 @@ TEST(FileReaders, SurviveMutatedFiles) {
     const Scratch scratch;
     std::mt19937 random(1);
     const std::array<std::string_view, 10> tokens{"\"", "\n", ",", "-", " ", "nan", "1e99", "4294967296", "\\", "\xff"};
-    for (const std::string format : {"stl", "obj", "ply", "gltf", "particles", "events"}) {
+    for (const std::string format : {"stl", "obj", "ply", "gltf", "particles", "clump", "events"}) {
         for (const auto& seed : std::filesystem::directory_iterator(seed_folder / format)) {
             const std::string original = contents_of(seed);
             random.seed(original.size());

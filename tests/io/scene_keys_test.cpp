@@ -139,6 +139,7 @@ TEST(SceneKeys, TheSimulatorValidatesEachNumberThatHasAKey) {
         tried += std::visit([&](auto& shape) { return expect_each_number_checked(shape, check); }, collider.shape);
         tried += expect_each_number_checked(collider, check) + expect_each_number_checked(collider.motion, check) +
                  expect_each_number_checked(collider.motion.oscillation, check);
+        if (collider.joint) tried += expect_each_number_checked(*collider.joint, check);
     }
     for (Emitter& emitter : scene.emitters) {
         const auto check = [&] { validate(emitter, settings); };

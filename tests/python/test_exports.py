@@ -103,3 +103,27 @@ def test_the_series_the_summary_and_the_expectation_agree(summary, command):
     assert series["tray.force_y"][1:].mean() == pytest.approx(summary["measurements"]["tray.force_y"])
     command("test", "s.toml")
     assert "expected tray.force_y" in command("test", "s.toml", "--set", "particles.0.mass=3", status=1).stdout
+
+
+def test_a_scene_with_clumps_exports_their_spheres_and_orientations(folder, command):
+    (folder / "s.toml").write_text(
+        """
+world = { duration = 0, gravity = [0, 0, 0] }
+clumps.rod.spheres = [[4, 0, 0, 1], [6, 0, 0, 1]]
+particles = [
+    { position = [9, 0, 0], radius = 0.5 },
+    { position = [1, 2, 3], clump = "rod", quaternion = [0, 0, 1, 1], spin = [0, 0, 2] },
+]
+"""
+    )
+    command("run", "s.toml", "--vtk", "a&b.pvd", "--xyz", "s.xyz")
+    spheres, particles = read_part("spheres", 0), read_part("particles", 0).GetPointData()
+    assert vtk_to_numpy(spheres.GetPoints().GetData()) == pytest.approx(np.array([[9, 0, 0], [1, 1, 3], [1, 3, 3]]))
+    assert array(spheres.GetPointData(), "radius") == pytest.approx([0.5, 1, 1])
+    assert array(spheres.GetPointData(), "velocity")[:, 0] == pytest.approx([0, 2, -2])
+    assert list(array(spheres.GetPointData(), "particle")) == [0, 1, 1]
+
+    frame = ase.io.read("s.xyz")
+    assert list(array(particles, "clump")) == list(frame.arrays["clump"]) == [-1, 0]
+    for turns in array(particles, "quaternion"), frame.arrays["orientation"]:
+        assert turns == pytest.approx(np.array([[0, 0, 0, 1], [0, 0, 0.5**0.5, 0.5**0.5]]))

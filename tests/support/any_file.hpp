@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "carom/io/clump_table.hpp"
 #include "carom/io/event_table.hpp"
 #include "carom/io/mesh_file.hpp"
 #include "carom/io/particle_table.hpp"
@@ -15,11 +16,14 @@ inline bool reads_soundly_or_refuses(const Scratch& scratch, const std::string& 
     const std::filesystem::path file = scratch.write("input." + format, bytes);
     bool sound = true;
     if (format == "particles") {
-        read_particles(file, {}, Workers(1), [&](const ParticleRows& rows) {
+        const std::array clumps{Clump{"rod", {{{0, 0, 0}, 1}, {{1, 0, 0}, 1}}}};
+        read_particles(file, {.clumps = clumps}, Workers(1), [&](const ParticleRows& rows) {
             for (const Particle& p : rows.particles) {
                 sound = sound && is_finite(p.position + p.velocity + p.spin) && p.radius >= 0 && p.mass >= 0;
             }
         });
+    } else if (format == "clump") {
+        for (const auto& [centre, radius] : read_clump_spheres(file)) sound = sound && is_finite(centre) && radius > 0;
     } else if (format == "events") {
         EventReader reader(file);
         while (const auto e = reader.next()) {

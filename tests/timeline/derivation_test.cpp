@@ -25,6 +25,33 @@ std::string value_of(const Derivation& derivation, std::string_view name) {
     return "absent";
 }
 
+TEST(Derivation, AClumpOrAJointGetsTheSolversOwnContactAndNoFormula) {
+    const auto derivation_in = [](const std::string& keys, const std::string& particle, double time) {
+        Timeline timeline(
+            Session::of(parse_scene(
+                "world = { gravity = [0, 0, 0], dt = 0.4 }\nclumps.rod.spheres = [[0, -1, 0, 1], [0, 1, 0, 1]]\n"
+                "colliders = [{ shape = 'plane'" +
+                keys +
+                " }]\n"
+                "particles = [{ position = [0, 3, 0], velocity = [0, -2, 0], " +
+                particle + " }]")),
+            {.threads = 1});
+        timeline.set_extras({.watched = 0});
+        timeline.reach(time);
+        return ContactExplainer(6).derive(timeline.instant(), 0);
+    };
+    const std::string joint = ", joint = { kind = 'slider', axis = [0, 1, 0], mass = 1, speed = 2 }";
+    for (const Derivation& derivation :
+         {derivation_in("", "clump = 'rod'", 0.45), derivation_in(joint, "radius = 1", 0.45)}) {
+        EXPECT_NEAR(derivation.touch.value_or(0), 0.5, 1e-6);
+        EXPECT_EQ(value_of(derivation, "normal"), "(0, 1, 0)");
+        EXPECT_THAT(derivation.verdict, testing::HasSubstr("no formula"));
+    }
+    const Derivation early = derivation_in("", "clump = 'rod'", 0.1);
+    EXPECT_FALSE(early.touch);
+    EXPECT_TRUE(early.sections.empty());
+}
+
 TEST(Derivation, APlaneShowsItsSignedDistance) {
     const Derivation derivation = derivation_against(R"(shape = "plane", normal = [0, 1, 0], position = [0, 3, 0])");
     EXPECT_EQ(value_of(derivation, "signed distance"), "7 m");

@@ -37,6 +37,7 @@ public:
     /// Tests the particle's present path segment against a collider or another particle. If `other` is left as
     /// anything, it chooses what ends the segment or supports the particle, or else the first collider ahead, or else
     /// the nearest one. Throws `Error` if the particle does not exist at that instant.
+    /// A clump, or a collider that a joint moves, has no such test to show. It gets only its contact in this step.
     [[nodiscard]] Derivation derive(const Instant& instant, ParticleId particle, Participant other = {});
 
 private:

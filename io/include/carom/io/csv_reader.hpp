@@ -43,6 +43,11 @@ struct CsvHeading {
 /// Says what each heading of a row means, for a table whose columns go by several names.
 using HeadingReader = std::function<std::vector<CsvHeading>(std::span<const std::string> headings)>;
 
+enum class CsvHeader : std::uint8_t {
+    required,
+    optional,  ///< A table that starts with a row of numbers has the columns that were asked for, in their order.
+};
+
 /// What the top of a file says about the rest.
 struct CsvLayout {
     std::string file;
@@ -51,7 +56,7 @@ struct CsvLayout {
     char decimal_mark = '.';
     char line_end = '\n';
     std::vector<std::string> headings{};  ///< As the file spells them, by position.
-    std::uint64_t header_line = 0;
+    std::uint64_t header_line = 0;        ///< 0 if it has no header.
     // One of each for every column.
     std::vector<std::optional<std::size_t>> positions{};
     std::vector<UnitScale> scales{};
@@ -115,7 +120,8 @@ class CsvFile {
 public:
     /// Finds the header. Without `read_headings`, a column is known only by its own name, as `plain_heading` gives it.
     /// `columns` must outlive the file.
-    CsvFile(InputFile file, std::span<const CsvColumn> columns, const HeadingReader& read_headings = {});
+    CsvFile(InputFile file, std::span<const CsvColumn> columns, const HeadingReader& read_headings = {},
+            CsvHeader header = CsvHeader::required);
     CsvFile(const CsvFile&) = delete;
     CsvFile& operator=(const CsvFile&) = delete;
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "carom/math/vec3.hpp"
+#include "carom/math/quaternion.hpp"
 
 // VTK's XML formats: a .vtp holds one set of points and cells, and a .pvd lists such files by time.
 namespace carom {
@@ -24,6 +24,8 @@ public:
     // One value for each point or cell.
     void add(Of of, std::string_view name, std::span<const double> values);
     void add(Of of, std::string_view name, std::span<const Vec3d> values);
+    void add(Of of, std::string_view name, std::span<const Quatd> values);
+    void add(Of of, std::string_view name, std::span<const std::int32_t> values);
     void add(Of of, std::string_view name, std::span<const std::uint32_t> values);
 
     void write(const std::filesystem::path& path) const;

@@ -10,7 +10,8 @@
 
 namespace carom {
 
-/// A .pvd file for ParaView. Each frame's particles, contacts and colliders go in a folder beside it.
+/// A .pvd file for ParaView. Each frame's particles, contacts and colliders go in a folder beside it. In a world with
+/// clumps, so do the particles' spheres.
 class VtkSeries {
 public:
     /// Fails now if the files cannot be written.
