@@ -95,4 +95,55 @@ TEST(Validate, EmittersAndFillsNeedSensibleAmountsAndSizes) {
                 HasSubstr("count must be at most"));
 }
 
+TEST(Validate, AClumpNeedsSoundSpheresAndANameOfItsOwn) {
+    const auto clump = [](const std::vector<ClumpSphere>& spheres) {
+        return verdict_on_settings({.clumps = {{"rock", spheres}}});
+    };
+    const ClumpSphere unit{{}, 1};
+    EXPECT_EQ(clump(std::vector(1000, unit)), "accepted");
+    EXPECT_EQ(clump({}), "clump 'rock': it needs at least one sphere");
+    EXPECT_THAT(clump(std::vector(1001, unit)), HasSubstr("spheres must be at most 1000"));
+    EXPECT_THAT(clump({unit, {{}, 0}}), HasSubstr("radius must be positive"));
+    EXPECT_THAT(clump({unit, {{}, 1e-7}}), HasSubstr("a millionth"));
+    EXPECT_THAT(clump({{{nan, 0, 0}, 1}}), HasSubstr("centre must be a finite number"));
+    EXPECT_EQ(verdict_on_settings({.clumps = {{"a", {unit}}, {"a", {unit}}}}), "two clumps are named 'a'");
+}
+
+TEST(Validate, AClumpMustFitThePeriodicBoxAtTheSizeThatItGets) {
+    // At its own size it reaches 0.4 from its centre, and the ball of equal volume has a radius of 0.126.
+    WorldSettings settings{.periodic = {0, 0, 1}, .clumps = {{"", {{{5, 0, 0}, 0.1}, {{5.6, 0, 0}, 0.1}}}}};
+    EXPECT_THAT(verdict(Particle{.clump = 0}, settings), HasSubstr("quarter of the periodic box, not 0.4"));
+    EXPECT_THAT(verdict(Emitter{.particle = {.clump = 0}}, settings), HasSubstr("quarter of the periodic box"));
+    EXPECT_THAT(verdict(Particle{.radius = 0.08, .clump = 0}, settings), HasSubstr("quarter of the periodic box"));
+    EXPECT_EQ(verdict(Particle{.radius = 0.078, .clump = 0}, settings), "accepted");
+    EXPECT_EQ(verdict(Emitter{.particle = {.clump = 0}, .sizes = RadiusRange{0.05, 0.078}}, settings), "accepted");
+
+    settings.clumps[0].spheres.pop_back();
+    EXPECT_EQ(verdict(Particle{.clump = 0}, settings), "accepted");
+    EXPECT_THAT(verdict(Particle{.clump = 1}, settings), HasSubstr("no clump 1"));
+    EXPECT_THAT(verdict(Emitter{.particle = {.clump = 1}}, settings), HasSubstr("no clump 1"));
+    EXPECT_THAT(verdict(Particle{.clump = 0, .orientation = {0, 0, 0, 0}}, settings), HasSubstr("must not be zero"));
+    EXPECT_THAT(verdict(Particle{.clump = 0, .orientation = {nan, 0, 0, 1}}, settings), HasSubstr("finite"));
+}
+
+TEST(Validate, AJointNeedsAnAxisAndSomethingToMove) {
+    const auto joint = [](const Joint& given, const Motion& motion = {}) {
+        return verdict(Collider{.motion = motion, .joint = given});
+    };
+    const Vec3d up{0, 1, 0};
+    constexpr auto hinge = Joint::Kind::hinge;
+    EXPECT_EQ(joint({.axis = up, .mass = 1, .force = -3}, {.surface_velocity = up}), "accepted");
+    EXPECT_EQ(joint({.kind = hinge, .axis = up, .inertia = 1, .low = 0, .high = 0}), "accepted");
+    EXPECT_THAT(joint({.mass = 1}), HasSubstr("axis must not be zero"));
+    EXPECT_THAT(joint({.axis = up}), HasSubstr("mass must be positive"));
+    EXPECT_THAT(joint({.kind = hinge, .axis = up, .mass = 1}), HasSubstr("inertia must be positive"));
+    EXPECT_THAT(joint({.kind = hinge, .axis = up, .mass = -1, .inertia = 1}), HasSubstr("mass must be at least 0"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .stiffness = -1}), HasSubstr("stiffness"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .damping = nan}), HasSubstr("damping"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .low = 0.1}), HasSubstr("limits"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .high = nan}), HasSubstr("limits"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .motor_speed = 1}), HasSubstr("the motor can exert"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1}, {.spin = up}), HasSubstr("combined with a motion"));
+}
+
 }  // namespace carom::validate_test

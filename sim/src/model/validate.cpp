@@ -8,6 +8,7 @@
 #include "carom/math/matrix.hpp"
 #include "carom/sim/error.hpp"
 #include "carom/sim/material_keys.hpp"
+#include "sim/src/model/clump_shape.hpp"
 
 namespace carom {
 namespace {
@@ -60,31 +61,53 @@ void check_named(std::string_view kind, const std::string& name, const Checks& c
     }
 }
 
+void check_rotation(std::string_view name, const Quatd& rotation) {
+    for (const double part : {rotation.x, rotation.y, rotation.z, rotation.w}) check(name, part);
+    require(dot(rotation, rotation) >= 1 / limits::magnitude, "a rotation's quaternion must not be zero");
+}
+
 void check_pose(const Transformd& pose) {
     check("position", pose.position);
-    for (const double part : {pose.rotation.x, pose.rotation.y, pose.rotation.z, pose.rotation.w})
-        check("rotation", part);
-    require(dot(pose.rotation, pose.rotation) >= 1 / limits::magnitude, "a rotation's quaternion must not be zero");
+    check_rotation("rotation", pose.rotation);
     check("scale", pose.scale, allow::positive);
 }
 
-void check_radius(double radius, const WorldSettings& settings) {
+/// The radius of a clump's bounding sphere. Shapes are remembered, since one takes long to work out and every particle
+/// asks for its own.
+double bounding_radius(ClumpId id, const Clump& clump, double radius) {
+    struct Known {
+        std::vector<ClumpSphere> spheres;
+        double extent = 0, own_radius = 0;
+    };
+    thread_local std::vector<Known> known;
+    if (id >= known.size()) known.resize(id + 1);
+    if (known[id].spheres != clump.spheres) {
+        const engine::ClumpShape shape(clump);
+        known[id] = {clump.spheres, shape.extent, shape.own_radius};
+    }
+    return known[id].extent * (radius > 0 ? radius : known[id].own_radius);
+}
+
+void check_radius(double radius, std::optional<ClumpId> clump, const WorldSettings& settings) {
     check("radius", radius, allow::zero_or_positive);
-    if (!settings.particle_collisions) return;
-    // Wider balls could touch two images of one neighbour at once.
+    if (clump && *clump >= settings.clumps.size()) throw Error(fmt::format("there is no clump {}", *clump));
+    if (!settings.particle_collisions || settings.periodic == Vec3d{}) return;
+    // Wider particles could touch two images of one neighbour at once.
+    const double reach = clump ? bounding_radius(*clump, settings.clumps[*clump], radius) : radius;
     for (const double period : {settings.periodic.x, settings.periodic.y, settings.periodic.z}) {
-        if (period > 0 && radius > period / 4) fail("radius", "at most a quarter of the periodic box", radius);
+        if (period > 0 && reach > period / 4)
+            fail(clump ? "a clump's bounding radius" : "radius", "at most a quarter of the periodic box", reach);
     }
 }
 
-void check_sizes(const RadiusRange& range, const WorldSettings& settings) {
-    check_radius(range.low, settings);
-    check_radius(range.high, settings);
+void check_sizes(const RadiusRange& range, std::optional<ClumpId> clump, const WorldSettings& settings) {
+    check_radius(range.low, clump, settings);
+    check_radius(range.high, clump, settings);
     require(range.low <= range.high, "a range of radius must give the smaller one first");
     require(range.low > 0 || range.high == 0, "a range of radius must start above 0");
 }
 
-void check_sizes(std::vector<SieveRow> rows, const WorldSettings& settings) {
+void check_sizes(std::vector<SieveRow> rows, std::optional<ClumpId> clump, const WorldSettings& settings) {
     require(!rows.empty(), "a sieve table needs at least one row");
     for (const SieveRow& row : rows) {
         check("a sieve's diameter", row.diameter, allow::positive);
@@ -96,15 +119,16 @@ void check_sizes(std::vector<SieveRow> rows, const WorldSettings& settings) {
     require(std::ranges::is_sorted(rows, {}, &SieveRow::passing),
             "a wider sieve must pass at least the share that a finer one does");
     if (rows.back().passing != 1) fail("the share passing the widest sieve", "1", rows.back().passing);
-    check_radius(SizeDistribution(rows).largest(), settings);
+    check_radius(SizeDistribution(rows).largest(), clump, settings);
 }
 
 /// Checks what a fill and an emitter have in common: the sizes, and the particle that supplies the other values.
 void check_batch(Particle model, const Sizes& sizes, double speed, const WorldSettings& settings) {
-    std::visit([&](const auto& given) { check_sizes(given, settings); }, sizes);
+    std::visit([&](const auto& given) { check_sizes(given, model.clump, settings); }, sizes);
     check("speed", speed, allow::not_negative);
     model.position = {};
     model.radius = 0;
+    model.clump.reset();  // It has been checked at the sizes that it will have.
     validate(model, settings);
 }
 
@@ -206,6 +230,53 @@ void check_shape(const shape::Surface& surface) {
     check("scale", surface.stretch, allow::positive);
 }
 
+void check_clump(const Clump& clump) {
+    require(!clump.spheres.empty(), "it needs at least one sphere");
+    check("the count of spheres", double(clump.spheres.size()), {1, limits::clump_spheres});
+    Bounds bounds;
+    double smallest = infinity;
+    for (const auto& [centre, radius] : clump.spheres) {
+        check("a sphere's centre", centre);
+        check("a sphere's radius", radius, allow::positive);
+        bounds.include(Bounds{centre, centre}.grown(radius));
+        smallest = min(smallest, radius);
+    }
+    // The contact solver works in float.
+    if (smallest < 1e-6 * max_norm(bounds.size()))
+        fail("a sphere's radius", "at least a millionth of the clump's size", smallest);
+    if (clump.mesh) check_mesh(clump.mesh);
+}
+
+void check_clumps(std::span<const Clump> clumps) {
+    check("the count of clumps", double(clumps.size()), {0, limits::clumps});
+    std::vector<std::string_view> names;
+    for (const Clump& clump : clumps) {
+        check_named("clump", clump.name, [&] { check_clump(clump); });
+        if (!clump.name.empty()) names.emplace_back(clump.name);
+    }
+    std::ranges::sort(names);
+    if (const auto twice = std::ranges::adjacent_find(names); twice != names.end())
+        throw Error(fmt::format("two clumps are named '{}'", *twice));
+}
+
+void check_joint(const Joint& joint, const Motion& motion) {
+    require(!moves(motion), "a joint cannot be combined with a motion; give the motion to a parent or a child");
+    require(joint.kind <= Joint::Kind::hinge, "the joint's kind is not one that carom knows");
+    check_direction("the joint's axis", joint.axis);
+    const bool is_hinge = joint.kind == Joint::Kind::hinge;
+    check("the joint's mass", joint.mass, {1 / limits::mass, limits::mass, is_hinge});
+    check("the joint's inertia", joint.inertia, {1 / limits::mass, limits::mass, !is_hinge});
+    check("about", joint.about.value_or(Vec3d{}));
+    check("the joint's force", joint.force);
+    check("the joint's stiffness", joint.stiffness, allow::not_negative);
+    check("the joint's damping", joint.damping, allow::not_negative);
+    check("the joint's speed", joint.speed);
+    require(joint.low <= 0 && joint.high >= 0, "the joint's limits must hold its starting pose: low <= 0 <= high");
+    if (!joint.motor_speed) return;
+    check("motor_speed", *joint.motor_speed);
+    if (joint.force <= 0) fail("force, which is the most that the motor can exert,", "positive", joint.force);
+}
+
 void check_source(const source::Point& /*point*/) {}
 void check_source(const source::Disc& disc) { check("the disc's radius", disc.radius, allow::not_negative); }
 void check_source(const source::Box& box) { check("size", box.size, allow::not_negative); }
@@ -255,13 +326,15 @@ void validate(const WorldSettings& settings) {
             }
         });
     }
+    check_clumps(settings.clumps);
 }
 
 void validate(const Particle& particle, const WorldSettings& settings) {
     check("position", particle.position);
     check("velocity", particle.velocity);
     check("spin", particle.spin);
-    check_radius(particle.radius, settings);
+    check_radius(particle.radius, particle.clump, settings);
+    if (particle.orientation != Quatd{}) check_rotation("quaternion", particle.orientation);
     if (particle.mass != 0) check("mass", particle.mass, {1 / limits::mass, limits::mass});
     check_material(particle.material, settings);
     require(!std::isnan(particle.expiry), "the time at which a particle expires must be a number");
@@ -291,6 +364,7 @@ void validate(const Collider& collider, const WorldSettings& settings) {
         check_material(collider.material, settings);
         require(collider.response <= Response::sense, "the response is not one that carom knows");
         validate(collider.motion, settings);
+        if (collider.joint) check_joint(*collider.joint, collider.motion);
     });
 }
 
