@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "carom/sim/world.hpp"
+#include "support/spheres.hpp"
 
 namespace carom {
 
-/// The deepest overlap of two particles, in radii of the smaller, across periodic faces too. It tries every pair that
-/// is near enough along x, or every pair if x is periodic.
+/// The deepest overlap of two particles, in radii of the smaller sphere, across periodic faces too. It tries every pair
+/// that is near enough along x, or every pair if x is periodic.
 inline double deepest_overlap(const World& world) {
-    std::vector<Particle> balls = world.particles();
+    std::vector<Particle> balls = spheres_of(world);
     std::sort(balls.begin(), balls.end(),
               [](const Particle& a, const Particle& b) { return a.position.x - a.radius < b.position.x - b.radius; });
     const Vec3d& period = world.settings().periodic;
@@ -20,6 +20,7 @@ inline double deepest_overlap(const World& world) {
             Vec3d offset = b->position - a->position;
             const double reach = a->radius + b->radius;
             if (period.x == 0 && offset.x > reach) break;
+            if (a->id == b->id) continue;
             for (int axis = 0; axis < 3; ++axis) {
                 if (period[axis] > 0) offset[axis] = std::remainder(offset[axis], period[axis]);
             }

@@ -29,7 +29,7 @@ struct FreePath {
 /// How an emitter's particles enter the step in which they are due.
 enum class Entry : std::uint8_t {
     at_start,  ///< A burst.
-    /// A stream, in a world whose particles cannot collide. Each waits at the source, and starts at its own time.
+    /// A stream, in a world that takes the ballistic stepper. Each waits at the source, and starts at its own time.
     at_birth,
     /// Any other stream. Nothing could keep a place free for a particle until its time, so each is added after the
     /// step, with a head start that takes it to where it would have flown.
@@ -67,15 +67,18 @@ public:
         while (emitter_.mass_rate > 0 && state.waiting < long_queue) {
             if (!take(mass_of(ball_volume(radius_of(state.emitted + state.waiting))), 1)) return state.waiting - before;
         }
-        take(emitter_.mass_rate > 0 ? mass_of(tables_.sizes.mean_volume()) : 1, limits::particles);
+        take(emitter_.mass_rate > 0
+                 ? mass_of(has_own_size_ ? ball_volume(shape_->own_radius) : tables_.sizes.mean_volume())
+                 : 1,
+             limits::particles);
         return state.waiting - before;
     }
 
     /// Adds particles from the queue, in order, until it is empty or there is no room. `accrued` is from `accrue`.
     void emit_queued(EmitterState& state, std::uint64_t accrued) {
         const Bounds region = reach();
-        const FreeSpace space(context_, region, emitter_.particle.mask, tables_.sizes.largest());
-        IncrementalGrid added(region, settings_.periodic, tables_.sizes.largest());
+        const FreeSpace space(context_, region, emitter_.particle.mask, largest_);
+        IncrementalGrid added(region, settings_.periodic, largest_);
         std::vector<Particle> batch;
         std::vector<std::optional<Particle>> attempted;
 
@@ -85,11 +88,11 @@ public:
         std::uint64_t serial = context_.environment.steps << 32;
         for (std::uint64_t streak = 0; state.waiting > 0 && attempts > 0;) {
             // Attempts are made in parallel as if all before them succeed, so a failure discards the later ones.
-            attempted.resize(std::min({streak < grain ? 1 : streak, batch_size, state.waiting}));
+            attempted.resize(std::min({streak < chunk ? 1 : streak, batch_size, state.waiting}));
             attempt_all(space, state, accrued, serial, attempted);
             for (const std::optional<Particle>& particle : attempted) {
                 ++serial;
-                if (!particle || added.overlaps({particle->position, particle->radius})) {
+                if (!particle || grain_of(*particle, context_.particles).overlaps(added)) {
                     --attempts;
                     streak = 0;
                     break;
@@ -98,7 +101,7 @@ public:
                 ++streak;
                 ++state.emitted;
                 --state.waiting;
-                if (space.exclusive()) added.add({particle->position, particle->radius});
+                if (space.exclusive()) grain_of(*particle, context_.particles).add_to(added);
                 batch.push_back(*particle);
             }
             if (batch.size() < batch_size) continue;
@@ -112,7 +115,7 @@ private:
     /// An accrued amount that is short of a whole particle by less than this fraction counts as one.
     static constexpr double rounding = 1e-6;
     /// How many attempts one thread makes at a time, and how many all the threads do.
-    static constexpr std::uint64_t grain = 128, batch_size = 4096;
+    static constexpr std::uint64_t chunk = 128, batch_size = 4096;
 
     [[nodiscard]] Transformd frame_at(double time) const {
         const Hierarchy& hierarchy = context_.colliders.built(context_.environment).hierarchy();
@@ -121,6 +124,7 @@ private:
 
     /// A particle's size depends only on its serial number, so that waiting for room does not favour small ones.
     [[nodiscard]] double radius_of(std::uint64_t serial) const {
+        if (has_own_size_) return shape_->own_radius;
         return tables_.sizes.radius(Random(settings_.seed, Stream::emitter_size, id_, serial).uniform());
     }
 
@@ -139,8 +143,7 @@ private:
         }
         const double speed = emitter_.speed + Random::fastest_effusion * gas_speed() +
                              length(emitter_.particle.velocity) + length(settings_.gravity) * dt_;
-        const double margin =
-            3 * tables_.sizes.largest() + 2 * skin(centre) + (entry_ == Entry::at_end ? speed * dt_ : 0);
+        const double margin = 3 * largest_ + 2 * skin(centre) + (entry_ == Entry::at_end ? speed * dt_ : 0);
         return Bounds{centre - turned, centre + turned}.grown(margin);
     }
 
@@ -149,7 +152,7 @@ private:
     /// Enough to lift a point clear of the surface that it is born on.
     [[nodiscard]] double skin(const Vec3d& position) const {
         const double size = max(max_norm(tables_.extent.low), max_norm(tables_.extent.high)) * frame_.scale;
-        return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * tables_.sizes.largest();
+        return 1e-10 * (max_norm(position) + max_norm(frame_.position) + size) + 1e-6 * largest_;
     }
 
     /// How long before the end of the step the next particle of a stream is due.
@@ -197,14 +200,16 @@ private:
     }
 
     /// Moves a new particle on by its `age`. It stops short of whatever is in the way, so that no event is skipped.
-    void head_start(const FreeSpace& space, Sphere& ball, Vec3d& velocity, double& age, Random& random) const {
+    void head_start(const FreeSpace& space, Grain& grain, Vec3d& velocity, double& age, Random& random) const {
+        Sphere& ball = grain.ball;
         FreePath free_path{velocity, settings_.gravity, settings_.drag};
         Vec3d path = free_path.path(age);
-        double free = path == Vec3d{} ? 1 : space.free_fraction(ball, path);
+        double free = path == Vec3d{} ? 1 : space.free_fraction(grain, path);
 
         // Under gravity, the floor would block every head start, and only one ball could leave in each step.
         const Sphere core{ball.position, least_clearance(ball)};
-        if (const auto sliding = free < 1 && core.radius > 0 ? sliding_path(space, ball, velocity) : std::nullopt) {
+        const bool may_slide = free < 1 && core.radius > 0 && shape_ == nullptr;
+        if (const auto sliding = may_slide ? sliding_path(space, ball, velocity) : std::nullopt) {
             free_path = *sliding;
             path = free_path.path(age);
             free = space.free_fraction(core, path);
@@ -225,13 +230,26 @@ private:
         return {end.to_world(start.to_body(body.shift)) - body.shift, end.rotation * conjugate(start.rotation)};
     }
 
+    /// The velocity that a joint above the emitter gives a point in the world. Between steps, the hierarchy holds a
+    /// joint still, so its poses do not show this part.
+    [[nodiscard]] Vec3d joint_velocity(ColliderId id, const Vec3d& point) const {
+        const Collider& collider = context_.colliders.all()[id];
+        const Joint& joint = *collider.joint;
+        const Transformd mount = collider.parent ? hierarchy_.pose(*collider.parent, now_) : Transformd{};
+        const Vec3d rate = rotate(mount.rotation, normalized(joint.axis)) * context_.colliders.joint(id).speed;
+        if (joint.kind == Joint::Kind::slider) return rate;
+        return cross(rate, point - apply(mount, joint.about.value_or(collider.transform.position)));
+    }
+
     /// The velocity that a moving parent gives a point of the source.
     [[nodiscard]] Vec3d carried_velocity(const Vec3d& position, double time) const {
         if (!rides_) return {};
         const double moment = dt_ / 1024;
         time = min(time, from_ + dt_ - moment);  // The motion may end with the step.
         const double later = time + moment;
-        return (apply(frame_at(later), position) - apply(frame_at(time), position)) / (later - time);
+        const Vec3d velocity = (apply(frame_at(later), position) - apply(frame_at(time), position)) / (later - time);
+        const std::optional<ColliderId> joint = hierarchy_.joint_of(emitter_.parent.value_or(0));
+        return joint ? velocity + joint_velocity(*joint, apply(frame_, position)) : velocity;
     }
 
     /// One attempt to place a particle. None if it would overlap a collider or an existing particle.
@@ -239,8 +257,10 @@ private:
                                                   Random& random) const {
         const SourcePoint source = draw_source_point(random);
         Vec3d axis = rotate(frame_.rotation, source.direction);
-        Sphere ball{apply(frame_, source.position), radius};
-        if (tables_.areas) ball.position += axis * (radius + skin(ball.position));
+        Grain grain{{apply(frame_, source.position), radius}, shape_};
+        if (shape_ != nullptr) grain.orientation = random_orientation(random);
+        Sphere& ball = grain.ball;
+        if (tables_.areas) ball.position += axis * (grain.reach_along(-axis) + skin(ball.position));
 
         Particle particle = emitter_.particle;
         particle.born = now_;
@@ -254,22 +274,23 @@ private:
             }
             if (!is_clear_of_colliders(*stage_, delay, {space.wrapped(ball.position), radius}, particle.mask))
                 return std::nullopt;
-        } else if (!space.clear_of_colliders(ball)) {
+        } else if (!space.clear_of_colliders(grain)) {
             return std::nullopt;
         }
 
         const double speed = emitter_.speed + (emitter_.temperature > 0 ? random.effusion_speed() * gas_speed() : 0);
         particle.velocity += draw_direction(axis, random) * speed;
         if (entry_ == Entry::at_end) {
-            head_start(space, ball, particle.velocity, age, random);
+            head_start(space, grain, particle.velocity, age, random);
             particle.born -= age;
-            if (!space.clear_of_colliders(ball)) return std::nullopt;
+            if (!space.clear_of_colliders(grain)) return std::nullopt;
         }
-        if (space.existing().overlaps(ball)) return std::nullopt;
+        if (grain.overlaps(space.existing())) return std::nullopt;
 
         particle.position = space.wrapped(ball.position);
         particle.velocity += carried_velocity(source.position, particle.born);
         particle.radius = radius;
+        particle.orientation = grain.orientation;
         particle.expiry = particle.born + emitter_.lifetime;
         return particle;
     }
@@ -277,7 +298,7 @@ private:
     /// Makes the attempts from number `serial` on, each as it would be if all those before it succeeded.
     void attempt_all(const FreeSpace& space, const EmitterState& state, std::uint64_t accrued, std::uint64_t serial,
                      std::span<std::optional<Particle>> particles) const {
-        context_.environment.workers.for_ranges(particles.size(), grain, [&](std::size_t first, std::size_t end) {
+        context_.environment.workers.for_ranges(particles.size(), chunk, [&](std::size_t first, std::size_t end) {
             for (std::size_t ahead = first; ahead < end; ++ahead) {
                 Random random(settings_.seed, Stream::emitter_place, id_, serial + ahead);
                 const double age =
@@ -296,6 +317,11 @@ private:
     const Hierarchy& hierarchy_ = context_.colliders.built(context_.environment).hierarchy();
     const WorldSettings& settings_ = context_.environment.settings;
     const Material& material_ = settings_.materials[emitter_.particle.material.value_or(0)];
+    const ClumpShape* shape_ = shape_of(emitter_.particle, context_.particles);
+    bool has_own_size_ = shape_ != nullptr && tables_.sizes.largest() == 0;
+    /// Of the particles' bounding radii.
+    double largest_ =
+        Grain{{{}, has_own_size_ ? shape_->own_radius : tables_.sizes.largest()}, shape_}.bounding_sphere().radius;
     bool rides_ = emitter_.parent && hierarchy_.moving_frame_of(*emitter_.parent);
     double now_ = context_.environment.time(), dt_ = settings_.dt;
     Transformd frame_ = frame_at(now_);
@@ -327,6 +353,12 @@ EmitterTables::EmitterTables(const Emitter& emitter) : sizes(emitter.sizes), ext
     areas = std::make_shared<const std::vector<double>>(std::move(totals));
 }
 
+bool needs_stages(const ParticleSet& particles, const ColliderSet& colliders, const EmitterSet& emitters) {
+    const auto emits_clumps = [](const Emitter& emitter) { return emitter.particle.clump.has_value(); };
+    return particles.has_clumps() || !colliders.joints().empty() ||
+           std::ranges::any_of(emitters.emitters, emits_clumps);
+}
+
 bool EmitterSet::may_emit(std::uint64_t steps, const Environment& environment) const {
     for (EmitterId id = 0; id < emitters.size(); ++id) {
         if (is_due(emitters[id], states[id], environment.time(), environment.time(steps))) return true;
@@ -349,20 +381,22 @@ void EmitterSet::emit(SpawnContext context) {
     const auto emits_balls = [&](EmitterId id) { return tables[id].sizes.largest() > 0; };
     const bool can_collide = environment.settings.particle_collisions &&
                              (context.particles.has_balls() || std::ranges::any_of(due, emits_balls));
+    const bool streams_late = can_collide || needs_stages(context.particles, context.colliders, *this);
 
     std::optional<StageStore> step;
     std::vector<Bounds> blocks;
     for (const EmitterId id : due) {
         const bool streams = is_stream(emitters[id]);
-        if (streams && !can_collide && !step) {
+        if (streams && !streams_late && !step) {
             colliders.prepare_stage(environment.settings, environment.time(), environment.time(1),
                                     environment.settings.dt, step.emplace());
         }
         EmitterStep emitter(emitters[id], tables[id], id, context,
-                            streams && !can_collide ? Entry::at_birth : Entry::at_start, step ? &step->stage : nullptr);
+                            streams && !streams_late ? Entry::at_birth : Entry::at_start,
+                            step ? &step->stage : nullptr);
         const std::uint64_t accrued = emitter.accrue(states[id]);
         if (states[id].waiting == 0) continue;
-        if (streams && can_collide) {
+        if (streams && streams_late) {
             late.emplace_back(id, accrued);
             continue;
         }

@@ -21,11 +21,11 @@ public:
           first_id_(context.particles.next_id),
           count_(std::uint32_t(request.count)),
           workers_(count_ > grain ? context.environment.workers : Workers(1)) {
-        estimate_packing(sizes.mean_volume() * count_);
+        const double packing = estimate_packing(domain_, count_, sizes.mean_volume(), seed_, first_id_);
         scatter(sizes);
-        if (!domain_.space().exclusive() || (packing_ < dense && place_sequentially())) return;
+        if (!domain_.space().exclusive() || (packing < dense && place_sequentially())) return;
         if (!separate(balls_, domain_, seed_, workers_))
-            refuse(fmt::format("they jam at a packing of {:.2f}", packing_));
+            refuse_fill(count_, fmt::format("they jam at a packing of {:.2f}", packing));
     }
 
     /// In the order of their ids.
@@ -40,37 +40,10 @@ private:
     static constexpr std::size_t grain = 4096;
     static constexpr std::uint32_t most_attempts = 1000;
 
-    [[noreturn]] void refuse(std::string_view why) const {
-        throw Error(fmt::format("there is no room to fill with {} particles: {}", count_, why));
-    }
-
-    /// Samples the free space, so that an impossible request is refused before any work that grows with its count.
-    void estimate_packing(double solid) {
-        constexpr std::uint32_t most_samples = 200'000;
-        const std::uint32_t enough = std::clamp(count_, 64U, 8192U);
-        Random random(seed_, Stream::fill_probe, first_id_, 0);
-        std::uint32_t samples = 0, free = 0;
-        for (; free < enough && samples < most_samples; ++samples) {
-            if (domain_.holds({random.in_box(domain_.region()), 0})) ++free;
-        }
-        const double free_fraction = double(free) / samples;
-        if (free == 0) refuse("colliders or particles take up the whole box, or nearly");
-        if (free_fraction < 0.001 && count_ > 1000) refuse("under 0.1% of the box is free; draw it closer");
-        if (!domain_.space().exclusive()) return;
-
-        const Vec3d size = domain_.region().size();
-        packing_ = solid / (size.x * size.y * size.z * free_fraction);
-        const double sampling_error = 3 * sqrt((1 - free_fraction) / free);
-        if (packing_ > limits::fill_packing * (1 + sampling_error)) {
-            refuse(fmt::format("they would take up {:.3g} times the free space, and a fill reaches {} at most",
-                               packing_, limits::fill_packing));
-        }
-    }
-
     [[nodiscard]] Vec3d draw_place(std::uint32_t ball, std::uint64_t attempt) const {
         Random random(seed_, Stream::fill_place, first_id_ + ball, attempt);
         const auto place = domain_.draw(balls_[ball].radius, random);
-        if (!place) refuse("the gaps between colliders and particles are too narrow, or too small a part of the box");
+        if (!place) refuse_fill(count_, no_gap_for_fill);
         return *place;
     }
 
@@ -130,11 +103,55 @@ private:
     ParticleId first_id_;
     std::uint32_t count_;
     Workers workers_;
-    double packing_ = 0;
     std::vector<Sphere> balls_;
 };
 
+/// Adds the particles of a fill. `grain_at` gives the place of each.
+template <typename GrainAt>
+void add_placed(const SpawnContext& context, const Fill& request, const GrainAt& grain_at) {
+    const ParticleId first = context.particles.next_id;
+    // A `Particle` is several times the size of a `Sphere`, so they are added in batches to save memory.
+    std::vector<Particle> batch;
+    for (std::uint32_t index = 0; index < request.count; ++index) {
+        const Grain grain = grain_at(index);
+        Particle& particle = batch.emplace_back(request.particle);
+        particle.position = grain.ball.position;
+        particle.radius = grain.ball.radius;
+        particle.orientation = grain.orientation;
+        Random random(context.environment.settings.seed, Stream::launch, first + index, 0);
+        if (request.speed > 0) particle.velocity += random.direction() * request.speed;
+        if (batch.size() == 16'384 || index + 1 == request.count) {
+            context.particles.add(batch, context.environment);
+            batch.clear();
+        }
+    }
+}
+
 }  // namespace
+
+double estimate_packing(const FillDomain& domain, std::uint32_t count, double mean_volume, std::uint64_t seed,
+                        ParticleId first_id) {
+    constexpr std::uint32_t most_samples = 200'000;
+    const std::uint32_t enough = std::clamp(count, 64U, 8192U);
+    Random random(seed, Stream::fill_probe, first_id, 0);
+    std::uint32_t samples = 0, free = 0;
+    for (; free < enough && samples < most_samples; ++samples) {
+        if (domain.holds({random.in_box(domain.region()), 0})) ++free;
+    }
+    const double free_fraction = double(free) / samples;
+    if (free == 0) refuse_fill(count, "colliders or particles take up the whole box, or nearly");
+    if (free_fraction < 0.001 && count > 1000) refuse_fill(count, "under 0.1% of the box is free; draw it closer");
+    if (!domain.space().exclusive()) return 0;
+
+    const Vec3d size = domain.region().size();
+    const double packing = mean_volume * count / (size.x * size.y * size.z * free_fraction);
+    const double sampling_error = 3 * sqrt((1 - free_fraction) / free);
+    if (packing > limits::fill_packing * (1 + sampling_error)) {
+        refuse_fill(count, fmt::format("they would take up {:.3g} times the free space, and a fill reaches {} at most",
+                                       packing, limits::fill_packing));
+    }
+    return packing;
+}
 
 ParticleId fill(const SpawnContext& context, const Fill& request) {
     validate(request, context.environment.settings);
@@ -144,20 +161,12 @@ ParticleId fill(const SpawnContext& context, const Fill& request) {
         request.count > std::numeric_limits<ParticleId>::max() - first) {
         throw Error(fmt::format("a fill of {} would pass the limit of {} particles", request.count, limits::particles));
     }
-    const auto balls = Packer(context, request, SizeDistribution(request.sizes)).take_balls();
-
-    // A `Particle` is several times the size of a `Sphere`, so they are added in batches to save memory.
-    std::vector<Particle> batch;
-    for (std::uint32_t index = 0; index < balls.size(); ++index) {
-        Particle& particle = batch.emplace_back(request.particle);
-        particle.position = balls[index].position;
-        particle.radius = balls[index].radius;
-        Random random(context.environment.settings.seed, Stream::launch, first + index, 0);
-        if (request.speed > 0) particle.velocity += random.direction() * request.speed;
-        if (batch.size() == 16'384 || index + 1 == balls.size()) {
-            context.particles.add(batch, context.environment);
-            batch.clear();
-        }
+    if (request.particle.clump) {
+        const std::vector<Grain> clumps = place_clumps(context, request);
+        add_placed(context, request, [&](std::uint32_t index) { return clumps[index]; });
+    } else {
+        const auto balls = Packer(context, request, SizeDistribution(request.sizes)).take_balls();
+        add_placed(context, request, [&](std::uint32_t index) { return Grain{balls[index]}; });
     }
     return first;
 }

@@ -77,10 +77,11 @@ struct FillContainer {
     }
 };
 
-/// Where the balls of one fill may lie: in its box, inside its container, and clear of colliders and other particles.
+/// Where the particles of a fill may lie: in its box, inside its container, and clear of colliders and other particles.
 class FillDomain {
 public:
-    /// Throws `Error` if the container is not a closed surface, or lies outside the box.
+    /// Throws `Error` if the container is not a closed surface, or lies outside the box. `largest` is the largest
+    /// bounding radius.
     FillDomain(const SpawnContext& context, const Fill& request, double largest)
         : periodic_(context.environment.settings.periodic),
           largest_(largest),
@@ -97,25 +98,77 @@ public:
 
     /// Where the centre of a ball may lie. On an axis where the box is thinner than the ball, that is the box's middle.
     [[nodiscard]] Bounds centres(double radius) const {
-        Bounds centres = box_.grown(-radius * (1 + wall_gap));
-        centres = {min(centres.low, box_.centre()), max(centres.high, box_.centre())};
+        const Bounds centres = box_.grown(-radius * (1 + wall_gap));
+        return spanning_periods({min(centres.low, box_.centre()), max(centres.high, box_.centre())});
+    }
+
+    /// The same for a clump, as it is turned.
+    [[nodiscard]] Bounds centres(const Grain& clump) const {
+        Bounds reach;
+        Grain{{{}, clump.ball.radius}, clump.shape, clump.orientation}.for_each_sphere([&](const Sphere& sphere) {
+            reach.include(Bounds{sphere.position, sphere.position}.grown(sphere.radius * (1 + wall_gap)));
+        });
+        Bounds centres{box_.low - reach.low, box_.high - reach.high};
         for (int axis = 0; axis < 3; ++axis) {
-            if (!wraps(axis)) continue;
-            centres.low[axis] = 0;
-            centres.high[axis] = periodic_[axis];
+            if (centres.low[axis] > centres.high[axis]) centres.low[axis] = centres.high[axis] = box_.centre()[axis];
         }
-        return centres;
+        return spanning_periods(centres);
+    }
+
+    /// The nearest position in the result of `centres`.
+    [[nodiscard]] Vec3d keep_in(const Bounds& allowed, const Vec3d& position) const {
+        Vec3d kept = min(max(position, allowed.low), allowed.high);
+        for (int axis = 0; axis < 3; ++axis) {
+            if (wraps(axis)) kept[axis] = position[axis];
+        }
+        return kept;
+    }
+
+    /// Calls `visit(normal, gap)` for a clump's sphere and each face of the box, on the axes where the box has room for
+    /// the clump however it is turned.
+    template <typename Visit>
+    void for_each_face(const Grain& clump, const Sphere& sphere, const Visit& visit) const {
+        for (int axis = 0; axis < 3; ++axis) {
+            if (wraps(axis) || box_.size()[axis] < 2 * clump.bounding_sphere().radius) continue;
+            Vec3d normal{};
+            normal[axis] = 1;
+            visit(normal, sphere.position[axis] - sphere.radius - box_.low[axis]);
+            visit(-normal, box_.high[axis] - sphere.position[axis] - sphere.radius);
+        }
+    }
+
+    [[nodiscard]] std::optional<Touch> nearest_wall(const Vec3d& position, double within) const {
+        const auto collider = space_.nearest_collider(position, within);
+        const auto container =
+            container_ ? container_->nearest(image_in(container_->bounds, position), within) : std::nullopt;
+        return container && (!collider || container->distance < collider->distance) ? container : collider;
+    }
+
+    /// Whether a clump is in the container, with the radii of its spheres multiplied by `shrink`.
+    [[nodiscard]] bool enclosed(const Grain& clump, double shrink = 1) const {
+        return enclosed(clump.bounding_sphere()) || clump.all_spheres([&](const Sphere& sphere) {
+            return enclosed(Sphere{sphere.position, sphere.radius * shrink});
+        });
     }
 
     [[nodiscard]] bool holds(const Sphere& ball) const { return space_.holds(ball) && enclosed(ball); }
 
     /// A place for a ball, drawn uniformly from the domain. None if a long search finds none.
     [[nodiscard]] std::optional<Vec3d> draw(double radius, Random& random) const {
-        constexpr int most_attempts = 100'000;
         const Bounds box = centres(radius);
         for (int attempt = 0; attempt < most_attempts; ++attempt) {
             const Vec3d position = random.in_box(box);
             if (holds({position, radius})) return position;
+        }
+        return std::nullopt;
+    }
+
+    /// The same clump in a pose that is drawn from those in the domain.
+    [[nodiscard]] std::optional<Grain> draw(Grain clump, Random& random) const {
+        for (int attempt = 0; attempt < most_attempts; ++attempt) {
+            clump.orientation = random_orientation(random);
+            clump.ball.position = random.in_box(centres(clump));
+            if (!clump.overlaps(space_.existing()) && space_.clear_of_colliders(clump) && enclosed(clump)) return clump;
         }
         return std::nullopt;
     }
@@ -126,7 +179,7 @@ public:
         const auto& [start, radius] = ball;
         const double travel = min(length(push), radius * 0.9);
         if (travel == 0) return start;
-        Vec3d end = keep_in_box(start + push * (travel / length(push)), radius);
+        Vec3d end = keep_in(centres(radius), start + push * (travel / length(push)));
         if (travel < slack) {
             slack = float((slack - travel) * (1 - wall_gap));
             return end;
@@ -138,7 +191,7 @@ public:
             const auto wall = nearest_wall(end, horizon);
             const double gap = (wall ? wall->distance : horizon) - radius;
             if (wall && wall->distance < least_clearance({end, radius})) {
-                end = keep_in_box(end + wall->normal * (radius * wall_gap - gap), radius);
+                end = keep_in(centres(radius), end + wall->normal * (radius * wall_gap - gap));
                 continue;
             }
             // If the ball overlaps its old place and is clear in both, it cannot have passed through a wall.
@@ -152,6 +205,7 @@ public:
 private:
     /// A ball keeps this fraction of its radius from a wall, so that rounding cannot leave it overlapping.
     static constexpr double wall_gap = 1e-6;
+    static constexpr int most_attempts = 100'000;
 
     [[nodiscard]] Bounds clipped_box(Bounds box) const {
         if (container_) {
@@ -169,6 +223,15 @@ private:
     }
 
     [[nodiscard]] bool wraps(int axis) const { return periodic_[axis] > 0 && box_.size()[axis] >= periodic_[axis]; }
+
+    [[nodiscard]] Bounds spanning_periods(Bounds bounds) const {
+        for (int axis = 0; axis < 3; ++axis) {
+            if (!wraps(axis)) continue;
+            bounds.low[axis] = 0;
+            bounds.high[axis] = periodic_[axis];
+        }
+        return bounds;
+    }
 
     /// The periodic image of a position that may lie within a container's bounds. Along an axis that the container
     /// spans, that is the one in the box.
@@ -191,22 +254,6 @@ private:
                !container_->nearest(centre, least_clearance(ball)) && container_->crosses_odd_times(centre, -direction);
     }
 
-    [[nodiscard]] std::optional<Touch> nearest_wall(const Vec3d& position, double within) const {
-        const auto collider = space_.nearest_collider(position, within);
-        const auto container =
-            container_ ? container_->nearest(image_in(container_->bounds, position), within) : std::nullopt;
-        return container && (!collider || container->distance < collider->distance) ? container : collider;
-    }
-
-    [[nodiscard]] Vec3d keep_in_box(const Vec3d& position, double radius) const {
-        const Bounds box = centres(radius);
-        Vec3d kept = min(max(position, box.low), box.high);
-        for (int axis = 0; axis < 3; ++axis) {
-            if (wraps(axis)) kept[axis] = position[axis];
-        }
-        return kept;
-    }
-
     Vec3d periodic_;
     double largest_;
     std::optional<FillContainer> container_;
@@ -214,6 +261,20 @@ private:
     Bounds region_;  ///< The box, widened where it is thinner than the largest ball.
     FreeSpace space_;
 };
+
+[[noreturn]] inline void refuse_fill(std::size_t count, std::string_view why) {
+    throw Error(fmt::format("there is no room to fill with {} particles: {}", count, why));
+}
+inline constexpr std::string_view no_gap_for_fill =
+    "the gaps between colliders and particles are too narrow, or too small a part of the box";
+
+/// The share of the free space that particles would take, or 0 if they may overlap. It samples that space, so that an
+/// impossible request is refused before any work that grows with its count.
+[[nodiscard]] double estimate_packing(const FillDomain& domain, std::uint32_t count, double mean_volume,
+                                      std::uint64_t seed, ParticleId first_id);
+
+/// The clumps of a valid request, in the order of their ids. Throws `Error` if there is no room.
+[[nodiscard]] std::vector<Grain> place_clumps(const SpawnContext& context, const Fill& request);
 
 /// Pushes balls apart, within the domain, until none overlaps another. Returns false if they jam first.
 [[nodiscard]] bool separate(std::span<Sphere> balls, const FillDomain& domain, std::uint64_t seed,
