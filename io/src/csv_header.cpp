@@ -147,14 +147,17 @@ private:
         return ahead.substr(0, ahead.find(empty_.line_end));
     }
 
-    /// The separator that splits a line into several numbers and nothing else, and the count of those.
+    /// The separator that splits a line into several numbers, and the count of its cells. In a row of the right width,
+    /// one cell may be faulty.
     [[nodiscard]] std::optional<std::pair<char, std::size_t>> as_row_of_numbers(std::string_view line) const {
         const auto is_numeric = [](const std::string& cell) { return is_number(cell, '.') || is_number(cell, ','); };
         for (CsvLayout layout = empty_; const char separator : csv_separators) {
             layout.separator = separator;
             std::vector<std::string> cells = cells_of(line, layout);
             while (!cells.empty() && cells.back().empty()) cells.pop_back();
-            if (cells.size() > 1 && std::ranges::all_of(cells, is_numeric)) return std::pair(separator, cells.size());
+            const auto others = std::ssize(cells) - std::ranges::count_if(cells, is_numeric);
+            if (cells.size() > 1 && others <= (cells.size() == required_ ? 1 : 0))
+                return std::pair(separator, cells.size());
         }
         return std::nullopt;
     }
@@ -165,6 +168,9 @@ private:
         while (!file_->peek(1).empty()) {
             const std::string line(trimmed(line_ahead()));
             if (!line.starts_with('#') && line.find_first_not_of(",;|\t\r ") != std::string::npos) return header;
+            // A row that starts with a spreadsheet's #DIV/0! is no comment.
+            const auto row = line.size() > 1 && !is_blank(line[1]) ? as_row_of_numbers(line) : std::nullopt;
+            if (row && row->second == required_) return header;
             std::ignore = file_->next_line();
             if (Candidate comment = best_candidate(line, read_headings_); 2 * comment.found > required_)
                 header = std::move(comment);
@@ -193,7 +199,8 @@ private:
             header = candidate(line, ',', plain_headings);
             header->layout.header_line = 0;
         }
-        header->layout.separator = separator;
+        // Such files are often typed by hand, with tabs in some rows and spaces in others.
+        header->layout.separator = separator == '\t' ? ' ' : separator;
         return *header;
     }
 

@@ -50,10 +50,23 @@ class Run:
     def take_events(self) -> _Bytes: ...
     def change(self, text: str, mesh: Mesh | None) -> list[str]: ...
     def add_particles(
-        self, common: str, position: _Numbers, velocity: _Numbers, spin: _Numbers, radius: _Numbers, mass: _Numbers, quaternion: _Numbers, /
+        self,
+        common: str,
+        position: _Numbers,
+        velocity: _Numbers,
+        spin: _Numbers,
+        radius: _Numbers,
+        mass: _Numbers,
+        quaternion: _Numbers,
+        /,
     ) -> int: ...
     def set_particles(
-        self, ids: NDArray[np.int64], position: _Numbers | None, velocity: _Numbers | None, spin: _Numbers | None, quaternion: _Numbers | None
+        self,
+        ids: NDArray[np.int64],
+        position: _Numbers | None,
+        velocity: _Numbers | None,
+        spin: _Numbers | None,
+        quaternion: _Numbers | None,
     ) -> None: ...
     def start_recording(self, file: _Path, frame_rate: float | None) -> None: ...
     def finish_recording(self) -> None: ...

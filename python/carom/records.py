@@ -40,7 +40,16 @@ _MAPPED = [(name, "f8") for name in _core.map_quantities]
 TRIANGLE = np.dtype([("collider", "i8"), ("feature", "i8"), ("centre", _VECTOR), ("area", "f8"), *_MAPPED])
 """One triangle of a surface map."""
 
-_PREFIXES = {"position": "", "centre": "", "point": "", "velocity": "v", "spin": "w", "normal": "n", "force": "f", "quaternion": "q"}
+_PREFIXES = {
+    "position": "",
+    "centre": "",
+    "point": "",
+    "velocity": "v",
+    "spin": "w",
+    "normal": "n",
+    "force": "f",
+    "quaternion": "q",
+}
 
 
 def as_measurements(rows: NDArray[np.uint8], quantities: Iterable[str]) -> Records:

@@ -214,7 +214,11 @@ class Run:
             return None if values is None else rows(name, values, len(chosen), width)
 
         self._core.set_particles(
-            chosen, vectors("position", position), vectors("velocity", velocity), vectors("spin", spin), vectors("quaternion", quaternion, 4)
+            chosen,
+            vectors("position", position),
+            vectors("velocity", velocity),
+            vectors("spin", spin),
+            vectors("quaternion", quaternion, 4),
         )
 
     def add_collider(self, shape: "str | Mesh", **keys: object) -> None:

@@ -27,7 +27,7 @@ std::vector<ClumpSphere> spheres_in(const std::string& text) {
 TEST(ClumpTable, ReadsTheSameHoweverItWasSaved) {
     for (const char* text : {
              "-0.5 0 0.25 0.5\n0.5 2 0 0.125\n",
-             "# Made by hand\n\n  -5e-1\t0\t.25\t0.5\r\n# the small one\n0.5  2  0  0.125",
+             "# Made by hand\n#9 9 9 9\n\n  -5e-1\t0\t.25\t0.5\r\n# the small one\n0.5  2  0  0.125",
              "x,y,z,r\n-0.5,0,0.25,0.5\n0.5,2,0,0.125\n# Mass: 1\n",
              "# Spheres: x y z r\n-0.5,0,0.25,0.5,\n0.5,2,0,0.125,\n",
              "# r z y x\n0.5,0.25,0,-0.5\n0.125,0,2,0.5\n",
@@ -48,6 +48,7 @@ TEST(ClumpTable, AFaultIsNamedWithItsLine) {
              {"0 0 0 1\n1 0 0\n", "grain.txt:2: the first row has 4 cells, but this row has 3"},
              {"# One\n1 0 0 0 1\n", "grain.txt:2: this row has 5 numbers"},
              {"0 0 0 1\n0 nan 0 1\n", "grain.txt:2: y is 'nan'"},
+             {"#DIV/0!,0,0,1\n0,0,0,1\n", "grain.txt:1: x is '#DIV/0!'"},
              {"x y z diameter\n0 0 0 1\n", "grain.txt:1: the header lacks 'radius'"},
              {"# x y z d\n0 0 0 1\n", "grain.txt:1: the header lacks 'radius'"},
              {"x y z r (mm)\n0 0 0 1\n", "the same unit"},

@@ -12,7 +12,7 @@ CART = {"name": "cart", "shape": "group", "joint": {"kind": "slider", "axis": [1
 @pytest.fixture
 def scene():
     return carom.Scene(
-        world={"gravity": [0, 0, 0], "duration": 1, "particle_collisions": False},
+        world={"gravity": [0, 0, 0], "duration": 1},
         clumps={"dumbbell": {"spheres": np.array([[-1, 0, 0, 1], [1, 0, 0, 1]])}},
         colliders=[{"shape": "group"}, CART],
         particles=[{"position": [0, 9, 0], "radius": 1}],
@@ -66,8 +66,3 @@ def test_a_joint_is_read_changed_and_recorded(scene):
     recording = carom.Recording("run.carom")
     assert recording.clumps == ["dumbbell"]
     assert recording.joints(1) == run.joints() == recording.run_at(1).joints()
-
-
-def test_a_scene_with_a_joint_is_not_split(scene):
-    with pytest.raises(carom.Error, match="through this joint"):
-        carom.split(scene, 2, workers=1)

@@ -56,7 +56,7 @@ TEST(ClumpGeometry, ScalesAndTurnsADefinition) {
 }
 
 TEST(ClumpScript, AddsKicksAndTurnsClumps) {
-    const Run run(parse_scene(dumbbells + R"(particles = [{ position = [9, 0, 0], radius = 1 }]
+    const carom::Run run(parse_scene(dumbbells + R"(particles = [{ position = [9, 0, 0], radius = 1 }]
         script = [{ time = 0, action = "add_particles", name = "new", position = [0, 0, 0], clump = "dumbbell", mass = 2 },
                   { time = 0, action = "kick", particle = "new", impulse = [0, 6, 0], spin = [0, 0, 1] },
                   { time = 0, action = "set_velocity", quaternion = [0, 2, 0, 0] }])"));
@@ -71,7 +71,7 @@ TEST(ClumpScript, AddsKicksAndTurnsClumps) {
 TEST(ClumpScript, AClumpMayStartAroundASolidButNotInOne) {
     const auto start = [](const std::string& radius) {
         return refusal([&] {
-            return Run(parse_scene("colliders = [{ name = 'peg', shape = 'sphere', radius = " + radius + R"( }]
+            return carom::Run(parse_scene("colliders = [{ name = 'peg', shape = 'sphere', radius = " + radius + R"( }]
                 clumps.ring.spheres = [[-3, 0, 0, 1], [3, 0, 0, 1]]
                 particles = [{ position = [0, 0, 0], clump = "ring" }])"));
         });
@@ -83,38 +83,40 @@ TEST(ClumpScript, AClumpMayStartAroundASolidButNotInOne) {
 TEST(ClumpScript, APointThatCanHitAClumpNeedsAMass) {
     const Scene scene = parse_scene(
         dumbbells + "particles = [{ position = [0, 0, 0], clump = 'dumbbell' },\n{ position = [9, 0, 0] }]", "s.toml");
-    EXPECT_THAT(refusal([&] { return Run(scene); }), StartsWith("s.toml:4: a point that can hit balls needs a 'mass'"));
+    EXPECT_THAT(refusal([&] { return carom::Run(scene); }),
+                StartsWith("s.toml:4: a point that can hit balls needs a 'mass'"));
 }
 
 TEST(JointScript, ANewForceActsFromWhereTheJointHasCome) {
     // It gains 1 m/s over 0.25 m, and loses that over as much.
-    const Run run = run_to_end(
+    const carom::Run run = run_to_end(
         parse_scene(machine + R"(script = [{ time = 0.5, action = "set_joint", collider = "cart", force = -4 }])"));
     EXPECT_NEAR(run.world().joint(1).travel, 0.5, 1e-6);
     EXPECT_NEAR(run.world().joint(1).speed, 0, 1e-6);
 }
 
 TEST(JointScript, ARunWithAJointIsNotSplit) {
-    Run run(parse_scene(machine, "s.toml", std::array<std::string, 1>{"world.particle_collisions=false"}));
+    carom::Run run(parse_scene(machine, "s.toml", std::array<std::string, 1>{"world.particle_collisions=false"}));
     EXPECT_THAT(refusal([&] { run.keep_share({0, 2}); }), StartsWith("s.toml:5: the run cannot be split"));
 }
 
 TEST(JointScript, ASavedInstantGoesOnAsTheRunDoes) {
     const std::array<std::string, 2> overrides{"colliders.cart.joint.stiffness=8",
                                                "colliders.wheel.joint.limits=[0, 1.25]"};
-    Run run(parse_scene(machine + R"(script = [{ time = 0.9, action = "set_joint", collider = "cart", stiffness = 2 }]
+    carom::Run run(
+        parse_scene(machine + R"(script = [{ time = 0.9, action = "set_joint", collider = "cart", stiffness = 2 }]
         particles = [{ name = "both", position = [0, -9, 0], clump = "dumbbell", spin = [1, 2, 3] }])",
-                        "s.toml", overrides));
+                    "s.toml", overrides));
     run.advance_to(50);
     const Scratch folder;
     write_scene(run.as_scene(), folder / "present.toml");
-    const Run again = run_to_end(read_scene(folder / "present.toml"));
+    const carom::Run again = run_to_end(read_scene(folder / "present.toml"));
     run.advance_to(150);
 
     ASSERT_GT(run.world().joint(1).travel, 0.5);
     EXPECT_TRUE(near(again.world().pose(1).position, run.world().pose(1).position, 1e-6));
     EXPECT_TRUE(near(again.world().pose(2).position, Vec3d{std::cos(1.25), std::sin(1.25), 0} * 30.0, 1e-6));
-    const auto axis = [](const Run& of) { return rotate(of.world().particle(0).orientation, {1, 0, 0}); };
+    const auto axis = [](const carom::Run& of) { return rotate(of.world().particle(0).orientation, {1, 0, 0}); };
     EXPECT_TRUE(near(axis(again), axis(run), 1e-6));
 }
 

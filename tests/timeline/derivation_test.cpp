@@ -43,7 +43,7 @@ TEST(Derivation, AClumpOrAJointGetsTheSolversOwnContactAndNoFormula) {
     const std::string joint = ", joint = { kind = 'slider', axis = [0, 1, 0], mass = 1, speed = 2 }";
     for (const Derivation& derivation :
          {derivation_in("", "clump = 'rod'", 0.45), derivation_in(joint, "radius = 1", 0.45)}) {
-        EXPECT_NEAR(derivation.touch.value_or(0), 0.5, 1e-6);
+        ASSERT_NEAR(derivation.touch.value_or(0), 0.5, 1e-6);
         EXPECT_EQ(value_of(derivation, "normal"), "(0, 1, 0)");
         EXPECT_THAT(derivation.verdict, testing::HasSubstr("no formula"));
     }
