@@ -94,7 +94,6 @@ void ColliderSet::set_joints(std::span<const JointState> joints) {
 
 void ColliderSet::invalidate() {
     stale_ = supports_changed = true;
-    for (JointState& state : joints_) state.sleeping_island.reset();
     ++revision_;
     building_.invalidate();
     present_.invalidate();

@@ -198,6 +198,10 @@ void CollisionWorld::group(std::span<const Collider> colliders, std::span<const 
 
 void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, const WorldSettings& settings) {
     surfaces_.assign(colliders.size(), {});
+    std::map<std::optional<ColliderId>, std::uint32_t> joints{{std::nullopt, no_index}};
+    for (ColliderId id = 0; id < colliders.size(); ++id) {
+        if (colliders[id].joint) joints.emplace(id, std::uint32_t(joints.size() - 1));
+    }
     for (std::uint32_t index = 0; const RigidGroup& group : groups_) {
         for (const CompoundPart& part : group.parts) {
             const Collider& collider = colliders[part.collider];
@@ -206,6 +210,7 @@ void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, cons
             const bool measures_load = collider.gauges.load || collider.gauges.map;
             surfaces_[part.collider] = {.mask = hierarchy_.enabled(part.collider) ? collider.mask : 0,
                                         .body = index > 0 ? index - 1 : no_index,
+.joint = joints.at(hierarchy_.joint_of(part.collider)),
                                         .material = wall_column(collider.material, settings),
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,
@@ -335,6 +340,7 @@ void CollisionWorld::add_kinematic_bodies(double from, double to, StageStore& st
         const Bounds own = own_bounds(group.view);
         KinematicBody body{&group.view, is_finite(own.size()) ? own.centre() : Vec3d{}, own};
         body.senses = group.senses;
+        if (!group.parts.empty()) body.joint = surfaces_[group.parts[0].collider].joint;
         const Trajectory trajectory = group.moving_frame ? trajectories.of(*group.moving_frame) : standing;
         if (group.repeated_bounds) {
             add_images(group, *group.repeated_bounds, trajectory, body, store);

@@ -43,18 +43,6 @@ Transformd nest(const Transformd& outer, const Transformd& inner) {
     return nested;
 }
 
-/// A collider's transform in its parent's frame, which has some `scale`, once its joint has travelled.
-Transformd after_travel(Transformd pose, const Joint& joint, double travel, double scale) {
-    if (joint.kind == Joint::Kind::slider) {
-        pose.position += normalized(joint.axis) * (travel / scale);
-        return pose;
-    }
-    const Quatd turn = from_axis_angle(joint.axis, travel);
-    if (joint.about) pose.position = *joint.about + rotate(turn, pose.position - *joint.about);
-    pose.rotation = turn * pose.rotation;
-    return pose;
-}
-
 /// An upper bound of the rate at which a joint turns on its path.
 double turn_rate(const std::optional<Joint>& joint, const JointPath& path) {
     if (!joint || joint->kind == Joint::Kind::slider || path.to <= path.from) return 0;
@@ -110,6 +98,17 @@ void cut_intervals(std::span<const SmoothInterval> intervals, double from, doubl
 
 }  // namespace
 
+Transformd after_travel(Transformd pose, const Joint& joint, double travel, double scale) {
+    if (joint.kind == Joint::Kind::slider) {
+        pose.position += normalized(joint.axis) * (travel / scale);
+        return pose;
+    }
+    const Quatd turn = from_axis_angle(joint.axis, travel);
+    if (joint.about) pose.position = *joint.about + rotate(turn, pose.position - *joint.about);
+    pose.rotation = turn * pose.rotation;
+    return pose;
+}
+
 Hierarchy::Hierarchy(std::span<const Collider> colliders) : nodes_(colliders.size()), order_(parents_first(colliders)) {
     for (const ColliderId id : order_) attach(id, colliders[id]);
     find_belts();
@@ -132,6 +131,9 @@ void Hierarchy::attach(ColliderId id, const Collider& collider) {
     if (collider.joint && parent.joint)
         throw Error(fmt::format("collider '{}' has a joint, and so has one of its ancestors", collider.name));
     node.joint = collider.joint ? id : parent.joint;
+
+    if (collider.joint ? parent.moving_frame.has_value() : parent.joint && moves(collider.motion))
+        nodes_[node.joint.value_or(id)].driven = true;
 
     if (moves(collider.motion) || collider.joint) {
         node.in_moving_frame = {.scale = scale};

@@ -6,6 +6,7 @@
 #include "carom/sim/collider.hpp"
 #include "carom/sim/tolerances.hpp"
 #include "collision/src/queries.hpp"
+#include "sim/src/colliders/stage_joint.hpp"
 #include "sim/src/particles/free_fall.hpp"
 #include "sim/src/particles/particles.hpp"
 
@@ -28,6 +29,7 @@ struct SurfaceProperties {
     Mask mask = 0;  ///< Empty if it is switched off.
     std::uint32_t body = no_index;
     std::uint32_t belt = no_index;
+    std::uint32_t joint = no_index;  ///< The one that moves it.
     std::uint32_t load_site = no_index;  ///< Only if it is gauged, and a load's tag and point need translating.
     MaterialIndex material = 0;          ///< Its column in the table of laws.
     Response response = Response::bounce;
@@ -84,6 +86,7 @@ struct KinematicBody {
     Bounds bounds;                             ///< In the world, throughout the stage.
     std::uint32_t motion_segments = no_index;  ///< The first of its motion segments. None if its frame is the world's.
     std::uint32_t segment_count = 1;           ///< How many they are. They cover the stage.
+    std::uint32_t joint = no_index;  ///< The one that moves it.
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
     bool moves = false;        ///< During this stage.
@@ -123,6 +126,11 @@ struct Stage {
     std::uint32_t law_columns = 0;           ///< How many columns the table has.
     std::span<const double> molar_masses{};  ///< By `MaterialIndex`.
     bool measures_load = false;              ///< Whether any surface does.
+
+    // Only for a stage that the colliding stepper takes.
+    std::span<const StageJoint> joints{};
+    bool has_clumps = false;
+    bool particles_collide = true;
 
     [[nodiscard]] constexpr double clock(double time) const { return min(start + time, latest); }
     [[nodiscard]] constexpr bool wraps() const { return periodic.x + periodic.y + periodic.z > 0; }
@@ -282,6 +290,22 @@ struct Stage {
                                                            const Vec3d& normal, double time) const {
         const Vec3d belt = belt_velocity(surface, normal);
         return moves(surface) ? belt + place(surface, point, time).velocity_at(point) : belt;
+    }
+
+    /// The axis of the joint that moves a collider. Of its periodic images, it is the one that is touched at `point`.
+    [[nodiscard]] JointAxis joint_axis(const SurfaceProperties& surface, const Vec3d& point, double time) const {
+        JointAxis axis = joints[surface.joint].axis_at(time);
+        axis.pivot += body_at(surface, point, time).shift;
+        return axis;
+    }
+
+    /// How a point of a collider that has a joint moves: for a unit of the joint's speed, and with none.
+    [[nodiscard]] std::pair<Vec3d, Vec3d> joint_point(const SurfaceProperties& surface, const Vec3d& point,
+                                                      const Vec3d& normal, double time) const {
+        const StageJoint& joint = joints[surface.joint];
+        const Vec3d direction = joint_axis(surface, point, time).velocity_at(point);
+        return {direction, joint.driven ? surface_velocity(surface, point, normal, time) - direction * joint.pose.speed_at(time)
+                                        : belt_velocity(surface, normal)};
     }
 };
 

@@ -106,25 +106,28 @@ template <typename Real>
             contact_random(stage, ball, contacts, Stream::sticking).uniform() < surface.sticking);
 }
 
-/// What a collider does to a particle that strikes it with the `relative` velocity and is not absorbed. It sends it off
-/// by the cosine law if it is diffuse and chance says so, and otherwise by the contact law.
+/// If a collider is diffuse and chance says so, the change of the `relative` velocity that the cosine law makes.
+[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3d> diffuse_change(const Stage& stage, const Ball& ball, std::uint32_t contacts,
+    const SurfaceProperties& surface, const Vec3d& normal, const Vec3d& relative) {
+    if (surface.diffuse == 0) return std::nullopt;
+    Random random = contact_random(stage, ball, contacts, Stream::diffuse);
+    if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return std::nullopt;
+    const Vec3d direction = random.cosine_direction(normal);
+    const double speed =
+        surface.temperature > 0
+            ? random.effusion_speed() * thermal_speed(surface.temperature, stage.molar_masses[ball.material])
+            : length(relative);
+    return direction * speed - relative;
+}
+
+/// What a collider does to a particle that strikes it with the `relative` velocity and is not absorbed.
 [[nodiscard]] CAROM_HOST_DEVICE inline Rebound<double> bounce_off_collider(const Stage& stage, const Ball& ball,
                                                                            std::uint32_t contacts,
                                                                            const SurfaceProperties& surface,
                                                                            const ContactLaw& law, const Vec3d& normal,
                                                                            const Vec3d& relative, const Vec3d& spin) {
-    if (surface.diffuse > 0) {
-        Random random = contact_random(stage, ball, contacts, Stream::diffuse);
-        if (surface.diffuse == 1 || random.uniform() < surface.diffuse) {
-            const Vec3d direction = random.cosine_direction(normal);
-            const double speed =
-                surface.temperature > 0
-                    ? random.effusion_speed() * thermal_speed(surface.temperature, stage.molar_masses[ball.material])
-                    : length(relative);
-            const Vec3d change = direction * speed - relative;
-            return {change, spin, ball.mass * dot(change, normal)};
-        }
-    }
+    if (const std::optional<Vec3d> change = diffuse_change(stage, ball, contacts, surface, normal, relative))
+        return {*change, spin, ball.mass * dot(*change, normal)};
     const ImpactBody<double> body{1 / ball.mass, ball.radius, spin};
     return body.rebound(impact_impulse(relative, normal, law.restitution, law.friction, body), normal);
 }

@@ -67,12 +67,8 @@ struct PairSide {
         solve_supports(stage, ball, state, log);
     }
 
-    /// Hands a particle whose impacts have become too many over to the next solve. If it met an island, it meanwhile
-    /// heads for a place that will be free at the end of the stage.
-    void hand_to_solver(const Stage& stage, const PairSide& other, const Depenetrator& depenetrator) {
-        if (state.motion == MotionState::gone || in_island() ||
-            (state.collapse_impacts < tolerance::collapse_impacts && !state.jammed()))
-            return;
+    /// Hands it over to the next solve. Until then it keeps to its chord.
+    void join_island(const Stage& stage) {
         const Margins margins(stage, ball, state.position);
         state.velocity = velocity_after(stage, state, state.until - state.time);
         state.acceleration = state.spin_rate = {};
@@ -80,6 +76,15 @@ struct PairSide {
         state.sweep_radius = margins.sweep_radius(state.sweep_radius, margins.slack);
         state.motion = MotionState::in_island;
         state.joins_island = true;
+    }
+
+    /// Hands a particle whose impacts have become too many over to the next solve. If it met an island, it meanwhile
+    /// heads for a place that will be free at the end of the stage.
+    void hand_to_solver(const Stage& stage, const PairSide& other, const Depenetrator& depenetrator) {
+        if (state.motion == MotionState::gone || in_island() ||
+            (state.collapse_impacts < tolerance::collapse_impacts && !state.jammed()))
+            return;
+        join_island(stage);
         if (!other.in_island()) return;
         const Vec3d place = depenetrator.free_place(stage, ball, state, other.ball, other.state);
         state.chord_velocity = (place - state.position) / max(stage.duration - state.time, stage.duration / 8);

@@ -122,6 +122,9 @@ private:
 
     CAROM_HOST_DEVICE void consider(const TaggedNearest& near) {
         const SurfaceProperties& surface = stage_.surfaces[near.tag.collider];
+        // Only the contact solver can share a lasting load with a joint, so here a joint changes no velocity.
+        const bool yields = surface.joint != no_index;
+        if (yields && !in_island()) return;
         const ContactLaw& law = stage_.law(ball_.material, surface.material);
         const KinematicState placement = stage_.place(surface, near.surface_point(state_.position), state_.time);
         const Vec3d velocity =
@@ -134,7 +137,7 @@ private:
         if ((approach > slow || -approach > max(2 * slow, fall)) && !forced) return;
         stays_ |= forced || -approach <= slow;
 
-        constraints_[count_] = {near.normal, dot(velocity, near.normal), velocity, placement.spin, law};
+        constraints_[count_] = {near.normal, yields ? -infinity : dot(velocity, near.normal), velocity, placement.spin, law};
         contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
         if (stage_.moves(surface)) {
             const KinematicBody& body = stage_.kinematic_bodies[surface.body];

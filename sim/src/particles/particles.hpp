@@ -142,6 +142,28 @@ struct ParticlesView : Columns<Pointer> {
     [[nodiscard]] constexpr const ClumpShape& shape_at(std::size_t slot) const {
         return shapes[clumps[slot].id.value_or(0)];
     }
+    [[nodiscard]] std::uint32_t sphere_count(std::size_t slot) const {
+        return is_clump(slot) ? std::uint32_t(shape_at(slot).spheres.size()) : 1;
+    }
+    /// In the world. A ball is its only sphere.
+    [[nodiscard]] ClumpSphere sphere_at(std::size_t slot, std::size_t index) const {
+        if (!is_clump(slot)) return {position_at(slot), radius[slot]};
+        const auto& [orientation, scale, clump] = clumps[slot];
+        const ClumpSphere& sphere = shape_at(slot).spheres[index];
+        return {position_at(slot) + rotate(orientation, sphere.centre) * scale, sphere.radius * scale};
+    }
+    /// The radius that sets its tolerances: that of its smallest sphere.
+    [[nodiscard]] double size_at(std::size_t slot) const {
+        return is_clump(slot) ? shape_at(slot).smallest * clumps[slot].scale : radius[slot];
+    }
+    /// No sphere of it moves faster about its centre of mass.
+    [[nodiscard]] double arm_speed_at(std::size_t slot) const {
+        return is_clump(slot) ? length(spin_at(slot)) * shape_at(slot).longest_arm * clumps[slot].scale : 0;
+    }
+    /// Whether the contact solver takes it whatever its neighbours do. Nothing else lets colliders carry a clump.
+    [[nodiscard]] constexpr bool needs_solver(std::size_t slot) const {
+        return (status[slot] & status::in_island) != 0 || (is_clump(slot) && (status[slot] & status::supported) != 0);
+    }
 
     [[nodiscard]] static constexpr Vec3d get(const std::array<double*, 3>& column, std::size_t slot) {
         return {column[0][slot], column[1][slot], column[2][slot]};

@@ -27,7 +27,7 @@ public:
             return;
         }
         const Vec3d velocity = particles.velocity_at(slot_) - particles.velocity_at(other);
-        const double size = pair_size(particles.radius[slot_], particles.radius[other]);
+        const double size = pair_size(particles.size_at(slot_), particles.size_at(other));
         // A bullet is left to continuous collision detection, since it would tunnel through the solver's sub-steps.
         const bool is_bullet = length(velocity) * stage.duration > 2 * tolerance::shear * size;
         const bool touches = (particles.status[slot_] & (status::touching | status::placed)) == status::touching;
@@ -51,9 +51,9 @@ private:
 /// Sets `marks` to 1 for the ranks that may join. If few particles are in contact, only they and their neighbours may.
 void mark_candidates(const SolverContext& context, const Grid& grid, std::uint32_t* marks) {
     const ParticlesView& particles = context.particles;
-    const bool few = context.statistics.in_contact < particles.size / 2;
+    const bool collide = context.stage.particles_collide, few = collide && context.statistics.in_contact < particles.size / 2;
     context.workers.for_ranges(particles.size, 1 << 14, [&](std::size_t first, std::size_t end) {
-        std::fill(marks + first, marks + end, few ? 0 : 1);
+        std::fill(marks + first, marks + end, few || !collide ? 0 : 1);
     });
     context.workers.for_ranges(few ? particles.size : 0, ranks_at_once, [&](std::size_t first, std::size_t end) {
         std::vector<GridQuery>& queries = context.scratch().queries;
@@ -78,7 +78,11 @@ void test_candidates(const SolverContext& context, const Grid& grid, std::uint32
     queries.clear();
     for (auto rank = std::uint32_t(first); rank < end; ++rank) {
         const std::uint32_t slot = grid.items()[rank];
-        if (marks[rank] == 0 || (particles.status[slot] & status::in_island) != 0) continue;
+        if (particles.needs_solver(slot)) {
+            marks[rank] = 1;
+            continue;
+        }
+        if (marks[rank] == 0) continue;
         tests[queries.size()] = JoinTest(slot);
         ranks[queries.size()] = rank;
         queries.push_back({grid.sphere(rank), particles.radius[slot] == 0});
@@ -133,8 +137,11 @@ bool SolverBodies::select(const SolverContext& context) {
     none = starts.back();
     size = none + 1;
     // There is room for every body to move to another batch. Memory that is not touched costs nothing.
-    const std::size_t most = 2 * std::size_t{size},
-                      with_colliders = most + std::size_t{size} * (Manifold::capacity + 1);
+    std::size_t sphere_count = size;
+    for (std::size_t rank = 0; rank < particles.size && stage.has_clumps; ++rank)
+        sphere_count += std::size_t{body_at_rank[rank]} * particles.sphere_count(grid.items()[rank]);
+    const std::size_t most = 2 * std::size_t{size}, with_colliders = most + sphere_count * (Manifold::capacity + 1);
+    joints.assign(stage.joints.size(), {});
     states.reset(most);
     infos.reset(most);
     flags.reset(most);
@@ -175,6 +182,7 @@ void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) co
     scratch.tiles_touched.resize(size / SolverTile::size + 1);
     const std::uint32_t first = tile.first;
     std::uint32_t last = first;
+    if (!context.stage.particles_collide) scratch.queries.clear();
     grid.scan_in_batches(scratch.queries, grid.limits(), [&](const Overlaps& found) {
         pairs.make_room(found.count);
         std::uint32_t count = pairs.size, latest = last;
@@ -198,13 +206,13 @@ void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) co
     tile.watched.assign(pairs);
 }
 
-const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time) const {
+const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time, const PairSpheres* pair_spheres) const {
     BodyPairs& near = context.scratch().near;
     near.size = 0;
     near.make_room(pairs.size);
     pairs.make_room(0);
     with_simd(
-        [&](auto simd) { take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near); });
+        [&](auto simd) { take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near, pair_spheres); });
     return near;
 }
 

@@ -37,6 +37,50 @@ struct alignas(64) BodyHistory {
     float reach;
 };
 
+/// How a body turns, in a world with clumps. The first two quarters hold its `spin_response` as a symmetric matrix in the
+/// world's axes. A clump's radius is that of its bounding sphere.
+struct alignas(64) BodyRotation {
+    Vec3f diagonal{};
+    float per_radius = 0;              ///< 0 unless it is a clump.
+    alignas(16) Vec3f off_diagonal{};  ///< yz, xz and xy.
+    alignas(16) Vec3f turn{};          ///< The axis times the angle. It is to turning what `shift` is to moving.
+    float radius = 0;
+    Quaternion<float> turned{};  ///< In all the sub-steps so far.
+
+    [[nodiscard]] constexpr Mat3d response() const {
+        const Vec3d d = cast<double>(diagonal), o = cast<double>(off_diagonal);
+        return {{{{d.x, o.z, o.y}, {o.z, d.y, o.x}, {o.y, o.x, d.z}}}};
+    }
+};
+
+/// One sphere of a body, in a world with clumps. Offsets are from the body's centre at the start of the stage.
+struct alignas(16) SolverSphere {
+    Vec3f offset;
+    float reach;         ///< As in `SolverBody`.
+    Vec3f swept_offset;  ///< See `SearchMargins::sphere`.
+    float swept_radius;
+    double radius;
+};
+
+[[nodiscard]] constexpr std::uint32_t sphere_offset_of(std::uint32_t sphere) {
+    return sphere * (sizeof(SolverSphere) / sizeof(float));
+}
+[[nodiscard]] constexpr std::uint32_t sphere_at(std::uint32_t offset) { return offset / sphere_offset_of(1); }
+
+/// A joint as the iterations see it.
+struct SolverJoint {
+    std::uint32_t rank = no_index;    ///< Of a particle near it, if there is one.
+    std::uint32_t island = no_index;  ///< That of all those particles.
+    bool loaded = false, struck = false;  ///< As in `BodyFlags`.
+
+    FreeFall damped{};  ///< Over one sub-step.
+    double travel = 0, speed = 0;
+    double last_speed = 0;  ///< Before this sub-step, with its impacts so far.
+    double shift = 0;       ///< As in `SolverBody`.
+    double force = 0;       ///< Its own, in this sub-step.
+    double impulse = 0;     ///< Of all its contacts, in one sub-step.
+};
+
 /// A particle at the start of the stage, in one cache line. `Real` is a double or a register of them.
 template <typename Real>
 struct BodyStateOf {
@@ -99,12 +143,20 @@ inline void raise_flag(bool& flag) {
     if (!shared.load(std::memory_order_relaxed)) shared.store(true, std::memory_order_relaxed);
 }
 
+/// A sphere near a collider.
+struct NearCollider {
+    std::uint32_t body;
+    std::uint32_t sphere;  ///< Among the body's.
+    TaggedNearest nearest;
+};
+
 /// Memory that one thread reuses.
 struct alignas(128) SolverScratch {
     QueryBatch batch;
-    BodyPairs candidates, near;
+    BodyPairs candidates, near, near_spheres;
+    std::array<std::vector<std::uint32_t>, 2> facing;
     std::vector<GridQuery> queries;
-    std::vector<std::pair<std::uint32_t, TaggedNearest>> collider_contacts;  ///< Each with its body.
+    std::vector<NearCollider> collider_contacts;
     std::vector<std::uint64_t> groups_used;                                  ///< By body. All zero between tiles.
     std::vector<std::uint8_t> tiles_touched;                                 ///< Likewise, by tile.
 };
@@ -126,6 +178,8 @@ struct SolverContext {
     [[nodiscard]] EventBuffer& events() const { return event_buffers.mine(workers); }
 };
 
+struct PairSpheres;
+
 /// The particles that the solver takes in one stage, in the order of their cells and ids. Islands that need other
 /// sub-steps than the largest one are then moved to the end.
 struct SolverBodies {
@@ -143,6 +197,13 @@ struct SolverBodies {
     Buffer<Island> islands;           ///< Each under the index of its first body.
     Buffer<SolverBody> moving;        ///< The particles, and then the points of colliders.
     std::uint32_t moving_count = 0;
+    std::vector<SolverJoint> joints;
+
+    // Only in a world with clumps.
+    Buffer<BodyRotation> rotations;  ///< Beside `moving`.
+    Buffer<SolverSphere> spheres;
+    Buffer<std::uint32_t> first_sphere;  ///< Of each body, and then their count.
+    Buffer<float> sphere_reach;          ///< From each body's centre, around the swept spheres of all its spheres.
 
     /// Chooses the particles that lean on each other, or are about to, and loads them. Returns false if one of them
     /// belongs to a sleeping island, which must wake first.
@@ -151,6 +212,31 @@ struct SolverBodies {
     /// Whether the solver's result for a body is used. If not, it is left to the time-of-impact solver, which is exact.
     [[nodiscard]] bool moves(std::uint32_t body) const {
         return flags[body].loaded || (flags[body].struck && islands[island_of[body]].loaded);
+    }
+
+    [[nodiscard]] bool moves_joint(std::uint32_t joint) const {
+        return joints[joint].loaded || (joints[joint].struck && islands[joints[joint].island].loaded);
+    }
+
+    [[nodiscard]] std::span<const SolverSphere> spheres_of(std::uint32_t body) const {
+        return spheres.all().subspan(first_sphere[body], first_sphere[body + 1] - first_sphere[body]);
+    }
+
+    /// One of a body's spheres at the start of the stage, as if it were a ball with the body's mass.
+    [[nodiscard]] BodyState sphere_state(std::uint32_t body, std::uint32_t sphere) const {
+        const BodyState& state = states[body];
+        const Vec3f& offset = spheres[sphere].offset;
+        const Vec3f turning = cross(moving[body].rim, offset) * rotations[body].per_radius;
+        return {state.position + cast<double>(offset), spheres[sphere].radius, state.velocity + cast<double>(turning), state.mass};
+    }
+
+    /// The sphere with which a contact's first body touches, as it has turned by now. Its centre is relative to that
+    /// body's.
+    [[nodiscard]] ClumpSphere sphere_of(const SolverTile& tile, ContactLane place) const {
+        const double radius = states[body_at(tile.groups[place.group].a[place.lane])].radius;
+        const ArmGroup* arms = tile.arms_of(place.group);
+        if (arms == nullptr) return {{}, radius};
+        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius, spheres[sphere_at(arms->sphere_a[place.lane])].radius};
     }
 
     /// Calls `visit(body, slot)` for each of a tile's particles.
@@ -165,7 +251,7 @@ struct SolverBodies {
     void find_pairs(const SolverContext& context, SolverTile& tile) const;
 
     /// Takes out those `pairs` that may touch within `time`. The result lasts until this thread's next call.
-    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time) const;
+    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time, const PairSpheres* pair_spheres = nullptr) const;
 };
 
 }  // namespace carom::engine

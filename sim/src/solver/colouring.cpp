@@ -17,6 +17,7 @@ std::uint32_t add_groups(const SolverContext& context, SolverTile& tile, std::si
     tile.groups.resize(size);
     tile.may_strike.resize(size);
     tile.rolling.resize(context.has_rolling_friction ? size : 0);
+    tile.arms.resize(context.stage.has_clumps ? size : 0);
     return std::uint32_t(first);
 }
 
@@ -41,16 +42,41 @@ void shuffle(BodyPairs& pairs, BodyPairs& spare) {
     }
 }
 
+/// Every contact with a joint changes the speed that the next one sees. So they share a group only as long as their grains
+/// are light beside the joint. Returns how many they are. They come first in this thread's scratch memory.
+std::size_t colour_joint_contacts(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile) {
+    const Stage& stage = context.stage;
+    double coupling = infinity;
+    std::uint32_t group = 0, last_body = no_index;
+    for (const auto& [body, sphere, nearest] : context.scratch().collider_contacts) {
+        const SurfaceProperties& surface = stage.surfaces[nearest.tag.collider];
+        if (surface.joint == no_index) break;
+        const BodyState& state = bodies.states[body];
+        const JointAxis axis = stage.joint_axis(surface, nearest.surface_point(state.position), 0);
+        const double lever = length(axis.velocity_at(state.position)) + (axis.turns ? 2 * state.radius : 0);
+        const double own = state.mass * square(lever) * stage.joints[surface.joint].inverse_mass;
+        coupling += own;
+        if (std::exchange(last_body, body) == body || coupling > tuning::joint_coupling ||
+            tile.flags[group].size == ContactGroup::width)
+            group = add_groups(context, tile, 1), coupling = own;
+        tile.collider_contacts.push_back({take_lane(tile, group, offset_of(body), tile.static_body), nearest.tag});
+    }
+    return tile.collider_contacts.size();
+}
+
 }  // namespace
 
 /// The contacts go in turn to just enough groups, so that all fill evenly and the last contacts still find one.
 void colour_contacts(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile) {
     SolverScratch& scratch = context.scratch();
-    if (tile.near.size > 16 * (tile.end - tile.first)) shuffle(tile.near, scratch.near);
+    if (tile.near.size > 16 * (tile.end - tile.first)) {
+        shuffle(tile.near, scratch.near);
+        if (context.stage.has_clumps) shuffle(scratch.near_spheres, scratch.near);
+    }
     const std::size_t walls = scratch.collider_contacts.size(), count = walls + tile.near.size;
     const auto ends_of = [&](std::size_t index) {
         if (index >= walls) return std::pair(tile.near.a[index - walls], tile.near.b[index - walls]);
-        const std::uint32_t body = offset_of(scratch.collider_contacts[index].first);
+        const std::uint32_t body = offset_of(scratch.collider_contacts[index].body);
         return std::pair(body, body);
     };
 
@@ -64,7 +90,7 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
     tile.contacts = 0;
     add_groups(context, tile, 0);
 
-    for (std::size_t next = 0; next < count;) {
+    for (std::size_t next = colour_joint_contacts(context, bodies, tile); next < count;) {
         const std::size_t first = next;
         auto groups =
             unsigned(std::min<std::size_t>((count - next) * 33 / 32 / ContactGroup::width + 1, most_open_groups));
@@ -85,7 +111,12 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
             used[body_at(b)] |= std::uint64_t{1} << group;
             const ContactLane place = take_lane(tile, base + group, a, next < walls ? tile.static_body : b);
             open &= ~(std::uint64_t{place.lane + 1 == ContactGroup::width} << group);
-            if (next < walls) tile.collider_contacts.push_back({place, scratch.collider_contacts[next].second.tag});
+            if (next < walls) {
+                tile.collider_contacts.push_back({place, scratch.collider_contacts[next].nearest.tag});
+            } else if (ArmGroup* arms = tile.arms_of(place.group)) {
+                arms->sphere_a[place.lane] = scratch.near_spheres.a[next - walls];
+                arms->sphere_b[place.lane] = scratch.near_spheres.b[next - walls];
+            }
         }
         for (std::size_t index = first; index < next; ++index)
             used[body_at(ends_of(index).first)] = used[body_at(ends_of(index).second)] = 0;
@@ -103,7 +134,7 @@ ContactLane colour_pair(const SolverContext& context, SolverTile& tile, std::uin
         return clashes == 0;
     };
     auto group = std::uint32_t(tile.flags.size());
-    const std::uint32_t oldest = group - std::min(group, most_open_groups);
+    const std::uint32_t oldest = group - std::min(group - tile.joint_groups(), most_open_groups);
     while (group > oldest && !fits(group - 1)) --group;
     return take_lane(tile, group > oldest ? group - 1 : add_groups(context, tile, 1), a, b);
 }

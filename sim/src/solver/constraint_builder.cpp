@@ -1,6 +1,5 @@
 #include <atomic>
 
-#include "sim/src/contact/stage_ends.hpp"
 #include "sim/src/solver/pairs.hpp"
 #include "sim/src/solver/phases.hpp"
 
@@ -17,17 +16,6 @@ struct OneLaneOfGroup {
 /// Of a lane that changes nothing.
 constexpr ContactGeometry<double> idle_geometry{{1, 0, 0}, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0};
 
-/// Whether a point is on an edge that a ball does not touch, and that hardly rises above a nearer face. The faces that
-/// lead up to it have been dropped as seams, so its constraint would be a step in a smooth chute.
-bool is_low_edge(const TaggedNearest& point, const Manifold& near, double radius) {
-    if (point.curvature <= 0 || point.distance <= (1 + tolerance::slop) * radius) return false;
-    return std::ranges::any_of(near.begin(), &point, [&](const TaggedNearest& face) {
-        const double height = face.distance - point.distance * dot(point.normal, face.normal);
-        const double ahead = point.distance * length(cross(point.normal, face.normal));
-        return face.curvature <= 0 && height < tuning::low_edge_slope * ahead;
-    });
-}
-
 /// Fills in the constraints of one tile.
 class ConstraintBuilder {
 public:
@@ -40,8 +28,10 @@ public:
         tile_.deepest_overlap = 0;
         tile_.struck_until = 0;
         tile_.impulse_sums.clear();
+        tile_.joint_contacts.clear();
         tile_.static_body = add_body({});
-        find_collider_contacts(sweep_radii);
+        find_collider_contacts(context_, bodies_, tile_, sweep_radii);
+        if (stage_.has_clumps) find_sphere_pairs(context_, bodies_, tile_);
         colour_contacts(context_, bodies_, tile_);
 
         const PairSources sources{stage_,
@@ -53,21 +43,32 @@ public:
         for (std::uint32_t group = 0; group < tile_.flags.size(); ++group) {
             if (group + 1 < tile_.flags.size()) prefetch(&tile_.groups[group + 1]);
             GroupFlags& flags = tile_.flags[group];
-            tile_.may_strike[group] = with_simd([&](auto simd) {
-                return fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), flags);
-            });
+            if (stage_.has_clumps) {
+                for_lanes(flags.pairs, [&](unsigned lane) { fill_sphere_pair({group, lane}, true); });
+            } else if (flags.pairs != 0) {
+                tile_.may_strike[group] = with_simd([&](auto simd) {
+                    return fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), flags);
+                });
+            }
             for_lanes(flags.odd, [&](unsigned lane) { review_pair({group, lane}); });
             idle_spare_lanes(group);
         }
         for (std::size_t index = 0; index < tile_.collider_contacts.size(); ++index)
-            fill_collider_contact(tile_.collider_contacts[index], scratch_.collider_contacts[index].second);
+            fill_collider_contact(tile_.collider_contacts[index], scratch_.collider_contacts[index]);
+        if (!tile_.joint_contacts.empty() && tile_.touched.back() != tile_.last_of_batch && !tile_.is_small)
+            tile_.touched.push_back(tile_.last_of_batch);
     }
 
-    /// Adds a pair that has come near during the solve.
-    void add_pair(std::uint32_t a, std::uint32_t b) {
-        const ContactLane place = colour_pair(context_, tile_, a, b);
+    /// Adds one of the pairs that have come `near` during the solve.
+    void add_pair(const BodyPairs& near, std::uint32_t index) {
+        const ContactLane place = colour_pair(context_, tile_, near.a[index], near.b[index]);
         if (place.lane == 0) idle_spare_lanes(place.group);
-        a = body_at(a), b = body_at(b);
+        if (ArmGroup* arms = tile_.arms_of(place.group)) {
+            arms->sphere_a[place.lane] = scratch_.near_spheres.a[index];
+            arms->sphere_b[place.lane] = scratch_.near_spheres.b[index];
+            return fill_sphere_pair(place, false);
+        }
+        const std::uint32_t a = body_at(near.a[index]), b = body_at(near.b[index]);
         BodyState moved = bodies_.states[a];
         moved.position += cast<double>(bodies_.histories[a].travel - bodies_.histories[b].travel);
         fill(place, pair_geometry(stage_, moved, bodies_.states[b]), law_of(a, bodies_.infos[b].material), {});
@@ -79,6 +80,7 @@ private:
         const std::uint32_t index = std::atomic_ref(bodies_.moving_count).fetch_add(1, std::memory_order_relaxed);
         bodies_.moving[index] = body;
         bodies_.histories[index] = {body.velocity, body.rim, {}, 0, {}, 0};
+        if (stage_.has_clumps) bodies_.rotations[index] = {};
         return offset_of(index);
     }
 
@@ -86,76 +88,87 @@ private:
         return stage_.law(bodies_.infos[body].material, other);
     }
 
-    /// Distances from a body's centre.
-    struct ColliderSearch {
-        double range;   ///< How far off a collider may be that the body comes to touch.
-        double seen;    ///< All the moving colliders that come this near have been seen.
-        double travel;  ///< None of those goes further.
-    };
-
-    [[nodiscard]] ColliderSearch collider_search(const BodyState& state, const Margins& margins) const {
-        const double own = margins.radius + length(state.velocity) * stage_.duration;
-        const double seen = own + max(max(tuning::collider_margin * state.radius, step_fall_), margins.touch);
-        ColliderSearch search{seen, seen, 0};
-        visit_kinematic_bodies(stage_, {state.position, {}, seen}, 0, [&](const KinematicBody& body) {
-            if (!body.moves || body.senses) return;
-            search.travel = max(search.travel, body.travel);
-            if (body.travel < infinity)
-                search.range =
-                    max(search.range, own + min(body.travel, tuning::largest_collider_margin * state.radius));
-        });
-        return search;
-    }
-
-    void find_collider_contacts(double* sweep_radii) {
-        const ParticlesView& particles = context_.particles;
-        QueryBatch& batch = scratch_.batch;
-        std::array<Mask, SolverTile::size> masks;
-        std::array<ColliderSearch, SolverTile::size> searches;
-        const std::span balls = batch.reset(tile_.end - tile_.first);
-        for (std::uint32_t index = 0; index < balls.size(); ++index) {
-            const BodyState& state = bodies_.states[tile_.first + index];
-            const BodyInfo& info = bodies_.infos[tile_.first + index];
-            searches[index] = collider_search(state, Margins(stage_, {.radius = state.radius}, state.position));
-            balls[index] = ball_around(stage_, state.position, searches[index].range);
-            masks[index] = info.mask;
-            context_.cache.prefetch_range(info.contacts.first);
-            prefetch(&context_.partners[info.contacts.first]);
-        }
-        batch.find_near(stage_, masks);
-
-        bodies_.for_each(tile_, [&](std::uint32_t body, std::uint32_t slot) {
-            prefetch(&particles.supports[batch.is_alone(body - tile_.first) ? 0 : slot]);
-        });
-        scratch_.collider_contacts.clear();
-        bodies_.for_each(tile_, [&](std::uint32_t body, std::uint32_t slot) {
-            const std::uint32_t index = body - tile_.first;
-            const BodyState& state = bodies_.states[body];
-            const Margins margins(stage_, {.radius = state.radius}, state.position);
-            auto [nearest, seen, travel] = searches[index];
-            if (!batch.is_alone(index) || (particles.status[slot] & status::supported) != 0) {
-                bodies_.flags[body].near_collider = true;
-                const Manifold near = batch.near(stage_, index, margins.slack, masks[index]);
-                end_lost_supports(stage_, particles.ball_at(slot), state.position, near, particles.supports[slot],
-                                  context_.events());
-                for (const TaggedNearest& surface : near) {
-                    if (!is_low_edge(surface, near, state.radius))
-                        scratch_.collider_contacts.emplace_back(body, surface);
-                }
-                if (near.count > 0) nearest = near.items[0].distance;
-            }
-            sweep_radii[slot] = margins.sweep_radius(nearest, max(tuning::collider_sink * state.radius, margins.slack));
-            if (!batch.is_near_absorber(index))
-                bodies_.outcomes[body].clearance =
-                    float(min(nearest - travel, seen) - sweep_radii[slot] - margins.touch);
-        });
-    }
-
     void idle_spare_lanes(std::uint32_t group) {
         for (unsigned lane = tile_.flags[group].size; lane < ContactGroup::width; ++lane) {
             tile_.groups[group].a[lane] = tile_.groups[group].b[lane] = tile_.static_body;
             fill({group, lane}, idle_geometry, {}, {});
+            if (ArmGroup* arms = tile_.arms_of(group)) put_arms(*arms, lane, {}, {});
         }
+    }
+
+    /// One side of a contact in a world with clumps. See `ArmGroup`.
+    struct Arm {
+        Vec3f arm{};
+        float radius = 1;
+    };
+
+    static void put_arms(ArmGroup& arms, unsigned lane, const Arm& a, const Arm& b) {
+        for (int axis = 0; axis < 3; ++axis) arms.arm_a[axis][lane] = a.arm[axis], arms.arm_b[axis][lane] = b.arm[axis];
+        arms.radius_a[lane] = a.radius, arms.radius_b[lane] = b.radius;
+        arms.mobility[lane] = arms.sliding_mobility[lane] = 1;
+    }
+
+    /// Of a sphere that is at some `offset` from its body's centre.
+    [[nodiscard]] Arm arm_of(std::uint32_t body, const Vec3f& offset, double radius) const {
+        const float per_radius = bodies_.rotations[body].per_radius;
+        return per_radius > 0 ? Arm{offset * per_radius, float(radius) * per_radius} : Arm{};
+    }
+
+    /// Gives a pair of spheres its constraint: from the cache `at_start`, and otherwise where they have come to.
+    void fill_sphere_pair(ContactLane place, bool at_start) {
+        const ContactGroup& group = tile_.groups[place.group];
+        ArmGroup& arms = tile_.arms[place.group];
+        const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
+        const std::uint32_t sphere_a = sphere_at(arms.sphere_a[place.lane]), sphere_b = sphere_at(arms.sphere_b[place.lane]);
+        const auto side = [&](std::uint32_t body, std::uint32_t sphere) {
+            BodyState state = bodies_.sphere_state(body, sphere);
+            Vec3f offset = bodies_.spheres[sphere].offset;
+            if (!at_start) {
+                offset = rotate(bodies_.rotations[body].turned, offset);
+                state.position = bodies_.states[body].position + cast<double>(bodies_.histories[body].travel + offset);
+            }
+            return std::pair(state, arm_of(body, offset, state.radius));
+        };
+        const auto [one, arm_a] = side(a, sphere_a);
+        const auto [two, arm_b] = side(b, sphere_b);
+        ContactGeometry contact = pair_geometry(stage_, one, two);
+        contact.response_a = bodies_.moving[a].response, contact.response_b = bodies_.moving[b].response;
+        contact.lever_a *= arm_a.radius, contact.lever_b *= arm_b.radius;
+        const CachedContact cached =
+            at_start ? take_cached_pair(place, a, sphere_a - bodies_.first_sphere[a], b, sphere_b - bodies_.first_sphere[b]) : CachedContact{};
+        fill(place, contact, law_of(a, bodies_.infos[b].material), cached);
+        put_arms(arms, place.lane, arm_a, arm_b);
+        if (!at_start) return;
+
+        const LaneSet lane = 1U << place.lane;
+        GroupFlags& flags = tile_.flags[place.group];
+        const double approach = dot(two.velocity - one.velocity, contact.normal) * tuning::strike_margin;
+        if (approach <= group.rest_speed[place.lane] || contact.gap >= approach * sub_step_) tile_.may_strike[place.group] &= ~lane;
+        if (contact.gap < -tolerance::slop * contact.size) {
+            flags.initial |= cached.initial ? lane : 0;
+            flags.odd |= cached.initial || (flags.is_cached & lane) == 0 ? lane : 0;
+        }
+    }
+
+    /// Looks a pair of spheres up in the cache, and returns their contact as if the first body owned it.
+    [[nodiscard]] CachedContact take_cached_pair(ContactLane place, std::uint32_t a, std::uint32_t sphere_a, std::uint32_t b,
+                                                 std::uint32_t sphere_b) {
+        for (const float sign : {1.0F, -1.0F}) {
+            const ContactRange range = bodies_.infos[a].contacts;
+            for (std::uint32_t index = range.first; index < range.first + range.count; ++index) {
+                if (context_.partners[index] != bodies_.infos[b].id) continue;
+                CachedContact cached = context_.cache.contacts[index];
+                if (cached.sphere != sphere_a || cached.other_sphere != sphere_b) continue;
+                GroupFlags& flags = tile_.flags[place.group];
+                flags.cached[place.lane] = index;
+                flags.is_cached |= 1U << place.lane;
+                flags.lasted |= LaneSet(cached.lasting) << place.lane;
+                cached.tangent_force *= sign, cached.rolling_force *= sign;
+                return cached;
+            }
+            std::swap(a, b), std::swap(sphere_a, sphere_b);
+        }
+        return {};
     }
 
     [[nodiscard]] bool is_placed(std::uint32_t body) const {
@@ -173,55 +186,97 @@ private:
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
         if ((tile_.flags[place.group].initial >> place.lane & 1) != 0 || is_placed(a) || is_placed(b))
             mark_initial(place);
-        if (!pair_geometry(stage_, bodies_.states[a], bodies_.states[b]).coincides()) return;
+        if (length_squared(vector_at(group.normal, place.lane)) > 1 - 1e-5F) return;  // Their centres are apart.
         const Vec3d normal = parting_direction(stage_, bodies_.infos[a].id, bodies_.infos[b].id);
         for (int axis = 0; axis < 3; ++axis) group.normal[axis][place.lane] = float(normal[axis]);
     }
 
     /// A collider's triangles come and go, so its cached contact is known by its normal. Each is given out once.
-    [[nodiscard]] const CachedContact* take_cached(std::uint32_t body, const TaggedNearest& wall) {
+    [[nodiscard]] const CachedContact* take_cached(const NearCollider& near) {
+        const auto& [body, sphere, wall] = near;
         if (std::exchange(taken_by_, body) != body) taken_.clear();
         const CachedContact* best = nullptr;
         double likeness = tuning::same_normal;
         for (const CachedContact& cached : context_.cache.of(bodies_.infos[body].contacts)) {
             const double alike = dot(cast<double>(cached.normal), wall.normal);
-            if (!cached.pair && cached.other == wall.tag.collider && alike > likeness &&
+            if (!cached.pair && cached.other == wall.tag.collider && cached.sphere == sphere && alike > likeness &&
                 std::ranges::count(taken_, &cached) == 0)
                 best = &cached, likeness = alike;
         }
         return taken_.emplace_back(best);
     }
 
-    /// Makes the touched point of a moving collider or a belt the second body of a contact. Returns its velocity.
-    Vec3d add_moving_point(ContactLane place, const BodyState& state, const TaggedNearest& wall) {
-        const SurfaceProperties& surface = stage_.surfaces[wall.tag.collider];
-        if (!stage_.moves(surface) && surface.belt == no_index) return {};
-        const Vec3d point = wall.surface_point(state.position);
-        const KinematicBody* body = stage_.moves(surface) ? &stage_.body_at(surface, point, 0) : nullptr;
-        if (std::exchange(placed_body_, body) != body) {
-            placements_ = {};
-            if (body != nullptr) placements_ = {stage_.place(*body, 0), stage_.place(*body, stage_.duration)};
-        }
+    /// How the point of a collider that a ball touches moves through the stage, apart from a belt's running.
+    struct PointMotion {
+        Vec3d velocity{}, rim{};
+    };
+
+    [[nodiscard]] PointMotion motion_of(const SurfaceProperties& surface, const Vec3d& point, double radius) {
+        if (!stage_.moves(surface)) return {};
+        const KinematicBody* body = &stage_.body_at(surface, point, 0);
+        if (std::exchange(placed_body_, body) != body)
+            placements_ = {stage_.place(*body, 0), stage_.place(*body, stage_.duration)};
         const auto& [start, end] = placements_;
-        const Vec3d carried = (end.to_world(start.to_body(point)) - point) / stage_.duration;
-        // The solver adds a rim's velocity to its body's, so that is taken off here.
-        const Vec3d rim = (start.spin + end.spin) * (state.radius / 2);
-        const Vec3d velocity = carried + stage_.belt_velocity(surface, wall.normal) + cross(wall.normal, rim);
-        tile_.groups[place.group].b[place.lane] =
-            add_body({cast<float>(velocity), 0, cast<float>(rim), cast<float>(carried * sub_step_), {}});
-        bodies_.flags[body_at(tile_.groups[place.group].a[place.lane])].driven = true;
-        return carried;
+        return {(end.to_world(start.to_body(point)) - point) / stage_.duration, (start.spin + end.spin) * (radius / 2)};
     }
 
-    void fill_collider_contact(const SolverTile::ColliderContact& link, const TaggedNearest& wall) {
-        const std::uint32_t body = body_at(tile_.groups[link.place.group].a[link.place.lane]);
-        const BodyState& state = bodies_.states[body];
+    /// Makes the touched point of a moving collider, a belt or a joint the second body of a contact.
+    void add_moving_point(ContactLane place, const SurfaceProperties& surface, const Vec3d& normal, const PointMotion& motion) {
+        // The solver adds a rim's velocity to its body's, so that is taken off here.
+        const Vec3d velocity = motion.velocity + stage_.belt_velocity(surface, normal) + cross(normal, motion.rim);
+        tile_.groups[place.group].b[place.lane] =
+            add_body({cast<float>(velocity), 0, cast<float>(motion.rim), cast<float>(motion.velocity * sub_step_), {}});
+        bodies_.flags[body_at(tile_.groups[place.group].a[place.lane])].driven = true;
+    }
+
+    /// Lists a contact with a joint, and gives the joint its share of the contact's mass.
+    const SolverTile::JointContact& add_joint_contact(ContactLane place, const SurfaceProperties& surface, const Vec3d& point,
+                                                      PointMotion motion, ContactGeometry<double>& contact) {
+        const StageJoint& joint = stage_.joints[surface.joint];
+        const JointAxis axis = stage_.joint_axis(surface, point, 0);
+        const Vec3d direction = axis.velocity_at(point), rim = axis.spin() * contact.size;
+        const double speed = (joint.pose.end - joint.pose.start) / stage_.duration;
+        motion = joint.driven ? PointMotion{motion.velocity - direction * speed, motion.rim - rim * speed} : PointMotion{};
+        contact.mass_ratio_a = 1 / (1 + contact.mass * joint.inverse_mass * square(dot(direction, contact.normal)));
+        contact.mass *= contact.mass_ratio_a;
+        return tile_.joint_contacts.emplace_back(SolverTile::JointContact{
+            place, surface.joint, direction, rim, cast<float>(motion.velocity + stage_.belt_velocity(surface, contact.normal)),
+            cast<float>(motion.rim), cast<float>(motion.velocity * sub_step_), contact.mass});
+    }
+
+    /// Friction moves a joint too. That counts twice, since it is solved from the same speed as the normal impulse.
+    void add_joint_mobility(const SolverTile::JointContact& link, const ContactGeometry<double>& contact) {
+        const auto [group, lane] = link.place;
+        const double share = contact.mass * stage_.joints[link.joint].inverse_mass;
+        const double sliding = contact.mass_ratio_a + 2 * share * length_squared(reject(link.direction, contact.normal));
+        tile_.groups[group].tangent_mass[lane] = float(1 / (sliding + contact.mass_ratio_a * contact.response_a));
+        if (ArmGroup* arms = tile_.arms_of(group)) arms->sliding_mobility[lane] = float(sliding);
+        if (RollingGroup* rolling = tile_.rolling_of(group))
+            rolling->rolling_mass[lane] /= float(1 + rolling->rolling_mass[lane] * 2 * share * length_squared(link.rim));
+    }
+
+    void fill_collider_contact(const SolverTile::ColliderContact& link, const NearCollider& near) {
+        const auto& [body, sphere, wall] = near;
+        const std::uint32_t index = stage_.has_clumps ? bodies_.first_sphere[body] + sphere : 0;
+        const BodyState state = stage_.has_clumps ? bodies_.sphere_state(body, index) : bodies_.states[body];
         const SurfaceProperties& surface = stage_.surfaces[wall.tag.collider];
-        const ContactGeometry contact =
-            collider_geometry(stage_, state, wall, add_moving_point(link.place, state, wall));
-        const ContactLaw& law = law_of(body, surface.material);
-        const CachedContact* cached = take_cached(body, wall);
-        fill(link.place, contact, law, cached != nullptr ? *cached : CachedContact{});
+        const Vec3d point = wall.surface_point(state.position);
+        const PointMotion motion = motion_of(surface, point, state.radius);
+        if (stage_.moves(surface) || surface.belt != no_index || surface.joint != no_index)
+            add_moving_point(link.place, surface, wall.normal, motion);
+
+        ContactGeometry contact = collider_geometry(stage_, state, wall, motion.velocity);
+        if (ArmGroup* arms = tile_.arms_of(link.place.group)) {
+            const Arm arm = arm_of(body, bodies_.spheres[index].offset, state.radius);
+            put_arms(*arms, link.place.lane, arm, {});
+            arms->sphere_a[link.place.lane] = sphere_offset_of(index);
+            contact.response_a = bodies_.moving[body].response, contact.lever_a = arm.radius;
+        }
+        const SolverTile::JointContact* joint =
+            surface.joint != no_index ? &add_joint_contact(link.place, surface, point, motion, contact) : nullptr;
+        const CachedContact* cached = take_cached(near);
+        fill(link.place, contact, law_of(body, surface.material), cached != nullptr ? *cached : CachedContact{});
+        if (joint != nullptr) add_joint_mobility(*joint, contact);
         if (contact.gap < -tolerance::slop * contact.size && (cached != nullptr ? cached->initial : is_placed(body))) {
             mark_initial(link.place);
         } else if (cached == nullptr && surface.sticking > 0 &&
@@ -246,7 +301,7 @@ private:
     SolverBodies& bodies_;
     SolverTile& tile_;
     SolverScratch& scratch_;
-    double sub_step_ = stage_.duration / tile_.sub_steps, step_fall_ = length(stage_.gravity) * square(stage_.duration);
+    double sub_step_ = stage_.duration / tile_.sub_steps;
     std::uint32_t taken_by_ = no_index;
     std::vector<const CachedContact*> taken_;  ///< By that body.
     const KinematicBody* placed_body_ = nullptr;
@@ -261,10 +316,12 @@ void build_constraints(const SolverContext& context, SolverBodies& bodies, Solve
 }
 
 void add_near_pairs(const SolverContext& context, SolverBodies& bodies, SolverTile& tile) {
-    const BodyPairs& near = bodies.take_near(context, tile.watched, 0);
+    const BodyPairs& near = context.stage.has_clumps
+                                ? take_near_spheres(context, bodies, tile, 0, 2 * context.stage.duration / tile.sub_steps)
+                                : bodies.take_near(context, tile.watched, 0);
     if (near.size == 0) return;
     ConstraintBuilder builder(context, bodies, tile);
-    for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near.a[pair], near.b[pair]);
+    for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near, pair);
 }
 
 }  // namespace carom::engine

@@ -11,6 +11,8 @@ namespace {
 
 // The flags of a `SavedContact`. One with `is_island` holds a particle's `IslandState`, and comes before its contacts.
 constexpr std::uint32_t is_pair = 1, is_lasting = 2, is_support = 4, is_island = 8, is_initial = 16;
+// The spheres of clumps follow them.
+constexpr unsigned sphere_shift = 8, other_sphere_shift = sphere_shift + sphere_bits, sphere_mask = (1U << sphere_bits) - 1;
 
 bool in_sleeping_island(const ParticlesView& particles, std::size_t slot) {
     return particles.island[slot].sleeping_island != no_index;
@@ -79,13 +81,14 @@ bool ContactCache::wake_islands(const ParticlesView& particles) {
 
 std::vector<Load> ContactCache::resting_loads(const Stage& stage, const ParticlesView& particles,
                                               std::size_t slot) const {
-    const Ball ball = particles.ball_at(slot);
-    const Vec3d position = particles.position_at(slot);
-    const Margins margins(stage, ball, position);
-    const double scale = stage.duration / ball.mass;
+    const double scale = stage.duration / particles.mass[slot];
     std::vector<Load> loads;
     for (const CachedContact& cached : of(particles, slot)) {
         if (cached.pair || !stage.surfaces[cached.other].measures_load) continue;
+        const auto [position, radius] = sphere_of(particles, slot, cached);
+        Ball ball = particles.ball_at(slot);
+        ball.radius = radius;
+        const Margins margins(stage, ball, position);
         // The cache knows a collider's contact by its normal, and a map needs its triangle.
         const Vec3d normal = normalized(cast<double>(cached.normal));
         Tag tag{cached.other};
@@ -124,8 +127,8 @@ void ContactCache::save(const ParticlesView& particles, std::size_t slot, std::v
     for (const ColliderId collider : particles.supports[slot].colliders) {
         if (collider != no_index) saved.push_back({id, collider, is_support, {}});
     }
-    for (const auto& [other, pair, lasting, initial, n, force, t, r] : of(particles, slot)) {
-        const std::uint32_t flags = (pair ? is_pair : 0) | (lasting ? is_lasting : 0) | (initial ? is_initial : 0);
+    for (const auto& [other, pair, lasting, initial, sphere, other_sphere, n, force, t, r] : of(particles, slot)) {
+        const std::uint32_t flags = (pair ? is_pair : 0) | (lasting ? is_lasting : 0) | (initial ? is_initial : 0) | std::uint32_t{sphere} << sphere_shift | std::uint32_t{other_sphere} << other_sphere_shift;
         if (other != no_index)
             saved.push_back({id, other, flags, {n.x, n.y, n.z, force, t.x, t.y, t.z, r.x, r.y, r.z}});
     }
@@ -156,6 +159,7 @@ void ContactCache::load(const ParticlesView& particles, std::size_t slot, const 
                         has(is_pair),
                         has(is_lasting),
                         has(is_initial),
+saved.flags >> sphere_shift & sphere_mask, saved.flags >> other_sphere_shift & sphere_mask,
                         {m[0], m[1], m[2]},
                         m[3],
                         {m[4], m[5], m[6]},

@@ -13,9 +13,6 @@ struct ContactGeometry {
     Real gap, curvature, size;
     Real mass_ratio_a, mass_ratio_b, mass;
     Real response_a, response_b, lever_a, lever_b;
-
-    /// Whether a pair's centres are too near to give a direction, which leaves the normal short of unit length.
-    [[nodiscard]] auto coincides() const { return length_squared(normal) < 1 - 1e-9; }
 };
 
 template <typename Real>

@@ -23,7 +23,7 @@ bool ContactSolver::select(const Stage& stage, const ParticlesView& particles, c
     tiles_.clear();
     has_sleepers_ = statistics.asleep > 0;
     most_sleep_ = statistics.asleep > particles.size / 2;
-    if (statistics.in_contact == 0 && cache.contacts.empty()) return true;
+    if (particles.size == 0 || (statistics.in_contact == 0 && cache.contacts.empty())) return true;
 
     scratches_.resize(workers.count());
     const bool rolls = std::ranges::any_of(stage.laws, [](const ContactLaw& law) { return law.rolling_friction > 0; });
@@ -38,6 +38,10 @@ double ContactSolver::longest_stage() const {
         Extremes part;
         for (const BodyState& state : bodies_.states.all().subspan(first, end - first))
             part.include(state.radius, state.velocity);
+        for (std::size_t body = first; body < end && context_->stage.has_clumps; ++body) {
+            const std::uint32_t slot = bodies_.infos[body].slot;
+            if (context_->particles.is_clump(slot)) part.include_clump(context_->particles, slot);
+        }
         return part;
     };
     return reduce_ranges<Extremes>(bodies_.none, context_->workers, part_of)
@@ -52,9 +56,12 @@ void ContactSolver::find_contacts() {
     are_clear_.reset(particles.size);
     sweep_radii_.reset(particles.size + group_size);
     for (Buffer<double>& column : chord_velocities_) column.reset(particles.size + group_size);
+    if (context_->stage.has_clumps) orientations_.reset(particles.size);
     if (has_sleepers_) std::fill_n(sweep_radii_.data(), particles.size, 0.0);
 
     find_islands(*context_, bodies_, tiles_);
+    if (context_->stage.has_clumps) load_clumps(*context_, bodies_, tiles_.all());
+    if (!bodies_.joints.empty()) attach_joints(bodies_, tiles_.all());
     list_partners(*context_);
     for_tiles([&](SolverTile& tile) { build_constraints(*context_, bodies_, tile, motion()); });
 }
@@ -77,6 +84,14 @@ bool ContactSolver::has_missed_contacts() {
         if (has_missed_contact(*context_, bodies_, tile)) missed.store(true, std::memory_order_relaxed);
     });
     return missed;
+}
+
+std::vector<std::optional<JointMotion>> ContactSolver::joint_motions() const {
+    std::vector<std::optional<JointMotion>> motions(context_ ? bodies_.joints.size() : 0);
+    for (std::uint32_t joint = 0; joint < motions.size(); ++joint) {
+        if (bodies_.moves_joint(joint)) motions[joint] = {bodies_.joints[joint].travel, bodies_.joints[joint].speed};
+    }
+    return motions;
 }
 
 void ContactSolver::commit() {
@@ -103,7 +118,7 @@ SolvedMotion ContactSolver::motion() const {
             statuses_.data(),
             {x.data(), y.data(), z.data()},
             sweep_radii_.data(),
-            are_clear_.data()};
+            are_clear_.data(), orientations_.data()};
 }
 
 void ContactSolver::finish() {

@@ -30,6 +30,9 @@ public:
     /// Whether grains were thrown so far that they met others unseen. The stage is then too long.
     [[nodiscard]] bool has_missed_contacts();
 
+    /// For each joint, its motion at the end of the stage if the solver has moved it. It may be empty if there is none.
+    [[nodiscard]] std::vector<std::optional<JointMotion>> joint_motions() const;
+
     /// Logs the contacts that begin and end, refills the cache, and stores the final velocities.
     void commit();
 
@@ -60,6 +63,7 @@ private:
     std::array<Buffer<double>, 3> chord_velocities_;
     Buffer<double> sweep_radii_;
     Buffer<bool> are_clear_;
+    Buffer<Quatd> orientations_;
 };
 
 }  // namespace carom::engine

@@ -16,6 +16,8 @@ Vec3d ContactSolver::free_place(const Stage& stage, const Ball& ball, const Part
     const auto add_body = [&](std::uint32_t /*query*/, std::uint32_t rank) {
         const std::uint32_t body = bodies_.body_at_rank[rank];
         if ((bodies_.infos[body].mask & ball.mask) == 0 || bodies_.infos[body].slot == pusher.slot) return;
+        // A clump does not fill its bounding sphere. If the particle runs into it, the stage is cut.
+        if (context_->particles.is_clump(bodies_.infos[body].slot)) return;
         const Vec3d end = image_of(bodies_.states[body].position + cast<double>(bodies_.histories[body].travel));
         // The solver has kept a body's own place free.
         if (bodies_.infos[body].slot == ball.slot) {

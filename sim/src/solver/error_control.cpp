@@ -75,6 +75,10 @@ void measure_errors(const SolverContext& context, SolverBodies& bodies, SolverTi
     tile.strays.clear();
     bodies.for_each(tile, [&](std::uint32_t body, std::uint32_t /*slot*/) {
         needed = max(needed, bodies.outcomes[body].urgent_rate);
+        if (context.stage.has_clumps) {
+            if (bodies.states[body].radius > 0 && has_stray_sphere(bodies, body)) tile.strays.push_back(body);
+            return;
+        }
         // Its history is in cache, and mostly shows that it has not gone far enough to stray.
         const BodyHistory& history = bodies.histories[body];
         if (length_squared(history.travel) > square(history.reach * float(0.9 * tuning::watch_margin)) &&
@@ -90,11 +94,16 @@ bool has_missed_contact(const SolverContext& context, const SolverBodies& bodies
     const auto end_of = [&](std::uint32_t body) {
         return bodies.states[body].position + cast<double>(bodies.histories[body].travel);
     };
+    if (has_stray_joint(stage, bodies, tile)) return true;
+    if (stage.has_clumps) {
+        return std::ranges::any_of(tile.strays, [&](std::uint32_t body) { return bodies.moves(body) && has_missed_sphere(context, bodies, body); });
+    }
     bool missed = false;
     for (const std::uint32_t body : tile.strays) {
         const BodyState& own = bodies.states[body];
         if (!bodies.moves(body) || own.radius == 0) continue;
         if (strays(stage, bodies, body, tolerance::shear)) return true;
+        if (!stage.particles_collide) continue;
         const BoundingSphere watched = margins.sphere(stage, own.position, own.velocity, own.radius);
         const GridQuery query{bodies.grid.convert({end_of(body), own.radius})};
         bodies.grid.scan({&query, 1}, bodies.grid.limits(), [&](std::uint32_t /*query*/, std::uint32_t rank) {

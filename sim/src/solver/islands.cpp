@@ -37,13 +37,16 @@ public:
 
     void join(const BodyPairs& pairs) const {
         for (std::uint32_t pair = 0; pair < pairs.size; ++pair) {
-            std::uint32_t a = body_at(pairs.a[pair]), b = body_at(pairs.b[pair]);
-            if (parent(parent(a)) == parent(parent(b))) continue;
-            while ((a = root(a)) != (b = root(b))) {
-                if (b < a) std::swap(a, b);
-                std::uint32_t expected = b;
-                if (std::atomic_ref(parents_[b]).compare_exchange_strong(expected, a, std::memory_order_relaxed)) break;
-            }
+            const std::uint32_t a = body_at(pairs.a[pair]), b = body_at(pairs.b[pair]);
+            if (parent(parent(a)) != parent(parent(b))) join(a, b);
+        }
+    }
+
+    void join(std::uint32_t a, std::uint32_t b) const {
+        while ((a = root(a)) != (b = root(b))) {
+            if (b < a) std::swap(a, b);
+            std::uint32_t expected = b;
+            if (std::atomic_ref(parents_[b]).compare_exchange_strong(expected, a, std::memory_order_relaxed)) break;
         }
     }
 
@@ -84,10 +87,12 @@ void measure_islands(const SolverContext& context, SolverBodies& bodies, const S
         ++part.size;
         const BodyState &state = bodies.states[body], &first = bodies.states[own];
         const auto depth = float(dot(state.position - first.position, down)), mass = float(state.mass / first.mass);
-        const std::array values{context.particles.island[bodies.infos[body].slot].sub_step_rate,
+        const std::uint32_t slot = bodies.infos[body].slot;
+        const double size = context.particles.is_clump(slot) ? context.particles.size_at(slot) : state.radius;
+        const std::array values{context.particles.island[slot].sub_step_rate,
                                 -depth,
                                 depth,
-                                state.radius > 0 ? 1 / float(state.radius) : 0,
+                                size > 0 ? 1 / float(size) : 0,
                                 mass,
                                 1 / mass,
                                 mass * float(length_squared(state.velocity))};
@@ -95,6 +100,34 @@ void measure_islands(const SolverContext& context, SolverBodies& bodies, const S
             part.greatest[which] = max(part.greatest[which], values[which]);
     }
     add_to_island(bodies.islands[root], part);
+}
+
+/// Makes one island of each joint and all the bodies near it.
+void join_joints(const SolverContext& context, SolverBodies& bodies, std::span<const SolverTile> tiles) {
+    std::vector<std::vector<NearJoint>> lists(tiles.size());
+    context.workers.for_each(tiles.size(), [&](std::size_t tile) { lists[tile] = find_near_joints(context, bodies, tiles[tile]); });
+    const Forest forest(bodies.island_of.data());
+    std::vector<NearJoint> all;
+    for (const std::vector<NearJoint>& list : lists) all.insert(all.end(), list.begin(), list.end());
+    for (const NearJoint& near : all) {
+        std::uint32_t& rank = bodies.joints[near.joint].rank;
+        if (rank == no_index) rank = bodies.infos[near.body].rank;
+        forest.join(near.body, bodies.body_at_rank[rank]);
+    }
+    // A hinge is lightest for the body that is furthest from its axis.
+    std::vector<NearJoint> lightest(bodies.joints.size(), {0, no_index, infinity, 0});
+    for (const NearJoint& near : all) {
+        if (near.mass < lightest[near.joint].mass) lightest[near.joint] = near;
+    }
+    for (const NearJoint& near : lightest) {
+        if (near.body == no_index) continue;
+        const std::uint32_t root = forest.root(near.body);
+        const auto mass = float(clamp(near.mass / bodies.states[root].mass, 1e-15, 1e15));
+        Island part;
+        part.greatest[Island::mass] = mass, part.greatest[Island::per_mass] = 1 / mass;
+        part.greatest[Island::energy] = mass * float(square(near.speed));
+        add_to_island(bodies.islands[root], part);
+    }
 }
 
 /// It goes by octaves, and does not fall while a load holds the sub-steps short.
@@ -222,6 +255,7 @@ void find_islands(const SolverContext& context, SolverBodies& bodies, SolverTile
             if (forest.is_root(body)) bodies.islands[body] = {};
         }
     });
+    if (!bodies.joints.empty()) join_joints(context, bodies, tiles.all());
     workers.for_each(tiles.size(), [&](std::size_t tile) { measure_islands(context, bodies, tiles[tile]); });
 
     // The batch of the largest island stays in its place, which spares a pile any copying. Any sample will find that.

@@ -80,19 +80,43 @@ private:
     void integrate_tile(Integration what, const SolverTile& tile) const {
         const std::span histories = bodies_.histories.all().subspan(tile.first, tile.end - tile.first);
         with_simd([&](auto simd) { integrate_bodies<simd()>(what, step_, &bodies_.moving[tile.first], histories); });
+        if (context_.stage.has_clumps && what != Integration::first_velocities) {
+            with_simd([&](auto simd) {
+                rotate_bodies<simd()>(what, step_, bodies_.moving.data(), bodies_.histories.data(), bodies_.rotations.data(),
+                                      tile.first, tile.end);
+            });
+        }
+        if (!tile.joints.empty()) integrate_joints(what, context_.stage, bodies_, tile);
     }
 
     void solve(Pass pass, const SubStep& step, SolverTile& tile) const {
         const double allowed =
             tile.is_small ? 0 : tile.contacts * (pass == Pass::relax ? tuning::unconverged_fraction : 1);
         for (unsigned iteration = 1; iteration <= tuning::most_iterations; ++iteration) {
-            const unsigned unconverged = with_simd([&](auto simd) {
-                return solve_contacts<simd()>(pass, step, tile.groups.all(), tile.rolling.all(), tile.may_strike.data(),
-                                              bodies_.moving.data());
-            });
+            unsigned unconverged = solve_joint_groups(pass, step, tile);
+            unconverged += solve_groups(pass, step, tile.range(tile.joint_groups(), tile.groups.size()));
             if (unconverged <= allowed * iteration) return;
             if (pass == Pass::relax) pass = Pass::again;
         }
+    }
+
+    [[nodiscard]] unsigned solve_groups(Pass pass, const SubStep& step, const GroupRange& range) const {
+        return with_simd([&](auto simd) {
+            return solve_contacts<simd()>(pass, step, range, bodies_.moving.data(), bodies_.rotations.data());
+        });
+    }
+
+    [[nodiscard]] unsigned solve_joint_groups(Pass pass, const SubStep& step, SolverTile& tile) const {
+        unsigned unconverged = 0;
+        std::span left(tile.joint_contacts);
+        for (std::uint32_t group = 0; !left.empty(); ++group) {
+            const std::span contacts = left.first(tile.flags[group].size);
+            for (const SolverTile::JointContact& contact : contacts) move_joint_point(bodies_, tile, contact);
+            unconverged += solve_groups(pass, step, tile.range(group, group + 1));
+            for (SolverTile::JointContact& contact : contacts) push_joint(context_.stage, bodies_, tile, contact);
+            left = left.subspan(contacts.size());
+        }
+        return unconverged;
     }
 
     const SolverContext& context_;

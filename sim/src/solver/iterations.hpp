@@ -35,13 +35,12 @@ template <typename Real>
 
 /// One iteration over some groups. Returns how many contacts have not converged. A relaxation sets `may_strike`.
 template <Simd>
-unsigned solve_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
-                        LaneSet* may_strike, SolverBody* bodies);
+unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies, BodyRotation* rotations);
 
 /// Finds the first group, from `group` on, with contacts that close within `duration` too fast to last, and returns
 /// those. It goes by the velocities in the histories, which the iterations of this sub-step have not touched.
 template <Simd>
-LaneSet find_impacts(std::span<const ContactGroup> groups, const BodyHistory* histories, float duration,
+LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories, float duration,
                      std::uint32_t& group);
 
 enum class Integration : std::uint8_t {
@@ -54,5 +53,10 @@ enum class Integration : std::uint8_t {
 
 template <Simd>
 void integrate_bodies(Integration what, const SubStep& step, SolverBody* bodies, std::span<BodyHistory> histories);
+
+/// After that, the same for the turning of the clumps among the bodies from `first` to `end`.
+template <Simd>
+void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
+                   BodyRotation* rotations, std::uint32_t first, std::uint32_t end);
 
 }  // namespace carom::engine

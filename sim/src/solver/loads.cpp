@@ -10,7 +10,10 @@ void add_to_impulse_sums(const SolverBodies& bodies, SolverTile& tile) {
         const ContactGroup& group = tile.groups[index];
         const SolverBody &ball = bodies.moving[body_at(group.a[lane])], &wall = bodies.moving[body_at(group.b[lane])];
         const Vec3f normal = vector_at(group.normal, lane);
-        const Vec3f slip = touching_velocity(ball.velocity - wall.velocity, ball.rim + wall.rim, normal);
+        Vec3f velocity = ball.velocity, rim = ball.rim;
+        if (const ArmGroup* arms = tile.arms_of(index))
+            velocity += cross(rim, vector_at(arms->arm_a, lane)), rim *= arms->radius_a[lane];
+        const Vec3f slip = touching_velocity(velocity - wall.velocity, rim + wall.rim, normal);
         sum.normal_impulse += group.normal_impulse[lane];
         sum.sliding += group.normal_impulse[lane] * length(reject(slip, normal));
         sum.impulse += normal * group.normal_impulse[lane] + vector_at(group.tangent_impulse, lane);
@@ -29,8 +32,10 @@ void report_loads(const SolverContext& context, const SolverBodies& bodies, cons
         if (sum.normal_impulse == 0 || !bodies.moves(body)) continue;
 
         const Vec3f normal = vector_at(group.normal, lane);
-        const auto& [position, radius, velocity, mass] = bodies.states[body];
-        const Vec3d centre = position + cast<double>(bodies.histories[body].travel) / 2.0;
+        const BodyState& state = bodies.states[body];
+        const auto [offset, radius] = bodies.sphere_of(tile, sum.place);
+        const Vec3d centre = state.position + offset + cast<double>(bodies.histories[body].travel) / 2.0;
+        const double mass = state.mass * group.mass_ratio_a[lane];
         const Load load = lasting_load(sum.tag, centre - cast<double>(normal) * radius, mass, radius,
                                        sum.normal_impulse, cast<double>(sum.impulse), cast<double>(sum.rolling_impulse),
                                        sum.sliding / sum.normal_impulse);

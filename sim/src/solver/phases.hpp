@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/src/solver/bodies.hpp"
+#include "sim/src/solver/iterations.hpp"
 #include "sim/src/toi/first_chords.hpp"
 
 // The phases of the contact solver, in their order. Each group has a file of its own.
@@ -10,6 +10,49 @@ namespace carom::engine {
 
 /// Broad phase: finds the pairs, joins them into islands, and divides those into batches and tiles.
 void find_islands(const SolverContext& context, SolverBodies& bodies, SolverTiles& tiles);
+
+// clumps.cpp
+
+/// Once the bodies are in their tiles: loads how each turns, and its spheres.
+void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles);
+/// Replaces a tile's pairs of bodies by the pairs of their spheres. The spheres of its near pairs are left in this
+/// thread's scratch memory.
+void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile);
+/// See `SolverBodies::take_near`, and `PairSpheres`. The spheres are left likewise.
+[[nodiscard]] const BodyPairs& take_near_spheres(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile,
+                                                 double time, double look_ahead);
+/// After the solve: whether one of a body's spheres has left the space in which its pairs were searched.
+[[nodiscard]] bool has_stray_sphere(const SolverBodies& bodies, std::uint32_t body);
+/// Once all tiles are solved: whether such a sphere has run into one that it was not watching.
+[[nodiscard]] bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies, std::uint32_t body);
+
+// joints.cpp
+
+/// A body that may come to touch a joint's colliders, and what the joint amounts to at its place.
+struct NearJoint {
+    std::uint32_t joint, body;
+    double mass, speed;
+};
+
+[[nodiscard]] std::vector<NearJoint> find_near_joints(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
+/// Once the bodies are in their tiles: gives each joint that is in an island to the last tile of that island's batch.
+void attach_joints(SolverBodies& bodies, std::span<SolverTile> tiles);
+/// For the joints that a tile owns. See `integrate_bodies`.
+void integrate_joints(Integration what, const Stage& stage, SolverBodies& bodies, const SolverTile& tile);
+/// Before a contact is solved: brings its point up to date with its joint.
+void move_joint_point(SolverBodies& bodies, const SolverTile& tile, const SolverTile::JointContact& contact);
+/// Afterward: passes the change of its impulses on to the joint.
+void push_joint(const Stage& stage, SolverBodies& bodies, const SolverTile& tile, SolverTile::JointContact& contact);
+/// Changes a joint's speed by an impact, some `delay` into the sub-step.
+void strike_joint(const Stage& stage, SolverBodies& bodies, std::uint32_t index, double change, double delay);
+/// Once all tiles are solved: whether a joint has gone so far from its expected path that contacts may have been missed.
+[[nodiscard]] bool has_stray_joint(const Stage& stage, const SolverBodies& bodies, const SolverTile& tile);
+
+// collider_contacts.cpp
+
+/// Narrow phase: lists a tile's contacts with colliders in this thread's scratch memory, those with joints first. Sets the
+/// radii with which its particles will be swept against colliders.
+void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile, double* sweep_radii);
 
 // colouring.cpp
 
@@ -21,8 +64,7 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
 
 // constraint_builder.cpp
 
-/// Narrow phase: finds a tile's contacts with colliders, and gives each of those and of its near pairs a warm-started
-/// constraint. Sets the radii with which its particles will be swept against colliders.
+/// Finds a tile's contacts, colours them, and gives each a warm-started constraint.
 void build_constraints(const SolverContext& context, SolverBodies& bodies, SolverTile& tile,
                        const SolvedMotion& motion);
 

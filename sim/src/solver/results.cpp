@@ -11,7 +11,8 @@ namespace {
 Event lasting_event(const SolverContext& context, EventKind kind, std::size_t slot, const CachedContact& cached) {
     const ParticlesView& particles = context.particles;
     const Vec3d normal = normalized(cast<double>(cached.normal));
-    const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
+    const auto [centre, radius] = sphere_of(particles, slot, cached);
+    const Vec3d point = centre - normal * radius;
     return pair_event(context.stage, kind, 0, particles.id[slot], cached.other, point, normal);
 }
 
@@ -35,6 +36,20 @@ std::array<std::uint32_t, SolverTile::size> allot_ranges(const SolverContext& co
         first += count;
     });
     return starts;
+}
+
+/// Only the contact solver can let a collider carry a clump, or share a load with a joint. So those count as loaded too.
+void mark_carried(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile) {
+    for (const auto& [place, tag] : tile.collider_contacts) {
+        const std::uint32_t body = body_at(tile.groups[place.group].a[place.lane]);
+        const std::uint32_t joint = context.stage.surfaces[tag.collider].joint;
+        if ((tile.flags[place.group].peaked >> place.lane & 1) == 0 ||
+            (joint == no_index && !context.particles.is_clump(bodies.infos[body].slot)))
+            continue;
+        raise_flag(bodies.flags[body].loaded);
+        raise_flag(bodies.islands[bodies.island_of[body]].loaded);
+        if (joint != no_index) raise_flag(bodies.joints[joint].loaded);
+    }
 }
 
 }  // namespace
@@ -68,6 +83,7 @@ void classify_tile(const SolverContext& context, SolverBodies& bodies, SolverTil
                   [&](unsigned lane) { context.partners[flags.cached[lane]] = no_index; });
         tile.cached += unsigned(std::popcount(flags.kept()));
     }
+    if (context.stage.has_clumps || !tile.joint_contacts.empty()) mark_carried(context, bodies, tile);
 }
 
 void end_contacts(const SolverContext& context, std::span<SolverTile> tiles) {
@@ -112,11 +128,16 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
         const auto force_of = [&](const Lanes(&impulse)[3]) {
             return cast<float>(cast<double>(vector_at(impulse, place.lane)) * force);
         };
+        std::uint32_t sphere = 0, other_sphere = 0;
+        if (const ArmGroup* arms = tile.arms_of(place.group)) {
+            sphere = sphere_at(arms->sphere_a[place.lane]) - bodies.first_sphere[body];
+            if (pair) other_sphere = sphere_at(arms->sphere_b[place.lane]) - bodies.first_sphere[body_at(group.b[place.lane])];
+        }
         return cache[next[body - tile.first]++] = {other,
                                                    pair,
                                                    lasting,
-                                                   (tile.flags[place.group].initial >> place.lane & 1) != 0,
-                                                   vector_at(group.normal, place.lane),
+                                                   (tile.flags[place.group].initial >> place.lane & 1) != 0, sphere, other_sphere,
+ vector_at(group.normal, place.lane),
                                                    float(group.normal_impulse[place.lane] * force),
                                                    force_of(group.tangent_impulse),
                                                    rolling != nullptr ? force_of(rolling->rolling_impulse) : Vec3f{}};
@@ -145,7 +166,8 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
         const bool lasts = bodies.moves(body) && (flags.lasts >> place.lane & 1) != 0;
         if (!lasts || !particles.supports[slot].add(tag.collider)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
-        const Vec3d point = bodies.states[body].position - normal * bodies.states[body].radius;
+        const auto [centre, radius] = sphere_of(particles, slot, cached);
+        const Vec3d point = centre - normal * radius;
         events.add(collider_event(context.stage, EventKind::rest, particles.ball_at(slot), 0, tag, point, normal));
     }
 }
@@ -180,8 +202,14 @@ void store_motion(const SolverContext& context, const SolverBodies& bodies, cons
         ParticlesView::put(motion.chord_velocity, slot, cast<double>(travel) * per_time);
         ParticlesView::put(particles.velocity, slot, cast<double>(solved.velocity));
         ParticlesView::put(particles.spin, slot, radius > 0 ? cast<double>(solved.rim) * (1 / radius) : Vec3d{});
+        if (particles.is_clump(slot)) {
+            const auto& [x, y, z, w] = bodies.rotations[body].turned;
+            motion.orientation[slot] = normalized(Quatd{x, y, z, w} * particles.clumps[slot].orientation);
+        }
         const float clearance = bodies.outcomes[body].clearance;
         motion.is_clear[slot] = clearance > 0 && length_squared(travel) < square(clearance);
+        // A joint may have gone elsewhere than the search for colliders expected.
+        if (!bodies.joints.empty()) motion.is_clear[slot] = false;
         const bool supported = flags.near_collider && !particles.supports[slot].empty();
         motion.status[slot] |= status::solved | (supported ? status::supported : 0);
     });

@@ -11,10 +11,12 @@ StepStatistics StepStatistics::of(const ParticlesView& particles, const Workers&
             const Vec3d velocity = particles.velocity_at(slot);
             part.largest_radius = max(part.largest_radius, radius);
             part.asleep += unsigned(flags == status::asleep);
-            ((flags & status::in_island) != 0 ? part.in_islands : part.all).include(radius, velocity);
-            if ((flags & status::in_contact) == 0) continue;
+            Extremes& extremes = (flags & status::in_island) != 0 ? part.in_islands : part.all;
+            extremes.include(radius, velocity);
+            if (particles.is_clump(slot)) extremes.include_clump(particles, slot);
+            if ((flags & status::in_contact) == 0 && !particles.needs_solver(slot)) continue;
             ++part.in_contact;
-            if (radius > 0) part.smallest_in_contact = min(part.smallest_in_contact, radius);
+            if (radius > 0) part.smallest_in_contact = min(part.smallest_in_contact, particles.size_at(slot));
         }
         part.all.include(part.in_islands);
         return part;

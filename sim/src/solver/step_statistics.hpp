@@ -22,16 +22,22 @@ template <typename Whole, typename PartOf>
 struct Extremes {
     double smallest = infinity;  ///< A radius above 0.
     Bounds velocities;
+    double arm_speed = 0;  ///< The greatest of any clump.
 
     void include(double radius, const Vec3d& velocity) {
         if (radius > 0) smallest = min(smallest, radius);
         velocities.include(velocity);
     }
+    void include_clump(const ParticlesView& particles, std::size_t slot) {
+        smallest = min(smallest, particles.size_at(slot));
+        arm_speed = max(arm_speed, particles.arm_speed_at(slot));
+    }
     void include(const Extremes& other) {
         smallest = min(smallest, other.smallest);
         velocities.include(other.velocities);
+        arm_speed = max(arm_speed, other.arm_speed);
     }
-    [[nodiscard]] double spread() const { return velocities.empty() ? 0 : max_norm(velocities.size()); }
+    [[nodiscard]] double spread() const { return velocities.empty() ? 0 : max(max_norm(velocities.size()), tolerance::arm_shear * arm_speed); }
     [[nodiscard]] double longest_stage(double gravity) const {
         return engine::longest_stage(gravity, smallest, spread());
     }

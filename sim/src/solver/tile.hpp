@@ -55,6 +55,23 @@ struct alignas(64) RollingGroup {
     Lanes rolling_impulse[3];
 };
 
+/// The part of a group that only a world with clumps needs. Lengths are over the radius of the body on that side.
+struct alignas(64) ArmGroup {
+    Lanes arm_a[3], arm_b[3];  ///< From the centre of mass to that of the sphere that touches.
+    Lanes radius_a, radius_b;  ///< Of that sphere.
+    Lanes mobility;            ///< The change of the normal velocity for a unit of impulse. It is 1 for balls.
+    Lanes sliding_mobility;    ///< The same along the surface, apart from what the turning of clumps and balls adds.
+    std::uint32_t sphere_a[ContactGroup::width], sphere_b[ContactGroup::width];  ///< As `sphere_offset_of` gives them.
+};
+
+/// Some of a tile's groups, with those of their further parts that the stage needs.
+struct GroupRange {
+    std::span<ContactGroup> groups;
+    RollingGroup* rolling;
+    ArmGroup* arms;
+    LaneSet* may_strike;
+};
+
 /// What is known of a group's contacts, apart from their constraints.
 struct GroupFlags {
     std::array<std::uint32_t, ContactGroup::width> cached;  ///< For a pair that `is_cached`, its index in the cache.
@@ -120,6 +137,17 @@ struct SolverTile {
         Vec3f impulse{}, rolling_impulse{};
     };
 
+    /// A contact with a collider that has a joint. Its second body is the point that it touches.
+    struct JointContact {
+        ContactLane place;
+        std::uint32_t joint;
+        Vec3d direction, rim;        ///< That point's velocity and rim, for a unit of the joint's speed.
+        Vec3f carried, carried_rim;  ///< Those with none.
+        Vec3f carried_shift;
+        double mass;         ///< Turns the lane's impulses into true ones.
+        double impulse = 0;  ///< Its part of `SolverJoint::impulse`.
+    };
+
     /// What happened to a body, which counts only if the solver moves that body.
     struct Report {
         std::uint32_t body;
@@ -136,9 +164,11 @@ struct SolverTile {
     std::vector<std::uint32_t> touched;  ///< The tiles whose bodies its contacts change, itself included, in order.
     BodyPairs near;                      ///< The pairs that have constraints from the start.
     BodyPairs watched;                   ///< Those that get one if they come nearer.
+    BodyPairs watched_spheres;           ///< With clumps, each of those is a pair of spheres. These are the spheres.
 
     Buffer<ContactGroup> groups;
     Buffer<RollingGroup> rolling;  ///< One for each group, or none if no material has rolling friction.
+    Buffer<ArmGroup> arms;         ///< Likewise, or none if the world has no clumps.
     std::vector<GroupFlags> flags;
     /// For each group, the contacts that were closing nearly fast enough for an impact when they were last solved.
     std::vector<LaneSet> may_strike;
@@ -147,6 +177,11 @@ struct SolverTile {
 
     std::vector<ColliderContact> collider_contacts;
     std::vector<ImpulseSum> impulse_sums;
+
+    std::vector<JointContact> joint_contacts;  ///< They fill the first groups, in order, and those hold no others.
+    std::vector<std::uint32_t> joints;         ///< The last tile of a batch owns the joints of its islands.
+    std::uint32_t last_of_batch = 0;
+
     std::vector<Report> impacts, removals;
     unsigned struck_until = 0;  ///< Before this sub-step, a hard impact may just have moved one of its bodies.
     double deepest_overlap = 0;
@@ -167,6 +202,14 @@ struct SolverTile {
     [[nodiscard]] RollingGroup* rolling_of(std::size_t group) const {
         return rolling.size() > 0 ? &rolling[group] : nullptr;
     }
+    [[nodiscard]] ArmGroup* arms_of(std::size_t group) const { return arms.size() > 0 ? &arms[group] : nullptr; }
+    [[nodiscard]] GroupRange range(std::size_t first_group, std::size_t end_group) {
+        return {groups.all().subspan(first_group, end_group - first_group), rolling_of(first_group), arms_of(first_group),
+                may_strike.data() + first_group};
+    }
+    [[nodiscard]] std::uint32_t joint_groups() const {
+        return joint_contacts.empty() ? 0 : joint_contacts.back().place.group + 1;
+    }
 };
 
 /// The tiles of a stage, batch after batch. A batch starts at a tile whose `index` is 0. Tiles keep their memory.
@@ -181,6 +224,7 @@ public:
     SolverTile& add(std::uint32_t first, std::uint32_t end, std::uint32_t index) {
         SolverTile& tile = size_++ < tiles_.size() ? tiles_[size_ - 1] : tiles_.emplace_back();
         tile.first = first, tile.end = end, tile.index = index;
+        tile.joints.clear();
         return tile;
     }
 

@@ -43,6 +43,8 @@ inline constexpr double sleep_speed = 1e-3, sleep_time = 10;
 
 /// Neighbours this much further off than a stage's travel are watched, in case a push closes the gap.
 inline constexpr double watch_margin = 0.15;
+/// The spheres of a clump watch this many times as far.
+inline constexpr double clump_watch_ratio = 2;
 /// A watched pair gets a speculative constraint once each is this near to touching.
 inline constexpr double speculative_margin = 0.01;
 /// Both margins count a ball as at most this many times the smallest, whose short stages leave it little travel.
@@ -79,6 +81,8 @@ inline constexpr unsigned small_island = 32, small_tile = 64;
 /// have not converged. The error control sees to the rest.
 inline constexpr double unconverged_fraction = 0.6;
 inline constexpr unsigned most_iterations = 32;
+/// Contacts with one joint are solved side by side as long as their grains together have at most this part of its mass.
+inline constexpr double joint_coupling = 0.25;
 /// An approach is an impact only if it also exceeds what the contact's load stops in this many sub-steps.
 inline constexpr float loaded_sub_steps = 2;
 /// A contact is searched for an impact if one would be due at this many times its last speed.

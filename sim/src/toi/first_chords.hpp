@@ -15,6 +15,7 @@ struct SolvedMotion {
     std::array<double*, 3> chord_velocity{};  ///< These three are good if the solver `moves` it.
     double* sweep_radius = nullptr;
     bool* is_clear = nullptr;  ///< Whether its chord is known to meet no collider.
+    Quatd* orientation = nullptr;  ///< Of a clump, at the end of the stage.
 
     [[nodiscard]] bool empty() const { return status == nullptr; }
     /// If so, the solver has already stored its final velocity and spin.

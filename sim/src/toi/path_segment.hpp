@@ -3,7 +3,8 @@
 #include <tuple>
 #include <variant>
 
-#include "sim/src/contact/particle_state.hpp"
+#include "parallel/src/memory.hpp"
+#include "sim/src/toi/clump_flight.hpp"
 #include "sim/src/toi/swept_sphere.hpp"
 
 // A path is a chain of segments, each from one event to the next.
@@ -22,6 +23,7 @@ struct PathSegment {
     std::uint32_t depth = 0;           ///< How many events in a row, all at its start time, led to it.
     std::uint32_t partner = no_index;  ///< The slot of the particle whose impact began it.
     ParticleState state;
+    ClumpFlight* clump = nullptr;  ///< None for a ball or a point.
 
     PathSegment *previous = nullptr, *next = nullptr;
     PathSegment* twin = nullptr;  ///< The other particle's segment that began with the same impact, in this window.
@@ -32,6 +34,7 @@ struct PathSegment {
     bool alive = true;
     bool fresh = false;    ///< Not yet entered in the grid.
     bool implied = false;  ///< A first segment that meets no collider, which can be dropped and built again.
+    bool meets_joint = false;  ///< Whether it ends with an impulse on a joint.
 
     /// Finds the horizon.
     void plan(const Stage& stage);
@@ -39,11 +42,30 @@ struct PathSegment {
     [[nodiscard]] SweptSphere swept_sphere() const {
         return {state.position, state.chord_velocity, state.time, ball.radius};
     }
+    [[nodiscard]] FlyingSpheres spheres() const { return {ball, state, clump}; }
     /// Whether both began with one impact.
     [[nodiscard]] bool parted_from(const PathSegment& other) const {
         return partner == other.ball.slot && other.partner == ball.slot && state.time == other.state.time &&
                depth == other.depth;
     }
+};
+
+/// Holds segments until it is cleared.
+class SegmentPool {
+public:
+    /// `make()` returns the segment. It gets a copy of the clump that it points to.
+    template <typename Make>
+    PathSegment& add(const Make& make) {
+        PathSegment& segment = segments_.add(make);
+        if (segment.clump != nullptr) segment.clump = &clumps_.add([&] { return *segment.clump; });
+        return segment;
+    }
+    void clear() { segments_.clear(), clumps_.clear(); }
+    [[nodiscard]] std::size_t size() const { return segments_.size(); }
+
+private:
+    Pool<PathSegment> segments_;
+    Pool<ClumpFlight> clumps_;
 };
 
 /// A predicted event: two segments meet, or one (`b` is null) stops by itself.

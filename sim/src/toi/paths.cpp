@@ -17,15 +17,6 @@ namespace {
     return state;
 }
 
-/// When a chord stops by itself, or infinity if it meets nothing before the end of the stage.
-[[gnu::flatten]] double horizon_of(const Stage& stage, const Ball& ball, const ParticleState& state) {
-    const Chord chord = chord_of(stage, ball, state);
-    const bool whole = state.until == stage.duration && chord.duration == state.until - state.time;
-    if (whole && is_trivially_clear(stage, chord.cast)) return infinity;
-    const Stop stop = search_stop(stage, chord);
-    return whole && !stop.hit && stop.delay == chord.duration ? infinity : time_of(state, stop);
-}
-
 PathSegment& first_of(PathSegment& segment) {
     PathSegment* first = &segment;
     while (first->previous != nullptr) first = first->previous;
@@ -34,7 +25,32 @@ PathSegment& first_of(PathSegment& segment) {
 
 }  // namespace
 
-void PathSegment::plan(const Stage& stage) { horizon = state.done(stage) ? -infinity : horizon_of(stage, ball, state); }
+[[gnu::flatten]] void PathSegment::plan(const Stage& stage) {
+    meets_joint = false;
+    horizon = state.done(stage) ? -infinity : infinity;
+    if (horizon < 0) return;
+    const Chord chord = chord_of(stage, ball, state);
+    const bool whole = state.until == stage.duration && chord.duration == state.until - state.time;
+    if (whole && clump == nullptr && is_trivially_clear(stage, chord.cast)) return;
+    const Stop stop = clump != nullptr ? first_stop(stage, spheres()).stop : search_stop(stage, chord);
+    if (whole && !stop.hit && stop.delay == chord.duration) return;
+    horizon = time_of(state, stop);
+    meets_joint = stop.hit && stage.surfaces[stop.tag.collider].joint != no_index && state.motion != MotionState::in_island;
+}
+
+PathSegment& Paths::add_clump(std::uint32_t slot, SegmentPool& pool) const {
+    const ClumpState& stored = particles_->clumps[slot];
+    ClumpFlight clump{&particles_->shape_at(slot), stored.scale, stored.orientation};
+    PathSegment segment{.ball = particles_->ball_at(slot), .state = plain_flight(slot), .clump = &clump};
+    if (segment.state.motion == MotionState::free) {
+        start_piece(*stage_, segment.state, clump);
+    } else {
+        const Quatd end = solved_.moves(slot) ? solved_.orientation[slot] : stored.orientation;
+        clump.aim(end, stage_->duration);
+        clump.orientation = end;
+    }
+    return pool.add([&] { return segment; });
+}
 
 ParticleState Paths::plain_flight(std::uint32_t slot) const {
     ParticleState state = stored_state(*stage_, *particles_, slot);
@@ -95,12 +111,18 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
     const auto obstruct = [&](std::uint32_t at) { irregular[swept[at] / group_size] |= 1U << swept[at] % group_size; };
     scratch.batch.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
 
+    for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
+        if (particles_->is_clump(slot) && !(solved_.moves(slot) && solved_.is_clear[slot]))
+            irregular[(slot - first) / group_size] |= 1U << (slot - first) % group_size;
+    }
+
     std::fill(&lasts_[first], &lasts_[end], nullptr);
     const auto begin = [&](std::uint32_t slot) {
         if (sleeps(slot)) return;
         const Ball ball = particles_->ball_at(slot);
-        const bool plain = solved_.moves(slot) || (particles_->status[slot] & status::supported) == 0;
-        PathSegment& segment = scratch.firsts.add([&] {
+        const bool is_clump = particles_->is_clump(slot);
+        const bool plain = is_clump || solved_.moves(slot) || (particles_->status[slot] & status::supported) == 0;
+        PathSegment& segment = is_clump ? add_clump(slot, scratch.firsts) : scratch.firsts.add([&] {
             return PathSegment{
                 .ball = ball,
                 .state = plain ? plain_flight(slot) : engine::begin_stage(stage, *particles_, slot, ball, buffer)};
@@ -115,7 +137,12 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
         for_lanes(irregular[group], [&](unsigned lane) { begin(first + group * group_size + lane); });
 }
 
-[[gnu::flatten]] PathSegment& Paths::imply_first(std::uint32_t slot, Pool<PathSegment>& spare) {
+[[gnu::flatten]] PathSegment& Paths::imply_first(std::uint32_t slot, SegmentPool& spare) {
+    if (particles_->is_clump(slot)) {
+        lasts_[slot] = &add_clump(slot, spare);
+        lasts_[slot]->implied = true;
+        return *lasts_[slot];
+    }
     return *(lasts_[slot] = &spare.add([&] {
         return PathSegment{.ball = particles_->ball_at(slot), .state = plain_flight(slot), .implied = true};
     }));
@@ -159,14 +186,16 @@ void Paths::commit(EventBuffers& event_buffers, const Workers& workers) {
     }
     workers.for_ranges(lasts_.size(), CulledCasts::capacity, [&](std::size_t first, std::size_t end) {
         EventBuffer& buffer = event_buffers.mine(workers);
-        Pool<PathSegment>& firsts = scratches_[workers.current()].firsts;
+        SegmentPool& firsts = scratches_[workers.current()].firsts;
         for (auto slot = std::uint32_t(first); slot < end; ++slot) {
             if (slot + 8 < end && has_segments(slot + 8)) prefetch(slot + 8);
             if (!has_segments(slot)) continue;
             report(slot, buffer);
             const PathSegment& last = *lasts_[slot];
             const auto renew = [&] {
-                return PathSegment{last.horizon, last.ball, last.depth, last.partner, last.state};
+                PathSegment segment{last.horizon, last.ball, last.depth, last.partner, last.state, last.clump};
+                segment.meets_joint = last.meets_joint;
+                return segment;
             };
             lasts_[slot] = last.implied ? nullptr : &firsts.add(renew);
         }
@@ -179,6 +208,25 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
     });
 }
 
+/// Rounding can put a last touch at the very end. It is left to the next stage.
+[[gnu::noinline]] void Paths::finish_rigid(const PathSegment& last, EventBuffer& buffer) const {
+    const Stage& stage = *stage_;
+    ParticleState state = last.state;
+    const double left = stage.duration - state.time;
+    Vec3d position = state.position + state.chord_velocity * left;
+    if (last.clump != nullptr) {
+        ClumpFlight clump = *last.clump;
+        position = turn_clump(stage, state, clump, left);
+        particles_->clumps[last.ball.slot].orientation = clump.orientation;
+    }
+    if (!state.done(stage)) {
+        ParticleLog<EventBuffer> log{buffer, particles_->supports[last.ball.slot]};
+        advance(stage, last.ball, state, left, position, stage.duration, log);
+        wrap(stage, last.ball, state, log);
+    }
+    store(*particles_, last.ball.slot, state);
+}
+
 [[gnu::flatten]] void Paths::finish(std::uint32_t first, std::uint32_t end, EventBuffer& buffer) {
     const Stage& stage = *stage_;
     // Listing them first spares a branch that cannot be predicted.
@@ -188,9 +236,16 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
     const std::span eventful = std::span(slots).first(count);
     for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
     with_simd([&](auto simd) { finish_first_chords<simd()>(stage, *particles_, solved_, first, end); });
+    for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
+        if (particles_->is_clump(slot) && solved_.moves(slot)) particles_->clumps[slot].orientation = solved_.orientation[slot];
+    }
     for (const std::uint32_t slot : eventful) {
         if (lasts_[slot]->implied) continue;
         report(slot, buffer);
+        if (lasts_[slot]->clump != nullptr || lasts_[slot]->meets_joint) {
+            finish_rigid(*lasts_[slot], buffer);
+            continue;
+        }
         const Ball& ball = lasts_[slot]->ball;
         ParticleState state = lasts_[slot]->state;
         ParticleLog<EventBuffer> log{buffer, particles_->supports[slot]};

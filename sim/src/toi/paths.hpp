@@ -43,7 +43,7 @@ public:
     [[nodiscard]] std::vector<std::uint32_t> hit_sleepers() const;
 
     /// If the path has no segment yet, one is put in `spare`, which must last through the window.
-    [[nodiscard]] PathSegment& last(std::uint32_t slot, Pool<PathSegment>& spare) {
+    [[nodiscard]] PathSegment& last(std::uint32_t slot, SegmentPool& spare) {
         return has_segments(slot) ? *lasts_[slot] : imply_first(slot, spare);
     }
     /// What `last` will read.
@@ -67,12 +67,15 @@ private:
     /// One thread's.
     struct alignas(128) Scratch {
         QueryBatch batch;
-        Pool<PathSegment> firsts, old_firsts;
+        SegmentPool firsts, old_firsts;
     };
 
     /// The first state of a particle that no collider supports.
     [[nodiscard]] ParticleState plain_flight(std::uint32_t slot) const;
-    [[nodiscard]] PathSegment& imply_first(std::uint32_t slot, Pool<PathSegment>& spare);
+    /// The first segment of a clump, without its horizon.
+    [[nodiscard]] PathSegment& add_clump(std::uint32_t slot, SegmentPool& pool) const;
+    void finish_rigid(const PathSegment& last, EventBuffer& buffer) const;
+    [[nodiscard]] PathSegment& imply_first(std::uint32_t slot, SegmentPool& spare);
     void begin_stage(const WatchedVolumes& watch, std::uint32_t first, std::uint32_t end, EventBuffer& buffer,
                      Scratch& scratch);
     void finish(std::uint32_t first, std::uint32_t end, EventBuffer& buffer);

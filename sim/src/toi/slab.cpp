@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/src/contact/pair_impact.hpp"
+#include "sim/src/toi/rigid_events.hpp"
 
 namespace carom::engine {
 namespace {
@@ -16,31 +16,9 @@ std::size_t size_of(const RankLimits& limits) {
     return size;
 }
 
+bool is_later(const ToiEvent& a, const ToiEvent& b) { return b.before(a); }
+
 }  // namespace
-
-/// Appends to a segment's reports.
-class Slab::SegmentLog {
-public:
-    SegmentLog(Slab& slab, PathSegment& segment) : slab_(slab), segment_(segment), tail_(&segment.reports) {}
-
-    template <typename Report>
-    void operator()(const Report& report) {
-        if constexpr (std::is_same_v<Report, Event>) {
-            if (report.kind == EventKind::impact && !slab_.window_->keeps_events) {
-                ++segment_.impacts;
-                return;
-            }
-        }
-        segment_.has_reports = true;
-        *tail_ = &slab_.reports_.add([&] { return PendingReport{report}; });
-        tail_ = &(*tail_)->next;
-    }
-
-private:
-    Slab& slab_;
-    PathSegment& segment_;
-    PendingReport** tail_;
-};
 
 void Slab::Overflow::add(const GridSphere& sphere, PathSegment* segment) {
     for (int column = 0; column < 4; ++column) {
@@ -62,6 +40,7 @@ void Slab::open(const Window& window, const RankLimits& limits) {
     pairs_.clear();
     overruns_.clear();
     postponed_.clear();
+    joint_events_.clear();
 }
 
 /// Calls `visit(overlaps, rank_of)`, where `rank_of(index)` gives the one that asked, for those of its own ranks for
@@ -102,7 +81,7 @@ void Slab::seed() {
         const std::uint32_t slot = slots[rank];
         if (paths.has_segments(slot)) predict_stop(last(slot));
         const bool looks = solved.most_sleep ? !paths.still_sleeps(slot) : !solved.moves(slot);
-        return looks ? std::optional(all_free ? rank + 1 : 0) : std::nullopt;
+        return looks && window_->stage.particles_collide ? std::optional(all_free ? rank + 1 : 0) : std::nullopt;
     };
     const auto counts = [&](std::uint32_t slot, std::uint32_t other, bool later) {
         if (!solved.most_sleep) return unsigned(later) | unsigned(solved.moves(other));
@@ -125,14 +104,14 @@ void Slab::seed() {
 void Slab::find_border_pairs(const RankLimits& others) {
     const Grid& grid = window_->grid;
     const Paths& paths = window_->paths;
+    if (!window_->stage.particles_collide) return;
     const auto ask = [&](std::uint32_t rank) { return grid.reaches(rank, others) ? std::optional(0U) : std::nullopt; };
     scan_own(others, ask, [&](const Overlaps& found, const auto& rank_of) {
         for (unsigned index = 0; index < found.count; ++index) {
             const std::uint32_t slot = grid.items()[rank_of(index)], other = grid.items()[found.ranks[index]];
             const bool plain = !paths.has_segments(slot) && !paths.has_segments(other);
             if (plain && paths.solved().moves(slot) && paths.solved().moves(other)) continue;
-            if (!plain || time_of_impact(window_->stage, paths.swept_spheres()[slot], paths.swept_spheres()[other]) <
-                              window_->end)
+            if (!plain || may_touch(window_->stage, paths.swept_spheres()[slot], paths.swept_spheres()[other], window_->end))
                 pairs_.push_back({slot, other});
         }
     });
@@ -148,7 +127,9 @@ void Slab::merge(std::span<Slab> all, const RankLimits& limits) {
         if (&slab == this) continue;
         std::ranges::move(std::exchange(slab.overruns_, {}), std::back_inserter(overruns_));
         std::ranges::move(std::exchange(slab.postponed_, {}), std::back_inserter(postponed_));
+        std::ranges::move(std::exchange(slab.joint_events_, {}), std::back_inserter(joint_events_));
     }
+    std::ranges::make_heap(joint_events_, is_later);
     // An overflow segment may have gone anywhere, but has met all of its own half already.
     const Slab& second = all[all.size() / 2];
     look_from(overflow_, second.limits_);
@@ -180,10 +161,16 @@ void Slab::list_queries() {
 }
 
 void Slab::predict_stop(PathSegment& segment) {
-    if (segment.horizon < window_->end && segment.horizon > -infinity) queue_.add({segment.horizon, &segment, nullptr});
+    if (!(segment.horizon < window_->end && segment.horizon > -infinity)) return;
+    const ToiEvent event{segment.horizon, &segment, nullptr};
+    if (!segment.meets_joint) return queue_.add(event);
+    joint_events_.push_back(event);
+    std::ranges::push_heap(joint_events_, is_later);
 }
 
 void Slab::predict(PathSegment& segment, PathSegment& other) {
+    if (segment.clump != nullptr || other.clump != nullptr) [[unlikely]]
+        return segment.ball.id < other.ball.id ? predict_clumps(segment, other) : predict_clumps(other, segment);
     const bool in_islands =
         segment.state.motion == MotionState::in_island && other.state.motion == MotionState::in_island;
     const double time = time_of_impact(window_->stage, segment.swept_sphere(), other.swept_sphere());
@@ -196,6 +183,26 @@ void Slab::predict(PathSegment& segment, PathSegment& other) {
     if (segment.parted_from(other)) return;
     const ToiEvent event{time, &segment, &other};
     if (time >= window_->start && event.cuts(segment) && event.cuts(other)) queue_.add(event);
+}
+
+/// The same if either is a clump. The first has the lower id. Two clumps that have just met may meet again at once.
+void Slab::predict_clumps(PathSegment& segment, PathSegment& other) {
+    if ((segment.ball.mask & other.ball.mask) == 0 || segment.ball.slot == other.ball.slot) return;
+    const SolvedMotion& solved = window_->paths.solved();
+    const bool in_islands =
+        segment.state.motion == MotionState::in_island && other.state.motion == MotionState::in_island;
+    if (in_islands && (!window_->may_stop || (solved.moves(segment.ball.slot) && solved.moves(other.ball.slot)))) return;
+    const double horizon = min(segment.horizon, other.horizon);
+    if (max(segment.state.time, other.state.time) > horizon) return;
+    const double time =
+        first_touch(window_->stage, segment.spheres(), other.spheres(), in_islands ? tolerance::drift : 0).time;
+    if (time < window_->start || !(time < window_->end) || time > horizon) return;
+    const ToiEvent event{time, &segment, &other};
+    if (in_islands) {
+        overruns_.emplace_back(Overrun{time, time}, &segment, &other);
+    } else if (event.cuts(segment) && event.cuts(other)) {
+        queue_.add(event);
+    }
 }
 
 /// Chords in islands do not yield. The contact solver has kept its own apart, but not those that were handed to it
@@ -258,6 +265,10 @@ void Slab::predict_pairs(bool recent) {
 void Slab::predict_changed() {
     Grid& grid = window_->grid;
     list_queries();
+    if (!window_->stage.particles_collide) {
+        for (PathSegment* segment : changed_) predict_stop(*segment);
+        return changed_.clear();
+    }
     for (std::size_t index = 0; PathSegment * segment : changed_) {
         predict_stop(*segment);
         // Neighbours must be able to find a new segment.
@@ -278,7 +289,7 @@ void Slab::predict_changed() {
             // The other half of an impact needs no look, unless it has gone on to another segment, or this chord has
             // not yielded to it.
             const bool parted = segment.twin != nullptr && segment.twin->next == nullptr &&
-                                segment.state.motion != MotionState::in_island;
+                                segment.state.motion != MotionState::in_island && segment.clump == nullptr && segment.twin->clump == nullptr;
             const std::uint32_t twin = parted ? segment.partner : slot;
             __builtin_prefetch(window_->paths.swept_spheres() + other);
             pairs_[count] = {slot, other};
@@ -328,19 +339,42 @@ bool Slab::run() {
     return true;
 }
 
-void Slab::take(const ToiEvent& event) {
+bool Slab::run_joints(std::span<JointFlight> joints) {
+    const std::size_t most_segments = segments_.size() + 4 * size_ + window_->most_segments;
+    while (!joint_events_.empty()) {
+        std::ranges::pop_heap(joint_events_, is_later);
+        const ToiEvent event = joint_events_.back();
+        joint_events_.pop_back();
+        if (!event.is_valid()) continue;
+        const auto has_strayed = [&](const JointFlight& joint) { return joint.strays_at < event.time; };
+        if (first_overrun().time < event.time || (window_->may_stop && std::ranges::any_of(joints, has_strayed))) break;
+        take(event, joints);
+        predict_changed();
+        if (!run() || segments_.size() > most_segments) return false;
+    }
+    return true;
+}
+
+void Slab::take(const ToiEvent& event, std::span<JointFlight> joints) {
     const Stage& stage = window_->stage;
     const std::size_t reopened = changed_.size();
     cut(*event.a);
     if (event.b != nullptr) cut(*event.b);
     for (std::size_t done = reopened; done < changed_.size(); ++done) cut(*changed_[done]);
 
+    const auto side_of = [&](PathSegment& segment) {
+        return RigidSide{{segment.ball, segment.state, log_of(segment)}, segment.clump};
+    };
     const std::uint32_t depth = event.depth();
     if (event.b == nullptr) {
         PathSegment& segment = extend(*event.a, depth);
-        const Chord chord = chord_of(stage, segment.ball, segment.state);
-        SegmentLog log(*this, segment);
-        finish_chord(stage, segment.ball, segment.state, chord, first_stop(stage, chord), log);
+        if (segment.clump != nullptr || segment.meets_joint) {
+            limit_stage(finish_rigid_chord(stage, side_of(segment), joints), segment, segment);
+        } else {
+            const Chord chord = chord_of(stage, segment.ball, segment.state);
+            SegmentLog log = log_of(segment);
+            finish_chord(stage, segment.ball, segment.state, chord, first_stop(stage, chord), log);
+        }
         return append(segment);
     }
     const bool ordered = event.a->ball.id < event.b->ball.id;
@@ -350,12 +384,19 @@ void Slab::take(const ToiEvent& event) {
     b.twin = &a;
     a.partner = b.ball.slot;
     b.partner = a.ball.slot;
-    const double limit = collide<SegmentLog>(stage, {a.ball, a.state, {*this, a}}, {b.ball, b.state, {*this, b}},
-                                             event.time, *window_->paths.solved().depenetrator);
-    if (window_->may_stop && stage.duration - event.time > overrun_margin * limit)
-        overruns_.emplace_back(Overrun{event.time, event.time + limit}, &a, &b);
+    limit_stage(a.clump != nullptr || b.clump != nullptr
+                    ? collide_clumps(stage, side_of(a), side_of(b), event.time)
+                    : collide<SegmentLog>(stage, {a.ball, a.state, log_of(a)}, {b.ball, b.state, log_of(b)}, event.time,
+                                          *window_->paths.solved().depenetrator),
+                a, b);
     append(a);
     append(b);
+}
+
+void Slab::limit_stage(double limit, const PathSegment& a, const PathSegment& b) {
+    const double time = a.state.time;
+    if (window_->may_stop && window_->stage.duration - time > overrun_margin * limit)
+        overruns_.emplace_back(Overrun{time, time + limit}, &a, &b);
 }
 
 Overrun Slab::first_overrun() const {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "sim/src/toi/calendar_queue.hpp"
+#include "sim/src/toi/joint_flight.hpp"
 #include "sim/src/toi/paths.hpp"
+#include "sim/src/toi/segment_log.hpp"
 
 namespace carom::engine {
 
@@ -22,6 +24,7 @@ inline constexpr double overrun_margin = 2;
 /// A sign that a stage is too long, and the length that would have done.
 struct Overrun {
     double time = infinity, better_length = infinity;
+    bool is_exact = false;  ///< Whether a shorter stage would miss the point, since it is to end just after an impact.
 
     auto operator<=>(const Overrun&) const = default;
 };
@@ -40,6 +43,10 @@ public:
     void seed();
     /// Takes all the predicted events, and those that follow. Returns false if that would need too many segments.
     [[nodiscard]] bool run();
+    /// An impact on a joint depends on all the earlier ones, wherever they are. So `run` leaves them, and their paths end
+    /// there. Once this slab holds all the particles, it takes them in time order, each with all that follows from it.
+    /// No later event can then undo one. Returns false as `run` does.
+    [[nodiscard]] bool run_joints(std::span<JointFlight> joints);
 
     /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
     void find_border_pairs(const RankLimits& others);
@@ -59,8 +66,6 @@ private:
         void add(const GridSphere& sphere, PathSegment* segment);
     };
 
-    class SegmentLog;
-
     template <typename Ask, typename Visit>
     void scan_own(const RankLimits& limits, const Ask& ask, const Visit& visit);
     [[nodiscard]] PathSegment& last(std::uint32_t slot) { return window_->paths.last(slot, firsts_); }
@@ -71,13 +76,17 @@ private:
     [[nodiscard]] bool take_batch();
     void predict_stop(PathSegment& segment);
     void predict(PathSegment& segment, PathSegment& other);
+    void predict_clumps(PathSegment& segment, PathSegment& other);
     void predict_overlap(const PathSegment& segment, const PathSegment& other);
     void predict_along(PathSegment& segment, std::uint32_t slot);
     void predict_overflow();
     void predict_pairs(bool recent);
     void predict_changed();
 
-    void take(const ToiEvent& event);
+    void take(const ToiEvent& event, std::span<JointFlight> joints = {});
+    [[nodiscard]] SegmentLog log_of(PathSegment& segment) { return {segment, reports_, window_->keeps_events}; }
+    /// Notes that the contact solver must take two segments, or one twice, within `limit` of their start.
+    void limit_stage(double limit, const PathSegment& a, const PathSegment& b);
     void cut(PathSegment& segment);
     [[nodiscard]] PathSegment& extend(PathSegment& segment, std::uint32_t depth);
     void append(PathSegment& segment);
@@ -87,10 +96,11 @@ private:
     std::size_t size_ = 0;
     CalendarQueue queue_;
     Overflow overflow_;
-    Pool<PathSegment> segments_, firsts_;
+    SegmentPool segments_, firsts_;
     Pool<PendingReport> reports_;
 
     std::vector<ToiEvent> batch_, postponed_;
+    std::vector<ToiEvent> joint_events_;  ///< A heap, with the earliest on top.
     std::vector<PathSegment*> changed_;  ///< New or reopened, and yet to be looked at.
     std::vector<std::tuple<Overrun, const PathSegment*, const PathSegment*>>
         overruns_;  ///< Each holds if both last till then.

@@ -36,11 +36,21 @@ template <typename Real>
     return start + entry_time(offset, a.chord_velocity - b.chord_velocity, a.radius + b.radius);
 }
 
+/// Whether two particles may touch before `end`. The bounding spheres of clumps may overlap, even while they part.
+template <typename Real>
+[[nodiscard]] inline auto may_touch(const Stage& stage, const SweptSphereOf<Real>& a, const SweptSphereOf<Real>& b,
+                                    double end) {
+    const auto touches = time_of_impact(stage, a, b) < Real(end);
+    if (!stage.has_clumps) return touches;
+    const Real start = max(a.time, b.time);
+    return touches || length_squared(stage.nearest_image(a.at(start) - b.at(start))) <= square(a.radius + b.radius);
+}
+
 struct SlotPair {
     std::uint32_t a, b;
 };
 
-/// Writes the indices of the pairs whose swept spheres touch before `end`, and returns how many they are. With
+/// Writes the indices of the pairs that `may_touch` before `end`, and returns how many they are. With
 /// `recent`, it adds those whose `b` began no earlier than their `a`, since an earlier chord of `b` may then be met.
 /// Both arrays need room for a group more.
 template <Simd>

@@ -32,6 +32,9 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
         const auto sphere_of = [&](std::size_t slot) { return paths_.swept_spheres()[slot].sphere(start, end); };
         grid_.build({particles.id, particles.size}, sphere_of, {stage.periodic, 1.2F, false}, workers);
     };
+    joints_.clear();
+    for (const StageJoint& joint : stage.joints) joints_.push_back(JointFlight::at_start(joint));
+    if (particles.size == 0) return std::nullopt;
     paths_.begin_stage(stage, particles, solved, event_buffers, workers);
     if (grid_.items().empty()) sort_in_space(0, 0);
 
@@ -41,18 +44,20 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
         const double windows = std::ceil(left / min(window_, longest_window(stage, particles.size)));
         const double end = windows > 1 ? max(start + left / windows, std::nextafter(start, infinity)) : stage.duration;
         sort_in_space(start, end);
+        const std::vector<JointFlight> joints_before = joints_;
         if (!solve({stage, start, end, grid_, paths_, event_buffers.mine(workers).keeps, most_segments, may_stop},
                    workers)) {
             // Either the window is too long, or a jam has all its impacts at one instant.
             if (most_segments > limits::events_per_step / 4)
                 throw Error("the particles jam with more impacts at one instant than memory holds");
             paths_.roll_back();
+            joints_ = joints_before;
             most_segments *= 2;
             window_ = (end - start) / 4;
             continue;
         }
-        if (const Overrun overrun = slabs_[0].first_overrun(); overrun.time < infinity)
-            return Retake{min(overrun.better_length, 0.75 * stage.duration)};
+        if (const Overrun overrun = first_overrun(end, may_stop); overrun.time < infinity)
+            return Retake{min(overrun.better_length, 0.75 * stage.duration), {}, overrun.is_exact};
         if (end < stage.duration) paths_.commit(event_buffers, workers);
 
         // With more than about one impact for each particle in a window, a change at a border spreads far.
@@ -64,6 +69,15 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
     if (Retake retake{.to_wake = paths_.hit_sleepers()}; !retake.to_wake.empty()) return retake;
     paths_.finish(event_buffers, workers);
     return std::nullopt;
+}
+
+/// Of those in a window that reaches to `end`.
+Overrun ToiSolver::first_overrun(double end, bool may_stop) const {
+    Overrun first = slabs_[0].first_overrun();
+    for (const JointFlight& joint : joints_) {
+        if (may_stop && joint.strays_at < end) first = std::min(first, {joint.strays_at, joint.better_end, true});
+    }
+    return first;
 }
 
 bool ToiSolver::solve(const Window& window, const Workers& workers) {
@@ -93,7 +107,7 @@ bool ToiSolver::solve(const Window& window, const Workers& workers) {
             if (!slabs_[first].run()) solved = false;
         });
     }
-    return solved;
+    return solved && slabs_[0].run_joints(joints_);
 }
 
 }  // namespace carom::engine

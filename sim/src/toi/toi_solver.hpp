@@ -17,6 +17,7 @@ public:
     struct Retake {
         double longest = infinity;
         std::vector<std::uint32_t> to_wake{};  ///< By slot.
+        bool is_exact = false;  ///< See `Overrun`.
     };
 
     /// Takes each particle from its first chord, which the contact solver may have given it, to the end of the stage.
@@ -26,16 +27,21 @@ public:
                                                     const SolvedMotion& solved, bool may_stop,
                                                     EventBuffers& event_buffers, const Workers& workers);
 
+    /// After a stage, what its impacts have done to the joints.
+    [[nodiscard]] std::span<const JointFlight> joints() const { return joints_; }
+
     /// The slots, sorted by where the last stage found their particles.
     [[nodiscard]] std::span<const std::uint32_t> spatial_order() const { return grid_.items(); }
 
 private:
     [[nodiscard]] double longest_window(const Stage& stage, std::size_t count) const;
+    [[nodiscard]] Overrun first_overrun(double end, bool may_stop) const;
     [[nodiscard]] bool solve(const Window& window, const Workers& workers);
 
     Paths paths_;
     Grid grid_;
     std::vector<Slab> slabs_;
+    std::vector<JointFlight> joints_;
 
     double window_ = infinity;  ///< The length that suited the last one.
 };

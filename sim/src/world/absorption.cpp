@@ -11,14 +11,19 @@ namespace {
 bool absorb_if_touching(const Stage& stage, const ParticlesView& particles, std::size_t slot, EventBuffer& buffer) {
     const Ball ball = particles.ball_at(slot);
     ParticleState state = stored_state(stage, particles, slot);
-    const Margins margins(stage, ball, state.position);
     const auto takes_it = [&](ColliderId id) {
         return stage.surfaces[id].response == Response::absorb && in_layers(stage, ball.mask)(id);
     };
-    const auto found = nearest_surface(stage, state.position, 0, margins.radius + margins.touch, takes_it);
+    std::optional<TaggedNearest> found;
+    Vec3d point;
+    for (std::size_t sphere = 0; sphere < particles.sphere_count(slot) && !found; ++sphere) {
+        const auto [centre, radius] = particles.sphere_at(slot, sphere);
+        const Margins margins(stage, {.radius = radius}, centre);
+        found = nearest_surface(stage, centre, 0, margins.radius + margins.touch, takes_it);
+        if (found) point = found->surface_point(centre);
+    }
     if (!found) return false;
 
-    const Vec3d point = found->surface_point(state.position);
     const Vec3d surface = stage.surface_velocity(stage.surfaces[found->tag.collider], point, found->normal, 0);
     ParticleLog<EventBuffer> log{buffer, particles.supports[slot]};
     absorb(stage, ball, state, found->tag, point, found->normal, state.velocity - surface, log);

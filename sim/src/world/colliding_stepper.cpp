@@ -10,6 +10,7 @@ namespace {
 
 /// Whether a contact that impacts cannot describe may begin in a stage, too long before its end.
 bool may_overrun(const Stage& stage, const StepStatistics& statistics) {
+    if (stage.has_clumps || !stage.joints.empty()) return true;
     const auto is_inelastic = [](const ContactLaw& law) { return law.restitution < 1; };
     // Particles that all move alike may still be stopped by a collider.
     Extremes all = statistics.all;
@@ -32,19 +33,24 @@ double CollidingStepper::take_stage(double done) {
         return dt;
     }
 
-    for (double longest = infinity;;) {
+    const double start = environment_.time();
+    for (Limit limit;;) {
         world_.contact_cache.wake_islands(particles);
         const StepStatistics statistics = StepStatistics::of(particles, workers_);
-        longest = min(longest, longest_stage(done, statistics));
+        const double most = joint_stepper_.empty() ? left : joint_stepper_.plan_longest(start + done, left);
+        const double longest = min(most, longest_stage(done, most, statistics));
+        if (longest < limit.longest) limit = {longest};
         // The rest of the step is divided evenly, so that no sliver is left.
-        const double stages = std::ceil(left / max(longest, shortest) - 1e-9);
-        const double duration = stages > 1 ? left / stages : left, start = environment_.time();
+        const double stages = std::ceil(left / max(limit.longest, shortest) - 1e-9);
+        const double duration = limit.is_exact ? min(max(limit.longest, 4 * shortest), left / min(stages, 4.0 / 3))
+                                : stages > 1   ? left / stages
+                                               : left;
         const double end = stages > 1 ? start + (done + duration) : environment_.time(1);
-        collision_world().prepare_stage(settings_, start + done, end, duration, stage_);
-        stage_.stage.stride = statistics.stride(settings_.periodic);
-        const std::optional<double> again = try_stage(stage_.stage, statistics);
-        if (again) {
-            longest = min(longest, *again);
+        joint_stepper_.plan(start + done, end, duration);
+        prepare_stage(start + done, end, duration, statistics);
+        if (const std::optional<Limit> again = try_stage(statistics)) {
+            if (again->longest < limit.longest) limit = {again->longest, again->is_exact && duration > 5 * shortest};
+            else if (again->longest < infinity) limit.is_exact = false;
             continue;
         }
 
@@ -55,21 +61,35 @@ double CollidingStepper::take_stage(double done) {
     }
 }
 
-std::optional<double> CollidingStepper::try_stage(const Stage& stage, const StepStatistics& statistics) {
+void CollidingStepper::prepare_stage(double start, double end, double duration, const StepStatistics& statistics) {
+    collision_world().prepare_stage(settings_, start, end, duration, stage_);
+    Stage& stage = stage_.stage;
+    stage.stride = statistics.stride(settings_.periodic);
+    stage.joints = joint_stepper_.joints();
+    stage.has_clumps = world_.particles.has_clumps();
+    stage.particles_collide = settings_.particle_collisions && world_.particles.has_balls();
+}
+
+std::optional<CollidingStepper::Limit> CollidingStepper::try_stage(const StepStatistics& statistics) {
+    const Stage& stage = stage_.stage;
     const ParticlesView particles = world_.particles.view();
     const bool can_shorten = stage.duration > overrun_margin * stage.dt / tuning::most_stages;
-    if (statistics.asleep > 0 && wake_disturbed(stage, particles)) return infinity;
+    if (statistics.asleep > 0 && wake_disturbed(stage, particles)) return Limit{};
 
     world_.start_timing(Phase::find_contacts);
     if (!contact_solver_.select(stage, particles, statistics, world_.contact_cache, event_buffers_, workers_))
-        return infinity;
+        return Limit{};
     const double longest = contact_solver_.longest_stage();
-    if (can_shorten && stage.duration > overrun_margin * longest) return longest;
+    if (can_shorten && stage.duration > overrun_margin * longest) return Limit{longest};
     contact_solver_.find_contacts();
 
     world_.start_timing(Phase::solve_contacts);
-    if (!contact_solver_.solve()) return infinity;
-    if (can_shorten && contact_solver_.has_missed_contacts()) return stage.duration / 2;
+    if (!contact_solver_.solve()) return Limit{};
+    if (can_shorten && contact_solver_.has_missed_contacts()) return Limit{stage.duration / 2};
+    if (joint_stepper_.follow(contact_solver_.joint_motions())) {
+        prepare_stage(stage.start, stage.end, stage.duration, statistics);
+        if (statistics.asleep > 0 && wake_disturbed(stage, particles)) return Limit{};
+    }
     list_sleepers();
     const bool may_stop = can_shorten && may_overrun(stage, statistics);
     const bool may_retake = may_stop || !world_.contact_cache.sleeping.empty();
@@ -81,24 +101,25 @@ std::optional<double> CollidingStepper::try_stage(const Stage& stage, const Step
             toi_solver_.solve_stage(stage, particles, contact_solver_.motion(), may_stop, event_buffers_, workers_)) {
         backup_.restore(world_, event_buffers_);
         for (const std::uint32_t slot : retake->to_wake) particles.status[slot] = status::supported;
-        return retake->longest;
+        return Limit{retake->longest, retake->is_exact};
     }
     if (may_retake) StageBackup::release(event_buffers_, workers_);
     if (!can_shorten) ++event_buffers_.mine(workers_).totals.capped;
     sleeping_loads_.add_fraction(stage.duration / stage.dt, world_.tallies);
     contact_solver_.finish();
+    joint_stepper_.finish(toi_solver_.joints());
     return std::nullopt;
 }
 
-/// What the islands allow, and the colliders that turn near them.
-double CollidingStepper::longest_stage(double done, const StepStatistics& statistics) const {
+/// What the islands allow, and the colliders that turn near them, of the time that is `left`.
+double CollidingStepper::longest_stage(double done, double left, const StepStatistics& statistics) const {
     double longest = statistics.in_islands.longest_stage(length(settings_.gravity));
     if (statistics.in_islands.velocities.empty() || collision_world().hierarchy().moving_frames().empty())
         return longest;
 
-    const double left = settings_.dt - done;
+    const double start = environment_.time() + done;
     const std::vector<CollisionWorld::TurningBody> bodies =
-        collision_world().turning_bodies(environment_.time() + done, environment_.time(1));
+        collision_world().turning_bodies(start, left < settings_.dt - done ? start + left : environment_.time(1));
     if (bodies.empty()) return longest;
     const Bounds islands = statistics.surroundings(world_.particles.peek(), left, settings_.periodic, workers_);
     for (const CollisionWorld::TurningBody& body : bodies) {

@@ -3,11 +3,12 @@
 #include "sim/src/measure/sleeping_loads.hpp"
 #include "sim/src/solver/contact_solver.hpp"
 #include "sim/src/toi/toi_solver.hpp"
+#include "sim/src/world/joint_stepper.hpp"
 #include "sim/src/world/stage_backup.hpp"
 
 namespace carom::engine {
 
-/// Takes particles that collide with each other through time, in stages that are as short as their lasting contacts
+/// Takes particles that act on each other, clumps and joints through time, in stages that are as short as their lasting contacts
 /// need. It holds only memory to reuse, on which no result depends.
 class CollidingStepper {
 public:
@@ -18,10 +19,18 @@ public:
     [[nodiscard]] double take_stage(double done);
 
 private:
-    /// Tries a stage. If that shows that it must be tried again, returns how long it may be at most.
-    [[nodiscard]] std::optional<double> try_stage(const Stage& stage, const StepStatistics& statistics);
+    /// How long a stage may be at most.
+    struct Limit {
+        double longest = infinity;
+        bool is_exact = false;  ///< See `Overrun`.
+    };
 
-    [[nodiscard]] double longest_stage(double done, const StepStatistics& statistics) const;
+    /// Sets `stage_`, with the joints on their present paths.
+    void prepare_stage(double start, double end, double duration, const StepStatistics& statistics);
+    /// Tries that stage. If that shows that it must be tried again, returns its limit.
+    [[nodiscard]] std::optional<Limit> try_stage(const StepStatistics& statistics);
+
+    [[nodiscard]] double longest_stage(double done, double left, const StepStatistics& statistics) const;
     [[nodiscard]] bool wake_disturbed(const Stage& stage, const ParticlesView& particles) const;
     void list_sleepers();
 
@@ -36,6 +45,7 @@ private:
 
     ContactSolver contact_solver_;
     ToiSolver toi_solver_;
+    JointStepper joint_stepper_{world_};
     StageStore stage_, whole_step_;
     StageBackup backup_;
     unsigned stages_taken_ = 0;

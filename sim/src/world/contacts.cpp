@@ -22,7 +22,8 @@ void list_cached(const ContactCache& contact_cache, const ParticlesView& particl
     for (const CachedContact& cached : contact_cache.of(particles, slot)) {
         if (cached.normal_force <= 0 || (!cached.pair && !in_island)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
-        const Vec3d point = particles.position_at(slot) - normal * particles.radius[slot];
+        const auto [centre, radius] = sphere_of(particles, slot, cached);
+        const Vec3d point = centre - normal * radius;
         const Vec3d force = normal * double(cached.normal_force) + cast<double>(cached.tangent_force);
         contacts.push_back(!cached.pair || id < cached.other
                                ? Contact{cached.pair, id, cached.other, point, normal, force}
@@ -59,7 +60,7 @@ std::vector<Contact> World::contacts() const {
     std::vector<Contact> contacts;
     for (const std::uint32_t slot : state.particles.slots_by_id()) {
         list_cached(state.contact_cache, particles, slot, contacts);
-        if (!is_in_island(particles, slot) && !particles.supports[slot].empty()) {
+        if (!is_in_island(particles, slot) && !particles.is_clump(slot) && !particles.supports[slot].empty()) {
             list_supports(next.stage, particles, slot, contacts);
         }
     }

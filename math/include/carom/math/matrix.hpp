@@ -25,6 +25,10 @@ struct Mat3 {
     friend constexpr Mat3 operator*(const Mat3& m, Real s) {
         return {{m.columns[0] * s, m.columns[1] * s, m.columns[2] * s}};
     }
+    friend constexpr Mat3 operator+(const Mat3& a, const Mat3& b) {
+        return {{a.columns[0] + b.columns[0], a.columns[1] + b.columns[1], a.columns[2] + b.columns[2]}};
+    }
+    friend constexpr Mat3 operator-(const Mat3& a, const Mat3& b) { return a + b * Real(-1); }
 
     bool operator==(const Mat3&) const = default;
 };
@@ -47,6 +51,18 @@ template <typename Real>
 [[nodiscard]] constexpr Mat3<Real> adjugate(const Mat3<Real>& m) {
     const auto& [a, b, c] = m.columns;
     return transpose(Mat3<Real>{{cross(b, c), cross(c, a), cross(a, b)}});
+}
+
+/// The vector that `m` turns into `v`. The matrix must not be singular.
+template <typename Real>
+[[nodiscard]] constexpr Vec3<Real> solve(const Mat3<Real>& m, const Vec3<Real>& v) {
+    return adjugate(m) * v * (Real(1) / determinant(m));
+}
+
+/// The matrix that turns `v` into `a * dot(b, v)`.
+template <typename Real>
+[[nodiscard]] constexpr Mat3<Real> outer(const Vec3<Real>& a, const Vec3<Real>& b) {
+    return {{a * b.x, a * b.y, a * b.z}};
 }
 
 /// Whether a determinant may be nothing but rounding error. `bound` is Hadamard's: the product of the rows' lengths, or

@@ -75,6 +75,8 @@ public:
 
     /// The collider whose joint moves this one: itself, an ancestor or none.
     [[nodiscard]] std::optional<ColliderId> joint_of(ColliderId id) const { return nodes_[id].joint; }
+    /// Whether a collider that has a joint is carried by a motion, or has a descendant with one.
+    [[nodiscard]] bool is_driven(ColliderId id) const { return nodes_[id].driven; }
 
     /// From a collider's frame to the world's.
     [[nodiscard]] Transformd pose(ColliderId id, double time) const;
@@ -96,6 +98,7 @@ private:
         std::optional<ColliderId> drive;  ///< The nearest of itself and its ancestors to have a surface velocity.
         std::optional<ColliderId> joint;  ///< Likewise for a joint.
         bool enabled = true;
+        bool driven = false;
     };
 
     struct MovingFrame {

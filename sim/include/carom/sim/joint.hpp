@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "carom/math/vec3.hpp"
+#include "carom/math/transform.hpp"
 #include "carom/sim/ids.hpp"
 
 namespace carom {
@@ -30,6 +30,9 @@ struct Joint {
     bool operator==(const Joint&) const = default;
 };
 
+/// A collider's transform in its parent's frame, which has some `scale`, once its joint has travelled.
+[[nodiscard]] Transformd after_travel(Transformd pose, const Joint& joint, double travel, double scale);
+
 /// Where a joint has come to.
 struct JointState {
     ColliderId collider = 0;
@@ -40,7 +43,6 @@ struct JointState {
     double lag = 0;       ///< How far the collider's pose is behind `travel`, since impacts do not bend its path at once.
     double catch_up = 0;  ///< The speed at which the pose makes that up.
     bool loaded = false;  ///< Whether particles lean on it.
-    std::optional<ParticleId> sleeping_island{};  ///< The one that it sleeps with.
 
     bool operator==(const JointState&) const = default;
 };

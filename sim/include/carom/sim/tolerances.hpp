@@ -20,6 +20,11 @@ inline constexpr double extent = 64;
 /// The skin covers the rounding errors of a chord this long. Where colliders lie further out, a longer one is cut.
 inline constexpr double longest_chord = 16;
 
+// Lengths, over how far a joint goes in a step.
+
+/// A stage is so short that a parabola follows the joint this closely.
+inline constexpr double joint_path_error = 1e-3;
+
 // Lengths, over the skin.
 
 /// A smaller length is taken to be a rounding error.
@@ -47,6 +52,12 @@ inline constexpr double sag = 0.02;
 /// Grains of an island may move this far past each other in one stage. More, and a struck one would leave the
 /// neighbours that the solver watches.
 inline constexpr double shear = 2;
+/// For that limit, the speed of a clump's spheres about its centre counts this many times, since they move on arcs.
+inline constexpr double arm_shear = 2;
+/// A clump flies in pieces of time so short that the chord of each sphere is no further from its true path.
+inline constexpr double piece_error = 1e-3;
+/// Impacts may take a joint this far from the path of its colliders before the stage is cut.
+inline constexpr double joint_lag = 0.02;
 /// A grain that was handed to the contact solver within a stage may run this deep into another before that stage is
 /// cut.
 inline constexpr double drift = 0.1;
@@ -97,6 +108,10 @@ inline constexpr double segment_turn = 0.02;
 inline constexpr double bend = 0.1;
 /// A collider near an island turns no further in one stage, during which its contacts keep their normals.
 inline constexpr double stage_turn = 0.1;
+/// A clump turns no further in one piece of its flight.
+inline constexpr double piece_turn = 0.1;
+/// A joint goes through no more of a swing in one stage.
+inline constexpr double joint_phase = 0.5;
 
 // Counts, for one particle in one step.
 

@@ -1,7 +1,7 @@
 #include "sim/src/solver/iterations.hpp"
 
-#include "parallel/src/records.hpp"
 #include "sim/src/contact/contact_law.hpp"
+#include "sim/src/solver/simd/rotations.hpp"
 
 // Every instruction set must round alike here: nothing is fused.
 namespace carom::engine {
@@ -23,16 +23,59 @@ Floats impact_speed(const ContactGroup& group, unsigned lane) {
     return engine::impact_speed(load(group.rest_speed + lane), load(group.normal_impulse + lane));
 }
 
+Vectors load_vectors(const Lanes (&lanes)[3], unsigned lane) {
+    return {load(lanes[0] + lane), load(lanes[1] + lane), load(lanes[2] + lane)};
+}
+
+/// One side of a register's worth of contacts: a ball. `Arm` is the same for a sphere of any body.
+struct NoArm {
+    Eights body;  ///< Its velocity and response, and then its rim.
+
+    [[nodiscard]] const Vectors& velocity() const { return body.first.vector; }
+    [[nodiscard]] const Vectors& rim() const { return body.second.vector; }
+    /// Adds an angular impulse, given over the body's radius and as a part of its mass.
+    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) { body.second.vector += torque * (share * body.first.rest * lever); }
+};
+
+struct Arm {
+    Eights body;
+    Mat3<Floats> response;
+    Vectors arm;
+    Floats radius;
+
+    [[nodiscard]] Vectors velocity() const { return body.first.vector + cross(body.second.vector, arm); }
+    [[nodiscard]] Vectors rim() const { return body.second.vector * radius; }
+    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) { body.second.vector += response * torque * (share * lever); }
+
+    /// Turns the arm as the body has turned, and returns by how much that has changed it.
+    Vectors follow(const Vectors& turn) {
+        const Vectors across = cross(turn, arm);
+        const Vectors change = (across + cross(turn, across) * Floats(0.5F)) / (length_squared(turn) * 0.25F + 1.0F);
+        arm += change;
+        return change;
+    }
+
+    /// What its turning adds to the mobility along a normal that points toward it, and to the mean across that.
+    [[nodiscard]] std::pair<Floats, Floats> mobilities(const Vectors& normal) const {
+        const Vectors lever = cross(arm, normal), point = arm - normal * radius;
+        const Floats along = dot(lever, response * lever);
+        const Floats trace = response(0, 0) + response(1, 1) + response(2, 2);
+        return {along, (length_squared(point) * trace - dot(point, response * point) - along) * 0.5F};
+    }
+};
+
 /// One register's worth of a group of contacts, in one pass.
-template <Pass pass>
+template <Pass pass, bool has_arms>
 class Contacts {
 public:
-    Contacts(ContactGroup& group, unsigned lane, SolverBody* bodies)
+    Contacts(ContactGroup& group, ArmGroup* arms, unsigned lane, SolverBody* bodies, BodyRotation* rotations)
         : group_(group),
+          arms_(arms),
           lane_(lane),
           bodies_(reinterpret_cast<float*>(bodies)),
-          a_(gather(bodies_, group.a + lane)),
-          b_(gather(bodies_, group.b + lane)),
+          rotations_(rotations),
+          a_(side(group.a + lane, &ArmGroup::arm_a, &ArmGroup::radius_a)),
+          b_(side(group.b + lane, &ArmGroup::arm_b, &ArmGroup::radius_b)),
           normal_(get(group.normal)),
           gap_(get(group.gap)),
           normal_impulse_(get(group.normal_impulse)) {}
@@ -41,12 +84,14 @@ public:
         push_ = normal_ * normal_impulse_;
         push_ += get(group_.tangent_impulse);
         torque_ = cross(get(group_.tangent_impulse), normal_);
+        if constexpr (has_arms) update_mobilities();
     }
 
     /// Moves the gap and the normal on by the bodies' shifts, along the curve of the surfaces.
     void update_geometry() {
-        const Vectors shift =
+        Vectors shift =
             gather_quads(bodies_ + 8, group_.a + lane_).vector - gather_quads(bodies_ + 8, group_.b + lane_).vector;
+        if constexpr (has_arms) shift += turn_arms();
         const Floats curvature = get(group_.curvature);
         const Vectors turned = normal_ + shift * curvature;
         const Floats stretch = max(length(turned), Floats(1e-3F));
@@ -60,10 +105,11 @@ public:
         put(group_.curvature, curvature * shrink);
         put(group_.gap, gap_);
         put(group_.normal, normal_);
+        if constexpr (has_arms) update_mobilities();
     }
 
     void solve_normal(const SubStep& step) {
-        const Floats parting = dot(a_.first.vector - b_.first.vector, normal_);
+        const Floats parting = dot(a_.velocity() - b_.velocity(), normal_);
         const float rate = 1 / step.duration;
         const Floats slop = get(group_.slop);
         Floats change = -max(gap_, Floats(0.0F)) * rate - parting;
@@ -78,6 +124,7 @@ public:
         change = select((-parting > fast + step.fall_speed) & (depth <= 0.0F), min(change, Floats(0.0F)), change);
         if (biased && any(depth > 0.0F))
             change = select(depth > 0.0F, push_apart(step, depth, parting, change), change);
+        if constexpr (has_arms) change /= get(arms_->mobility);
         Floats normal_impulse =
             max(normal_impulse_ + (biased ? change : change * tuning::over_relaxation), Floats(0.0F));
         // No contact pushes harder than the grain's own stiffness would, or friction could lock a wedge with any force.
@@ -94,8 +141,9 @@ public:
     }
 
     void solve_friction() {
-        const Vectors relative = a_.first.vector - b_.first.vector;
-        const Vectors slip = touching_velocity(relative, a_.second.vector + b_.second.vector, normal_);
+        // On an arm, a push along the normal changes the slip.
+        if constexpr (has_arms) apply(), push_ = torque_ = {0.0F, 0.0F, 0.0F};
+        const Vectors slip = touching_velocity(a_.velocity() - b_.velocity(), a_.rim() + b_.rim(), normal_);
         const Vectors old = get(group_.tangent_impulse);
         const Vectors tangent_impulse =
             friction_impulse(old, slip, normal_, get(group_.tangent_mass), get(group_.friction) * normal_impulse_);
@@ -106,25 +154,29 @@ public:
 
     void apply() {
         const Floats mass_ratio_a = get(group_.mass_ratio_a), mass_ratio_b = get(group_.mass_ratio_b);
-        a_.first.vector += push_ * mass_ratio_a;
-        b_.first.vector -= push_ * mass_ratio_b;
-        if constexpr (!turns) return;
-        a_.second.vector += torque_ * (mass_ratio_a * a_.first.rest);
-        b_.second.vector += torque_ * (mass_ratio_b * b_.first.rest);
+        a_.body.first.vector += push_ * mass_ratio_a;
+        b_.body.first.vector -= push_ * mass_ratio_b;
+        if constexpr (has_arms) {
+            a_.turn(torque_ * a_.radius + cross(a_.arm, push_), mass_ratio_a);
+            b_.turn(torque_ * b_.radius - cross(b_.arm, push_), mass_ratio_b);
+        } else if constexpr (turns) {
+            a_.turn(torque_, mass_ratio_a);
+            b_.turn(torque_, mass_ratio_b);
+        }
     }
 
     void resist_rolling(RollingGroup& rolling) {
         const Floats lever_a = get(rolling.lever_a), lever_b = get(rolling.lever_b);
         Vectors change = get(rolling.rolling_impulse);
         if constexpr (pass != Pass::warm_start) {
-            const Vectors turning = a_.second.vector * lever_a - b_.second.vector * lever_b;
+            const Vectors turning = a_.body.second.vector * lever_a - b_.body.second.vector * lever_b;
             const Vectors rolling_impulse = rolling_friction_impulse(change, turning, get(rolling.rolling_mass),
                                                                      get(rolling.friction) * normal_impulse_);
             change = rolling_impulse - change;
             put(rolling.rolling_impulse, rolling_impulse);
         }
-        a_.second.vector += change * (get(group_.mass_ratio_a) * a_.first.rest * lever_a);
-        b_.second.vector -= change * (get(group_.mass_ratio_b) * b_.first.rest * lever_b);
+        a_.turn(change, get(group_.mass_ratio_a), lever_a);
+        b_.turn(change, get(group_.mass_ratio_b), -lever_b);
     }
 
     [[nodiscard]] unsigned still_changing() const { return unsigned(__builtin_popcount(bits_of(still_changing_))); }
@@ -132,18 +184,46 @@ public:
     [[nodiscard]] LaneSet may_strike() const { return bits_of(may_strike_) << lane_; }
 
     void store() const {
-        scatter(group_.a + lane_, a_);
-        scatter(group_.b + lane_, b_);
+        scatter(group_.a + lane_, a_.body);
+        scatter(group_.b + lane_, b_.body);
     }
 
 private:
-    static constexpr bool biased = pass == Pass::biased || pass == Pass::normals, turns = pass != Pass::normals;
+    static constexpr bool biased = pass == Pass::biased || pass == Pass::normals;
+    static constexpr bool turns = has_arms || pass != Pass::normals;
+    using Side = std::conditional_t<has_arms, Arm, NoArm>;
 
-    [[nodiscard]] static Eights gather(const float* bodies, const std::uint32_t* at) {
-        return turns ? gather_eights(bodies, at) : Eights{gather_quads(bodies, at), {}};
+    [[nodiscard]] Side side(const std::uint32_t* at, Lanes (ArmGroup::*arm)[3], Lanes ArmGroup::*radius) const {
+        const Eights body = turns ? gather_eights(bodies_, at) : Eights{gather_quads(bodies_, at), {}};
+        if constexpr (has_arms) {
+            return {body, Rotations(rotations_, at).response().matrix, get(arms_->*arm), get(arms_->*radius)};
+        } else {
+            return {body};
+        }
     }
     void scatter(const std::uint32_t* at, const Eights& body) const {
         turns ? scatter_eights(bodies_, at, body) : scatter_quads(bodies_, at, body.first);
+    }
+
+    /// Returns what that adds to the shift of one sphere against the other.
+    [[nodiscard]] Vectors turn_arms() {
+        const Quads turn_a = Rotations(rotations_, group_.a + lane_).turn(), turn_b = Rotations(rotations_, group_.b + lane_).turn();
+        const Vectors change_a = a_.follow(turn_a.vector), change_b = b_.follow(turn_b.vector);
+        put(arms_->arm_a, a_.arm);
+        put(arms_->arm_b, b_.arm);
+        // The bodies go on feeling the last impulses, now on the new arms.
+        const Vectors push = normal_ * normal_impulse_ + get(group_.tangent_impulse);
+        a_.turn(cross(change_a, push), get(group_.mass_ratio_a));
+        b_.turn(cross(push, change_b), get(group_.mass_ratio_b));
+        return change_a * turn_a.rest - change_b * turn_b.rest;
+    }
+
+    void update_mobilities() {
+        const auto [along_a, across_a] = a_.mobilities(normal_);
+        const auto [along_b, across_b] = b_.mobilities(-normal_);
+        const Floats share_a = get(group_.mass_ratio_a), share_b = get(group_.mass_ratio_b);
+        put(arms_->mobility, along_a * share_a + along_b * share_b + 1.0F);
+        put(group_.tangent_mass, 1.0F / (across_a * share_a + across_b * share_b + get(arms_->sliding_mobility)));
     }
 
     /// The change of impulse that an overlap's spring asks for. `rigid` is the one that only stops the approach.
@@ -173,7 +253,7 @@ private:
     }
 
     [[nodiscard]] Floats get(const Lanes& lanes) const { return load(lanes + lane_); }
-    [[nodiscard]] Vectors get(const Lanes (&lanes)[3]) const { return {get(lanes[0]), get(lanes[1]), get(lanes[2])}; }
+    [[nodiscard]] Vectors get(const Lanes (&lanes)[3]) const { return load_vectors(lanes, lane_); }
     void put(Lanes& lanes, Floats values) const { values.store_aligned(lanes + lane_); }
     void put(Lanes (&lanes)[3], const Vectors& values) const {
         put(lanes[0], values.x);
@@ -182,9 +262,11 @@ private:
     }
 
     ContactGroup& group_;
+    ArmGroup* arms_;
     unsigned lane_;
     float* bodies_;
-    Eights a_, b_;  ///< Each body's velocity and response, and then its rim.
+    BodyRotation* rotations_;
+    Side a_, b_;
     Vectors normal_;
     Floats gap_, normal_impulse_;
     xsimd::batch_bool<float> still_changing_ = xsimd::batch_bool<float>(false);  // Braces would set one lane only.
@@ -197,18 +279,20 @@ template <Pass pass>
     pass == Pass::normals ? group.prefetch_normal_part() : prefetch(&group);
 }
 
-template <Pass pass>
-unsigned solve_groups(const SubStep step, std::span<ContactGroup> groups, std::span<RollingGroup> rolling,
-                      LaneSet* may_strike, SolverBody* bodies) {
+template <Pass pass, bool has_arms>
+unsigned solve_groups(const SubStep step, const GroupRange range, SolverBody* bodies, BodyRotation* rotations) {
+    const auto [groups, rolling, all_arms, may_strike] = range;
     unsigned still_changing = 0;
     // The processor's own prefetching stops at every page, which holds only two groups.
     constexpr std::size_t lead = 3;
     for (std::size_t group = 0; group < std::min(lead, groups.size()); ++group) prefetch_for<pass>(groups[group]);
     for (std::size_t group = 0; group < groups.size(); ++group) {
         if (group + lead < groups.size()) prefetch_for<pass>(groups[group + lead]);
+        ArmGroup* const arms = has_arms ? all_arms + group : nullptr;
+        if (has_arms && group + 1 < groups.size()) prefetch(arms + 1);
         LaneSet closing = 0;
         for (unsigned lane = 0; lane < ContactGroup::width; lane += 2 * Floats::size) {
-            Contacts<pass> one(groups[group], lane, bodies), two(groups[group], lane + Floats::size, bodies);
+            Contacts<pass, has_arms> one(groups[group], arms, lane, bodies, rotations), two(groups[group], arms, lane + Floats::size, bodies, rotations);
             const auto both = [&](const auto& phase) { phase(one), phase(two); };
             if (pass == Pass::warm_start) both([](auto& contacts) { contacts.warm_start(); });
             if (pass == Pass::relax) both([](auto& contacts) { contacts.update_geometry(); });
@@ -216,8 +300,8 @@ unsigned solve_groups(const SubStep step, std::span<ContactGroup> groups, std::s
             if (pass != Pass::warm_start && pass != Pass::normals)
                 both([](auto& contacts) { contacts.solve_friction(); });
             both([](auto& contacts) { contacts.apply(); });
-            if (pass != Pass::normals && !rolling.empty())
-                both([&](auto& contacts) { contacts.resist_rolling(rolling[group]); });
+            if (pass != Pass::normals && rolling != nullptr)
+                both([&](auto& contacts) { contacts.resist_rolling(range.rolling[group]); });
             both([](auto& contacts) { contacts.store(); });
             still_changing += one.still_changing() + two.still_changing();
             closing |= one.may_strike() | two.may_strike();
@@ -227,30 +311,39 @@ unsigned solve_groups(const SubStep step, std::span<ContactGroup> groups, std::s
     return still_changing;
 }
 
+template <bool has_arms>
+unsigned solve_pass(Pass pass, const auto&... all) {
+    if (pass == Pass::warm_start) return solve_groups<Pass::warm_start, has_arms>(all...);
+    if (pass == Pass::biased) return solve_groups<Pass::biased, has_arms>(all...);
+    if (pass == Pass::normals) return solve_groups<Pass::normals, has_arms>(all...);
+    if (pass == Pass::relax) return solve_groups<Pass::relax, has_arms>(all...);
+    return solve_groups<Pass::again, has_arms>(all...);
+}
+
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY unsigned solve_contacts(Pass pass, const SubStep& step, std::span<ContactGroup> groups,
-                                         std::span<RollingGroup> rolling, LaneSet* may_strike, SolverBody* bodies) {
-    if (pass == Pass::warm_start) return solve_groups<Pass::warm_start>(step, groups, rolling, may_strike, bodies);
-    if (pass == Pass::biased) return solve_groups<Pass::biased>(step, groups, rolling, may_strike, bodies);
-    if (pass == Pass::normals) return solve_groups<Pass::normals>(step, groups, rolling, may_strike, bodies);
-    if (pass == Pass::relax) return solve_groups<Pass::relax>(step, groups, rolling, may_strike, bodies);
-    return solve_groups<Pass::again>(step, groups, rolling, may_strike, bodies);
+CAROM_SIMD_ENTRY unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies,
+                                         BodyRotation* rotations) {
+    return range.arms != nullptr ? solve_pass<true>(pass, step, range, bodies, rotations)
+                                 : solve_pass<false>(pass, step, range, bodies, rotations);
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY LaneSet find_impacts(std::span<const ContactGroup> groups, const BodyHistory* histories,
+CAROM_SIMD_ENTRY LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories,
                                       float duration, std::uint32_t& group) {
     static_assert(sizeof(BodyHistory) == sizeof(SolverBody));
     const auto* floats = reinterpret_cast<const float*>(histories);
-    for (; group < groups.size(); ++group) {
-        const ContactGroup& own = groups[group];
+    for (; group < range.groups.size(); ++group) {
+        const ContactGroup& own = range.groups[group];
         LaneSet found = 0;
         for (unsigned lane = 0; lane < ContactGroup::width; lane += Floats::size) {
-            const Vectors normal{load(own.normal[0] + lane), load(own.normal[1] + lane), load(own.normal[2] + lane)};
-            const Floats approach =
-                dot(gather_quads(floats, own.b + lane).vector - gather_quads(floats, own.a + lane).vector, normal);
+            const auto velocity = [&](const std::uint32_t* at, Lanes(ArmGroup::*arm)[3]) {
+                if (range.arms == nullptr) return gather_quads(floats, at + lane).vector;
+                const Eights body = gather_eights(floats, at + lane);
+                return body.first.vector + cross(body.second.vector, load_vectors(range.arms[group].*arm, lane));
+            };
+            const Floats approach = dot(velocity(own.b, &ArmGroup::arm_b) - velocity(own.a, &ArmGroup::arm_a), load_vectors(own.normal, lane));
             found |= bits_of((approach > impact_speed(own, lane)) & (load(own.gap + lane) < approach * duration))
                      << lane;
         }

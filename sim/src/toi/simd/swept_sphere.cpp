@@ -16,7 +16,7 @@ CAROM_SIMD_ENTRY unsigned cull_pairs(const Stage& stage, const SweptSphere* swep
             return SweptSphereOf<Doubles>{{p[0], p[1], p[2]}, {p[3], q[0], q[1]}, q[2], q[3]};
         };
         const SweptSphereOf<Doubles> a = side(&SlotPair::a), b = side(&SlotPair::b);
-        const unsigned bits = bits_of(time_of_impact(stage, a, b) < end) | (recent ? bits_of(b.time >= a.time) : 0);
+        const unsigned bits = bits_of(may_touch(stage, a, b, end)) | (recent ? bits_of(b.time >= a.time) : 0);
         count += append(passed + count, lane_numbers, bits & lanes_below(size - first), first);
     }
     return count;
