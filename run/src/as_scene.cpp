@@ -4,7 +4,6 @@
 
 #include "carom/parallel/float_mode.hpp"
 #include "carom/run/run.hpp"
-#include "carom/sim/hierarchy.hpp"
 
 namespace carom {
 namespace {
@@ -92,12 +91,8 @@ std::vector<Emitter> emitters_from_now(const World& world) {
 void restart_joint(const World& world, const JointState& state, Collider& collider, Joint& joint) {
     joint.speed = state.speed;
     if (state.travel == 0) return;
-    const Collider alone{.transform = collider.transform, .joint = joint};
     const Transformd parent = collider.parent ? world.pose(*collider.parent) : Transformd{};
-    const double travel = joint.kind == Joint::Kind::slider ? state.travel / parent.scale : state.travel;
-    Hierarchy hierarchy({&alone, 1});
-    hierarchy.place_joints(std::array{JointState{.travel = travel}});
-    collider.transform = hierarchy.pose(0, 0);
+    collider.transform = after_travel(collider.transform, joint, state.travel, parent.scale);
 
     joint.low = min(joint.low - state.travel, 0.0);
     joint.high = max(joint.high - state.travel, 0.0);

@@ -123,6 +123,28 @@ TEST(Format2, HoldsWhichDefaultsAMaterialGave) {
     EXPECT_THAT(gives("rough"), Pair(false, true));
 }
 
+TEST(Format2, HoldsClumpsAndJoints) {
+    const Recording recording(fixture("format2_bodies.carom"));
+    const Scene &stored = *recording.scene(), source = read_scene(fixture("format2_bodies.toml"));
+    EXPECT_EQ(listing(stored.settings), listing(source.settings));
+    EXPECT_EQ(stored.colliders, source.colliders);
+    EXPECT_EQ(stored.measurements, source.measurements);
+    for (const std::size_t entry : {0, 1}) EXPECT_EQ(stored.script.at(entry).action, source.script.at(entry).action);
+
+    for (const Particle& clump :
+         {recording.frame(10).particles.at(2), recording.checkpoint(10).world.particles.at(2)}) {
+        EXPECT_EQ(clump.clump, 1);
+        const auto [x, y, z, w] = clump.orientation;
+        EXPECT_TRUE(near({x / w, y / w, z / w}, {1 / 7.0, 5 / 7.0, -5 / 7.0}, 1e-6));
+    }
+    // The door's motor has had time to bring it from 0.5 rad/s to its own speed.
+    for (const JointState& door : {recording.frame(10).joints.at(1), recording.checkpoint(10).world.joints.at(1)}) {
+        EXPECT_EQ(door.collider, 1U);
+        EXPECT_THAT(door.travel, AllOf(::testing::Gt(0.025), ::testing::Lt(0.05)));
+        EXPECT_NEAR(door.speed, 0.25, 1e-6);
+    }
+}
+
 // This is an empty world, recorded from a checkpoint that was given these totals.
 TEST(Format2, HoldsEachValueThatTheTotalsGained) {
     const Recording recording(fixture("format2_totals.carom"));
