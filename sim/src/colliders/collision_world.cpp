@@ -210,7 +210,7 @@ void CollisionWorld::describe_surfaces(std::span<const Collider> colliders, cons
             const bool measures_load = collider.gauges.load || collider.gauges.map;
             surfaces_[part.collider] = {.mask = hierarchy_.enabled(part.collider) ? collider.mask : 0,
                                         .body = index > 0 ? index - 1 : no_index,
-.joint = joints.at(hierarchy_.joint_of(part.collider)),
+                                        .joint = joints.at(hierarchy_.joint_of(part.collider)),
                                         .material = wall_column(collider.material, settings),
                                         .response = collider.response,
                                         .concave = sphere != nullptr && sphere->hollow,

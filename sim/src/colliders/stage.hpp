@@ -29,7 +29,7 @@ struct SurfaceProperties {
     Mask mask = 0;  ///< Empty if it is switched off.
     std::uint32_t body = no_index;
     std::uint32_t belt = no_index;
-    std::uint32_t joint = no_index;  ///< The one that moves it.
+    std::uint32_t joint = no_index;      ///< The one that moves it.
     std::uint32_t load_site = no_index;  ///< Only if it is gauged, and a load's tag and point need translating.
     MaterialIndex material = 0;          ///< Its column in the table of laws.
     Response response = Response::bounce;
@@ -86,7 +86,7 @@ struct KinematicBody {
     Bounds bounds;                             ///< In the world, throughout the stage.
     std::uint32_t motion_segments = no_index;  ///< The first of its motion segments. None if its frame is the world's.
     std::uint32_t segment_count = 1;           ///< How many they are. They cover the stage.
-    std::uint32_t joint = no_index;  ///< The one that moves it.
+    std::uint32_t joint = no_index;            ///< The one that moves it.
     bool senses = false;
     double travel = infinity;  ///< No point of it goes further during this stage.
     bool moves = false;        ///< During this stage.
@@ -304,8 +304,9 @@ struct Stage {
                                                       const Vec3d& normal, double time) const {
         const StageJoint& joint = joints[surface.joint];
         const Vec3d direction = joint_axis(surface, point, time).velocity_at(point);
-        return {direction, joint.driven ? surface_velocity(surface, point, normal, time) - direction * joint.pose.speed_at(time)
-                                        : belt_velocity(surface, normal)};
+        return {direction, joint.driven
+                               ? surface_velocity(surface, point, normal, time) - direction * joint.pose.speed_at(time)
+                               : belt_velocity(surface, normal)};
     }
 };
 

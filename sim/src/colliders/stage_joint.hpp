@@ -30,8 +30,8 @@ struct StageJoint {
     double inverse_mass = 0;
     std::array<JointAxis, 2> axes{};  ///< At the start and at the end.
     bool driven = false;              ///< Whether a prescribed motion carries it, or any of its descendants.
-    /// Gravity and the acceleration of its parent push it by the first, plus the others times the cosine and the sine of
-    /// its travel.
+    /// Gravity and the acceleration of its parent push it by the first, plus the others times the cosine and the sine
+    /// of its travel.
     double weight = 0, weight_cos = 0, weight_sin = 0;
 
     JointMotion start{}, end{};  ///< If no particle in flight strikes it.
@@ -85,7 +85,8 @@ struct StageJoint {
         for (unsigned step = 0; step < steps; ++step) {
             const double middle = motion.travel + motion.speed * (over.mean_ratio * over.duration / 2);
             const double speed = speed_after(over, motion.speed, force_at(clamp(middle, joint.low, joint.high)));
-            const double travel = motion.speed * over.duration + (speed - motion.speed) * (over.chord_time / over.mean_ratio);
+            const double travel =
+                motion.speed * over.duration + (speed - motion.speed) * (over.chord_time / over.mean_ratio);
             motion = stopped_at_limits({motion.travel + travel, speed});
         }
         return motion;

@@ -107,8 +107,10 @@ template <typename Real>
 }
 
 /// If a collider is diffuse and chance says so, the change of the `relative` velocity that the cosine law makes.
-[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3d> diffuse_change(const Stage& stage, const Ball& ball, std::uint32_t contacts,
-    const SurfaceProperties& surface, const Vec3d& normal, const Vec3d& relative) {
+[[nodiscard]] CAROM_HOST_DEVICE inline std::optional<Vec3d> diffuse_change(const Stage& stage, const Ball& ball,
+                                                                           std::uint32_t contacts,
+                                                                           const SurfaceProperties& surface,
+                                                                           const Vec3d& normal, const Vec3d& relative) {
     if (surface.diffuse == 0) return std::nullopt;
     Random random = contact_random(stage, ball, contacts, Stream::diffuse);
     if (surface.diffuse < 1 && random.uniform() >= surface.diffuse) return std::nullopt;

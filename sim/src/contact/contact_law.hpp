@@ -86,12 +86,13 @@ template <typename Real, std::same_as<ImpactBody<Real>>... Bodies>
                          Vec3<Real>{})};
 }
 
-/// The same law for any two bodies. `velocity` is that of the first one's point of contact, relative to the other's, and
-/// `mobility` turns an impulse into its change. Newton's restitution with friction can make energy there, and this form
-/// cannot (Chatterjee and Ruina, "A new algebraic rigid-body collision law", 1998). For balls it is the one above.
+/// The same law for any two bodies. `velocity` is that of the first one's point of contact, relative to the other's,
+/// and `mobility` turns an impulse into its change. Newton's restitution with friction can make energy there, and this
+/// form cannot (Chatterjee and Ruina, "A new algebraic rigid-body collision law", 1998). For balls it is the one above.
 [[nodiscard]] inline Vec3d impact_impulse(const Vec3d& velocity, const Vec3d& normal, double restitution,
                                           double friction, const Mat3d& mobility) {
-    const double stopping = -dot(velocity, normal) / dot(normal, mobility * normal), push = (1 + restitution) * stopping;
+    const double stopping = -dot(velocity, normal) / dot(normal, mobility * normal),
+                 push = (1 + restitution) * stopping;
     if (friction == 0) return normal * push;
     // What it takes beyond that to stop the slip as well, and how much of it Coulomb's cone allows.
     const Vec3d sticking = solve(mobility, -velocity) - normal * stopping;

@@ -74,8 +74,8 @@ struct ColliderTouch {
 
 /// Changes a body's velocities by an impact on a collider, and returns the impulse. If the contact `lasts`, it only
 /// stops the approach. See the other `bounce_off_collider`.
-inline Vec3d bounce_off_collider(const Stage& stage, const Ball& ball, std::uint32_t contacts, const ColliderTouch& touch,
-                                 bool lasts, RigidBody& body) {
+inline Vec3d bounce_off_collider(const Stage& stage, const Ball& ball, std::uint32_t contacts,
+                                 const ColliderTouch& touch, bool lasts, RigidBody& body) {
     const SurfaceProperties& surface = stage.surfaces[touch.tag.collider];
     const Vec3d relative = body.velocity - touch.surface_velocity;
     if (const std::optional<Vec3d> change =

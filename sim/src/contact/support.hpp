@@ -137,7 +137,8 @@ private:
         if ((approach > slow || -approach > max(2 * slow, fall)) && !forced) return;
         stays_ |= forced || -approach <= slow;
 
-        constraints_[count_] = {near.normal, yields ? -infinity : dot(velocity, near.normal), velocity, placement.spin, law};
+        constraints_[count_] = {near.normal, yields ? -infinity : dot(velocity, near.normal), velocity, placement.spin,
+                                law};
         contacts_[count_++] = {&near, approach, {}, {}, {}, near.normal, {}};
         if (stage_.moves(surface)) {
             const KinematicBody& body = stage_.kinematic_bodies[surface.body];

@@ -51,7 +51,8 @@ private:
 /// Sets `marks` to 1 for the ranks that may join. If few particles are in contact, only they and their neighbours may.
 void mark_candidates(const SolverContext& context, const Grid& grid, std::uint32_t* marks) {
     const ParticlesView& particles = context.particles;
-    const bool collide = context.stage.particles_collide, few = collide && context.statistics.in_contact < particles.size / 2;
+    const bool collide = context.stage.particles_collide,
+               few = collide && context.statistics.in_contact < particles.size / 2;
     context.workers.for_ranges(particles.size, 1 << 14, [&](std::size_t first, std::size_t end) {
         std::fill(marks + first, marks + end, few || !collide ? 0 : 1);
     });
@@ -206,13 +207,15 @@ void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) co
     tile.watched.assign(pairs);
 }
 
-const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time, const PairSpheres* pair_spheres) const {
+const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time,
+                                         const PairSpheres* pair_spheres) const {
     BodyPairs& near = context.scratch().near;
     near.size = 0;
     near.make_room(pairs.size);
     pairs.make_room(0);
-    with_simd(
-        [&](auto simd) { take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near, pair_spheres); });
+    with_simd([&](auto simd) {
+        take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near, pair_spheres);
+    });
     return near;
 }
 

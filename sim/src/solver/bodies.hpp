@@ -37,8 +37,8 @@ struct alignas(64) BodyHistory {
     float reach;
 };
 
-/// How a body turns, in a world with clumps. The first two quarters hold its `spin_response` as a symmetric matrix in the
-/// world's axes. A clump's radius is that of its bounding sphere.
+/// How a body turns, in a world with clumps. The first two quarters hold its `spin_response` as a symmetric matrix in
+/// the world's axes. A clump's radius is that of its bounding sphere.
 struct alignas(64) BodyRotation {
     Vec3f diagonal{};
     float per_radius = 0;              ///< 0 unless it is a clump.
@@ -69,8 +69,8 @@ struct alignas(16) SolverSphere {
 
 /// A joint as the iterations see it.
 struct SolverJoint {
-    std::uint32_t rank = no_index;    ///< Of a particle near it, if there is one.
-    std::uint32_t island = no_index;  ///< That of all those particles.
+    std::uint32_t rank = no_index;        ///< Of a particle near it, if there is one.
+    std::uint32_t island = no_index;      ///< That of all those particles.
     bool loaded = false, struck = false;  ///< As in `BodyFlags`.
 
     FreeFall damped{};  ///< Over one sub-step.
@@ -157,8 +157,8 @@ struct alignas(128) SolverScratch {
     std::array<std::vector<std::uint32_t>, 2> facing;
     std::vector<GridQuery> queries;
     std::vector<NearCollider> collider_contacts;
-    std::vector<std::uint64_t> groups_used;                                  ///< By body. All zero between tiles.
-    std::vector<std::uint8_t> tiles_touched;                                 ///< Likewise, by tile.
+    std::vector<std::uint64_t> groups_used;   ///< By body. All zero between tiles.
+    std::vector<std::uint8_t> tiles_touched;  ///< Likewise, by tile.
 };
 
 /// What the phases of the solver share, apart from the bodies and the tiles.
@@ -227,7 +227,8 @@ struct SolverBodies {
         const BodyState& state = states[body];
         const Vec3f& offset = spheres[sphere].offset;
         const Vec3f turning = cross(moving[body].rim, offset) * rotations[body].per_radius;
-        return {state.position + cast<double>(offset), spheres[sphere].radius, state.velocity + cast<double>(turning), state.mass};
+        return {state.position + cast<double>(offset), spheres[sphere].radius, state.velocity + cast<double>(turning),
+                state.mass};
     }
 
     /// The sphere with which a contact's first body touches, as it has turned by now. Its centre is relative to that
@@ -236,7 +237,8 @@ struct SolverBodies {
         const double radius = states[body_at(tile.groups[place.group].a[place.lane])].radius;
         const ArmGroup* arms = tile.arms_of(place.group);
         if (arms == nullptr) return {{}, radius};
-        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius, spheres[sphere_at(arms->sphere_a[place.lane])].radius};
+        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius,
+                spheres[sphere_at(arms->sphere_a[place.lane])].radius};
     }
 
     /// Calls `visit(body, slot)` for each of a tile's particles.
@@ -251,7 +253,8 @@ struct SolverBodies {
     void find_pairs(const SolverContext& context, SolverTile& tile) const;
 
     /// Takes out those `pairs` that may touch within `time`. The result lasts until this thread's next call.
-    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time, const PairSpheres* pair_spheres = nullptr) const;
+    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time,
+                                             const PairSpheres* pair_spheres = nullptr) const;
 };
 
 }  // namespace carom::engine

@@ -43,7 +43,8 @@ void load_spheres(const SolverContext& context, const SearchMargins& margins, So
         const double radius = sphere.radius * scale;
         const Vec3d half = (state.velocity + cross(spin, offset)) * (context.stage.duration / 2);
         // Within a stage, a push or a turn takes a sphere of a clump further than it would take a ball.
-        const double far = particles.is_clump(slot) ? tuning::clump_watch_ratio * margins.far(radius) : margins.far(radius);
+        const double far =
+            particles.is_clump(slot) ? tuning::clump_watch_ratio * margins.far(radius) : margins.far(radius);
         const float reach = bodies.grid.near_origin({state.position + offset, radius + margins.near(radius)}).radius;
         bodies.spheres[index++] = {cast<float>(offset), reach, cast<float>(offset + half),
                                    float(radius + far + length(half)), radius};
@@ -92,7 +93,8 @@ void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<S
     bodies.first_sphere[0] = 0;
     for (std::uint32_t body = 0; body < bodies.size; ++body) {
         const std::uint32_t slot = bodies.infos[body].slot;
-        bodies.first_sphere[body + 1] = bodies.first_sphere[body] + (slot == no_index ? 0 : particles.sphere_count(slot));
+        bodies.first_sphere[body + 1] =
+            bodies.first_sphere[body] + (slot == no_index ? 0 : particles.sphere_count(slot));
     }
     bodies.spheres.reset(bodies.first_sphere[bodies.size]);
     context.workers.for_each(tiles.size(), [&](std::size_t tile) {
@@ -160,7 +162,8 @@ bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies,
         const GridQuery query{bodies.grid.convert({bodies.states[body].position + cast<double>(end), own.radius})};
         bodies.grid.scan({&query, 1}, bodies.grid.limits(), [&](std::uint32_t /*query*/, std::uint32_t rank) {
             const std::uint32_t other = bodies.body_at_rank[rank];
-            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other)) return;
+            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other))
+                return;
             const Vec3f apart = offset_between(context.stage, bodies, body, other);
             for (const SolverSphere& sphere : bodies.spheres_of(other)) {
                 missed |= !are_watched(own, sphere, apart) &&

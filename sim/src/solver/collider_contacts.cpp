@@ -22,7 +22,8 @@ void list_contacts(const SolverContext& context, const SolverBodies& bodies, std
     for (const TaggedNearest& surface : near) {
         // A joint that is in another island is too far off to be touched.
         const std::uint32_t joint = context.stage.surfaces[surface.tag.collider].joint;
-        if (!is_low_edge(surface, near, radius) && (joint == no_index || bodies.joints[joint].island == bodies.island_of[body]))
+        if (!is_low_edge(surface, near, radius) &&
+            (joint == no_index || bodies.joints[joint].island == bodies.island_of[body]))
             context.scratch().collider_contacts.push_back({body, sphere, surface});
     }
 }
@@ -35,12 +36,14 @@ Manifold list_clump_contacts(const SolverContext& context, const SolverBodies& b
     std::vector<TaggedNearest> all;
     for (std::uint32_t sphere = 0; sphere < bodies.spheres_of(body).size(); ++sphere) {
         const BodyState state = bodies.sphere_state(body, bodies.first_sphere[body] + sphere);
-        const Manifold near = find_manifold(stage, state.position, 0, ColliderSearch::of(stage, state).range,
-                                            Margins(stage, {.radius = state.radius}, state.position).slack, bodies.infos[body].mask);
+        const Manifold near =
+            find_manifold(stage, state.position, 0, ColliderSearch::of(stage, state).range,
+                          Margins(stage, {.radius = state.radius}, state.position).slack, bodies.infos[body].mask);
         list_contacts(context, bodies, body, sphere, state.radius, near);
         for (TaggedNearest surface : near) {
             surface.distance *= whole / state.radius;
-            const auto known = std::ranges::find(all, surface.tag.collider, [](const TaggedNearest& other) { return other.tag.collider; });
+            const auto known = std::ranges::find(all, surface.tag.collider,
+                                                 [](const TaggedNearest& other) { return other.tag.collider; });
             if (known == all.end()) {
                 all.push_back(surface);
             } else if (surface.before(*known)) {
@@ -55,7 +58,8 @@ Manifold list_clump_contacts(const SolverContext& context, const SolverBodies& b
 
 }  // namespace
 
-void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile, double* sweep_radii) {
+void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile,
+                            double* sweep_radii) {
     const Stage& stage = context.stage;
     const ParticlesView& particles = context.particles;
     SolverScratch& scratch = context.scratch();
@@ -88,7 +92,8 @@ void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, 
             bodies.flags[body].near_collider = true;
             const Manifold near = is_clump && !is_alone ? list_clump_contacts(context, bodies, body)
                                                         : batch.near(stage, index, margins.slack, masks[index]);
-            end_lost_supports(stage, particles.ball_at(slot), state.position, near, particles.supports[slot], context.events());
+            end_lost_supports(stage, particles.ball_at(slot), state.position, near, particles.supports[slot],
+                              context.events());
             if (!is_clump) list_contacts(context, bodies, body, 0, state.radius, near);
             if (near.count > 0) nearest = near.items[0].distance;
         }

@@ -42,8 +42,8 @@ void shuffle(BodyPairs& pairs, BodyPairs& spare) {
     }
 }
 
-/// Every contact with a joint changes the speed that the next one sees. So they share a group only as long as their grains
-/// are light beside the joint. Returns how many they are. They come first in this thread's scratch memory.
+/// Every contact with a joint changes the speed that the next one sees. So they share a group only as long as their
+/// grains are light beside the joint. Returns how many they are. They come first in this thread's scratch memory.
 std::size_t colour_joint_contacts(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile) {
     const Stage& stage = context.stage;
     double coupling = infinity;

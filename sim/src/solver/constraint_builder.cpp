@@ -119,7 +119,8 @@ private:
         const ContactGroup& group = tile_.groups[place.group];
         ArmGroup& arms = tile_.arms[place.group];
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
-        const std::uint32_t sphere_a = sphere_at(arms.sphere_a[place.lane]), sphere_b = sphere_at(arms.sphere_b[place.lane]);
+        const std::uint32_t sphere_a = sphere_at(arms.sphere_a[place.lane]),
+                            sphere_b = sphere_at(arms.sphere_b[place.lane]);
         const auto side = [&](std::uint32_t body, std::uint32_t sphere) {
             BodyState state = bodies_.sphere_state(body, sphere);
             Vec3f offset = bodies_.spheres[sphere].offset;
@@ -134,8 +135,9 @@ private:
         ContactGeometry contact = pair_geometry(stage_, one, two);
         contact.response_a = bodies_.moving[a].response, contact.response_b = bodies_.moving[b].response;
         contact.lever_a *= arm_a.radius, contact.lever_b *= arm_b.radius;
-        const CachedContact cached =
-            at_start ? take_cached_pair(place, a, sphere_a - bodies_.first_sphere[a], b, sphere_b - bodies_.first_sphere[b]) : CachedContact{};
+        const CachedContact cached = at_start ? take_cached_pair(place, a, sphere_a - bodies_.first_sphere[a], b,
+                                                                 sphere_b - bodies_.first_sphere[b])
+                                              : CachedContact{};
         fill(place, contact, law_of(a, bodies_.infos[b].material), cached);
         put_arms(arms, place.lane, arm_a, arm_b);
         if (!at_start) return;
@@ -143,7 +145,8 @@ private:
         const LaneSet lane = 1U << place.lane;
         GroupFlags& flags = tile_.flags[place.group];
         const double approach = dot(two.velocity - one.velocity, contact.normal) * tuning::strike_margin;
-        if (approach <= group.rest_speed[place.lane] || contact.gap >= approach * sub_step_) tile_.may_strike[place.group] &= ~lane;
+        if (approach <= group.rest_speed[place.lane] || contact.gap >= approach * sub_step_)
+            tile_.may_strike[place.group] &= ~lane;
         if (contact.gap < -tolerance::slop * contact.size) {
             flags.initial |= cached.initial ? lane : 0;
             flags.odd |= cached.initial || (flags.is_cached & lane) == 0 ? lane : 0;
@@ -151,8 +154,8 @@ private:
     }
 
     /// Looks a pair of spheres up in the cache, and returns their contact as if the first body owned it.
-    [[nodiscard]] CachedContact take_cached_pair(ContactLane place, std::uint32_t a, std::uint32_t sphere_a, std::uint32_t b,
-                                                 std::uint32_t sphere_b) {
+    [[nodiscard]] CachedContact take_cached_pair(ContactLane place, std::uint32_t a, std::uint32_t sphere_a,
+                                                 std::uint32_t b, std::uint32_t sphere_b) {
         for (const float sign : {1.0F, -1.0F}) {
             const ContactRange range = bodies_.infos[a].contacts;
             for (std::uint32_t index = range.first; index < range.first + range.count; ++index) {
@@ -221,7 +224,8 @@ private:
     }
 
     /// Makes the touched point of a moving collider, a belt or a joint the second body of a contact.
-    void add_moving_point(ContactLane place, const SurfaceProperties& surface, const Vec3d& normal, const PointMotion& motion) {
+    void add_moving_point(ContactLane place, const SurfaceProperties& surface, const Vec3d& normal,
+                          const PointMotion& motion) {
         // The solver adds a rim's velocity to its body's, so that is taken off here.
         const Vec3d velocity = motion.velocity + stage_.belt_velocity(surface, normal) + cross(normal, motion.rim);
         tile_.groups[place.group].b[place.lane] =
@@ -230,29 +234,34 @@ private:
     }
 
     /// Lists a contact with a joint, and gives the joint its share of the contact's mass.
-    const SolverTile::JointContact& add_joint_contact(ContactLane place, const SurfaceProperties& surface, const Vec3d& point,
-                                                      PointMotion motion, ContactGeometry<double>& contact) {
+    const SolverTile::JointContact& add_joint_contact(ContactLane place, const SurfaceProperties& surface,
+                                                      const Vec3d& point, PointMotion motion,
+                                                      ContactGeometry<double>& contact) {
         const StageJoint& joint = stage_.joints[surface.joint];
         const JointAxis axis = stage_.joint_axis(surface, point, 0);
         const Vec3d direction = axis.velocity_at(point), rim = axis.spin() * contact.size;
         const double speed = (joint.pose.end - joint.pose.start) / stage_.duration;
-        motion = joint.driven ? PointMotion{motion.velocity - direction * speed, motion.rim - rim * speed} : PointMotion{};
+        motion =
+            joint.driven ? PointMotion{motion.velocity - direction * speed, motion.rim - rim * speed} : PointMotion{};
         contact.mass_ratio_a = 1 / (1 + contact.mass * joint.inverse_mass * square(dot(direction, contact.normal)));
         contact.mass *= contact.mass_ratio_a;
-        return tile_.joint_contacts.emplace_back(SolverTile::JointContact{
-            place, surface.joint, direction, rim, cast<float>(motion.velocity + stage_.belt_velocity(surface, contact.normal)),
-            cast<float>(motion.rim), cast<float>(motion.velocity * sub_step_), contact.mass});
+        return tile_.joint_contacts.emplace_back(
+            SolverTile::JointContact{place, surface.joint, direction, rim,
+                                     cast<float>(motion.velocity + stage_.belt_velocity(surface, contact.normal)),
+                                     cast<float>(motion.rim), cast<float>(motion.velocity * sub_step_), contact.mass});
     }
 
     /// Friction moves a joint too. That counts twice, since it is solved from the same speed as the normal impulse.
     void add_joint_mobility(const SolverTile::JointContact& link, const ContactGeometry<double>& contact) {
         const auto [group, lane] = link.place;
         const double share = contact.mass * stage_.joints[link.joint].inverse_mass;
-        const double sliding = contact.mass_ratio_a + 2 * share * length_squared(reject(link.direction, contact.normal));
+        const double sliding =
+            contact.mass_ratio_a + 2 * share * length_squared(reject(link.direction, contact.normal));
         tile_.groups[group].tangent_mass[lane] = float(1 / (sliding + contact.mass_ratio_a * contact.response_a));
         if (ArmGroup* arms = tile_.arms_of(group)) arms->sliding_mobility[lane] = float(sliding);
         if (RollingGroup* rolling = tile_.rolling_of(group))
-            rolling->rolling_mass[lane] /= float(1 + rolling->rolling_mass[lane] * 2 * share * length_squared(link.rim));
+            rolling->rolling_mass[lane] /=
+                float(1 + rolling->rolling_mass[lane] * 2 * share * length_squared(link.rim));
     }
 
     void fill_collider_contact(const SolverTile::ColliderContact& link, const NearCollider& near) {
@@ -316,9 +325,9 @@ void build_constraints(const SolverContext& context, SolverBodies& bodies, Solve
 }
 
 void add_near_pairs(const SolverContext& context, SolverBodies& bodies, SolverTile& tile) {
-    const BodyPairs& near = context.stage.has_clumps
-                                ? take_near_spheres(context, bodies, tile, 0, 2 * context.stage.duration / tile.sub_steps)
-                                : bodies.take_near(context, tile.watched, 0);
+    const BodyPairs& near = context.stage.has_clumps ? take_near_spheres(context, bodies, tile, 0,
+                                                                         2 * context.stage.duration / tile.sub_steps)
+                                                     : bodies.take_near(context, tile.watched, 0);
     if (near.size == 0) return;
     ConstraintBuilder builder(context, bodies, tile);
     for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near, pair);

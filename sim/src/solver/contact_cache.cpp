@@ -12,7 +12,8 @@ namespace {
 // The flags of a `SavedContact`. One with `is_island` holds a particle's `IslandState`, and comes before its contacts.
 constexpr std::uint32_t is_pair = 1, is_lasting = 2, is_support = 4, is_island = 8, is_initial = 16;
 // The spheres of clumps follow them.
-constexpr unsigned sphere_shift = 8, other_sphere_shift = sphere_shift + sphere_bits, sphere_mask = (1U << sphere_bits) - 1;
+constexpr unsigned sphere_shift = 8, other_sphere_shift = sphere_shift + sphere_bits,
+                   sphere_mask = (1U << sphere_bits) - 1;
 
 bool in_sleeping_island(const ParticlesView& particles, std::size_t slot) {
     return particles.island[slot].sleeping_island != no_index;
@@ -128,7 +129,9 @@ void ContactCache::save(const ParticlesView& particles, std::size_t slot, std::v
         if (collider != no_index) saved.push_back({id, collider, is_support, {}});
     }
     for (const auto& [other, pair, lasting, initial, sphere, other_sphere, n, force, t, r] : of(particles, slot)) {
-        const std::uint32_t flags = (pair ? is_pair : 0) | (lasting ? is_lasting : 0) | (initial ? is_initial : 0) | std::uint32_t{sphere} << sphere_shift | std::uint32_t{other_sphere} << other_sphere_shift;
+        const std::uint32_t flags = (pair ? is_pair : 0) | (lasting ? is_lasting : 0) | (initial ? is_initial : 0) |
+                                    std::uint32_t{sphere} << sphere_shift |
+                                    std::uint32_t{other_sphere} << other_sphere_shift;
         if (other != no_index)
             saved.push_back({id, other, flags, {n.x, n.y, n.z, force, t.x, t.y, t.z, r.x, r.y, r.z}});
     }
@@ -159,7 +162,8 @@ void ContactCache::load(const ParticlesView& particles, std::size_t slot, const 
                         has(is_pair),
                         has(is_lasting),
                         has(is_initial),
-saved.flags >> sphere_shift & sphere_mask, saved.flags >> other_sphere_shift & sphere_mask,
+                        saved.flags >> sphere_shift & sphere_mask,
+                        saved.flags >> other_sphere_shift & sphere_mask,
                         {m[0], m[1], m[2]},
                         m[3],
                         {m[4], m[5], m[6]},

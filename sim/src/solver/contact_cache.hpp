@@ -19,16 +19,17 @@ static_assert(limits::clump_spheres <= 1U << sphere_bits);
 struct CachedContact {
     std::uint32_t other = 0;  ///< A particle or a collider.
     bool pair : 1 = false;
-    bool lasting : 1 = false;    ///< Its `rest` event has been logged.
-    bool initial : 1 = false;    ///< It has overlapped since one of its particles was placed.
+    bool lasting : 1 = false;  ///< Its `rest` event has been logged.
+    bool initial : 1 = false;  ///< It has overlapped since one of its particles was placed.
     std::uint32_t sphere : sphere_bits = 0, other_sphere : sphere_bits = 0;  ///< Of clumps.
-    Vec3f normal{};          ///< Toward the owner.
+    Vec3f normal{};                                                          ///< Toward the owner.
     float normal_force = 0;  ///< The forces are on the owner, in newtons.
     Vec3f tangent_force{}, rolling_force{};
 };
 
 /// The sphere with which the particle in `slot` has a contact that it owns. It may have been given another shape since.
-[[nodiscard]] inline ClumpSphere sphere_of(const ParticlesView& particles, std::size_t slot, const CachedContact& cached) {
+[[nodiscard]] inline ClumpSphere sphere_of(const ParticlesView& particles, std::size_t slot,
+                                           const CachedContact& cached) {
     return particles.sphere_at(slot, cached.sphere < particles.sphere_count(slot) ? cached.sphere : 0);
 }
 

@@ -118,7 +118,8 @@ SolvedMotion ContactSolver::motion() const {
             statuses_.data(),
             {x.data(), y.data(), z.data()},
             sweep_radii_.data(),
-            are_clear_.data(), orientations_.data()};
+            are_clear_.data(),
+            orientations_.data()};
 }
 
 void ContactSolver::finish() {

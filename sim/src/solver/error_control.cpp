@@ -96,7 +96,9 @@ bool has_missed_contact(const SolverContext& context, const SolverBodies& bodies
     };
     if (has_stray_joint(stage, bodies, tile)) return true;
     if (stage.has_clumps) {
-        return std::ranges::any_of(tile.strays, [&](std::uint32_t body) { return bodies.moves(body) && has_missed_sphere(context, bodies, body); });
+        return std::ranges::any_of(tile.strays, [&](std::uint32_t body) {
+            return bodies.moves(body) && has_missed_sphere(context, bodies, body);
+        });
     }
     bool missed = false;
     for (const std::uint32_t body : tile.strays) {

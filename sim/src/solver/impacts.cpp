@@ -44,7 +44,8 @@ private:
     // Of the sphere that touches.
     [[nodiscard]] Vec3f velocity_of(std::uint32_t body, ArmLanes arm) const {
         const BodyHistory& history = bodies_.histories[body];
-        return arms_ != nullptr ? history.velocity + cross(history.rim, vector_at(arms_->*arm, place_.lane)) : history.velocity;
+        return arms_ != nullptr ? history.velocity + cross(history.rim, vector_at(arms_->*arm, place_.lane))
+                                : history.velocity;
     }
     [[nodiscard]] Vec3f shift_of(std::uint32_t body, ArmLanes arm) const {
         if (arms_ == nullptr) return bodies_.moving[body].shift;
@@ -52,12 +53,16 @@ private:
         return bodies_.moving[body].shift + cross(rotation.turn, vector_at(arms_->*arm, place_.lane)) * rotation.radius;
     }
 
-    [[nodiscard]] bool is_clump(std::uint32_t body) const { return arms_ != nullptr && bodies_.rotations[body].per_radius > 0; }
+    [[nodiscard]] bool is_clump(std::uint32_t body) const {
+        return arms_ != nullptr && bodies_.rotations[body].per_radius > 0;
+    }
 
     [[nodiscard]] RigidBody rigid_body(std::uint32_t body) const {
         const BodyState& state = bodies_.states[body];
-        RigidBody rigid = RigidBody::of_ball(state.mass, state.radius, cast<double>(bodies_.histories[body].velocity), impact_body(body).spin);
-        if (is_clump(body)) rigid.inverse_inertia = bodies_.rotations[body].response() * (rigid.inverse_mass / square(state.radius));
+        RigidBody rigid = RigidBody::of_ball(state.mass, state.radius, cast<double>(bodies_.histories[body].velocity),
+                                             impact_body(body).spin);
+        if (is_clump(body))
+            rigid.inverse_inertia = bodies_.rotations[body].response() * (rigid.inverse_mass / square(state.radius));
         return rigid;
     }
 
@@ -71,7 +76,8 @@ private:
     /// the curve of the surfaces, or a grain would strike an edge or a grain that it only passes.
     bool advance_to_touch() {
         // Earlier impacts of this sub-step have put a kink in the paths.
-        Vec3d earlier = cast<double>(shift_of(a_, &ArmGroup::arm_a) - (b_ < bodies_.size ? shift_of(b_, &ArmGroup::arm_b) : Vec3f{}));
+        Vec3d earlier = cast<double>(shift_of(a_, &ArmGroup::arm_a) -
+                                     (b_ < bodies_.size ? shift_of(b_, &ArmGroup::arm_b) : Vec3f{}));
         if (joint_ != nullptr) earlier -= joint_->direction * bodies_.joints[joint_->joint].shift;
         const double gap = max(group_.gap[place_.lane] + dot(earlier, normal_), 0.0);
         const double curvature = group_.curvature[place_.lane];
@@ -124,7 +130,8 @@ private:
     double resolve_pair() {
         const BodyInfo &one = bodies_.infos[a_], &two = bodies_.infos[b_];
         const ContactLaw& law = stage_.law(one.material, two.material);
-        const auto [impulse, rebound_a, rebound_b] = is_clump(a_) || is_clump(b_) ? bounce_clumps(law) : bounce_balls(law);
+        const auto [impulse, rebound_a, rebound_b] =
+            is_clump(a_) || is_clump(b_) ? bounce_clumps(law) : bounce_balls(law);
         if (context_.keeps_events) {
             tile_.impacts.push_back({a_, pair_event(stage_, EventKind::impact, start_ + delay_, one.id, two.id, point(),
                                                     normal_, approach(), impulse)});
@@ -146,17 +153,22 @@ private:
 
     [[nodiscard]] PairRebound bounce_clumps(const ContactLaw& law) const {
         RigidBody a = rigid_body(a_), b = rigid_body(b_);
-        const Vec3d arm_b = (cast<double>(vector_at(arms_->arm_b, place_.lane)) + normal_ * double(arms_->radius_b[place_.lane])) * bodies_.states[b_].radius;
+        const Vec3d arm_b =
+            (cast<double>(vector_at(arms_->arm_b, place_.lane)) + normal_ * double(arms_->radius_b[place_.lane])) *
+            bodies_.states[b_].radius;
         const Vec3d impulse = bounce_pair(a, arm(), b, arm_b, normal_, law.restitution, law.friction);
         return {dot(impulse, normal_), {impulse * a.inverse_mass, a.spin, 0}, {impulse * -b.inverse_mass, b.spin, 0}};
     }
 
-    /// The rebound from a collider, if that has a joint or the particle is a clump. `surface` is the collider's velocity.
-    [[nodiscard]] std::pair<Rebound<double>, Load> bounce_rigid(const Ball& ball, std::uint32_t occasion, const Tag& tag, const Vec3d& surface) {
+    /// The rebound from a collider, if that has a joint or the particle is a clump. `surface` is the collider's
+    /// velocity.
+    [[nodiscard]] std::pair<Rebound<double>, Load> bounce_rigid(const Ball& ball, std::uint32_t occasion,
+                                                                const Tag& tag, const Vec3d& surface) {
         ColliderTouch touch{tag, point(), normal_, arm(), surface};
         if (joint_ != nullptr) {
             const SolverJoint& joint = bodies_.joints[joint_->joint];
-            touch.joint = JointResponse::of(stage_.joints[joint_->joint], {joint.travel, joint.last_speed}, joint_->direction, normal_);
+            touch.joint = JointResponse::of(stage_.joints[joint_->joint], {joint.travel, joint.last_speed},
+                                            joint_->direction, normal_);
         }
         const RigidBody before = rigid_body(a_);
         RigidBody body = before;
@@ -202,7 +214,8 @@ private:
         Rebound<double> rebound;
         Load load;
         if (joint_ != nullptr || is_clump(a_)) {
-            std::tie(rebound, load) = bounce_rigid(ball, occasion, tag, cast<double>(velocity_of(a_, &ArmGroup::arm_a)) - relative);
+            std::tie(rebound, load) =
+                bounce_rigid(ball, occasion, tag, cast<double>(velocity_of(a_, &ArmGroup::arm_a)) - relative);
         } else {
             rebound = bounce_off_collider(stage_, ball, occasion, surface, law, normal_, relative, spin);
             load = impact_load(tag, point(), normal_, ball.mass, relative, rim, relative + rebound.velocity_change);

@@ -89,13 +89,9 @@ void measure_islands(const SolverContext& context, SolverBodies& bodies, const S
         const auto depth = float(dot(state.position - first.position, down)), mass = float(state.mass / first.mass);
         const std::uint32_t slot = bodies.infos[body].slot;
         const double size = context.particles.is_clump(slot) ? context.particles.size_at(slot) : state.radius;
-        const std::array values{context.particles.island[slot].sub_step_rate,
-                                -depth,
-                                depth,
-                                size > 0 ? 1 / float(size) : 0,
-                                mass,
-                                1 / mass,
-                                mass * float(length_squared(state.velocity))};
+        const std::array values{
+            context.particles.island[slot].sub_step_rate, -depth, depth, size > 0 ? 1 / float(size) : 0, mass, 1 / mass,
+            mass * float(length_squared(state.velocity))};
         for (unsigned which = 0; which < Island::count; ++which)
             part.greatest[which] = max(part.greatest[which], values[which]);
     }
@@ -105,7 +101,8 @@ void measure_islands(const SolverContext& context, SolverBodies& bodies, const S
 /// Makes one island of each joint and all the bodies near it.
 void join_joints(const SolverContext& context, SolverBodies& bodies, std::span<const SolverTile> tiles) {
     std::vector<std::vector<NearJoint>> lists(tiles.size());
-    context.workers.for_each(tiles.size(), [&](std::size_t tile) { lists[tile] = find_near_joints(context, bodies, tiles[tile]); });
+    context.workers.for_each(tiles.size(),
+                             [&](std::size_t tile) { lists[tile] = find_near_joints(context, bodies, tiles[tile]); });
     const Forest forest(bodies.island_of.data());
     std::vector<NearJoint> all;
     for (const std::vector<NearJoint>& list : lists) all.insert(all.end(), list.begin(), list.end());

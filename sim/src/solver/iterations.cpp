@@ -82,8 +82,8 @@ private:
         with_simd([&](auto simd) { integrate_bodies<simd()>(what, step_, &bodies_.moving[tile.first], histories); });
         if (context_.stage.has_clumps && what != Integration::first_velocities) {
             with_simd([&](auto simd) {
-                rotate_bodies<simd()>(what, step_, bodies_.moving.data(), bodies_.histories.data(), bodies_.rotations.data(),
-                                      tile.first, tile.end);
+                rotate_bodies<simd()>(what, step_, bodies_.moving.data(), bodies_.histories.data(),
+                                      bodies_.rotations.data(), tile.first, tile.end);
             });
         }
         if (!tile.joints.empty()) integrate_joints(what, context_.stage, bodies_, tile);

@@ -35,13 +35,13 @@ template <typename Real>
 
 /// One iteration over some groups. Returns how many contacts have not converged. A relaxation sets `may_strike`.
 template <Simd>
-unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies, BodyRotation* rotations);
+unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies,
+                        BodyRotation* rotations);
 
 /// Finds the first group, from `group` on, with contacts that close within `duration` too fast to last, and returns
 /// those. It goes by the velocities in the histories, which the iterations of this sub-step have not touched.
 template <Simd>
-LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories, float duration,
-                     std::uint32_t& group);
+LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories, float duration, std::uint32_t& group);
 
 enum class Integration : std::uint8_t {
     first_velocities,  ///< Adds gravity and drag.

@@ -1,6 +1,6 @@
-// A joint is a body with one degree of freedom. The iterations see only the points at which it is touched, as they do of
-// any moving collider. Before each group of contacts is solved, those points get their velocities from the joint, and
-// afterward the joint takes the change of their impulses.
+// A joint is a body with one degree of freedom. The iterations see only the points at which it is touched, as they do
+// of any moving collider. Before each group of contacts is solved, those points get their velocities from the joint,
+// and afterward the joint takes the change of their impulses.
 #include "sim/src/solver/collider_search.hpp"
 #include "sim/src/solver/phases.hpp"
 
@@ -11,12 +11,14 @@ namespace {
 void update_speed(const StageJoint& model, SolverJoint& joint) {
     const double duration = joint.damped.duration;
     const double speed = model.speed_after(joint.damped, joint.last_speed, joint.force + joint.impulse / duration);
-    joint.speed = clamp(speed, (model.joint.low - joint.travel) / duration, (model.joint.high - joint.travel) / duration);
+    joint.speed =
+        clamp(speed, (model.joint.low - joint.travel) / duration, (model.joint.high - joint.travel) / duration);
 }
 
 }  // namespace
 
-std::vector<NearJoint> find_near_joints(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile) {
+std::vector<NearJoint> find_near_joints(const SolverContext& context, const SolverBodies& bodies,
+                                        const SolverTile& tile) {
     const Stage& stage = context.stage;
     std::vector<NearJoint> found;
     for (std::uint32_t body = tile.first; body < tile.end; ++body) {
@@ -32,7 +34,8 @@ std::vector<NearJoint> find_near_joints(const SolverContext& context, const Solv
             // Near a hinge's axis, a grain's own size bounds its lever.
             const double lever = max(length(joint.axes[0].velocity_at(state.position - collider.shift)),
                                      joint.axes[0].turns ? max(state.radius, tolerance::point_radius / 100) : 0);
-            found.push_back({collider.joint, body, 1 / (joint.inverse_mass * square(lever)), lever * joint.start.speed});
+            found.push_back(
+                {collider.joint, body, 1 / (joint.inverse_mass * square(lever)), lever * joint.start.speed});
         });
     }
     return found;
@@ -89,7 +92,8 @@ void move_joint_point(SolverBodies& bodies, const SolverTile& tile, const Solver
 void push_joint(const Stage& stage, SolverBodies& bodies, const SolverTile& tile, SolverTile::JointContact& contact) {
     const auto [index, lane] = contact.place;
     const ContactGroup& group = tile.groups[index];
-    const Vec3f push = vector_at(group.normal, lane) * group.normal_impulse[lane] + vector_at(group.tangent_impulse, lane);
+    const Vec3f push =
+        vector_at(group.normal, lane) * group.normal_impulse[lane] + vector_at(group.tangent_impulse, lane);
     double impulse = dot(cast<double>(push), contact.direction);
     if (const RollingGroup* rolling = tile.rolling_of(index))
         impulse += dot(cast<double>(vector_at(rolling->rolling_impulse, lane)), contact.rim);
@@ -111,9 +115,11 @@ bool has_stray_joint(const Stage& stage, const SolverBodies& bodies, const Solve
     return std::ranges::any_of(tile.joint_contacts, [&](const SolverTile::JointContact& contact) {
         const double off = bodies.joints[contact.joint].travel - stage.joints[contact.joint].end.travel;
         const double size = tile.groups[contact.place.group].slop[contact.place.lane] / tolerance::slop;
-        const bool is_point = bodies.states[body_at(tile.groups[contact.place.group].a[contact.place.lane])].radius == 0;
+        const bool is_point =
+            bodies.states[body_at(tile.groups[contact.place.group].a[contact.place.lane])].radius == 0;
         return bodies.moves_joint(contact.joint) &&
-               abs(off) * length(contact.direction) > tuning::collider_margin * (is_point ? tolerance::point_radius : size);
+               abs(off) * length(contact.direction) >
+                   tuning::collider_margin * (is_point ? tolerance::point_radius : size);
     });
 }
 

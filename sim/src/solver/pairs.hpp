@@ -41,7 +41,8 @@ struct PairSpheres {
 /// Moves to `near` those of the `watched` pairs whose spheres overlap where they are `ahead`, or would within some
 /// more `time`. Both need room.
 template <Simd>
-void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near, const PairSpheres* spheres);
+void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near,
+                     const PairSpheres* spheres);
 
 /// Fills the lanes of a group's `pairs` from their bodies, and leaves the others meaningless. Returns those that may
 /// strike in the first sub-step.

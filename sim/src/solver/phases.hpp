@@ -19,8 +19,8 @@ void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<S
 /// thread's scratch memory.
 void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile);
 /// See `SolverBodies::take_near`, and `PairSpheres`. The spheres are left likewise.
-[[nodiscard]] const BodyPairs& take_near_spheres(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile,
-                                                 double time, double look_ahead);
+[[nodiscard]] const BodyPairs& take_near_spheres(const SolverContext& context, const SolverBodies& bodies,
+                                                 SolverTile& tile, double time, double look_ahead);
 /// After the solve: whether one of a body's spheres has left the space in which its pairs were searched.
 [[nodiscard]] bool has_stray_sphere(const SolverBodies& bodies, std::uint32_t body);
 /// Once all tiles are solved: whether such a sphere has run into one that it was not watching.
@@ -34,7 +34,8 @@ struct NearJoint {
     double mass, speed;
 };
 
-[[nodiscard]] std::vector<NearJoint> find_near_joints(const SolverContext& context, const SolverBodies& bodies, const SolverTile& tile);
+[[nodiscard]] std::vector<NearJoint> find_near_joints(const SolverContext& context, const SolverBodies& bodies,
+                                                      const SolverTile& tile);
 /// Once the bodies are in their tiles: gives each joint that is in an island to the last tile of that island's batch.
 void attach_joints(SolverBodies& bodies, std::span<SolverTile> tiles);
 /// For the joints that a tile owns. See `integrate_bodies`.
@@ -45,14 +46,16 @@ void move_joint_point(SolverBodies& bodies, const SolverTile& tile, const Solver
 void push_joint(const Stage& stage, SolverBodies& bodies, const SolverTile& tile, SolverTile::JointContact& contact);
 /// Changes a joint's speed by an impact, some `delay` into the sub-step.
 void strike_joint(const Stage& stage, SolverBodies& bodies, std::uint32_t index, double change, double delay);
-/// Once all tiles are solved: whether a joint has gone so far from its expected path that contacts may have been missed.
+/// Once all tiles are solved: whether a joint has gone so far from its expected path that contacts may have been
+/// missed.
 [[nodiscard]] bool has_stray_joint(const Stage& stage, const SolverBodies& bodies, const SolverTile& tile);
 
 // collider_contacts.cpp
 
-/// Narrow phase: lists a tile's contacts with colliders in this thread's scratch memory, those with joints first. Sets the
-/// radii with which its particles will be swept against colliders.
-void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile, double* sweep_radii);
+/// Narrow phase: lists a tile's contacts with colliders in this thread's scratch memory, those with joints first. Sets
+/// the radii with which its particles will be swept against colliders.
+void find_collider_contacts(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile,
+                            double* sweep_radii);
 
 // colouring.cpp
 

@@ -38,7 +38,8 @@ std::array<std::uint32_t, SolverTile::size> allot_ranges(const SolverContext& co
     return starts;
 }
 
-/// Only the contact solver can let a collider carry a clump, or share a load with a joint. So those count as loaded too.
+/// Only the contact solver can let a collider carry a clump, or share a load with a joint. So those count as loaded
+/// too.
 void mark_carried(const SolverContext& context, SolverBodies& bodies, const SolverTile& tile) {
     for (const auto& [place, tag] : tile.collider_contacts) {
         const std::uint32_t body = body_at(tile.groups[place.group].a[place.lane]);
@@ -131,13 +132,17 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
         std::uint32_t sphere = 0, other_sphere = 0;
         if (const ArmGroup* arms = tile.arms_of(place.group)) {
             sphere = sphere_at(arms->sphere_a[place.lane]) - bodies.first_sphere[body];
-            if (pair) other_sphere = sphere_at(arms->sphere_b[place.lane]) - bodies.first_sphere[body_at(group.b[place.lane])];
+            if (pair)
+                other_sphere =
+                    sphere_at(arms->sphere_b[place.lane]) - bodies.first_sphere[body_at(group.b[place.lane])];
         }
         return cache[next[body - tile.first]++] = {other,
                                                    pair,
                                                    lasting,
-                                                   (tile.flags[place.group].initial >> place.lane & 1) != 0, sphere, other_sphere,
- vector_at(group.normal, place.lane),
+                                                   (tile.flags[place.group].initial >> place.lane & 1) != 0,
+                                                   sphere,
+                                                   other_sphere,
+                                                   vector_at(group.normal, place.lane),
                                                    float(group.normal_impulse[place.lane] * force),
                                                    force_of(group.tangent_impulse),
                                                    rolling != nullptr ? force_of(rolling->rolling_impulse) : Vec3f{}};

@@ -37,7 +37,9 @@ struct Extremes {
         velocities.include(other.velocities);
         arm_speed = max(arm_speed, other.arm_speed);
     }
-    [[nodiscard]] double spread() const { return velocities.empty() ? 0 : max(max_norm(velocities.size()), tolerance::arm_shear * arm_speed); }
+    [[nodiscard]] double spread() const {
+        return velocities.empty() ? 0 : max(max_norm(velocities.size()), tolerance::arm_shear * arm_speed);
+    }
     [[nodiscard]] double longest_stage(double gravity) const {
         return engine::longest_stage(gravity, smallest, spread());
     }

@@ -204,8 +204,8 @@ struct SolverTile {
     }
     [[nodiscard]] ArmGroup* arms_of(std::size_t group) const { return arms.size() > 0 ? &arms[group] : nullptr; }
     [[nodiscard]] GroupRange range(std::size_t first_group, std::size_t end_group) {
-        return {groups.all().subspan(first_group, end_group - first_group), rolling_of(first_group), arms_of(first_group),
-                may_strike.data() + first_group};
+        return {groups.all().subspan(first_group, end_group - first_group), rolling_of(first_group),
+                arms_of(first_group), may_strike.data() + first_group};
     }
     [[nodiscard]] std::uint32_t joint_groups() const {
         return joint_contacts.empty() ? 0 : joint_contacts.back().place.group + 1;

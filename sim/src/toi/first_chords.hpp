@@ -14,7 +14,7 @@ struct SolvedMotion {
     std::uint8_t* status = nullptr;           ///< After a stage in which it meets nothing. None if no island is awake.
     std::array<double*, 3> chord_velocity{};  ///< These three are good if the solver `moves` it.
     double* sweep_radius = nullptr;
-    bool* is_clear = nullptr;  ///< Whether its chord is known to meet no collider.
+    bool* is_clear = nullptr;      ///< Whether its chord is known to meet no collider.
     Quatd* orientation = nullptr;  ///< Of a clump, at the end of the stage.
 
     [[nodiscard]] bool empty() const { return status == nullptr; }

@@ -11,9 +11,9 @@ struct JointFlight {
     double time = 0;
     JointMotion motion{};
     bool struck = false;
-    double allowance = infinity;    ///< How far it may stray.
-    double strays_at = infinity;    ///< When it will be further off than that, unless it is struck before.
-    double better_end = infinity;   ///< Of the stage, in that case.
+    double allowance = infinity;   ///< How far it may stray.
+    double strays_at = infinity;   ///< When it will be further off than that, unless it is struck before.
+    double better_end = infinity;  ///< Of the stage, in that case.
 
     /// If the contact solver gave it its path, its speed is that at the end of the stage, plus what impacts add.
     [[nodiscard]] static JointFlight at_start(const StageJoint& joint) {

@@ -32,8 +32,8 @@ struct PathSegment {
     std::uint32_t impacts = 0;         ///< Of the path up to here, that were only counted.
     bool has_reports = false;          ///< Whether the path up to here has any reports.
     bool alive = true;
-    bool fresh = false;    ///< Not yet entered in the grid.
-    bool implied = false;  ///< A first segment that meets no collider, which can be dropped and built again.
+    bool fresh = false;        ///< Not yet entered in the grid.
+    bool implied = false;      ///< A first segment that meets no collider, which can be dropped and built again.
     bool meets_joint = false;  ///< Whether it ends with an impulse on a joint.
 
     /// Finds the horizon.

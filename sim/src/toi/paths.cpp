@@ -35,7 +35,8 @@ PathSegment& first_of(PathSegment& segment) {
     const Stop stop = clump != nullptr ? first_stop(stage, spheres()).stop : search_stop(stage, chord);
     if (whole && !stop.hit && stop.delay == chord.duration) return;
     horizon = time_of(state, stop);
-    meets_joint = stop.hit && stage.surfaces[stop.tag.collider].joint != no_index && state.motion != MotionState::in_island;
+    meets_joint =
+        stop.hit && stage.surfaces[stop.tag.collider].joint != no_index && state.motion != MotionState::in_island;
 }
 
 PathSegment& Paths::add_clump(std::uint32_t slot, SegmentPool& pool) const {
@@ -237,7 +238,8 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
     for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
     with_simd([&](auto simd) { finish_first_chords<simd()>(stage, *particles_, solved_, first, end); });
     for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
-        if (particles_->is_clump(slot) && solved_.moves(slot)) particles_->clumps[slot].orientation = solved_.orientation[slot];
+        if (particles_->is_clump(slot) && solved_.moves(slot))
+            particles_->clumps[slot].orientation = solved_.orientation[slot];
     }
     for (const std::uint32_t slot : eventful) {
         if (lasts_[slot]->implied) continue;

@@ -75,11 +75,13 @@ public:
     [[nodiscard]] double resolve(std::span<JointFlight> joints) {
         if (surface_.joint != no_index && !side_.in_island()) meet_joint(joints[surface_.joint]);
         const double approach = touch_.approach(body_);
-        const double slow = max(lasting_speed(stage_, {.radius = sphere_.radius}, state_, surface_, law_, path_velocity_),
-                                tolerance::least_approach * max_norm(state_.spin) * side_.ball.radius);
+        const double slow =
+            max(lasting_speed(stage_, {.radius = sphere_.radius}, state_, surface_, law_, path_velocity_),
+                tolerance::least_approach * max_norm(state_.spin) * side_.ball.radius);
         const double gap = dot(centre_ - stop_.position, stop_.normal);
         if (side_.in_island() && surface_.response == Response::bounce) return sink_further();
-        if (!side_.in_island() && !is_stuck(state_) && waits({gap, approach, sphere_.radius, slow, piece_})) return infinity;
+        if (!side_.in_island() && !is_stuck(state_) && waits({gap, approach, sphere_.radius, slow, piece_}))
+            return infinity;
 
         if (absorbs(stage_, side_.ball, state_.contacts, surface_)) {
             absorb(stage_, side_.ball, state_, stop_.tag, touch_.point, stop_.normal,
@@ -139,7 +141,8 @@ private:
         take_velocities(stage_, side_, body_);
         if (flight_ != nullptr && touch_.joint.recoil(impulse) != 0) {
             joint_motion_.speed += touch_.joint.recoil(impulse);
-            flight_->strike(stage_.joints[surface_.joint], state_.time, joint_motion_, size() / length(touch_.joint.direction));
+            flight_->strike(stage_.joints[surface_.joint], state_.time, joint_motion_,
+                            size() / length(touch_.joint.direction));
         }
         if (surface_.measures_load) {
             Load load = impact_load(touch_, before, impulse);
@@ -261,7 +264,8 @@ double collide_clumps(const Stage& stage, RigidSide a, RigidSide b, double time)
 
     const bool lasts = approach <= slow;
     if (approach > 0) {
-        const Vec3d impulse = bounce_pair(first, arm_a, second, arm_b, normal, lasts ? 0 : law.restitution, law.friction);
+        const Vec3d impulse =
+            bounce_pair(first, arm_a, second, arm_b, normal, lasts ? 0 : law.restitution, law.friction);
         take_velocities(stage, a, first);
         take_velocities(stage, b, second);
         if (!lasts)

@@ -111,7 +111,8 @@ void Slab::find_border_pairs(const RankLimits& others) {
             const std::uint32_t slot = grid.items()[rank_of(index)], other = grid.items()[found.ranks[index]];
             const bool plain = !paths.has_segments(slot) && !paths.has_segments(other);
             if (plain && paths.solved().moves(slot) && paths.solved().moves(other)) continue;
-            if (!plain || may_touch(window_->stage, paths.swept_spheres()[slot], paths.swept_spheres()[other], window_->end))
+            if (!plain ||
+                may_touch(window_->stage, paths.swept_spheres()[slot], paths.swept_spheres()[other], window_->end))
                 pairs_.push_back({slot, other});
         }
     });
@@ -191,7 +192,8 @@ void Slab::predict_clumps(PathSegment& segment, PathSegment& other) {
     const SolvedMotion& solved = window_->paths.solved();
     const bool in_islands =
         segment.state.motion == MotionState::in_island && other.state.motion == MotionState::in_island;
-    if (in_islands && (!window_->may_stop || (solved.moves(segment.ball.slot) && solved.moves(other.ball.slot)))) return;
+    if (in_islands && (!window_->may_stop || (solved.moves(segment.ball.slot) && solved.moves(other.ball.slot))))
+        return;
     const double horizon = min(segment.horizon, other.horizon);
     if (max(segment.state.time, other.state.time) > horizon) return;
     const double time =
@@ -289,7 +291,8 @@ void Slab::predict_changed() {
             // The other half of an impact needs no look, unless it has gone on to another segment, or this chord has
             // not yielded to it.
             const bool parted = segment.twin != nullptr && segment.twin->next == nullptr &&
-                                segment.state.motion != MotionState::in_island && segment.clump == nullptr && segment.twin->clump == nullptr;
+                                segment.state.motion != MotionState::in_island && segment.clump == nullptr &&
+                                segment.twin->clump == nullptr;
             const std::uint32_t twin = parted ? segment.partner : slot;
             __builtin_prefetch(window_->paths.swept_spheres() + other);
             pairs_[count] = {slot, other};

@@ -43,9 +43,9 @@ public:
     void seed();
     /// Takes all the predicted events, and those that follow. Returns false if that would need too many segments.
     [[nodiscard]] bool run();
-    /// An impact on a joint depends on all the earlier ones, wherever they are. So `run` leaves them, and their paths end
-    /// there. Once this slab holds all the particles, it takes them in time order, each with all that follows from it.
-    /// No later event can then undo one. Returns false as `run` does.
+    /// An impact on a joint depends on all the earlier ones, wherever they are. So `run` leaves them, and their paths
+    /// end there. Once this slab holds all the particles, it takes them in time order, each with all that follows from
+    /// it. No later event can then undo one. Returns false as `run` does.
     [[nodiscard]] bool run_joints(std::span<JointFlight> joints);
 
     /// Finds which of the particles that it was opened with may meet those within `others`. Changes no path.
@@ -101,7 +101,7 @@ private:
 
     std::vector<ToiEvent> batch_, postponed_;
     std::vector<ToiEvent> joint_events_;  ///< A heap, with the earliest on top.
-    std::vector<PathSegment*> changed_;  ///< New or reopened, and yet to be looked at.
+    std::vector<PathSegment*> changed_;   ///< New or reopened, and yet to be looked at.
     std::vector<std::tuple<Overrun, const PathSegment*, const PathSegment*>>
         overruns_;  ///< Each holds if both last till then.
     std::vector<SlotPair> pairs_;

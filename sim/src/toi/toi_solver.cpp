@@ -56,7 +56,7 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
             window_ = (end - start) / 4;
             continue;
         }
-        if (const Overrun overrun = first_overrun(end, may_stop); overrun.time < infinity)
+        if (const Overrun overrun = first_overrun(stage, end, may_stop); overrun.time < infinity)
             return Retake{min(overrun.better_length, 0.75 * stage.duration), {}, overrun.is_exact};
         if (end < stage.duration) paths_.commit(event_buffers, workers);
 
@@ -72,10 +72,12 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
 }
 
 /// Of those in a window that reaches to `end`.
-Overrun ToiSolver::first_overrun(double end, bool may_stop) const {
+Overrun ToiSolver::first_overrun(const Stage& stage, double end, bool may_stop) const {
     Overrun first = slabs_[0].first_overrun();
     for (const JointFlight& joint : joints_) {
-        if (may_stop && joint.strays_at < end) first = std::min(first, {joint.strays_at, joint.better_end, true});
+        if (may_stop && joint.strays_at < end)
+            first =
+                std::min(first, {joint.strays_at, max(joint.better_end, tolerance::least_progress * stage.dt), true});
     }
     return first;
 }

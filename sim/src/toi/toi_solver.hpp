@@ -17,7 +17,7 @@ public:
     struct Retake {
         double longest = infinity;
         std::vector<std::uint32_t> to_wake{};  ///< By slot.
-        bool is_exact = false;  ///< See `Overrun`.
+        bool is_exact = false;                 ///< See `Overrun`.
     };
 
     /// Takes each particle from its first chord, which the contact solver may have given it, to the end of the stage.
@@ -35,7 +35,7 @@ public:
 
 private:
     [[nodiscard]] double longest_window(const Stage& stage, std::size_t count) const;
-    [[nodiscard]] Overrun first_overrun(double end, bool may_stop) const;
+    [[nodiscard]] Overrun first_overrun(const Stage& stage, double end, bool may_stop) const;
     [[nodiscard]] bool solve(const Window& window, const Workers& workers);
 
     Paths paths_;

@@ -42,15 +42,12 @@ double CollidingStepper::take_stage(double done) {
         if (longest < limit.longest) limit = {longest};
         // The rest of the step is divided evenly, so that no sliver is left.
         const double stages = std::ceil(left / max(limit.longest, shortest) - 1e-9);
-        const double duration = limit.is_exact ? min(max(limit.longest, 4 * shortest), left / min(stages, 4.0 / 3))
-                                : stages > 1   ? left / stages
-                                               : left;
+        const double duration = stages <= 1 ? left : limit.is_exact ? max(limit.longest, shortest) : left / stages;
         const double end = stages > 1 ? start + (done + duration) : environment_.time(1);
         joint_stepper_.plan(start + done, end, duration);
         prepare_stage(start + done, end, duration, statistics);
         if (const std::optional<Limit> again = try_stage(statistics)) {
-            if (again->longest < limit.longest) limit = {again->longest, again->is_exact && duration > 5 * shortest};
-            else if (again->longest < infinity) limit.is_exact = false;
+            if (again->longest < limit.longest) limit = *again;
             continue;
         }
 

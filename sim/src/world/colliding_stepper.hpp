@@ -8,8 +8,8 @@
 
 namespace carom::engine {
 
-/// Takes particles that act on each other, clumps and joints through time, in stages that are as short as their lasting contacts
-/// need. It holds only memory to reuse, on which no result depends.
+/// Takes particles that act on each other, clumps and joints through time, in stages that are as short as their lasting
+/// contacts need. It holds only memory to reuse, on which no result depends.
 class CollidingStepper {
 public:
     CollidingStepper(WorldState& world, EventBuffers& event_buffers, SleepingLoads& sleeping_loads)

@@ -72,7 +72,8 @@ StageJoint JointStepper::mounted(const JointState& state) const {
     const JointAxis axis = axis_of(parent);
     const Vec3d direction = axis.velocity_at(apply(parent, position));
     if (turns) {
-        mounted.weight = (joint.mass * length_squared(direction) - joint.inertia) * dot(angular_acceleration, axis.direction);
+        mounted.weight =
+            (joint.mass * length_squared(direction) - joint.inertia) * dot(angular_acceleration, axis.direction);
         mounted.weight_cos = joint.mass * dot(gravity, direction);
         mounted.weight_sin = joint.mass * dot(gravity, cross(axis.direction, direction));
     } else {
@@ -88,7 +89,8 @@ double JointStepper::plan_longest(double start, double most) {
     for (const JointState& state : world_.colliders.joints()) {
         StageJoint joint = mounted(state);
         duration = min(duration, max(tolerance::joint_phase / joint.frequency(), shortest));
-        while (!state.loaded && duration > 2 * shortest && plan_flight(joint, duration, dt) > tolerance::joint_path_error)
+        while (!state.loaded && duration > 2 * shortest &&
+               plan_flight(joint, duration, dt) > tolerance::joint_path_error)
             duration /= 2;
     }
     plan(start, start + duration, duration);

@@ -17,8 +17,8 @@ public:
     [[nodiscard]] double plan_longest(double start, double most);
     /// Sets the joints, and their colliders, on the paths that they are expected to take between two world times.
     void plan(double start, double end, double duration);
-    /// Sets those that the contact solver has moved on its paths instead, and the others in free flight. Returns whether
-    /// any path has changed.
+    /// Sets those that the contact solver has moved on its paths instead, and the others in free flight. Returns
+    /// whether any path has changed.
     [[nodiscard]] bool follow(std::span<const std::optional<JointMotion>> solved);
     /// Stores what has become of them at the end of the stage.
     void finish(std::span<const JointFlight> flights);

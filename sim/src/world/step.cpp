@@ -48,7 +48,7 @@ public:
             prepare();
             open_tallies();
             check_absorbers();
-            if (std::exchange(collided_, particles_collide()) != collided_) sleeping_loads_ = {};
+            if (std::exchange(collided_, takes_stages()) != collided_) sleeping_loads_ = {};
             const std::uint64_t taken = collided_ ? step_colliding() : step_ballistic(count);
             close_tallies(taken);
             world_.colliders.time_passed();
@@ -58,7 +58,7 @@ public:
     }
 
 private:
-    // Particles that collide with each other.
+    // Particles that collide with each other, clumps and joints.
 
     /// Takes one step, in as many stages as its lasting contacts need, and returns 1.
     std::uint64_t step_colliding() {
@@ -124,6 +124,11 @@ private:
     /// Throws `Error` if the device cannot run this world.
     void load_device() {
         if (!world_.device) world_.device = cuda::open_back_end(world_.execution.device);
+        if (needs_stages(particles_, world_.colliders, world_.emitters)) {
+            throw Error(fmt::format("this scene has {}, which the device {} cannot simulate; use the device cpu",
+                                    world_.colliders.joints().empty() ? "clumps" : "joints",
+                                    name_of(world_.execution.device)));
+        }
         if (particles_collide()) particles_.count_balls();  // The device does not say which kind it has removed.
         const auto emits_balls = [](const EmitterTables& tables) { return tables.sizes.largest() > 0; };
         if (particles_collide() ||
@@ -161,7 +166,7 @@ private:
             for (std::uint8_t& flags : std::span(particles_.view().status, particles_.size()))
                 flags = status::woken(flags);
         }
-        if (!world_.contact_cache.sleeping.empty() && !particles_collide())
+        if (!world_.contact_cache.sleeping.empty() && !takes_stages())
             world_.contact_cache.wake_islands(particles_.view());
         if (std::exchange(collider_revision_, colliders.revision()) != colliders.revision()) {
             world_.tallies.update(colliders.all());
@@ -232,6 +237,10 @@ private:
         return settings_.particle_collisions && particles_.has_balls() && particles_.size() > 1;
     }
 
+    [[nodiscard]] bool takes_stages() const {
+        return particles_collide() || needs_stages(particles_, world_.colliders, world_.emitters);
+    }
+
     [[nodiscard]] RemovalRules removal_rules() const {
         return {settings_.bounds.value_or(Bounds{}), settings_.bounds.has_value(), particles_.has_lifetimes()};
     }
@@ -251,7 +260,7 @@ private:
     CollidingStepper colliding_stepper_{world_, event_buffers_, sleeping_loads_};
     std::mutex tallies_lock_;
 
-    bool collided_ = false;  ///< Whether the particles collided with each other in the last step.
+    bool collided_ = false;  ///< Whether the colliding stepper took the last step.
     std::uint64_t collider_revision_ = 0;
     std::uint64_t next_fitting_ = 0;  ///< The step at which the distance fields are next fitted to the particles.
     std::size_t fitted_count_ = 0;

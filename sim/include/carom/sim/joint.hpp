@@ -40,7 +40,7 @@ struct JointState {
     double speed = 0;
 
     // These have meaning only for one `physics_version`.
-    double lag = 0;       ///< How far the collider's pose is behind `travel`, since impacts do not bend its path at once.
+    double lag = 0;  ///< How far the collider's pose is behind `travel`, since impacts do not bend its path at once.
     double catch_up = 0;  ///< The speed at which the pose makes that up.
     bool loaded = false;  ///< Whether particles lean on it.
 

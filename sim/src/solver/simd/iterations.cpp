@@ -34,7 +34,9 @@ struct NoArm {
     [[nodiscard]] const Vectors& velocity() const { return body.first.vector; }
     [[nodiscard]] const Vectors& rim() const { return body.second.vector; }
     /// Adds an angular impulse, given over the body's radius and as a part of its mass.
-    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) { body.second.vector += torque * (share * body.first.rest * lever); }
+    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) {
+        body.second.vector += torque * (share * body.first.rest * lever);
+    }
 };
 
 struct Arm {
@@ -45,7 +47,9 @@ struct Arm {
 
     [[nodiscard]] Vectors velocity() const { return body.first.vector + cross(body.second.vector, arm); }
     [[nodiscard]] Vectors rim() const { return body.second.vector * radius; }
-    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) { body.second.vector += response * torque * (share * lever); }
+    void turn(const Vectors& torque, Floats share, Floats lever = 1.0F) {
+        body.second.vector += response * torque * (share * lever);
+    }
 
     /// Turns the arm as the body has turned, and returns by how much that has changed it.
     Vectors follow(const Vectors& turn) {
@@ -207,7 +211,8 @@ private:
 
     /// Returns what that adds to the shift of one sphere against the other.
     [[nodiscard]] Vectors turn_arms() {
-        const Quads turn_a = Rotations(rotations_, group_.a + lane_).turn(), turn_b = Rotations(rotations_, group_.b + lane_).turn();
+        const Quads turn_a = Rotations(rotations_, group_.a + lane_).turn(),
+                    turn_b = Rotations(rotations_, group_.b + lane_).turn();
         const Vectors change_a = a_.follow(turn_a.vector), change_b = b_.follow(turn_b.vector);
         put(arms_->arm_a, a_.arm);
         put(arms_->arm_b, b_.arm);
@@ -292,7 +297,8 @@ unsigned solve_groups(const SubStep step, const GroupRange range, SolverBody* bo
         if (has_arms && group + 1 < groups.size()) prefetch(arms + 1);
         LaneSet closing = 0;
         for (unsigned lane = 0; lane < ContactGroup::width; lane += 2 * Floats::size) {
-            Contacts<pass, has_arms> one(groups[group], arms, lane, bodies, rotations), two(groups[group], arms, lane + Floats::size, bodies, rotations);
+            Contacts<pass, has_arms> one(groups[group], arms, lane, bodies, rotations),
+                two(groups[group], arms, lane + Floats::size, bodies, rotations);
             const auto both = [&](const auto& phase) { phase(one), phase(two); };
             if (pass == Pass::warm_start) both([](auto& contacts) { contacts.warm_start(); });
             if (pass == Pass::relax) both([](auto& contacts) { contacts.update_geometry(); });
@@ -330,8 +336,8 @@ CAROM_SIMD_ENTRY unsigned solve_contacts(Pass pass, const SubStep& step, const G
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories,
-                                      float duration, std::uint32_t& group) {
+CAROM_SIMD_ENTRY LaneSet find_impacts(const GroupRange& range, const BodyHistory* histories, float duration,
+                                      std::uint32_t& group) {
     static_assert(sizeof(BodyHistory) == sizeof(SolverBody));
     const auto* floats = reinterpret_cast<const float*>(histories);
     for (; group < range.groups.size(); ++group) {
@@ -343,7 +349,8 @@ CAROM_SIMD_ENTRY LaneSet find_impacts(const GroupRange& range, const BodyHistory
                 const Eights body = gather_eights(floats, at + lane);
                 return body.first.vector + cross(body.second.vector, load_vectors(range.arms[group].*arm, lane));
             };
-            const Floats approach = dot(velocity(own.b, &ArmGroup::arm_b) - velocity(own.a, &ArmGroup::arm_a), load_vectors(own.normal, lane));
+            const Floats approach = dot(velocity(own.b, &ArmGroup::arm_b) - velocity(own.a, &ArmGroup::arm_a),
+                                        load_vectors(own.normal, lane));
             found |= bits_of((approach > impact_speed(own, lane)) & (load(own.gap + lane) < approach * duration))
                      << lane;
         }

@@ -79,8 +79,10 @@ void take_near(const SolverBody* bodies, const Vec3f& period, float time, BodyPa
                const PairSpheres* spheres) {
     const auto* floats = reinterpret_cast<const float*>(bodies);
     const bool wraps = min(min(period.x, period.y), period.z) < float(infinity);
-    BodyPairs &watched_spheres = has_clumps ? spheres->watched : watched, &near_spheres = has_clumps ? spheres->near : near;
-    std::uint32_t* const from[] = {watched.a.data(), watched.b.data(), watched_spheres.a.data(), watched_spheres.b.data()};
+    BodyPairs &watched_spheres = has_clumps ? spheres->watched : watched,
+              &near_spheres = has_clumps ? spheres->near : near;
+    std::uint32_t* const from[] = {watched.a.data(), watched.b.data(), watched_spheres.a.data(),
+                                   watched_spheres.b.data()};
     std::uint32_t* const to[] = {near.a.data(), near.b.data(), near_spheres.a.data(), near_spheres.b.data()};
     constexpr unsigned columns = has_clumps ? 4 : 2;
     const unsigned size = watched.size;

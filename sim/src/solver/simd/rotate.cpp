@@ -7,16 +7,19 @@ namespace carom::engine {
 template <Simd>
 CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
                                     BodyRotation* rotations, std::uint32_t first, std::uint32_t end) {
-    float *const rims = reinterpret_cast<float*>(bodies) + 4, *const last_rims = reinterpret_cast<float*>(histories) + 4;
+    float *const rims = reinterpret_cast<float*>(bodies) + 4, *const last_rims =
+                                                                  reinterpret_cast<float*>(histories) + 4;
     for (; first < end; first += Floats::size) {
         // Spare lanes repeat the last body, since the next ones belong to another tile.
         std::uint32_t at[Floats::size];
-        for (unsigned lane = 0; lane < Floats::size; ++lane) at[lane] = offset_of(first + lane < end ? first + lane : end - 1);
+        for (unsigned lane = 0; lane < Floats::size; ++lane)
+            at[lane] = offset_of(first + lane < end ? first + lane : end - 1);
         const Rotations own(rotations, at);
         const auto [response, per_radius] = own.response();
         const auto is_clump = per_radius > 0.0F;
         if (!any(is_clump)) continue;
-        const Mat3<Floats> inertia = adjugate(response) * (1.0F / select(is_clump, determinant(response), Floats(1.0F)));
+        const Mat3<Floats> inertia =
+            adjugate(response) * (1.0F / select(is_clump, determinant(response), Floats(1.0F)));
         const auto [turn, radius] = own.turn();
 
         if (what == Integration::positions) {
