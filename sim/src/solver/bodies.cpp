@@ -203,18 +203,18 @@ void SolverBodies::find_pairs(const SolverContext& context, SolverTile& tile) co
     for (std::uint32_t ahead = 0; ahead <= (last - first) / SolverTile::size; ++ahead) {
         if (std::exchange(scratch.tiles_touched[ahead], 0) != 0) tile.touched.push_back(tile.index + ahead);
     }
-    tile.near.assign(take_near(context, pairs, context.stage.duration));
+    tile.near.size = 0;
+    if (!context.stage.has_clumps) tile.near.assign(take_near(context, pairs, context.stage.duration));
     tile.watched.assign(pairs);
 }
 
-const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time,
-                                         const PairSpheres* pair_spheres) const {
+const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs& pairs, double time) const {
     BodyPairs& near = context.scratch().near;
     near.size = 0;
     near.make_room(pairs.size);
     pairs.make_room(0);
     with_simd([&](auto simd) {
-        take_near_pairs<simd()>(moving.data(), grid.world_period(), float(time), pairs, near, pair_spheres);
+        take_near_pairs<simd()>(context.stage.has_clumps ? spheres.moving.data() : moving.data(), grid.world_period(), float(time), pairs, near);
     });
     return near;
 }

@@ -53,19 +53,25 @@ struct alignas(64) BodyRotation {
     }
 };
 
-/// One sphere of a body, in a world with clumps. Offsets are from the body's centre at the start of the stage.
-struct alignas(16) SolverSphere {
-    Vec3f offset;
-    float reach;         ///< As in `SolverBody`.
-    Vec3f swept_offset;  ///< See `SearchMargins::sphere`.
-    float swept_radius;
-    double radius;
-};
+/// The spheres of all bodies, in a world with clumps. Offsets are from a body's centre at the start of the stage. Pairs
+/// know a sphere by the `offset_of` its index. Each column can be read for a group past its end.
+struct SolverSpheres {
+    Buffer<std::uint32_t> first;  ///< Of each body, and then their count.
+    Buffer<float> body_reach;     ///< From each body's centre, around the swept spheres of all its spheres.
 
-[[nodiscard]] constexpr std::uint32_t sphere_offset_of(std::uint32_t sphere) {
-    return sphere * (sizeof(SolverSphere) / sizeof(float));
-}
-[[nodiscard]] constexpr std::uint32_t sphere_at(std::uint32_t offset) { return offset / sphere_offset_of(1); }
+    Buffer<std::uint32_t> owner;  ///< The `offset_of` its body.
+    /// For the search for near pairs. Its `shift` holds its offset, and its velocity is that at the start.
+    Buffer<SolverBody> moving;
+    Buffer<double> radius;
+    std::array<Buffer<float>, 3> swept_offset;  ///< See `SearchMargins::sphere`.
+    Buffer<float> swept_radius;
+
+    [[nodiscard]] std::uint32_t count_of(std::uint32_t body) const { return first[body + 1] - first[body]; }
+    [[nodiscard]] const Vec3f& offset_at(std::uint32_t sphere) const { return moving[sphere].shift; }
+    [[nodiscard]] Vec3f swept_offset_at(std::uint32_t sphere) const {
+        return {swept_offset[0][sphere], swept_offset[1][sphere], swept_offset[2][sphere]};
+    }
+};
 
 /// A joint as the iterations see it.
 struct SolverJoint {
@@ -154,7 +160,6 @@ struct NearCollider {
 struct alignas(128) SolverScratch {
     QueryBatch batch;
     BodyPairs candidates, near, near_spheres;
-    std::array<std::vector<std::uint32_t>, 2> facing;
     std::vector<GridQuery> queries;
     std::vector<NearCollider> collider_contacts;
     std::vector<std::uint64_t> groups_used;   ///< By body. All zero between tiles.
@@ -178,8 +183,6 @@ struct SolverContext {
     [[nodiscard]] EventBuffer& events() const { return event_buffers.mine(workers); }
 };
 
-struct PairSpheres;
-
 /// The particles that the solver takes in one stage, in the order of their cells and ids. Islands that need other
 /// sub-steps than the largest one are then moved to the end.
 struct SolverBodies {
@@ -201,9 +204,7 @@ struct SolverBodies {
 
     // Only in a world with clumps.
     Buffer<BodyRotation> rotations;  ///< Beside `moving`.
-    Buffer<SolverSphere> spheres;
-    Buffer<std::uint32_t> first_sphere;  ///< Of each body, and then their count.
-    Buffer<float> sphere_reach;          ///< From each body's centre, around the swept spheres of all its spheres.
+    SolverSpheres spheres;
 
     /// Chooses the particles that lean on each other, or are about to, and loads them. Returns false if one of them
     /// belongs to a sleeping island, which must wake first.
@@ -218,17 +219,11 @@ struct SolverBodies {
         return joints[joint].loaded || (joints[joint].struck && islands[joints[joint].island].loaded);
     }
 
-    [[nodiscard]] std::span<const SolverSphere> spheres_of(std::uint32_t body) const {
-        return spheres.all().subspan(first_sphere[body], first_sphere[body + 1] - first_sphere[body]);
-    }
-
     /// One of a body's spheres at the start of the stage, as if it were a ball with the body's mass.
     [[nodiscard]] BodyState sphere_state(std::uint32_t body, std::uint32_t sphere) const {
         const BodyState& state = states[body];
-        const Vec3f& offset = spheres[sphere].offset;
-        const Vec3f turning = cross(moving[body].rim, offset) * rotations[body].per_radius;
-        return {state.position + cast<double>(offset), spheres[sphere].radius, state.velocity + cast<double>(turning),
-                state.mass};
+        return {state.position + cast<double>(spheres.offset_at(sphere)), spheres.radius[sphere],
+                cast<double>(spheres.moving[sphere].velocity), state.mass};
     }
 
     /// The sphere with which a contact's first body touches, as it has turned by now. Its centre is relative to that
@@ -238,7 +233,7 @@ struct SolverBodies {
         const ArmGroup* arms = tile.arms_of(place.group);
         if (arms == nullptr) return {{}, radius};
         return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius,
-                spheres[sphere_at(arms->sphere_a[place.lane])].radius};
+                spheres.radius[arms->sphere_a[place.lane]]};
     }
 
     /// Calls `visit(body, slot)` for each of a tile's particles.
@@ -252,9 +247,8 @@ struct SolverBodies {
     /// Broad phase: lists the pairs from a tile's bodies to later ones.
     void find_pairs(const SolverContext& context, SolverTile& tile) const;
 
-    /// Takes out those `pairs` that may touch within `time`. The result lasts until this thread's next call.
-    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time,
-                                             const PairSpheres* pair_spheres = nullptr) const;
+    /// Takes out those `pairs`, of spheres if there are clumps, that may touch within `time`. The result lasts until this thread's next call.
+    [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time) const;
 };
 
 }  // namespace carom::engine

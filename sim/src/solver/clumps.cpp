@@ -1,6 +1,8 @@
 // In a world with clumps, a contact is between two spheres, and each sphere hangs on its body by an arm. A ball is a
 // body of one sphere with no arm.
-#include "sim/src/solver/pairs.hpp"
+#include "sim/src/solver/clumps.hpp"
+
+#include "sim/src/contact/pair_impact.hpp"
 #include "sim/src/solver/phases.hpp"
 
 namespace carom::engine {
@@ -38,137 +40,118 @@ void load_spheres(const SolverContext& context, const SearchMargins& margins, So
         axes = to_matrix(particles.clumps[slot].orientation) * scale;
     }
     const Vec3d spin = particles.spin_at(slot);
-    for (std::uint32_t index = bodies.first_sphere[body]; const ClumpSphere& sphere : own) {
-        const Vec3d offset = axes * sphere.centre;
+    SolverSpheres& spheres = bodies.spheres;
+    spheres.body_reach[body] = 0;
+    for (std::uint32_t index = spheres.first[body]; const ClumpSphere& sphere : own) {
+        const Vec3d offset = axes * sphere.centre, velocity = state.velocity + cross(spin, offset);
         const double radius = sphere.radius * scale;
-        const Vec3d half = (state.velocity + cross(spin, offset)) * (context.stage.duration / 2);
+        const Vec3d half = velocity * (context.stage.duration / 2);
         // Within a stage, a push or a turn takes a sphere of a clump further than it would take a ball.
-        const double far =
-            particles.is_clump(slot) ? tuning::clump_watch_ratio * margins.far(radius) : margins.far(radius);
-        const float reach = bodies.grid.near_origin({state.position + offset, radius + margins.near(radius)}).radius;
-        bodies.spheres[index++] = {cast<float>(offset), reach, cast<float>(offset + half),
-                                   float(radius + far + length(half)), radius};
-    }
-}
-
-/// Whether the spaces overlap in which two spheres are searched for. `apart` leads from the second body to the first.
-bool are_watched(const SolverSphere& a, const SolverSphere& b, const Vec3f& apart) {
-    return length_squared(apart + a.swept_offset - b.swept_offset) <= square(a.swept_radius + b.swept_radius);
-}
-
-Vec3f offset_between(const Stage& stage, const SolverBodies& bodies, std::uint32_t a, std::uint32_t b) {
-    const Vec3d offset = bodies.states[a].position - bodies.states[b].position;
-    return cast<float>(stage.wraps() ? stage.nearest_image(offset) : offset);
-}
-
-/// Lists those of a body's spheres that may meet any of another's, which is `apart` from it.
-void list_facing(const SolverBodies& bodies, std::uint32_t body, std::uint32_t other, const Vec3f& apart,
-                 std::vector<std::uint32_t>& facing) {
-    facing.clear();
-    const float reach = bodies.sphere_reach[other];
-    for (std::uint32_t sphere = bodies.first_sphere[body]; sphere < bodies.first_sphere[body + 1]; ++sphere) {
-        const SolverSphere& own = bodies.spheres[sphere];
-        if (length_squared(apart + own.swept_offset) <= square(own.swept_radius + reach)) facing.push_back(sphere);
+        const double far = margins.far(radius) * (particles.is_clump(slot) ? tuning::clump_watch_ratio : 1);
+        const GridSphere start = bodies.grid.near_origin({state.position + offset, radius + margins.near(radius)});
+        spheres.owner[index] = offset_of(body);
+        spheres.moving[index] = {cast<float>(velocity), 0, {}, cast<float>(offset), start.centre, start.radius};
+        spheres.radius[index] = radius;
+        for (int axis = 0; axis < 3; ++axis) spheres.swept_offset[axis][index] = float(offset[axis] + half[axis]);
+        spheres.swept_radius[index] = float(radius + far + length(half));
+        spheres.body_reach[body] = max(spheres.body_reach[body], float(length(offset + half)) + spheres.swept_radius[index]);
+        ++index;
     }
 }
 
 /// From a body's centre at the start of the stage to one of its spheres at the end.
-Vec3f end_of(const SolverBodies& bodies, std::uint32_t body, const SolverSphere& sphere) {
-    return bodies.histories[body].travel + rotate(bodies.rotations[body].turned, sphere.offset);
+Vec3f end_of(const SolverBodies& bodies, std::uint32_t body, std::uint32_t sphere) {
+    return bodies.histories[body].travel + rotate(bodies.rotations[body].turned, bodies.spheres.offset_at(sphere));
 }
 
 /// How far a sphere has ended outside the space in which it was searched for.
-double excess_of(const SolverBodies& bodies, std::uint32_t body, const SolverSphere& sphere) {
-    return length(end_of(bodies, body, sphere) - sphere.swept_offset) + sphere.radius - sphere.swept_radius;
+double excess_of(const SolverSpheres& spheres, std::uint32_t sphere, const Vec3f& end) {
+    return length(end - spheres.swept_offset_at(sphere)) + spheres.radius[sphere] - spheres.swept_radius[sphere];
 }
 
 }  // namespace
 
 void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<SolverTile> tiles) {
     const ParticlesView& particles = context.particles;
-    bodies.rotations.reset(bodies.moving.size());
-    bodies.sphere_reach.reset(bodies.size);
     const SearchMargins margins = context.statistics.search_margins(context.stage);
-    bodies.first_sphere.reset(bodies.size + 1);
-    bodies.first_sphere[0] = 0;
+    SolverSpheres& spheres = bodies.spheres;
+    bodies.rotations.reset(bodies.moving.size());
+    spheres.body_reach.reset(bodies.size);
+    spheres.first.reset(bodies.size + 1);
+    spheres.first[0] = 0;
     for (std::uint32_t body = 0; body < bodies.size; ++body) {
         const std::uint32_t slot = bodies.infos[body].slot;
-        bodies.first_sphere[body + 1] =
-            bodies.first_sphere[body] + (slot == no_index ? 0 : particles.sphere_count(slot));
+        spheres.first[body + 1] = spheres.first[body] + (slot == no_index ? 0 : particles.sphere_count(slot));
     }
-    bodies.spheres.reset(bodies.first_sphere[bodies.size]);
+    auto& [x, y, z] = spheres.swept_offset;
+    const auto make_room = [count = spheres.first[bodies.size] + group_size](auto&... columns) { (columns.reset(count), ...); };
+    make_room(spheres.owner, spheres.moving, spheres.radius, x, y, z, spheres.swept_radius);
     context.workers.for_each(tiles.size(), [&](std::size_t tile) {
         std::fill(&bodies.rotations[tiles[tile].first], &bodies.rotations[tiles[tile].end], BodyRotation{});
         bodies.for_each(tiles[tile], [&](std::uint32_t body, std::uint32_t slot) {
             load_rotation(particles, bodies, body, slot);
             load_spheres(context, margins, bodies, body, slot);
-            float reach = 0;
-            for (const SolverSphere& sphere : bodies.spheres_of(body))
-                reach = max(reach, length(sphere.swept_offset) + sphere.swept_radius);
-            bodies.sphere_reach[body] = reach;
         });
     });
 }
 
 void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile) {
     SolverScratch& scratch = context.scratch();
-    BodyPairs &found = scratch.candidates, &spheres = tile.watched_spheres;
-    found.size = spheres.size = 0;
-    for (const BodyPairs* pairs : {&tile.near, &tile.watched}) {
-        for (std::uint32_t pair = 0; pair < pairs->size; ++pair) {
-            const std::uint32_t a = body_at(pairs->a[pair]), b = body_at(pairs->b[pair]);
-            const Vec3f apart = offset_between(context.stage, bodies, a, b);
-            list_facing(bodies, a, b, apart, scratch.facing[0]);
-            if (scratch.facing[0].empty()) continue;
-            list_facing(bodies, b, a, -apart, scratch.facing[1]);
-            for (const std::uint32_t one : scratch.facing[0]) {
-                found.make_room(scratch.facing[1].size());
-                spheres.make_room(scratch.facing[1].size());
-                for (const std::uint32_t two : scratch.facing[1]) {
-                    found.a[found.size] = pairs->a[pair], found.b[found.size] = pairs->b[pair];
-                    spheres.a[found.size] = sphere_offset_of(one), spheres.b[found.size] = sphere_offset_of(two);
-                    spheres.size = found.size += unsigned(are_watched(bodies.spheres[one], bodies.spheres[two], apart));
-                }
-            }
-        }
+    const SolverSpheres& spheres = bodies.spheres;
+    BodyPairs& found = scratch.candidates;
+    found.size = 0;
+    for (std::uint32_t next = 0; next < tile.watched.size;) {
+        // This is room for any one pair of bodies.
+        found.make_room(std::max<std::size_t>(spheres.count_of(body_at(tile.watched.a[next])) * spheres.count_of(body_at(tile.watched.b[next])), 1024));
+        const SphereSources sources{context.stage, bodies.states.data(), spheres.first.data(), spheres.body_reach.data(),
+            {spheres.swept_offset[0].data(), spheres.swept_offset[1].data(), spheres.swept_offset[2].data(), spheres.swept_radius.data()}};
+        const PairList from{tile.watched.a.data(), tile.watched.b.data(), tile.watched.size},
+            to{found.a.data(), found.b.data(), std::uint32_t(found.a.size() - group_size)};
+        next = with_simd([&](auto simd) { return pair_spheres<simd()>(sources, from, next, to, found.size); });
     }
+    scratch.near_spheres.assign(bodies.take_near(context, found, context.stage.duration));
     tile.watched.assign(found);
-    tile.near.assign(take_near_spheres(context, bodies, tile, context.stage.duration, 0));
+    tile.near.assign(scratch.near_spheres);
+    for (std::uint32_t pair = 0; pair < tile.near.size; ++pair) {
+        tile.near.a[pair] = spheres.owner[body_at(tile.near.a[pair])];
+        tile.near.b[pair] = spheres.owner[body_at(tile.near.b[pair])];
+    }
 }
 
-const BodyPairs& take_near_spheres(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile,
-                                   double time, double look_ahead) {
-    SolverScratch& scratch = context.scratch();
-    scratch.near_spheres.size = 0;
-    scratch.near_spheres.make_room(tile.watched.size);
-    tile.watched_spheres.make_room(0);
-    const PairSpheres spheres{bodies.spheres.data(), bodies.rotations.data(), float(look_ahead), tile.watched_spheres,
-                              scratch.near_spheres};
-    return bodies.take_near(context, tile.watched, time, &spheres);
+void redirect_spheres(SolverBodies& bodies, std::uint32_t body, const Vec3f& change, const Vec3f& rim_change, float time) {
+    SolverSpheres& spheres = bodies.spheres;
+    const BodyRotation& rotation = bodies.rotations[body];
+    const Mat3<float> axes = to_matrix(rotation.turned);
+    for (std::uint32_t sphere = spheres.first[body]; sphere < spheres.first[body + 1]; ++sphere)
+        spheres.moving[sphere].ahead += (change + cross(rim_change, axes * spheres.offset_at(sphere)) * rotation.per_radius) * time;
 }
 
 bool has_stray_sphere(const SolverBodies& bodies, std::uint32_t body) {
-    return std::ranges::any_of(bodies.spheres_of(body),
-                               [&](const SolverSphere& sphere) { return excess_of(bodies, body, sphere) > 0; });
+    const SolverSpheres& spheres = bodies.spheres;
+    bool strays = false;
+    for (std::uint32_t sphere = spheres.first[body]; sphere < spheres.first[body + 1]; ++sphere)
+        strays |= excess_of(spheres, sphere, end_of(bodies, body, sphere)) > 0;
+    return strays;
 }
 
 bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies, std::uint32_t body) {
+    const SolverSpheres& spheres = bodies.spheres;
     bool missed = false;
-    for (const SolverSphere& own : bodies.spheres_of(body)) {
-        const double excess = excess_of(bodies, body, own);
-        if (excess > tolerance::shear * own.radius) return true;
-        if (excess <= 0 || !context.stage.particles_collide) continue;
+    for (std::uint32_t own = spheres.first[body]; own < spheres.first[body + 1]; ++own) {
         const Vec3f end = end_of(bodies, body, own);
-        const GridQuery query{bodies.grid.convert({bodies.states[body].position + cast<double>(end), own.radius})};
+        const double excess = excess_of(spheres, own, end), radius = spheres.radius[own];
+        if (excess > tolerance::shear * radius) return true;
+        if (excess <= 0 || !context.stage.particles_collide) continue;
+        const GridQuery query{bodies.grid.convert({bodies.states[body].position + cast<double>(end), radius})};
         bodies.grid.scan({&query, 1}, bodies.grid.limits(), [&](std::uint32_t /*query*/, std::uint32_t rank) {
             const std::uint32_t other = bodies.body_at_rank[rank];
-            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other))
-                return;
-            const Vec3f apart = offset_between(context.stage, bodies, body, other);
-            for (const SolverSphere& sphere : bodies.spheres_of(other)) {
-                missed |= !are_watched(own, sphere, apart) &&
-                          own.radius + sphere.radius - length(apart + end - end_of(bodies, other, sphere)) >
-                              tolerance::drift * pair_size(own.radius, sphere.radius);
+            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other)) return;
+            const Vec3f apart = cast<float>(context.stage.nearest_image(bodies.states[body].position - bodies.states[other].position));
+            for (std::uint32_t sphere = spheres.first[other]; sphere < spheres.first[other + 1]; ++sphere) {
+                const bool watched = length(apart + spheres.swept_offset_at(own) - spheres.swept_offset_at(sphere)) <=
+                                     spheres.swept_radius[own] + spheres.swept_radius[sphere];
+                missed |= !watched && radius + spheres.radius[sphere] - length(apart + end - end_of(bodies, other, sphere)) >
+                                          tolerance::drift * pair_size(radius, spheres.radius[sphere]);
             }
         });
     }

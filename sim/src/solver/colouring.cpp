@@ -114,8 +114,8 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
             if (next < walls) {
                 tile.collider_contacts.push_back({place, scratch.collider_contacts[next].nearest.tag});
             } else if (ArmGroup* arms = tile.arms_of(place.group)) {
-                arms->sphere_a[place.lane] = scratch.near_spheres.a[next - walls];
-                arms->sphere_b[place.lane] = scratch.near_spheres.b[next - walls];
+                arms->sphere_a[place.lane] = body_at(scratch.near_spheres.a[next - walls]);
+                arms->sphere_b[place.lane] = body_at(scratch.near_spheres.b[next - walls]);
             }
         }
         for (std::size_t index = first; index < next; ++index)

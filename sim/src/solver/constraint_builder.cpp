@@ -59,16 +59,16 @@ public:
             tile_.touched.push_back(tile_.last_of_batch);
     }
 
-    /// Adds one of the pairs that have come `near` during the solve.
-    void add_pair(const BodyPairs& near, std::uint32_t index) {
-        const ContactLane place = colour_pair(context_, tile_, near.a[index], near.b[index]);
+    /// Adds a pair that has come near during the solve: of spheres if there are clumps, and otherwise of bodies.
+    void add_pair(std::uint32_t one, std::uint32_t two) {
+        const auto body_of = [&](std::uint32_t offset) { return stage_.has_clumps ? bodies_.spheres.owner[body_at(offset)] : offset; };
+        const ContactLane place = colour_pair(context_, tile_, body_of(one), body_of(two));
         if (place.lane == 0) idle_spare_lanes(place.group);
+        const std::uint32_t a = body_at(one), b = body_at(two);
         if (ArmGroup* arms = tile_.arms_of(place.group)) {
-            arms->sphere_a[place.lane] = scratch_.near_spheres.a[index];
-            arms->sphere_b[place.lane] = scratch_.near_spheres.b[index];
+            arms->sphere_a[place.lane] = a, arms->sphere_b[place.lane] = b;
             return fill_sphere_pair(place, false);
         }
-        const std::uint32_t a = body_at(near.a[index]), b = body_at(near.b[index]);
         BodyState moved = bodies_.states[a];
         moved.position += cast<double>(bodies_.histories[a].travel - bodies_.histories[b].travel);
         fill(place, pair_geometry(stage_, moved, bodies_.states[b]), law_of(a, bodies_.infos[b].material), {});
@@ -119,11 +119,11 @@ private:
         const ContactGroup& group = tile_.groups[place.group];
         ArmGroup& arms = tile_.arms[place.group];
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
-        const std::uint32_t sphere_a = sphere_at(arms.sphere_a[place.lane]),
-                            sphere_b = sphere_at(arms.sphere_b[place.lane]);
+        const std::uint32_t sphere_a = arms.sphere_a[place.lane],
+                            sphere_b = arms.sphere_b[place.lane];
         const auto side = [&](std::uint32_t body, std::uint32_t sphere) {
             BodyState state = bodies_.sphere_state(body, sphere);
-            Vec3f offset = bodies_.spheres[sphere].offset;
+            Vec3f offset = bodies_.spheres.offset_at(sphere);
             if (!at_start) {
                 offset = rotate(bodies_.rotations[body].turned, offset);
                 state.position = bodies_.states[body].position + cast<double>(bodies_.histories[body].travel + offset);
@@ -135,8 +135,8 @@ private:
         ContactGeometry contact = pair_geometry(stage_, one, two);
         contact.response_a = bodies_.moving[a].response, contact.response_b = bodies_.moving[b].response;
         contact.lever_a *= arm_a.radius, contact.lever_b *= arm_b.radius;
-        const CachedContact cached = at_start ? take_cached_pair(place, a, sphere_a - bodies_.first_sphere[a], b,
-                                                                 sphere_b - bodies_.first_sphere[b])
+        const CachedContact cached = at_start ? take_cached_pair(place, a, sphere_a - bodies_.spheres.first[a], b,
+                                                                 sphere_b - bodies_.spheres.first[b])
                                               : CachedContact{};
         fill(place, contact, law_of(a, bodies_.infos[b].material), cached);
         put_arms(arms, place.lane, arm_a, arm_b);
@@ -266,7 +266,7 @@ private:
 
     void fill_collider_contact(const SolverTile::ColliderContact& link, const NearCollider& near) {
         const auto& [body, sphere, wall] = near;
-        const std::uint32_t index = stage_.has_clumps ? bodies_.first_sphere[body] + sphere : 0;
+        const std::uint32_t index = stage_.has_clumps ? bodies_.spheres.first[body] + sphere : 0;
         const BodyState state = stage_.has_clumps ? bodies_.sphere_state(body, index) : bodies_.states[body];
         const SurfaceProperties& surface = stage_.surfaces[wall.tag.collider];
         const Vec3d point = wall.surface_point(state.position);
@@ -276,9 +276,9 @@ private:
 
         ContactGeometry contact = collider_geometry(stage_, state, wall, motion.velocity);
         if (ArmGroup* arms = tile_.arms_of(link.place.group)) {
-            const Arm arm = arm_of(body, bodies_.spheres[index].offset, state.radius);
+            const Arm arm = arm_of(body, bodies_.spheres.offset_at(index), state.radius);
             put_arms(*arms, link.place.lane, arm, {});
-            arms->sphere_a[link.place.lane] = sphere_offset_of(index);
+            arms->sphere_a[link.place.lane] = index;
             contact.response_a = bodies_.moving[body].response, contact.lever_a = arm.radius;
         }
         const SolverTile::JointContact* joint =
@@ -325,12 +325,10 @@ void build_constraints(const SolverContext& context, SolverBodies& bodies, Solve
 }
 
 void add_near_pairs(const SolverContext& context, SolverBodies& bodies, SolverTile& tile) {
-    const BodyPairs& near = context.stage.has_clumps ? take_near_spheres(context, bodies, tile, 0,
-                                                                         2 * context.stage.duration / tile.sub_steps)
-                                                     : bodies.take_near(context, tile.watched, 0);
+    const BodyPairs& near = bodies.take_near(context, tile.watched, 0);
     if (near.size == 0) return;
     ConstraintBuilder builder(context, bodies, tile);
-    for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near, pair);
+    for (std::uint32_t pair = 0; pair < near.size; ++pair) builder.add_pair(near.a[pair], near.b[pair]);
 }
 
 }  // namespace carom::engine

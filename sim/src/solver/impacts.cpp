@@ -112,6 +112,7 @@ private:
         const Vec3f change = cast<float>(rebound.velocity_change),
                     rim = cast<float>(rebound.spin * bodies_.states[index].radius);
         float size = max_norm(change);
+        if (arms_ != nullptr) redirect_spheres(bodies_, index, change, rim - history.rim, float(2 * duration_));
         if (is_clump(index)) {
             BodyRotation& rotation = bodies_.rotations[index];
             rotation.turn -= (rim - history.rim) * (rotation.per_radius * float(delay_));

@@ -242,7 +242,7 @@ void find_islands(const SolverContext& context, SolverBodies& bodies, SolverTile
     const Forest forest(bodies.island_of.data());
     workers.for_each(tiles.size(), [&](std::size_t tile) {
         bodies.find_pairs(context, tiles[tile]);
-        forest.hook(tiles[tile].near);
+        forest.hook(context.stage.has_clumps ? tiles[tile].watched : tiles[tile].near);
     });
     workers.for_each(tiles.size(), [&](std::size_t tile) {
         forest.join(tiles[tile].near);

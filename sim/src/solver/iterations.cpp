@@ -1,5 +1,6 @@
 #include "sim/src/solver/iterations.hpp"
 
+#include "sim/src/solver/clumps.hpp"
 #include "sim/src/solver/phases.hpp"
 #include "sim/src/solver/scheduler.hpp"
 
@@ -84,6 +85,10 @@ private:
             with_simd([&](auto simd) {
                 rotate_bodies<simd()>(what, step_, bodies_.moving.data(), bodies_.histories.data(),
                                       bodies_.rotations.data(), tile.first, tile.end);
+                const SolverSpheres& spheres = bodies_.spheres;
+                if (what == Integration::next_velocities)
+                    look_ahead<simd()>(step_, bodies_.moving.data(), bodies_.rotations.data(), spheres.owner.data(), spheres.moving.data(),
+                                       spheres.first[tile.first], spheres.first[tile.end]);
             });
         }
         if (!tile.joints.empty()) integrate_joints(what, context_.stage, bodies_, tile);

@@ -54,9 +54,4 @@ enum class Integration : std::uint8_t {
 template <Simd>
 void integrate_bodies(Integration what, const SubStep& step, SolverBody* bodies, std::span<BodyHistory> histories);
 
-/// After that, the same for the turning of the clumps among the bodies from `first` to `end`.
-template <Simd>
-void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
-                   BodyRotation* rotations, std::uint32_t first, std::uint32_t end);
-
 }  // namespace carom::engine

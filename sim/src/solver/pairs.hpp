@@ -30,19 +30,10 @@ struct PairSources {
     double sub_step;
 };
 
-/// With clumps, what makes each pair of bodies a pair of their spheres.
-struct PairSpheres {
-    const SolverSphere* spheres;
-    BodyRotation* rotations;
-    float look_ahead;  ///< The time by which the bodies are `ahead`.
-    BodyPairs &watched, &near;
-};
-
 /// Moves to `near` those of the `watched` pairs whose spheres overlap where they are `ahead`, or would within some
 /// more `time`. Both need room.
 template <Simd>
-void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near,
-                     const PairSpheres* spheres);
+void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near);
 
 /// Fills the lanes of a group's `pairs` from their bodies, and leaves the others meaningless. Returns those that may
 /// strike in the first sub-step.

@@ -61,7 +61,7 @@ struct alignas(64) ArmGroup {
     Lanes radius_a, radius_b;  ///< Of that sphere.
     Lanes mobility;            ///< The change of the normal velocity for a unit of impulse. It is 1 for balls.
     Lanes sliding_mobility;    ///< The same along the surface, apart from what the turning of clumps and balls adds.
-    std::uint32_t sphere_a[ContactGroup::width], sphere_b[ContactGroup::width];  ///< As `sphere_offset_of` gives them.
+    std::uint32_t sphere_a[ContactGroup::width], sphere_b[ContactGroup::width];
 };
 
 /// Some of a tile's groups, with those of their further parts that the stage needs.
@@ -97,7 +97,7 @@ struct ContactLane {
     bool operator==(const ContactLane&) const = default;
 };
 
-/// Pairs of bodies, as `offset_of` gives them.
+/// Pairs of bodies or of their spheres, as `offset_of` gives them.
 struct BodyPairs {
     std::vector<std::uint32_t> a, b;
     std::uint32_t size = 0;
@@ -164,7 +164,6 @@ struct SolverTile {
     std::vector<std::uint32_t> touched;  ///< The tiles whose bodies its contacts change, itself included, in order.
     BodyPairs near;                      ///< The pairs that have constraints from the start.
     BodyPairs watched;                   ///< Those that get one if they come nearer.
-    BodyPairs watched_spheres;           ///< With clumps, each of those is a pair of spheres. These are the spheres.
 
     Buffer<ContactGroup> groups;
     Buffer<RollingGroup> rolling;  ///< One for each group, or none if no material has rolling friction.

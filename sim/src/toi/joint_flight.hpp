@@ -10,7 +10,7 @@ namespace carom::engine {
 struct JointFlight {
     double time = 0;
     JointMotion motion{};
-    bool struck = false;
+    unsigned impacts = 0;
     double allowance = infinity;   ///< How far it may stray.
     double strays_at = infinity;   ///< When it will be further off than that, unless it is struck before.
     double better_end = infinity;  ///< Of the stage, in that case.
@@ -21,7 +21,7 @@ struct JointFlight {
     }
 
     [[nodiscard]] JointMotion motion_at(const StageJoint& joint, double when) const {
-        if (!struck && when == joint.path.to) return joint.end;
+        if (impacts == 0 && when == joint.path.to) return joint.end;
         if (!joint.solved) return joint.fly(motion, when - time);
         const double along_path = joint.path.travel_at(when) - joint.path.travel_at(time);
         return joint.stopped_at_limits(
@@ -31,7 +31,7 @@ struct JointFlight {
     /// Takes its new motion after an impact. `reach` is the travel that moves the point of contact by the particle's
     /// radius.
     void strike(const StageJoint& joint, double when, const JointMotion& after, double reach) {
-        time = when, motion = joint.stopped_at_limits(after), struck = true;
+        time = when, motion = joint.stopped_at_limits(after), ++impacts;
         allowance = min(allowance, tolerance::joint_lag * reach);
         const double end = joint.path.to, now = motion.travel - joint.path.travel_at(when);
         const double last = motion_at(joint, end).travel - joint.end.travel;

@@ -108,7 +108,7 @@ private:
     /// If only the chords touch, this sets the particle on a better one.
     [[nodiscard]] bool waits(const TrueContact& contact) {
         const bool hops = side_.clump == nullptr && state_.motion == MotionState::free && !surface_.concave &&
-                          abs(contact.approach) <= hop_speed(stage_) && !flight_->struck &&
+                          abs(contact.approach) <= hop_speed(stage_) && flight_->impacts == 0 &&
                           finish_hop(stage_, side_.ball, state_, surface_, chord_, stop_.normal, contact.approach);
         const double shorter = contact.shorter_piece();
         if (!hops && shorter == 0) return false;
@@ -164,7 +164,7 @@ private:
         side_.clump != nullptr ? clear_chord(0) : solve_supports(stage_, side_.ball, state_, side_.log);
         const double longest = longest_stage(stage_, side_, size(), sliding);
         // Until the solver has it, nothing holds back a joint that presses it on something else.
-        return flight_ != nullptr ? min(longest, tolerance::joint_lag * size() / abs(dot(path_velocity_, stop_.normal)))
+        return flight_ != nullptr ? min(longest, tolerance::sag * size() / abs(dot(path_velocity_, stop_.normal)))
                                   : longest;
     }
 

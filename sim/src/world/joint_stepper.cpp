@@ -27,6 +27,14 @@ void plan_line(StageJoint& joint, const JointMotion& end, double duration) {
     joint.path = {0, duration, joint.start.travel, end.travel};
 }
 
+/// Under a crowd of impacts, each stage would have to be taken twice if its length were not foreseen. How far the joint
+/// has `strayed` grows about with the square of that length.
+double next_longest_stage(double longest, const JointFlight& flight, double strayed, double duration) {
+    if (flight.impacts < 2) return longest * 1.25;
+    const double aim = duration * sqrt(flight.allowance / (2 * abs(strayed)));
+    return longest < infinity ? clamp(aim, 0.8 * longest, 1.05 * longest) : aim;
+}
+
 /// The mean accelerations of a point that is fixed in a moving frame, and of that frame's turning. They come from the
 /// velocities at both ends of the time, so a sudden start or a keyframe counts in full.
 template <typename PoseAt>
@@ -88,7 +96,7 @@ double JointStepper::plan_longest(double start, double most) {
     double duration = most;
     for (const JointState& state : world_.colliders.joints()) {
         StageJoint joint = mounted(state);
-        duration = min(duration, max(tolerance::joint_phase / joint.frequency(), shortest));
+        duration = min(duration, max(min(tolerance::joint_phase / joint.frequency(), state.longest_stage), shortest));
         while (!state.loaded && duration > 2 * shortest &&
                plan_flight(joint, duration, dt) > tolerance::joint_path_error)
             duration /= 2;
@@ -146,6 +154,8 @@ void JointStepper::finish(std::span<const JointFlight> flights) {
         JointState& state = states[index];
         state.travel = end.travel, state.speed = end.speed, state.loaded = joint.solved;
         state.lag = end.travel - joint.pose.end;
+        state.longest_stage = next_longest_stage(state.longest_stage, flights[index], end.travel - joint.end.travel, duration_);
+        if (state.longest_stage > world_.environment.settings.dt) state.longest_stage = infinity;
         // A lag is made up about as fast as it came about.
         const double strayed = max(abs(end.speed - joint.end.speed), abs(end.travel - joint.end.travel) / duration_);
         state.catch_up = state.lag != 0 ? max(strayed, joint.pose.end != joint.path.end ? state.catch_up : 0) : 0;

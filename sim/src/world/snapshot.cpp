@@ -48,7 +48,7 @@ void World::load(const Snapshot& snapshot) {
     const auto is_sound = [](const JointState& saved, const JointState& own) {
         return saved.collider == own.collider &&
                max_norm(Vec3d{saved.travel, saved.speed, saved.lag}) <= limits::magnitude &&
-               std::isfinite(saved.travel + saved.speed + saved.lag) && saved.catch_up >= 0;
+               std::isfinite(saved.travel + saved.speed + saved.lag) && saved.catch_up >= 0 && saved.longest_stage > 0;
     };
     require(std::ranges::equal(snapshot.joints, joints(), is_sound), "joints");
     state.colliders.set_joints(snapshot.joints);

@@ -200,7 +200,7 @@ CAROM_STORED(Look, &S::z_up, &S::camera, &S::colour_by, &S::background, &S::trai
 
 // The state of a run.
 CAROM_STORED(EmitterState, &S::emitted, &S::waiting, &S::owed, &S::burst_done);
-CAROM_STORED(JointState, &S::collider, &S::travel, &S::speed, &S::lag, &S::catch_up, &S::loaded);
+CAROM_STORED(JointState, &S::collider, &S::travel, &S::speed, &S::lag, &S::catch_up, &S::longest_stage, &S::loaded);
 CAROM_STORED(SavedContact, &S::particle, &S::other, &S::flags, &S::memory);
 CAROM_STORED(SavedTally::Term, &S::place, &S::amount);
 CAROM_STORED(SavedTally, &S::collider, &S::triangles, &S::terms);

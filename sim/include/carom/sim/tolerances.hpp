@@ -57,7 +57,7 @@ inline constexpr double arm_shear = 2;
 /// A clump flies in pieces of time so short that the chord of each sphere is no further from its true path.
 inline constexpr double piece_error = 1e-3;
 /// Impacts may take a joint this far from the path of its colliders before the stage is cut.
-inline constexpr double joint_lag = 0.02;
+inline constexpr double joint_lag = 0.1;
 /// A grain that was handed to the contact solver within a stage may run this deep into another before that stage is
 /// cut.
 inline constexpr double drift = 0.1;

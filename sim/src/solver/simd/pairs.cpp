@@ -1,6 +1,6 @@
 #include "sim/src/solver/pairs.hpp"
 
-#include "sim/src/solver/simd/rotations.hpp"
+#include "parallel/src/records.hpp"
 
 // Every instruction set must round alike here: nothing is fused.
 namespace carom::engine {
@@ -55,76 +55,43 @@ void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGr
     flags.initial = initial;
 }
 
-/// A register's worth of the spheres on one side of some pairs.
-struct SpheresAhead {
-    Vec3<Floats> position, velocity;
-    Floats reach;
-};
-
-template <bool has_clumps>
-SpheresAhead spheres_ahead(const float* bodies, const std::uint32_t* at, bool moving, const PairSpheres* spheres,
-                           const std::uint32_t* sphere_at) {
-    const auto [ahead, reach] = gather_quads(bodies + 12, at);
-    const Vec3<Floats> velocity = moving ? gather_quads(bodies, at).vector : Vec3<Floats>{0.0F, 0.0F, 0.0F};
-    if constexpr (!has_clumps) return {ahead, velocity, reach};
-    const Quads sphere = gather_quads(reinterpret_cast<const float*>(spheres->spheres), sphere_at);
-    const Vec3<Floats> offset = rotate(Rotations(spheres->rotations, at).turned(), sphere.vector);
-    const Floats per_radius = gather_quads(reinterpret_cast<const float*>(spheres->rotations), at).rest;
-    const Vec3<Floats> turning = cross(gather_quads(bodies + 4, at).vector, offset) * per_radius;
-    return {ahead + offset + turning * Floats(spheres->look_ahead), velocity + turning, sphere.rest};
-}
-
-template <bool has_clumps>
-void take_near(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched, BodyPairs& near,
-               const PairSpheres* spheres) {
-    const auto* floats = reinterpret_cast<const float*>(bodies);
-    const bool wraps = min(min(period.x, period.y), period.z) < float(infinity);
-    BodyPairs &watched_spheres = has_clumps ? spheres->watched : watched,
-              &near_spheres = has_clumps ? spheres->near : near;
-    std::uint32_t* const from[] = {watched.a.data(), watched.b.data(), watched_spheres.a.data(),
-                                   watched_spheres.b.data()};
-    std::uint32_t* const to[] = {near.a.data(), near.b.data(), near_spheres.a.data(), near_spheres.b.data()};
-    constexpr unsigned columns = has_clumps ? 4 : 2;
-    const unsigned size = watched.size;
-    unsigned far_count = 0, near_count = near.size;
-    for (unsigned column = 0; column < columns; ++column) {
-        for (unsigned past = size; past < size + group_size; ++past) from[column][past] = from[column][0];
-    }
-    for (unsigned first = 0; first < size; first += group_size) {
-        const unsigned overlapping = test_group([&](unsigned lane) {
-            const auto side = [&](unsigned column) {
-                return spheres_ahead<has_clumps>(floats, from[column] + first + lane, time > 0, spheres,
-                                                 from[column + 2] + first + lane);
-            };
-            const SpheresAhead one = side(0), two = side(1);
-            Vec3<Floats> apart = one.position - two.position;
-            for (int axis = 0; axis < 3 && wraps; ++axis) apart[axis] = folded(apart[axis], period[axis]);
-            if (time > 0) {
-                const Vec3<Floats> velocity = one.velocity - two.velocity;
-                const Floats closest = -dot(apart, velocity) / (length_squared(velocity) + 1e-30F);
-                apart += velocity * clamp(closest, Floats(0.0F), Floats(time));
-            }
-            return length_squared(apart) <= square(one.reach + two.reach);
-        });
-        const unsigned used = group_below(size - first);
-        for (unsigned column = 0; column < columns && (far_count != first || (overlapping & used) != 0); ++column) {
-            append(to[column] + near_count, from[column] + first, overlapping & used);
-            append(from[column] + far_count, from[column] + first, ~overlapping & used);
-        }
-        near_count += unsigned(__builtin_popcount(overlapping & used));
-        far_count += unsigned(__builtin_popcount(~overlapping & used));
-    }
-    watched.size = watched_spheres.size = far_count;
-    near.size = near_spheres.size = near_count;
-}
-
 }  // namespace
 
 template <Simd>
 CAROM_SIMD_ENTRY void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, BodyPairs& watched,
-                                      BodyPairs& near, const PairSpheres* spheres) {
-    if (spheres != nullptr) return take_near<true>(bodies, period, time, watched, near, spheres);
-    take_near<false>(bodies, period, time, watched, near, spheres);
+                                      BodyPairs& near) {
+    const auto* floats = reinterpret_cast<const float*>(bodies);
+    const bool wraps = min(min(period.x, period.y), period.z) < float(infinity);
+    std::uint32_t *const a = watched.a.data(), *const b = watched.b.data();
+    const unsigned size = watched.size;
+    unsigned far_count = 0, near_count = near.size;
+    for (unsigned past = size; past < size + group_size; ++past) a[past] = a[0], b[past] = b[0];
+    for (unsigned first = 0; first < size; first += group_size) {
+        const unsigned overlapping = test_group([&](unsigned lane) {
+            const Quads one = gather_quads(floats + 12, a + first + lane),
+                        two = gather_quads(floats + 12, b + first + lane);
+            Vec3<Floats> apart = one.vector - two.vector;
+            for (int axis = 0; axis < 3 && wraps; ++axis) apart[axis] = folded(apart[axis], period[axis]);
+            if (time > 0) {
+                const Vec3<Floats> velocity =
+                    gather_quads(floats, a + first + lane).vector - gather_quads(floats, b + first + lane).vector;
+                const Floats closest = -dot(apart, velocity) / (length_squared(velocity) + 1e-30F);
+                apart += velocity * clamp(closest, Floats(0.0F), Floats(time));
+            }
+            return length_squared(apart) <= square(one.rest + two.rest);
+        });
+        const unsigned used = group_below(size - first);
+        if (far_count == first && (overlapping & used) == 0) {
+            far_count += unsigned(__builtin_popcount(used));
+            continue;
+        }
+        append(near.a.data() + near_count, a + first, overlapping & used);
+        near_count += append(near.b.data() + near_count, b + first, overlapping & used);
+        append(a + far_count, a + first, ~overlapping & used);
+        far_count += append(b + far_count, b + first, ~overlapping & used);
+    }
+    watched.size = far_count;
+    near.size = near_count;
 }
 
 template <Simd>

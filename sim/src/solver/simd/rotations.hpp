@@ -26,6 +26,8 @@ public:
         scatter_eights(floats_, at_, {{{x.x, y.y, z.z}, response.per_radius}, {{y.z, x.z, x.y}, 0.0F}});
     }
 
+    [[nodiscard]] Floats per_radius() const { return gather_quads(floats_, at_).rest; }
+
     /// The turn, and then the radius.
     [[nodiscard]] Quads turn() const { return gather_quads(floats_ + 8, at_); }
     void set_turn(const Quads& turn) const { scatter_quads(floats_ + 8, at_, turn); }
