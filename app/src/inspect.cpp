@@ -16,6 +16,7 @@
 #include "carom/run/run.hpp"
 #include "carom/run/stored_measurements.hpp"
 #include "carom/run/surface_map.hpp"
+#include "carom/sim/clump_fit.hpp"
 
 namespace carom::app {
 namespace {
@@ -23,22 +24,34 @@ namespace {
 /// One list of facts, so that the text and the JSON cannot disagree.
 class Facts {
 public:
+    /// Each line of the text starts with `indent`.
+    explicit Facts(std::string indent = "") : indent_(std::move(indent)) {}
+
     /// The text shows `words`, or nothing if those are empty.
     void add(const std::string& key, nlohmann::ordered_json value, std::string_view words) {
         json_[key] = std::move(value);
-        std::string label = key;
+        std::string label = indent_ + key;
         std::ranges::replace(label, '_', ' ');
         if (!words.empty()) text_ += fmt::format("{:<{}}{}\n", label, label_width, words);
     }
     void add(const std::string& key, std::uint64_t count) { add(key, count, fmt::to_string(count)); }
     void add(const std::string& key, const std::string& text) { add(key, text, text); }
     void add(const std::string& key, const Vec3d& v) { add(key, {v.x, v.y, v.z}, words_for(v)); }
-    void add_seconds(const std::string& key, double value) { add(key, value, fmt::format("{:.7g} s", value)); }
+    void add_number(const std::string& key, double value, std::string_view after = "") {
+        add(key, value, fmt::format("{:.7g}{}", value, after));
+    }
+    void add_seconds(const std::string& key, double value) { add_number(key, value, " s"); }
+    /// The text shows `lines` as they are.
+    void add_lines(const std::string& key, nlohmann::ordered_json value, std::string_view lines) {
+        json_[key] = std::move(value);
+        text_ += lines;
+    }
     void add(const Series& series) {
         json_["measurements"] = measurements_as_json(series);
         text_ += measurements_as_text(series, label_width);
     }
 
+    [[nodiscard]] const nlohmann::ordered_json& object() const { return json_; }
     [[nodiscard]] std::string text() const { return text_; }
     [[nodiscard]] std::string json() const {
         return json_.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
@@ -48,7 +61,7 @@ private:
     static constexpr std::size_t label_width = 22;
 
     nlohmann::ordered_json json_ = nlohmann::ordered_json::object();
-    std::string text_;
+    std::string indent_, text_;
 };
 
 void describe_mesh(const Mesh& mesh, Facts& facts) {
@@ -98,6 +111,67 @@ void describe_colliders(std::span<const Collider> colliders, Facts& facts) {
     facts.add("colliders", colliders.size(),
               colliders.empty() ? "0" : fmt::format("{} ({})", colliders.size(), fmt::join(counts, ", ")));
     facts.add("mesh_triangles", triangles);
+    const auto joints = std::size_t(
+        std::ranges::count_if(colliders, [](const Collider& collider) { return collider.joint.has_value(); }));
+    facts.add("joints", joints, joints > 0 ? fmt::to_string(joints) : "");
+}
+
+/// The facts of one clump, as a JSON object and as lines of text.
+Facts facts_of(const Clump& clump) {
+    const MassProperties mass = mass_properties(clump.spheres);
+    double reach = 0;
+    for (const auto& [centre, radius] : clump.spheres) reach = max(reach, length(centre - mass.centre) + radius);
+
+    Facts facts("  ");
+    facts.add("spheres", clump.spheres.size());
+    facts.add_number("volume", mass.volume);
+    facts.add_number("radius", mass.radius, " (of the ball of equal volume)");
+    facts.add_number("bounding_radius", reach);
+    facts.add_number("smallest_radius", std::ranges::min(clump.spheres, {}, &ClumpSphere::radius).radius);
+    facts.add("centre_of_mass", mass.centre);
+    facts.add("inertia_over_mass", diagonalise(mass.inertia).values);
+    if (!clump.mesh) return facts;
+    try {
+        const ClumpFit fit = measure_fit(*clump.mesh, clump.spheres);
+        facts.add("covered", fit.covered, fmt::format("{:.1f}% of the mesh's volume", 100 * fit.covered));
+        facts.add("outside", fit.outside, fmt::format("{:.1f}% of the spheres' volume", 100 * fit.outside));
+    } catch (const Error& error) {
+        // A mesh beside a list of spheres is only drawn, so it need not have an inside.
+        facts.add("covered", nullptr, fmt::format("unknown: {}", error.what()));
+        facts.add("outside", nullptr, "");
+    }
+    return facts;
+}
+
+void describe_clumps(std::span<const Clump> clumps, Facts& facts) {
+    auto by_name = nlohmann::ordered_json::object();
+    std::string lines;
+    for (const Clump& clump : clumps) {
+        const Facts own = facts_of(clump);
+        by_name[clump.name] = own.object();
+        lines += fmt::format("clump {}\n{}", in_quotes(clump.name), own.text());
+    }
+    facts.add_lines("clumps", by_name, lines);
+}
+
+void describe_fit(const std::filesystem::path& file, Mesh mesh, std::size_t count, Facts& facts) {
+    Clump clump{.mesh = std::make_shared<const Mesh>(std::move(mesh))};
+    try {
+        clump.spheres = fit_spheres(*clump.mesh, count);
+    } catch (const Error& error) {
+        throw InputError({file.string()}, error.what());
+    }
+    const Facts own = facts_of(clump);
+    facts.add_lines("clump", own.object(), "clump\n" + own.text());
+
+    auto rows = nlohmann::ordered_json::array();
+    std::string lines = "spheres = [\n";
+    for (const auto& [centre, radius] : clump.spheres) {
+        const std::array row{centre.x, centre.y, centre.z, radius};
+        rows.push_back(row);
+        lines += fmt::format("    [{:.7g}],\n", fmt::join(row, ", "));
+    }
+    facts.add_lines("spheres", rows, lines + "]\n");
 }
 
 void describe_scene(const Scene& scene, std::size_t particles, Facts& facts) {
@@ -111,6 +185,7 @@ void describe_scene(const Scene& scene, std::size_t particles, Facts& facts) {
     facts.add("emitters", scene.emitters.size());
     facts.add("script_actions", scene.script.size());
     facts.add("expectations", scene.expectations.size());
+    describe_clumps(scene.settings.clumps, facts);
 }
 
 /// For each map, the greatest size of each quantity on one triangle.
@@ -176,15 +251,20 @@ void describe_recording(const Recording& recording, Facts& facts) {
     describe_measurements(recording, facts);
 }
 
-Facts facts_of(const std::filesystem::path& file) {
+Facts facts_of(const std::filesystem::path& file, std::optional<double> spheres) {
+    if (spheres && !(*spheres >= 1 && *spheres <= limits::clump_spheres && *spheres == std::floor(*spheres)))
+        throw Error(fmt::format("--spheres must be a whole number from 1 to {}", limits::clump_spheres));
     if (!std::filesystem::exists(file)) throw InputError({file.string()}, "there is no such file");
+    if (spheres && !is_mesh_file(file)) throw InputError({file.string()}, "--spheres needs a mesh");
     Facts facts;
     facts.add("file", file.string());
     if (is_mesh_file(file)) {
         facts.add("type", "mesh");
         MeshNotes notes;
-        describe_mesh(read_mesh(file, &notes), facts);
+        Mesh mesh = read_mesh(file, &notes);
+        describe_mesh(mesh, facts);
         describe_parts(notes.parts, facts);
+        if (spheres) describe_fit(file, std::move(mesh), std::size_t(*spheres), facts);
     } else if (is_recording(file)) {
         facts.add("type", "recording");
         describe_recording(Recording(file), facts);
@@ -207,18 +287,22 @@ Facts facts_of(const std::filesystem::path& file) {
 Command inspect_command() {
     struct Options {
         std::string file, maps;
+        std::optional<double> spheres;
         bool json = false;
     };
     const auto options = std::make_shared<Options>();
     return {
         .name = "inspect",
         .summary = "Describe a mesh, a scene or a recording, and check that it loads",
-        .examples = {"carom inspect chute.stl", "carom inspect scenes/drum.toml", "carom inspect run.carom --json"},
+        .examples = {"carom inspect chute.stl", "carom inspect rock.obj --spheres 12", "carom inspect scenes/drum.toml",
+                     "carom inspect run.carom --json"},
         .options = {{"FILE", &options->file, "A mesh, a scene (.toml) or a recording (.carom)", "", true},
                     {"--json", &options->json, "Print one JSON object"},
+                    {"--spheres", &options->spheres, "Fit a clump of this many spheres to a mesh, and describe it",
+                     "N"},
                     {"--maps", &options->maps, "Write a recording's surface maps, from its last snapshot", "F.csv"}},
         .action = [options] {
-            const Facts facts = facts_of(options->file);
+            const Facts facts = facts_of(options->file, options->spheres);
             const bool table_on_stdout = !options->maps.empty() && write_stored_maps(options->file, options->maps);
             fmt::print(table_on_stdout ? stderr : stdout, "{}", options->json ? facts.json() : facts.text());
             return status::success;

@@ -4,6 +4,7 @@
 
 #include "carom/math/geometry.hpp"
 #include "carom/render/camera.hpp"
+#include "carom/run/clump_geometry.hpp"
 #include "render/src/tessellate.hpp"
 
 namespace carom::render {
@@ -215,10 +216,12 @@ Bounds periodic_cell(const Vec3d& periodic, Bounds open) {
     return open;
 }
 
-Bounds robust_bounds(std::span<const Particle> particles) {
+Bounds robust_bounds(std::span<const Particle> particles, std::span<const Clump> clumps) {
+    ClumpGeometry geometry(clumps);
     Bounds all;
     for (const Particle& particle : particles) {
-        all.include(Bounds{particle.position, particle.position}.grown(particle.radius));
+        const double reach = clumps.empty() ? particle.radius : geometry.bounding_radius(particle);
+        all.include(Bounds{particle.position, particle.position}.grown(reach));
     }
     if (particles.size() < 100) return all;
 

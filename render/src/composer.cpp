@@ -1,14 +1,13 @@
 #include "carom/render/composer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "render/src/marks.hpp"
 #include "render/src/painting.hpp"
 
 namespace carom::render {
 namespace {
-
-constexpr float turn_unit = 32767;
 
 double usual_speed(const Instant& first, const Bounds& view_bounds) {
     const Vec3d& gravity = first.scenery->settings.gravity;
@@ -18,11 +17,16 @@ double usual_speed(const Instant& first, const Bounds& view_bounds) {
     return speed;
 }
 
-std::array<std::int16_t, 4> turned(const std::array<std::int16_t, 4>& turn, const Vec3d& rotation) {
+PackedTurn turned(const PackedTurn& turn, const Vec3d& rotation) {
     const Quatd before{double(turn[0]), double(turn[1]), double(turn[2]), double(turn[3])};
-    const Quatd after = normalized(from_rotation_vector(rotation) * before) * turn_unit;
-    const auto packed = [](double part) { return std::int16_t(std::lrint(part)); };
-    return {packed(after.x), packed(after.y), packed(after.z), packed(after.w)};
+    return packed_turn(from_rotation_vector(rotation) * before);
+}
+
+/// Whether two particles are so nearly in one place that they would only flicker.
+bool coincide(const Particle& a, const Particle& b) {
+    constexpr double tolerance = 1e-3;
+    return length(a.position - b.position) <= tolerance * b.radius &&
+           (!b.clump || length((conjugate(a.orientation) * b.orientation).vector()) <= tolerance);
 }
 
 /// Whether the scene gives a colour to a particle table, or to a material that particles or emitters have.
@@ -44,16 +48,16 @@ Composer::Composer(const Instant& first, const Scene& scene, const Bounds& parti
       last_time_(first.time) {}
 
 std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Style& style, const Vec3d& origin,
-                                               std::span<const Particle> ghosts) {
+                                               std::span<const Particle> ghosts, std::span<const Clump> ghost_clumps) {
     const auto frame = std::make_shared<Frame>(Frame{.origin = origin});
-    const auto add_ball = [&](const Particle& particle, Rgba colour) {
-        frame->balls.push_back({.centre = frame->local(particle.position),
-                                .radius = float(particle.radius),
-                                .colour = colour,
-                                .id = particle.id});
+    const auto ball_for = [&](const Particle& particle, Rgba colour) {
+        return Ball{.centre = frame->local(particle.position),
+                    .radius = float(particle.radius),
+                    .colour = colour,
+                    .id = particle.id};
     };
     frame->balls.reserve(instant.particles.size() + ghosts.size());
-    for (const Particle& particle : instant.particles) add_ball(particle, {});
+    for (const Particle& particle : instant.particles) frame->balls.push_back(ball_for(particle, {}));
     turn_balls(instant, frame->balls);
     frame->legend = colouring_.paint(instant, style.colour_by, frame->balls);
     frame->has_translucent_balls = colouring_.apply_opacity(instant, frame->balls) || !ghosts.empty();
@@ -68,11 +72,19 @@ std::shared_ptr<const Frame> Composer::compose(const Instant& instant, const Sty
         for (Ball& ball : frame->balls) ball.colour.colour = palette::muted;
     }
 
+    // Up to here, each particle has had one ball, at its own index.
+    clump_models_.define(instant.scenery->settings.clumps);
+    frame->clump_extents = clump_models_.extents();
+    if (!frame->clump_extents.empty()) {
+        for (auto particle = instant.particles.begin(); const Ball& ball : std::exchange(frame->balls, {}))
+            clump_models_.add(*particle++, ball, style, *frame);
+    }
+
+    if (!ghosts.empty()) ghost_models_.define(ghost_clumps);
     for (const Particle& ghost : ghosts) {
-        // Two balls in one place would only flicker.
         const Particle* twin = find_particle(instant.particles, ghost.id);
-        if (twin != nullptr && length(twin->position - ghost.position) <= 1e-3 * ghost.radius) continue;
-        add_ball(ghost, with_opacity(palette::ghost, 0.5));
+        if (twin != nullptr && coincide(*twin, ghost)) continue;
+        ghost_models_.add(ghost, ball_for(ghost, with_opacity(palette::ghost, 0.5)), style, *frame);
     }
 
     last_time_ = instant.time;
@@ -87,7 +99,7 @@ void Composer::turn_balls(const Instant& instant, std::span<Ball> balls) const {
     for (std::size_t index = 0; index < balls.size(); ++index) {
         Ball& ball = balls[index];
         while (last != end && last->id < ball.id) ++last;
-        if (last != end && last->id == ball.id) ball.turn = last->turn;
+        if (last != end && last->id == ball.id && last->turn != PackedTurn{}) ball.turn = last->turn;
         const Vec3d rotation = instant.particles[index].spin * (instant.time - last_time_);
         if (rotation != Vec3d{}) ball.turn = turned(ball.turn, rotation);
     }

@@ -39,19 +39,23 @@ void attach_stage(GLuint program, GLenum stage, const char* source, const char* 
 
 bool load(GLADloadfunc find) { return gladLoadGL(find) >= GLAD_MAKE_VERSION(3, 3); }
 
-Array::Array(Each each, std::size_t stride, std::span<const Attribute> attributes) : each_(each), paths_(stride) {
+Array::Array(Each each, std::size_t stride, std::span<const Attribute> attributes)
+    : attributes_(attributes.begin(), attributes.end()), each_(each), stride_(stride) {
     glBindVertexArray(layout_.name());
+    bind_attributes(0);
+}
+
+void Array::bind_attributes(GLuint first) const {
     glBindBuffer(GL_ARRAY_BUFFER, buffer_.name());
-    for (GLuint index = 0; index < attributes.size(); ++index) {
-        const auto& [offset, count, type, normalized] = attributes[index];
+    for (GLuint index = first; const auto& [offset, count, type, normalized] : attributes_) {
         const auto* start = std::bit_cast<const void*>(offset);
         if (type == GL_UNSIGNED_INT) {
-            glVertexAttribIPointer(index, count, type, GLsizei(stride), start);
+            glVertexAttribIPointer(index, count, type, GLsizei(stride_), start);
         } else {
-            glVertexAttribPointer(index, count, type, GLboolean(normalized), GLsizei(stride), start);
+            glVertexAttribPointer(index, count, type, GLboolean(normalized), GLsizei(stride_), start);
         }
-        glVertexAttribDivisor(index, each == Each::square ? 1 : 0);
-        glEnableVertexAttribArray(index);
+        glVertexAttribDivisor(index, each_ == Each::square ? 1 : 0);
+        glEnableVertexAttribArray(index++);
     }
 }
 
@@ -64,7 +68,7 @@ void Array::upload(std::span<const std::byte> bytes) {
         glBufferData(GL_ARRAY_BUFFER, GLsizeiptr(capacity_), nullptr, use);
     }
     glBufferSubData(GL_ARRAY_BUFFER, 0, GLsizeiptr(bytes.size()), bytes.data());
-    count_ = bytes.size() / paths_;
+    count_ = bytes.size() / stride_;
 }
 
 int Array::draw() const {
@@ -75,6 +79,14 @@ int Array::draw() const {
     } else {
         glDrawArrays(GL_TRIANGLES, 0, GLsizei(count_));
     }
+    return 1;
+}
+
+int Array::draw_for_each(const Array& instances) const {
+    if (count_ == 0 || instances.count_ == 0) return 0;
+    glBindVertexArray(layout_.name());
+    instances.bind_attributes(GLuint(attributes_.size()));
+    glDrawArraysInstanced(GL_TRIANGLES, 0, GLsizei(count_), GLsizei(instances.count_));
     return 1;
 }
 

@@ -86,6 +86,8 @@ double mark_forces(const Instant& instant, Frame& frame) {
         const Pen pen{frame, with_opacity(ramp(fraction), 0.25 + 2 * fraction), 0.8 + 3.2 * fraction};
         const auto reach = [&](ParticleId id, double side) {
             const Particle* particle = find_particle(instant.particles, id);
+            if (particle != nullptr && particle->clump)
+                return shortest_image(particle->position - contact.point, instant.scenery->settings.periodic);
             return contact.normal * (particle != nullptr ? side * particle->radius : 0);
         };
         pen.line(contact.point + reach(contact.particle, 1),

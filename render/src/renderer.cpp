@@ -11,7 +11,6 @@ namespace {
 constexpr int shadow_map_width = 2048;
 constexpr int antialias_samples = 4;
 constexpr int paint_unit = 1;  // The shadow map has texture unit 0.
-constexpr float ball_scale_among_forces = 0.3F;
 
 constexpr std::array<gl::Attribute, 4> ball_layout{{{offsetof(Ball, centre), 4},
                                                     {offsetof(Ball, turn), 4, GL_SHORT, true},
@@ -94,7 +93,10 @@ std::optional<Pick> read_pick(int x, int y) {
 }  // namespace
 
 Renderer::Pass::Pass(const char* name)
-    : ball(shaders::ball, name), collider(shaders::collider, name), ground(shaders::ground, name) {}
+    : ball(shaders::ball, name),
+      clump(shaders::clump, name),
+      collider(shaders::collider, name),
+      ground(shaders::ground, name) {}
 
 Renderer::Renderer()
     : balls_(gl::Array::Each::square, sizeof(Ball), ball_layout),
@@ -121,10 +123,16 @@ void Renderer::load(std::shared_ptr<const Frame> frame) {
                  GL_STREAM_DRAW);
 
     std::erase_if(models_, [](const auto& entry) { return entry.first.use_count() == 1; });
-    for (const DrawnCollider& drawn : frame_->colliders) {
+    const auto load_model = [&](const std::shared_ptr<const Model>& model) {
         const auto [entry, is_new] =
-            models_.try_emplace(drawn.model, gl::Array::Each::vertex, sizeof(Model::Corner), corner_layout);
-        if (is_new) entry->second.upload(std::as_bytes(std::span(drawn.model->corners)));
+            models_.try_emplace(model, gl::Array::Each::vertex, sizeof(Model::Corner), corner_layout);
+        if (is_new) entry->second.upload(std::as_bytes(std::span(model->corners)));
+    };
+    for (const DrawnCollider& drawn : frame_->colliders) load_model(drawn.model);
+    for (std::size_t index = 0; const auto& [model, instances] : frame_->clump_meshes) {
+        load_model(model);
+        if (index == clumps_.size()) clumps_.emplace_back(gl::Array::Each::square, sizeof(Ball), ball_layout);
+        clumps_[index++].upload(std::as_bytes(std::span(instances)));
     }
 }
 
@@ -140,7 +148,7 @@ int Renderer::draw(const DrawSettings& settings) {
     draw_ground(picture_pass_.ground, settings);
     draw_colliders(picture_pass_.collider, settings, settings.camera, false);
     glEnable(GL_SAMPLE_ALPHA_TO_COVERAGE);
-    draw_balls(picture_pass_.ball, false);
+    draw_particles(picture_pass_, false);
     glDisable(GL_SAMPLE_ALPHA_TO_COVERAGE);
     draw_translucent(settings);
 
@@ -164,8 +172,8 @@ std::optional<Pick> Renderer::pick(const DrawSettings& settings, Pixel pixel) {
 
     draw_ground(pick_pass_.ground, settings);
     draw_colliders(pick_pass_.collider, settings, settings.camera, false);
-    draw_balls(pick_pass_.ball, false);
-    draw_balls(pick_pass_.ball, true);
+    draw_particles(pick_pass_, false);
+    draw_particles(pick_pass_, true);
     std::optional<Pick> found = read_pick(x, y);
     if (!found || (found->kind == Pick::Kind::collider && found->id == frame_->ground.collider)) {
         draw_colliders(pick_pass_.collider, settings, settings.camera, true);
@@ -190,7 +198,7 @@ void Renderer::set_view(const DrawSettings& settings, const Camera& eye, Size si
         .dot_size = float(settings.dot_size),
         .viewport = {float(size.width), float(size.height)},
         .orthographic = std::uint32_t(eye.orthographic),
-        .ball_scale = settings.style.forces ? ball_scale_among_forces : 1};
+        .ball_scale = float(ball_scale_of(settings.style))};
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, view_.name());
     glBufferData(GL_UNIFORM_BUFFER, sizeof block, &block, GL_STREAM_DRAW);
 }
@@ -203,7 +211,7 @@ void Renderer::draw_shadows(const DrawSettings& settings) {
     clear_depth();
     set_view(settings, light, {shadow_map_width, shadow_map_width});
     draw_colliders(shadow_pass_.collider, settings, light, false);
-    draw_balls(shadow_pass_.ball, false);
+    draw_particles(shadow_pass_, false);
 }
 
 void Renderer::draw_ground(const gl::Program& program, const DrawSettings& settings) {
@@ -232,11 +240,17 @@ void Renderer::draw_ground(const gl::Program& program, const DrawSettings& setti
     ++calls_;
 }
 
-void Renderer::draw_balls(const gl::Program& program, bool see_through) {
+void Renderer::draw_particles(const Pass& pass, bool see_through) {
     if (see_through && !frame_->has_translucent_balls) return;
-    program.use();
-    program.set("see_through", see_through);
+    pass.ball.use();
+    pass.ball.set("see_through", see_through);
     calls_ += balls_.draw();
+
+    if (frame_->clump_meshes.empty()) return;
+    pass.clump.use();
+    pass.clump.set("see_through", see_through);
+    for (std::size_t index = 0; const auto& entry : frame_->clump_meshes)
+        calls_ += models_.at(entry.first).draw_for_each(clumps_[index++]);
 }
 
 void Renderer::draw_colliders(const gl::Program& program, const DrawSettings& settings, const Camera& eye,
@@ -266,7 +280,7 @@ void Renderer::draw_translucent(const DrawSettings& settings) {
     glEnable(GL_BLEND);
     glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
     glDepthMask(GL_FALSE);
-    draw_balls(picture_pass_.ball, true);
+    draw_particles(picture_pass_, true);
     draw_colliders(picture_pass_.collider, settings, settings.camera, true);
     stroke_program_.use();
     calls_ += strokes_.draw();

@@ -85,5 +85,18 @@ TEST_F(CheckCommands, InspectDescribesMeshesScenesAndRecordings) {
     expect("carom inspect absent.stl", 2, HasSubstr("absent.stl"));
 }
 
+TEST_F(CheckCommands, InspectSaysHowWellSpheresFitAMesh) {
+    folder.write("ell.obj", contents_of(CAROM_SOURCE_DIR "/tests/fuzz/seeds/obj/ell.obj"));
+    // A sphere of radius 1/2 is pi / 6 of the unit cube that holds it, and the mesh has three of those.
+    folder.write("s.toml", "clumps.bead = { spheres = [[0.5, 0.5, 0.5, 0.5]], mesh = 'ell.obj' }");
+    expect("carom inspect s.toml", 0,
+           AllOf(HasSubstr("clump 'bead'"), HasSubstr("0.5235988"), ::testing::ContainsRegex("covered +17\\.[3-6]%")));
+    expect("carom inspect s.toml --json", 0, HasSubstr(R"("clumps":{"bead":{"spheres":1,)"));
+    expect("carom inspect ell.obj --spheres 3", 0, AllOf(HasSubstr("of the mesh's volume"), HasSubstr("spheres = [")));
+    expect("carom inspect ell.obj --spheres 3 --json", 0, HasSubstr(R"("clump":{"spheres":3,)"));
+    expect("carom inspect ell.obj --spheres 0", 2, HasSubstr("from 1 to 1000"));
+    expect("carom inspect s.toml --spheres 3", 2, HasSubstr("needs a mesh"));
+}
+
 }  // namespace
 }  // namespace carom

@@ -97,6 +97,15 @@ TEST_F(Playing, AColliderMovedInPlayPushesAndTheRecordingReplays) {
     EXPECT_TRUE(near(replay.run().world().particle(0).position, ball()));
 }
 
+TEST_F(Playing, AColliderOnAJointCanBeMovedInPlay) {
+    Collider paddle = pass().instant->scenery->colliders[1];
+    paddle.joint = Joint{.axis = {0, 1, 0}, .mass = 1};
+    document.set_collider(1, paddle, false);
+    player.play(true);
+    move_paddle(-2);
+    EXPECT_EQ(pass(2).instant->poses[1].position.x, -2);
+}
+
 TEST_F(Playing, AShotFromOutsideAContainerStartsInsideIt) {
     player.launch({.position = {0, 2, 9}, .velocity = {0, 0, -1}, .radius = 0.1});
     player.request({.particle = 1});

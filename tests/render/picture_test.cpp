@@ -15,10 +15,11 @@ protected:
     static void TearDownTestSuite() { delete offscreen; }
 
     Image draw(std::vector<Particle> particles, std::vector<Collider> colliders = {}) {
-        Instant instant{.scenery = std::make_shared<Scenery>(Scenery{.colliders = std::move(colliders)}),
+        Instant instant{.scenery = std::make_shared<Scenery>(Scenery{{.clumps = clumps}, std::move(colliders)}),
                         .particles = std::move(particles)};
         for (ParticleId id = 0; Particle & particle : instant.particles) particle.id = id++;
         instant.maps = maps;
+        instant.joints = joints;
         instant.place_colliders();
         instant.named_sets = named_sets;
         Composer composer(instant, {.named_sets = {"set"}, .look = look}, robust_bounds(instant.particles));
@@ -44,6 +45,8 @@ protected:
     Look look{.materials = {{.colour = Colour{255, 0, 0}}}};
     std::vector<IdRange> named_sets;
     std::vector<SurfaceMap> maps;
+    std::vector<Clump> clumps;
+    std::vector<JointState> joints;
     double elapsed = 0;
     int calls = 0;
 };
@@ -209,6 +212,52 @@ TEST_F(Picture, ABallCastsAShadowOnTheGround) {
         return sum;
     };
     EXPECT_LT(light(true), light(false) - 1000);
+}
+
+TEST_F(Picture, AClumpIsDrawnAndPickedAsItsSpheresOrItsMeshAtItsPoseAndSize) {
+    // Its centre of mass is at x = 5, and its mesh is a triangle that points along x.
+    const auto arrow = std::make_shared<Mesh>(Mesh{{{4.5, -0.25, 0}, {5.75, 0, 0}, {4.5, 0.25, 0}}, {{0, 1, 2}}});
+    clumps = {{"", {{{4.5, 0, 0}, 0.125}, {{5.5, 0, 0}, 0.125}}, arrow}};
+    settings.camera.orthographic = true;
+    const Particle upright{.position = {1, 0, 0},
+                           .radius = 0.25 * std::cbrt(2.0),
+                           .clump = 0,
+                           .orientation = from_axis_degrees<double>({0, 0, 1}, 90)};
+    const std::vector<Particle> particles{{.position = {-2, 0, 0}, .radius = 0.2}, upright};
+    const Pick clump{Pick::Kind::particle, 1};
+
+    const Bounds spheres = red_patch(draw({upright}));
+    EXPECT_LE(max_norm(spheres.low - Vec3d{142.5, 22.5, 0}), 1);
+    EXPECT_LE(max_norm(spheres.high - Vec3d{157.5, 97.5, 0}), 1);
+    draw(particles);
+    EXPECT_EQ(pick(150, 30), clump);
+    EXPECT_EQ(pick(150, 90), clump);
+    EXPECT_EQ(pick(150, 60), std::nullopt);
+
+    settings.style.clump_meshes = true;
+    const Bounds mesh = red_patch(draw({upright}));
+    EXPECT_LE(max_norm(mesh.low - Vec3d{135, 15, 0}), 3);
+    EXPECT_LE(max_norm(mesh.high - Vec3d{165, 90, 0}), 1);
+    draw(particles);
+    EXPECT_EQ(pick(150, 60), clump);
+    EXPECT_EQ(pick(138, 87), clump);
+    EXPECT_EQ(pick(138, 33), std::nullopt);
+    EXPECT_EQ(pick(60, 60), (Pick{Pick::Kind::particle, 0}));
+
+    const int for_one = calls;
+    std::vector<Particle> many(50, upright);
+    many[0] = particles[0];
+    draw(many);
+    EXPECT_EQ(calls, for_one);
+}
+
+TEST_F(Picture, AChildOfAJointIsPickedWhereTheJointHasTakenIt) {
+    const Collider hub{.joint = Joint{.kind = Joint::Kind::hinge, .axis = {0, 0, 1}, .inertia = 1}};
+    const Collider blade{.shape = shape::Box{{0.4, 0.4, 0.01}}, .transform = {{1, 0, 0}}, .parent = 0};
+    joints = {{.collider = 0, .travel = pi / 2}};
+    draw({}, {hub, blade});
+    EXPECT_EQ(pick(120, 30), (Pick{Pick::Kind::collider, 1}));
+    EXPECT_EQ(pick(150, 60), std::nullopt);
 }
 
 TEST_F(Picture, DrawCallsDoNotDependOnTheParticleCount) {

@@ -182,6 +182,28 @@ TEST(Timeline, ARecordingThatCannotBeRunAgainShowsItsStoredMeasurementsAndMaps) 
     }
 }
 
+TEST(Timeline, JointsAndClumpsTurnInsideAStepBothWaysAndInARecordingOfOtherPhysics) {
+    const Session live = Session::of(parse_scene(R"(
+        world = { dt = 0.025, duration = 2, gravity = [0, 0, 0] }
+        clumps.pair.spheres = [[-1, 0, 0, 1], [1, 0, 0, 1]]
+        particles = [{ clump = "pair", position = [0, 9, 0], spin = [0, 0, 1], mass = 10 }]
+        colliders = [{ name = "hub", shape = "group", joint = { kind = "hinge", axis = [0, 0, 1], inertia = 3, speed = 2 } },
+                     { shape = "sphere", radius = 0.1, position = [1, 0, 0], parent = "hub" }])"));
+    const Scratch scratch;
+    record(scratch / "run.carom", carom::Run(live.scene), {}, 80);
+    rewrite_as_later_physics(scratch / "run.carom", scratch / "other.carom");
+
+    for (const Session& session : {live, Session::of(Recording(scratch / "other.carom"))}) {
+        Timeline timeline(session, one_thread);
+        for (const double time : {1.01, 0.5, 0.013, 1.5}) {
+            const Instant instant = instant_at(timeline, time);
+            EXPECT_TRUE(near(instant.poses[1].position, {std::cos(2 * time), std::sin(2 * time), 0}, 1e-6));
+            EXPECT_TRUE(near(rotation_vector(instant.particles[0].orientation), {0, 0, time}, 1e-5));
+        }
+        EXPECT_NEAR(timeline.history().samples().back().kinetic, 3 * 4 / 2.0 + 10 * 1.4 / 2, 1e-5);
+    }
+}
+
 TEST(History, SumsEnergyAndMomentum) {
     Sample sample;
     sample.add(

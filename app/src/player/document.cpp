@@ -112,8 +112,8 @@ void Document::set_collider(ColliderId id, const Collider& collider, bool sweep)
     Collider moved = before;
     moved.transform = {collider.transform.position, collider.transform.rotation, before.transform.scale};
 
-    const bool sweeps =
-        sweep && moved == collider && collider.motion == Motion{.surface_velocity = collider.motion.surface_velocity};
+    const bool sweeps = sweep && !collider.joint && moved == collider &&
+                        collider.motion == Motion{.surface_velocity = collider.motion.surface_velocity};
     Scene& scene = sweeps ? change(action::MoveCollider{id, moved.transform.position, moved.transform.rotation})
                           : change(action::SetCollider{id, collider});
     copy_changes(before, collider, scene.colliders[id]);

@@ -4,6 +4,8 @@
 
 #include "app/src/timeline/opening.hpp"
 #include "carom/check/compare.hpp"
+#include "carom/run/clump_geometry.hpp"
+#include "carom/sim/validate.hpp"
 
 namespace carom::app {
 namespace {
@@ -164,8 +166,12 @@ void Player::undo() {
 
 void Player::launch(Particle particle) {
     const World& world = timeline().rewinder().run().world();
+    validate(particle, world.settings());
+    ClumpGeometry geometry(world.settings().clumps);
     const auto has_room = [&] {
-        return !world.solid_at(particle.position) && !world.nearest(particle.position, particle.radius);
+        return std::ranges::none_of(geometry.spheres_of(particle), [&](const ClumpSphere& sphere) {
+            return world.solid_at(sphere.centre) || world.nearest(sphere.centre, sphere.radius);
+        });
     };
     const Vec3d paths = particle.velocity == Vec3d{}
                             ? Vec3d{}
@@ -249,10 +255,11 @@ void Player::continue_search(Clock::time_point deadline) {
 PlayerState Player::state() {
     Timeline& line = timeline();
     const auto instant = std::make_shared<const Instant>(line.instant());
-    const std::vector<Particle> ghosts = overlay_ ? overlay_->instant().particles : std::vector<Particle>{};
+    const Instant ghosts = overlay_ ? overlay_->instant() : Instant{.scenery = instant->scenery};
     if (focus_ && !goal_ && focus_->time != line.time()) focus_.reset();
 
-    PlayerState state{.frame = composer_->compose(*instant, request_.style, request_.origin, ghosts),
+    PlayerState state{.frame = composer_->compose(*instant, request_.style, request_.origin, ghosts.particles,
+                                                  ghosts.scenery->settings.clumps),
                       .instant = instant,
                       .events = line.events(),
                       .scene = line.session().scene,
@@ -286,7 +293,7 @@ PlayerState Player::state() {
 
 Bounds expected_particle_bounds(const Timeline& timeline, const Instant& first) {
     constexpr std::size_t few = 512;
-    Bounds particle_bounds = render::robust_bounds(first.particles);
+    Bounds particle_bounds = render::robust_bounds(first.particles, first.scenery->settings.clumps);
     const bool enclosed = std::ranges::any_of(first.scenery->colliders, [](const Collider& collider) {
         return !std::holds_alternative<shape::Plane>(collider.shape) &&
                !std::holds_alternative<shape::Group>(collider.shape);
@@ -297,7 +304,7 @@ Bounds expected_particle_bounds(const Timeline& timeline, const Instant& first) 
     try {
         for (int look = 0; look < 90 && !run.finished() && run.world().particle_count() <= few; ++look) {
             run.advance(8);
-            particle_bounds.include(render::robust_bounds(run.world().particles()));
+            particle_bounds.include(render::robust_bounds(run.world().particles(), run.world().settings().clumps));
         }
     } catch (const Error&) {
         return particle_bounds;  // The fault is reported when the run gets that far.

@@ -2,22 +2,30 @@
 
 #include <algorithm>
 
+#include "carom/run/clump_geometry.hpp"
+#include "carom/sim/hierarchy.hpp"
+
 namespace carom::app {
 namespace {
 
 constexpr std::size_t most_samples = 1024;
-constexpr std::size_t sample_batch = 4096;  // Particles read at once, so that the copy stays in the cache.
 
 }  // namespace
 
-void Sample::add(std::span<const Particle> particles, const Vec3d& gravity) {
+void Sample::add(std::span<const Particle> particles, const Vec3d& gravity, std::span<const Clump> clumps) {
+    ClumpGeometry geometry(clumps);
     count += particles.size();
     for (const Particle& particle : particles) {
-        const double turning = 0.4 * square(particle.radius) * length_squared(particle.spin);
-        kinetic += 0.5 * particle.mass * (length_squared(particle.velocity) + turning);
+        kinetic += 0.5 * particle.mass * length_squared(particle.velocity) + geometry.spin_energy(particle);
         potential -= particle.mass * dot(gravity, particle.position);
         momentum += particle.velocity * particle.mass;
     }
+}
+
+void Sample::add(const Joint& joint, const JointState& state, const Vec3d& position, const Vec3d& gravity) {
+    kinetic += 0.5 * (joint.kind == Joint::Kind::hinge ? joint.inertia : joint.mass) * square(state.speed);
+    potential += 0.5 * joint.stiffness * square(state.travel) - joint.mass * dot(gravity, position);
+    if (!joint.motor_speed) potential -= joint.force * state.travel;
 }
 
 void History::watch(const World& world) {
@@ -25,9 +33,12 @@ void History::watch(const World& world) {
     const std::uint64_t gap = std::max<std::uint64_t>(spacing_, std::min(world.particle_count() / 4096, 64UL));
     if (!samples_.empty() && world.steps() < samples_.back().step + gap) return;
 
-    Sample& sample = samples_.emplace_back(Sample{.step = world.steps(), .totals = world.totals()});
-    for (std::size_t first = 0; first < world.particle_count(); first += sample_batch) {
-        sample.add(world.particles(first, sample_batch), world.settings().gravity);
+    const Survey all = world.survey();
+    Sample& sample = samples_.emplace_back(Sample{world.steps(), world.totals(), world.particle_count(),
+                                                  all.kinetic_energy, all.potential_energy, all.momentum});
+    for (const JointState& state : world.joints()) {
+        sample.add(*world.colliders()[state.collider].joint, state, world.pose(state.collider).position,
+                   world.settings().gravity);
     }
 
     if (samples_.size() <= most_samples) return;
@@ -48,8 +59,17 @@ std::vector<std::uint64_t> steps_to_sample(const Recording& recording, std::span
 void History::read(const Recording& recording) {
     for (const std::uint64_t step : steps_to_sample(recording, recording.frame_steps(), most_samples / 2)) {
         const StoredFrame frame = recording.frame(step);
-        samples_.push_back({.step = frame.step, .totals = frame.totals});
-        samples_.back().add(frame.particles, frame.scenery->settings.gravity);
+        const WorldSettings& settings = frame.scenery->settings;
+        Sample& sample = samples_.emplace_back(Sample{.step = frame.step, .totals = frame.totals});
+        sample.add(frame.particles, settings.gravity, settings.clumps);
+        if (frame.joints.empty()) continue;
+
+        Hierarchy hierarchy(frame.scenery->colliders);
+        hierarchy.place_joints(frame.joints);
+        for (const JointState& state : frame.joints) {
+            const Vec3d position = hierarchy.pose(state.collider, double(step) * settings.dt).position;
+            sample.add(*frame.scenery->colliders[state.collider].joint, state, position, settings.gravity);
+        }
     }
 }
 

@@ -9,19 +9,21 @@
 
 namespace carom::app {
 
-/// The sums over a world's particles at one step.
+/// The sums over a world's particles at one step. The energies include those of the joints.
 struct Sample {
     std::uint64_t step = 0;
     Totals totals{};
     std::size_t count = 0;
     double kinetic = 0;    ///< Spin included.
-    double potential = 0;  ///< From the world's origin.
+    double potential = 0;  ///< From the world's origin. A joint adds that of its spring and constant force.
     Vec3d momentum{};
 
     [[nodiscard]] std::uint64_t event_count() const {
         return std::accumulate(totals.events.begin(), totals.events.end(), std::uint64_t{0});
     }
-    void add(std::span<const Particle> particles, const Vec3d& gravity);
+    void add(std::span<const Particle> particles, const Vec3d& gravity, std::span<const Clump> clumps = {});
+    /// `position` is that of the joint's collider in the world.
+    void add(const Joint& joint, const JointState& state, const Vec3d& position, const Vec3d& gravity);
 };
 
 /// An even choice from the steps of a recording's frames or snapshots, with the first and the last. There are few

@@ -12,6 +12,8 @@ constexpr std::size_t most_marks = 200;
 /// With no more particles than this, a seek starts early enough to draw whole trails.
 constexpr std::size_t cheap_to_rerun = 512;
 
+std::vector<JointState> joints_of(const World& world) { return {world.joints().begin(), world.joints().end()}; }
+
 }  // namespace
 
 Timeline::Timeline(Session session, TimelineOptions options)
@@ -100,7 +102,9 @@ void Timeline::reach_stored_frames(double time) {
                     .to = max(time_at(after.step), time_at(before.step + 1)),
                     .before = std::move(before.particles),
                     .after = std::move(after.particles),
-                    .periodic = before.scenery->settings.periodic};
+                    .periodic = before.scenery->settings.periodic,
+                    .joints_before = std::move(before.joints),
+                    .joints_after = std::move(after.joints)};
     paths.events = recording.events(std::nextafter(paths.from, infinity), paths.to);
     log_->add(before.step, after.step, paths.events, dt_);
     paths_ = std::make_shared<StepPaths>(std::move(paths));
@@ -126,6 +130,7 @@ void Timeline::advance(bool keep_paths) {
     const Run& run = rewinder_->run();
     paths_.reset();
     std::vector<Particle> before = keep_paths ? run.world().particles() : std::vector<Particle>{};
+    std::vector<JointState> joints_before = joints_of(run.world());
     try {
         rewinder_->advance();
     } catch (const Error&) {
@@ -149,7 +154,9 @@ void Timeline::advance(bool keep_paths) {
                                                    .before = std::move(before),
                                                    .after = world.particles(),
                                                    .events = {run.events().begin(), run.events().end()},
-                                                   .periodic = world.settings().periodic});
+                                                   .periodic = world.settings().periodic,
+                                                   .joints_before = std::move(joints_before),
+                                                   .joints_after = joints_of(world)});
 }
 
 Timeline::Search Timeline::find_next(const EventFilter& filter, double time, Clock::time_point deadline) {
@@ -181,6 +188,7 @@ Instant Timeline::instant() {
 
     Instant instant{.time = time_, .scenery = scenery_, .named_sets = named_sets_, .paths = paths_};
     instant.particles = between_states ? paths_->particles_at(time_) : rewinder_->run().world().particles();
+    instant.joints = between_states ? paths_->joints_at(time_) : joints_of(rewinder_->run().world());
     instant.place_colliders();
     if (rewinder_ && (extras_.contacts || extras_.watched)) instant.contacts = rewinder_->run().world().contacts();
     if (extras_.maps) instant.maps = rewinder_ ? surface_maps(rewinder_->run().world()) : stored_maps();

@@ -22,7 +22,7 @@ void Trails::extend(const World& world, const InstantExtras& extras) {
 
     const auto bend = [&](const Event& event, ParticleId id) {
         const auto found = paths_.find(id);
-        if (found == paths_.end()) return;
+        if (found == paths_.end() || found->second.is_clump) return;
         if (const auto point = bend_at(event, id, found->second.radius)) found->second.points.push_back(*point);
     };
     for (const Event& event : world.events()) {
@@ -48,7 +48,9 @@ void Trails::choose(const World& world, const InstantExtras& extras) {
     });
 
     const auto follow = [&](ParticleId id) {
-        if (world.contains(id)) paths_.try_emplace(id, Path{.radius = world.particle(id).radius});
+        if (!world.contains(id)) return;
+        const Particle particle = world.particle(id);
+        paths_.try_emplace(id, Path{particle.radius, particle.clump.has_value()});
     };
     if (extras.watched) follow(*extras.watched);
     if (extras.trails == 0) {

@@ -34,6 +34,7 @@ public:
 private:
     struct Path {
         double radius = 0;
+        bool is_clump = false;  ///< Then a contact does not tell where its centre was.
         std::deque<Waypoint> points{};
     };
 

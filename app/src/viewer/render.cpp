@@ -19,7 +19,7 @@ namespace {
 struct RenderOptions {
     std::string input, output, size = "1280x720", colour_by, map, see_through, clip;
     std::optional<double> time, until, speed, fps;
-    bool forces = false, wireframe = false, orthographic = false, no_legend = false;
+    bool forces = false, clump_meshes = false, wireframe = false, orthographic = false, no_legend = false;
     std::vector<std::string> overrides;
     TimelineOptions timeline{.memory = std::size_t{256} << 20U};
 
@@ -69,6 +69,7 @@ render::Style chosen_style(render::Style style, const RenderOptions& options) {
     parse_word("--see-through", options.see_through, render::see_through_names, style.see_through);
     if (!options.clip.empty()) style.clip = parse_clip(options.clip);
     style.forces = options.forces;
+    style.clump_meshes = options.clump_meshes;
     style.wireframe = options.wireframe;
     return style;
 }
@@ -96,6 +97,9 @@ std::vector<double> frame_times(const Timeline& timeline, const Film& film, cons
 void warn_of_unused_options(const RenderOptions& options, const Scene& scene, const Film& film) {
     if (options.fps && film.is_still()) warn("--fps has no effect on a single picture");
     if (!options.colour_by.empty() && options.forces) warn("--colour-by has no effect with --forces");
+    const auto has_mesh = [](const Clump& clump) { return clump.mesh != nullptr; };
+    if (options.clump_meshes && std::ranges::none_of(scene.settings.clumps, has_mesh))
+        warn("--clump-meshes has no effect without a clump that has a mesh");
     if (!options.map.empty() && std::ranges::count(scene.measurements, Measurement::Kind::map, &Measurement::kind) == 0)
         warn("--map has no effect without a [[measurements]] table with kind = \"map\"");
 }
@@ -188,6 +192,7 @@ Command render_command() {
                     {"--see-through", &options->see_through, "containers (the default), everything or nothing", "WHAT"},
                     {"--clip", &options->clip, "Keep only one side of a plane, as in 'z<0'", "SIDE"},
                     {"--forces", &options->forces, "Show force chains"},
+                    {"--clump-meshes", &options->clump_meshes, "Draw clumps as their meshes, not as their spheres"},
                     {"--wireframe", &options->wireframe, "Show the colliders' triangles"},
                     {"--orthographic", &options->orthographic, "Draw without perspective"},
                     {"--no-legend", &options->no_legend, "Leave out the legend"},

@@ -170,9 +170,10 @@ void Viewer::notify(std::string text) {
 
 void Viewer::frame() {
     Bounds box = state.view_bounds;
-    box.include(render::robust_bounds(instant().particles));
+    box.include(render::robust_bounds(instant().particles, instant().scenery->settings.clumps));
     if (const Particle* particle = selected_particle()) {
-        const double room = particle->radius > 0 ? 5 * particle->radius : 0.05 * length(state.view_bounds.size());
+        const double reach = state.frame->bounding_radius(*particle);
+        const double room = reach > 0 ? 4 * particle->radius + reach : 0.05 * length(state.view_bounds.size());
         box = Bounds{particle->position, particle->position}.grown(room);
     }
     for (const render::DrawnCollider& drawn : state.frame->colliders) {

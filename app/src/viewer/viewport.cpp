@@ -44,7 +44,8 @@ void mark_selection(ImDrawList& canvas, const Viewer& viewer) {
     const Particle* particle = viewer.selected_particle();
     const std::optional<ImVec2> centre = particle != nullptr ? viewer.on_screen(particle->position) : std::nullopt;
     if (!centre) return;
-    const auto radius = float(particle->radius / viewer.camera.pixel_width(particle->position, viewer.size()));
+    const double reach = viewer.state.frame->bounding_radius(*particle);
+    const auto radius = float(reach / viewer.camera.pixel_width(particle->position, viewer.size()));
     canvas.AddCircle(*centre, std::min(radius, 1e4F) + em(0.3F), colours::selection, 64, em(0.12F));
 }
 

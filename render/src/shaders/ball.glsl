@@ -54,6 +54,7 @@ flat in uint id;
 
 // Darkens every other octant of the ball, which shows a turn about any axis.
 float spin_mark(vec3 normal) {
+    if (dot(ball_turn, ball_turn) < 0.5) return 0.95;
     vec3 own = normalize(normal * mat3(from_frame));
     own += 2.0 * cross(ball_turn.xyz, cross(ball_turn.xyz, own) - ball_turn.w * own);
     vec3 side = clamp(own * pixels, -1.0, 1.0);

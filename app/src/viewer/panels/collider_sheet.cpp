@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "app/src/viewer/panels/key_fields.hpp"
 #include "app/src/viewer/panels/panels.hpp"
 
@@ -20,6 +22,36 @@ void motion_fields(Viewer& viewer, Motion& motion) {
     viewer.edit([id = viewer.selected.id, motion](Player& player) { player.document().set_motion(id, motion); });
 }
 
+/// Returns whether the user changed a value.
+bool joint_fields(const Viewer& viewer, Joint& joint) {
+    const bool turns = joint.kind == Joint::Kind::hinge;
+    const auto travel = [&](double value) {
+        return turns ? fmt::format("{:.4g}°", to_degrees(value)) : fmt::format("{:.4g} m", value);
+    };
+    const char* speed_unit = turns ? "rad/s" : "m/s";
+
+    ui::heading(turns ? "Hinge" : "Slider");
+    const std::vector<JointState>& states = viewer.instant().joints;
+    if (const auto state = std::ranges::find(states, viewer.selected.id, &JointState::collider); state != states.end())
+        ui::fact("Travel, speed", fmt::format("{}, {:.4g} {}", travel(state->travel), state->speed, speed_unit));
+    if (joint.low > -infinity || joint.high < infinity)
+        ui::fact("Limits", fmt::format("{} to {}", travel(joint.low), travel(joint.high)));
+
+    // The key table gives the units of both kinds at once, which would not fit a field.
+    const auto number = [&](KeyInfo key, double& value, const char* unit) {
+        key.unit = unit;
+        return key_field(viewer, key, value, value);
+    };
+    bool changed = key_field(viewer, key_of<Joint>("axis"), joint.axis, {});
+    changed |= number(key_of<Joint>("mass"), joint.mass, "kg");
+    if (turns) changed |= number(key_of<Joint>("inertia"), joint.inertia, "kg m²");
+    changed |= number(key_of<Joint>("force"), joint.force, turns ? "N m" : "N");
+    changed |= number(key_of<Joint>("stiffness"), joint.stiffness, turns ? "N m/rad" : "N/m");
+    changed |= number(key_of<Joint>("damping"), joint.damping, turns ? "N m s/rad" : "N s/m");
+    if (joint.motor_speed) changed |= number(key_of<Joint>("motor_speed"), *joint.motor_speed, speed_unit);
+    return changed;
+}
+
 }  // namespace
 
 void collider_sheet(Viewer& viewer, Collider& collider) {
@@ -31,8 +63,9 @@ void collider_sheet(Viewer& viewer, Collider& collider) {
 
     if (!std::holds_alternative<shape::Group>(collider.shape)) ui::heading(shape_name(collider.shape));
     changed |= std::visit([&](auto& shape) { return key_fields(viewer, shape); }, collider.shape);
+    if (collider.joint) changed |= joint_fields(viewer, *collider.joint);
     if (changed) viewer.commit_selected();
-    motion_fields(viewer, collider.motion);
+    if (!collider.joint) motion_fields(viewer, collider.motion);
 }
 
 }  // namespace carom::app::panel

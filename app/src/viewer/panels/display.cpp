@@ -31,6 +31,9 @@ void display(Viewer& viewer) {
     ui::toggle("Impacts", style.impacts,
                "A ring at each point of impact and its normal, larger for a greater impulse.");
     ui::toggle("Force chains", style.forces, "Shrinks the balls, and draws the lasting contacts between them.");
+    if (std::ranges::any_of(viewer.draft.settings.clumps, [](const Clump& clump) { return clump.mesh != nullptr; }))
+        ui::toggle("Clump meshes", style.clump_meshes,
+                   "Draws the meshes that clumps stand for. Their spheres collide.");
 
     ui::heading("Colliders");
     if (std::ranges::count(viewer.state.scene->measurements, Measurement::Kind::map, &Measurement::kind) > 0) {

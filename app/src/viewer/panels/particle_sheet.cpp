@@ -2,15 +2,23 @@
 
 #include "app/src/viewer/panels/panels.hpp"
 #include "carom/check/wording.hpp"
+#include "carom/math/euler.hpp"
 
 namespace carom::app::panel {
 namespace {
+
+void clump_facts(const Clump& clump, const Particle& particle) {
+    ui::fact("Clump", fmt::format("{}, {}", clump.name, counted(clump.spheres.size(), "sphere")));
+    const auto [yaw, pitch, roll] = to_euler(particle.orientation);
+    ui::fact("Yaw, pitch, roll", fmt::format("{:.1f}°, {:.1f}°, {:.1f}°", yaw + 0.0, pitch + 0.0, roll + 0.0));
+}
 
 void state_facts(const Viewer& viewer, const Particle& particle) {
     ui::fact("Position", words_for(without_rounding_noise(particle.position), 5) + " m");
     ui::fact("Velocity", words_for(without_rounding_noise(particle.velocity), 4) + " m/s");
     if (particle.spin != Vec3d{}) ui::fact("Spin", words_for(without_rounding_noise(particle.spin), 4) + " rad/s");
     ui::fact("Radius, mass", ui::quantity(particle.radius, "m") + ", " + ui::quantity(1000 * particle.mass, "g"));
+    if (particle.clump) clump_facts(viewer.instant().scenery->settings.clumps.at(*particle.clump), particle);
     if (particle.material) ui::fact("Material", viewer.draft.settings.materials[*particle.material].name);
 
     int contacts = 0;

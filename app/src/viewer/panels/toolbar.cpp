@@ -11,6 +11,7 @@ void bullet_card(Viewer& viewer, ImVec2 corner) {
     ui::number("Radius", viewer.bullet.radius, "m");
     if (viewer.tool == Tool::shoot) ui::number("Speed", viewer.bullet_speed, "m/s", allow::positive);
     key_field(viewer, key_of<Particle>("material"), viewer.bullet.material, {});
+    key_field(viewer, key_of<Particle>("clump"), viewer.bullet.clump, {});
     ImGui::End();
 }
 

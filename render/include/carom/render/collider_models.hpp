@@ -50,7 +50,8 @@ private:
 /// The periodic box. On an axis that does not repeat, it has the extent of `open`.
 [[nodiscard]] Bounds periodic_cell(const Vec3d& periodic, Bounds open);
 
-/// A bounding box of the particles that leaves out the few that have strayed far from the rest.
-[[nodiscard]] Bounds robust_bounds(std::span<const Particle> particles);
+/// A bounding box of the particles that leaves out the few that have strayed far from the rest. Without
+/// their definitions, clumps count as the balls of equal volume.
+[[nodiscard]] Bounds robust_bounds(std::span<const Particle> particles, std::span<const Clump> clumps = {});
 
 }  // namespace carom::render

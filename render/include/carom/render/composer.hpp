@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "carom/render/camera.hpp"
+#include "carom/render/clump_models.hpp"
 #include "carom/render/collider_models.hpp"
 #include "carom/render/colouring.hpp"
 
@@ -17,13 +18,16 @@ public:
     [[nodiscard]] const Bounds& view_bounds() const { return collider_models_.view_bounds(); }
 
     /// `origin` should be near the camera's target. `ghosts` are drawn faintly, to compare another run with this one.
+    /// `ghost_clumps` are that run's definitions.
     [[nodiscard]] std::shared_ptr<const Frame> compose(const Instant& instant, const Style& style, const Vec3d& origin,
-                                                       std::span<const Particle> ghosts = {});
+                                                       std::span<const Particle> ghosts = {},
+                                                       std::span<const Clump> ghost_clumps = {});
 
 private:
     void turn_balls(const Instant& instant, std::span<Ball> balls) const;
 
     ColliderModels collider_models_;
+    ClumpModels clump_models_, ghost_models_;
     Colouring colouring_;
     std::shared_ptr<const Frame> last_frame_ = std::make_shared<Frame>();
     double last_time_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,15 +10,24 @@
 #include "carom/math/transform.hpp"
 #include "carom/render/model.hpp"
 #include "carom/render/palette.hpp"
-#include "carom/sim/ids.hpp"
+#include "carom/sim/particle.hpp"
 
 namespace carom::render {
 
-/// A particle, laid out as the graphics card reads it.
+/// A quaternion, in 32767ths.
+using PackedTurn = std::array<std::int16_t, 4>;
+
+[[nodiscard]] inline PackedTurn packed_turn(const Quatd& rotation) {
+    const Quatd scaled = normalized(rotation) * 32767.0;
+    const auto packed = [](double part) { return std::int16_t(std::lrint(part)); };
+    return {packed(scaled.x), packed(scaled.y), packed(scaled.z), packed(scaled.w)};
+}
+
+/// A particle or one sphere of a clump, laid out as the graphics card reads it.
 struct Ball {
     Vec3f centre{};
     float radius = 0;
-    std::array<std::int16_t, 4> turn{0, 0, 0, 32767};  ///< A quaternion, in 32767ths.
+    PackedTurn turn{0, 0, 0, 32767};  ///< With all zeros, the ball has no pattern.
     Rgba colour{};
     ParticleId id = 0;
 };
@@ -64,7 +74,10 @@ struct Frame {
     /// that lies far from the world's origin.
     Vec3d origin{};
     std::vector<Ball> balls{};
-    bool has_translucent_balls = false;  ///< They take a second pass over all the balls.
+    /// The clumps that are drawn as each mesh. Each has the centre of the model's box, and its scale for a radius.
+    std::map<std::shared_ptr<const Model>, std::vector<Ball>> clump_meshes{};
+    std::vector<double> clump_extents{};  ///< For each definition, its bounding radius over its radius.
+    bool has_translucent_balls = false;   ///< They take a second pass over all the balls.
     std::vector<Stroke> strokes{};
     std::vector<DrawnCollider> colliders{};
     Ground ground{};
@@ -73,6 +86,10 @@ struct Frame {
     Legend map_legend{};
 
     [[nodiscard]] Vec3f local(const Vec3d& point) const { return cast<float>(point - origin); }
+    [[nodiscard]] double bounding_radius(const Particle& particle) const {
+        const bool is_known = particle.clump && *particle.clump < clump_extents.size();
+        return particle.radius * (is_known ? clump_extents[*particle.clump] : 1);
+    }
 };
 
 }  // namespace carom::render

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "carom/math/transform.hpp"
 #include "carom/render/camera.hpp"
@@ -58,12 +59,18 @@ public:
     void upload(std::span<const std::byte> bytes);
     /// Returns the number of draw calls made: one, or none if the array is empty.
     [[nodiscard]] int draw() const;
+    /// Draws these vertices once for each struct of `instances`, whose attributes follow their own.
+    [[nodiscard]] int draw_for_each(const Array& instances) const;
 
 private:
+    /// Adds the attributes to the vertex array that is bound, from location `first` on.
+    void bind_attributes(GLuint first) const;
+
+    std::vector<Attribute> attributes_;
     VertexArray layout_;
     Buffer buffer_;
     Each each_;
-    std::size_t paths_, count_ = 0, capacity_ = 0;
+    std::size_t stride_, count_ = 0, capacity_ = 0;
 };
 
 /// Both stages of a shader, which share one source.

@@ -52,19 +52,20 @@ private:
     struct Pass {
         explicit Pass(const char* name);
 
-        gl::Program ball, collider, ground;
+        gl::Program ball, clump, collider, ground;
     };
 
     void set_view(const DrawSettings& settings, const Camera& eye, Size size);
     void draw_shadows(const DrawSettings& settings);
     void draw_ground(const gl::Program& program, const DrawSettings& settings);
-    void draw_balls(const gl::Program& program, bool see_through);
+    void draw_particles(const Pass& pass, bool see_through);
     void draw_colliders(const gl::Program& program, const DrawSettings& settings, const Camera& eye, bool see_through);
     void draw_translucent(const DrawSettings& settings);
 
     std::shared_ptr<const Frame> frame_ = std::make_shared<Frame>();
     gl::Array balls_, strokes_;
     std::map<std::shared_ptr<const Model>, gl::Array> models_;
+    std::vector<gl::Array> clumps_;  ///< The instances of each of the frame's clump meshes.
 
     Pass picture_pass_{"PICTURE"}, shadow_pass_{"SHADOW"}, pick_pass_{"PICK"};
     gl::Program stroke_program_;

@@ -29,7 +29,8 @@ struct Style {
     Colour background = palette::background;
     double trails = 0;  ///< Seconds.
     bool impacts = true;
-    bool forces = false;  ///< Draws force chains, and shrinks the balls so that the chains show.
+    bool forces = false;        ///< Draws force chains, and shrinks the balls so that the chains show.
+    bool clump_meshes = false;  ///< Draws the clumps that have a mesh as that, and not as their spheres.
     bool wireframe = false;
     bool grid = true;
     bool shadows = true;
@@ -37,5 +38,8 @@ struct Style {
 
     bool operator==(const Style&) const = default;
 };
+
+/// The size at which particles are drawn, as a fraction of their own.
+[[nodiscard]] constexpr double ball_scale_of(const Style& style) { return style.forces ? 0.3 : 1; }
 
 }  // namespace carom::render
