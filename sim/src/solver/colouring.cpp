@@ -42,8 +42,8 @@ void shuffle(BodyPairs& pairs, BodyPairs& spare) {
     }
 }
 
-/// Every contact with a joint changes the speed that the next one sees. So they share a group only as long as their grains
-/// are light beside the joint. Returns how many they are. They come first in this thread's scratch memory.
+/// Every contact with a joint changes the speed that the next one sees. So they share a group only as long as their
+/// grains are light beside the joint. Returns how many they are. They come first in this thread's scratch memory.
 std::size_t colour_joint_contacts(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile) {
     const Stage& stage = context.stage;
     double coupling = infinity;
@@ -114,8 +114,8 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
             if (next < walls) {
                 tile.collider_contacts.push_back({place, scratch.collider_contacts[next].nearest.tag});
             } else if (ArmGroup* arms = tile.arms_of(place.group)) {
-                arms->sphere_a[place.lane] = scratch.near_spheres.a[next - walls];
-                arms->sphere_b[place.lane] = scratch.near_spheres.b[next - walls];
+                arms->sphere_a[place.lane] = body_at(scratch.near_spheres.a[next - walls]);
+                arms->sphere_b[place.lane] = body_at(scratch.near_spheres.b[next - walls]);
             }
         }
         for (std::size_t index = first; index < next; ++index)
