@@ -214,7 +214,8 @@ const BodyPairs& SolverBodies::take_near(const SolverContext& context, BodyPairs
     near.make_room(pairs.size);
     pairs.make_room(0);
     with_simd([&](auto simd) {
-        take_near_pairs<simd()>(context.stage.has_clumps ? spheres.moving.data() : moving.data(), grid.world_period(), float(time), pairs, near);
+        take_near_pairs<simd()>(context.stage.has_clumps ? spheres.moving.data() : moving.data(), grid.world_period(),
+                                float(time), pairs, near);
     });
     return near;
 }

@@ -232,8 +232,7 @@ struct SolverBodies {
         const double radius = states[body_at(tile.groups[place.group].a[place.lane])].radius;
         const ArmGroup* arms = tile.arms_of(place.group);
         if (arms == nullptr) return {{}, radius};
-        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius,
-                spheres.radius[arms->sphere_a[place.lane]]};
+        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius, spheres.radius[arms->sphere_a[place.lane]]};
     }
 
     /// Calls `visit(body, slot)` for each of a tile's particles.
@@ -247,7 +246,8 @@ struct SolverBodies {
     /// Broad phase: lists the pairs from a tile's bodies to later ones.
     void find_pairs(const SolverContext& context, SolverTile& tile) const;
 
-    /// Takes out those `pairs`, of spheres if there are clumps, that may touch within `time`. The result lasts until this thread's next call.
+    /// Takes out those `pairs`, of spheres if there are clumps, that may touch within `time`. The result lasts until
+    /// this thread's next call.
     [[nodiscard]] const BodyPairs& take_near(const SolverContext& context, BodyPairs& pairs, double time) const;
 };
 

@@ -54,7 +54,8 @@ void load_spheres(const SolverContext& context, const SearchMargins& margins, So
         spheres.radius[index] = radius;
         for (int axis = 0; axis < 3; ++axis) spheres.swept_offset[axis][index] = float(offset[axis] + half[axis]);
         spheres.swept_radius[index] = float(radius + far + length(half));
-        spheres.body_reach[body] = max(spheres.body_reach[body], float(length(offset + half)) + spheres.swept_radius[index]);
+        spheres.body_reach[body] =
+            max(spheres.body_reach[body], float(length(offset + half)) + spheres.swept_radius[index]);
         ++index;
     }
 }
@@ -84,7 +85,9 @@ void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<S
         spheres.first[body + 1] = spheres.first[body] + (slot == no_index ? 0 : particles.sphere_count(slot));
     }
     auto& [x, y, z] = spheres.swept_offset;
-    const auto make_room = [count = spheres.first[bodies.size] + group_size](auto&... columns) { (columns.reset(count), ...); };
+    const auto make_room = [count = spheres.first[bodies.size] + group_size](auto&... columns) {
+        (columns.reset(count), ...);
+    };
     make_room(spheres.owner, spheres.moving, spheres.radius, x, y, z, spheres.swept_radius);
     context.workers.for_each(tiles.size(), [&](std::size_t tile) {
         std::fill(&bodies.rotations[tiles[tile].first], &bodies.rotations[tiles[tile].end], BodyRotation{});
@@ -102,9 +105,14 @@ void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies,
     found.size = 0;
     for (std::uint32_t next = 0; next < tile.watched.size;) {
         // This is room for any one pair of bodies.
-        found.make_room(std::max<std::size_t>(spheres.count_of(body_at(tile.watched.a[next])) * spheres.count_of(body_at(tile.watched.b[next])), 1024));
-        const SphereSources sources{context.stage, bodies.states.data(), spheres.first.data(), spheres.body_reach.data(),
-            {spheres.swept_offset[0].data(), spheres.swept_offset[1].data(), spheres.swept_offset[2].data(), spheres.swept_radius.data()}};
+        found.make_room(std::max<std::size_t>(
+            spheres.count_of(body_at(tile.watched.a[next])) * spheres.count_of(body_at(tile.watched.b[next])), 1024));
+        const SphereSources sources{context.stage,
+                                    bodies.states.data(),
+                                    spheres.first.data(),
+                                    spheres.body_reach.data(),
+                                    {spheres.swept_offset[0].data(), spheres.swept_offset[1].data(),
+                                     spheres.swept_offset[2].data(), spheres.swept_radius.data()}};
         const PairList from{tile.watched.a.data(), tile.watched.b.data(), tile.watched.size},
             to{found.a.data(), found.b.data(), std::uint32_t(found.a.size() - group_size)};
         next = with_simd([&](auto simd) { return pair_spheres<simd()>(sources, from, next, to, found.size); });
@@ -118,12 +126,14 @@ void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies,
     }
 }
 
-void redirect_spheres(SolverBodies& bodies, std::uint32_t body, const Vec3f& change, const Vec3f& rim_change, float time) {
+void redirect_spheres(SolverBodies& bodies, std::uint32_t body, const Vec3f& change, const Vec3f& rim_change,
+                      float time) {
     SolverSpheres& spheres = bodies.spheres;
     const BodyRotation& rotation = bodies.rotations[body];
     const Mat3<float> axes = to_matrix(rotation.turned);
     for (std::uint32_t sphere = spheres.first[body]; sphere < spheres.first[body + 1]; ++sphere)
-        spheres.moving[sphere].ahead += (change + cross(rim_change, axes * spheres.offset_at(sphere)) * rotation.per_radius) * time;
+        spheres.moving[sphere].ahead +=
+            (change + cross(rim_change, axes * spheres.offset_at(sphere)) * rotation.per_radius) * time;
 }
 
 bool has_stray_sphere(const SolverBodies& bodies, std::uint32_t body) {
@@ -145,13 +155,16 @@ bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies,
         const GridQuery query{bodies.grid.convert({bodies.states[body].position + cast<double>(end), radius})};
         bodies.grid.scan({&query, 1}, bodies.grid.limits(), [&](std::uint32_t /*query*/, std::uint32_t rank) {
             const std::uint32_t other = bodies.body_at_rank[rank];
-            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other)) return;
-            const Vec3f apart = cast<float>(context.stage.nearest_image(bodies.states[body].position - bodies.states[other].position));
+            if (other == body || (bodies.infos[other].mask & bodies.infos[body].mask) == 0 || !bodies.moves(other))
+                return;
+            const Vec3f apart =
+                cast<float>(context.stage.nearest_image(bodies.states[body].position - bodies.states[other].position));
             for (std::uint32_t sphere = spheres.first[other]; sphere < spheres.first[other + 1]; ++sphere) {
                 const bool watched = length(apart + spheres.swept_offset_at(own) - spheres.swept_offset_at(sphere)) <=
                                      spheres.swept_radius[own] + spheres.swept_radius[sphere];
-                missed |= !watched && radius + spheres.radius[sphere] - length(apart + end - end_of(bodies, other, sphere)) >
-                                          tolerance::drift * pair_size(radius, spheres.radius[sphere]);
+                missed |=
+                    !watched && radius + spheres.radius[sphere] - length(apart + end - end_of(bodies, other, sphere)) >
+                                    tolerance::drift * pair_size(radius, spheres.radius[sphere]);
             }
         });
     }

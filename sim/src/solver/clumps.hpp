@@ -22,8 +22,8 @@ struct PairList {
 /// For the pairs of `bodies` from `next` on, appends those of their spheres whose swept spheres overlap to the `count`
 /// that `spheres` holds. Stops at a pair for which there may be no room, and returns its index.
 template <Simd>
-std::uint32_t pair_spheres(const SphereSources& sources, const PairList& bodies, std::uint32_t next, const PairList& spheres,
-                           std::uint32_t& count);
+std::uint32_t pair_spheres(const SphereSources& sources, const PairList& bodies, std::uint32_t next,
+                           const PairList& spheres, std::uint32_t& count);
 
 /// After `integrate_bodies`, the same for the turning of the clumps among the bodies from `first` to `end`.
 template <Simd>

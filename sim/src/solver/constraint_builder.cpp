@@ -61,7 +61,9 @@ public:
 
     /// Adds a pair that has come near during the solve: of spheres if there are clumps, and otherwise of bodies.
     void add_pair(std::uint32_t one, std::uint32_t two) {
-        const auto body_of = [&](std::uint32_t offset) { return stage_.has_clumps ? bodies_.spheres.owner[body_at(offset)] : offset; };
+        const auto body_of = [&](std::uint32_t offset) {
+            return stage_.has_clumps ? bodies_.spheres.owner[body_at(offset)] : offset;
+        };
         const ContactLane place = colour_pair(context_, tile_, body_of(one), body_of(two));
         if (place.lane == 0) idle_spare_lanes(place.group);
         const std::uint32_t a = body_at(one), b = body_at(two);
@@ -119,8 +121,7 @@ private:
         const ContactGroup& group = tile_.groups[place.group];
         ArmGroup& arms = tile_.arms[place.group];
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
-        const std::uint32_t sphere_a = arms.sphere_a[place.lane],
-                            sphere_b = arms.sphere_b[place.lane];
+        const std::uint32_t sphere_a = arms.sphere_a[place.lane], sphere_b = arms.sphere_b[place.lane];
         const auto side = [&](std::uint32_t body, std::uint32_t sphere) {
             BodyState state = bodies_.sphere_state(body, sphere);
             Vec3f offset = bodies_.spheres.offset_at(sphere);

@@ -87,8 +87,8 @@ private:
                                       bodies_.rotations.data(), tile.first, tile.end);
                 const SolverSpheres& spheres = bodies_.spheres;
                 if (what == Integration::next_velocities)
-                    look_ahead<simd()>(step_, bodies_.moving.data(), bodies_.rotations.data(), spheres.owner.data(), spheres.moving.data(),
-                                       spheres.first[tile.first], spheres.first[tile.end]);
+                    look_ahead<simd()>(step_, bodies_.moving.data(), bodies_.rotations.data(), spheres.owner.data(),
+                                       spheres.moving.data(), spheres.first[tile.first], spheres.first[tile.end]);
             });
         }
         if (!tile.joints.empty()) integrate_joints(what, context_.stage, bodies_, tile);

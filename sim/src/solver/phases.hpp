@@ -18,7 +18,8 @@ void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<S
 /// Replaces a tile's pairs of bodies, all of which are still only watched, by the pairs of their spheres.
 void find_sphere_pairs(const SolverContext& context, const SolverBodies& bodies, SolverTile& tile);
 /// Once an impact has changed a body's velocities, this does what `look_ahead` does for its spheres.
-void redirect_spheres(SolverBodies& bodies, std::uint32_t body, const Vec3f& change, const Vec3f& rim_change, float time);
+void redirect_spheres(SolverBodies& bodies, std::uint32_t body, const Vec3f& change, const Vec3f& rim_change,
+                      float time);
 /// After the solve: whether one of a body's spheres has left the space in which its pairs were searched.
 [[nodiscard]] bool has_stray_sphere(const SolverBodies& bodies, std::uint32_t body);
 /// Once all tiles are solved: whether such a sphere has run into one that it was not watching.

@@ -132,9 +132,7 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
         std::uint32_t sphere = 0, other_sphere = 0;
         if (const ArmGroup* arms = tile.arms_of(place.group)) {
             sphere = arms->sphere_a[place.lane] - bodies.spheres.first[body];
-            if (pair)
-                other_sphere =
-                    arms->sphere_b[place.lane] - bodies.spheres.first[body_at(group.b[place.lane])];
+            if (pair) other_sphere = arms->sphere_b[place.lane] - bodies.spheres.first[body_at(group.b[place.lane])];
         }
         return cache[next[body - tile.first]++] = {other,
                                                    pair,

@@ -154,7 +154,8 @@ void JointStepper::finish(std::span<const JointFlight> flights) {
         JointState& state = states[index];
         state.travel = end.travel, state.speed = end.speed, state.loaded = joint.solved;
         state.lag = end.travel - joint.pose.end;
-        state.longest_stage = next_longest_stage(state.longest_stage, flights[index], end.travel - joint.end.travel, duration_);
+        state.longest_stage =
+            next_longest_stage(state.longest_stage, flights[index], end.travel - joint.end.travel, duration_);
         if (state.longest_stage > world_.environment.settings.dt) state.longest_stage = infinity;
         // A lag is made up about as fast as it came about.
         const double strayed = max(abs(end.speed - joint.end.speed), abs(end.travel - joint.end.travel) / duration_);

@@ -41,9 +41,9 @@ struct JointState {
 
     // These have meaning only for one `physics_version`.
     double lag = 0;  ///< How far the collider's pose is behind `travel`, since impacts do not bend its path at once.
-    double catch_up = 0;  ///< The speed at which the pose makes that up.
+    double catch_up = 0;              ///< The speed at which the pose makes that up.
     double longest_stage = infinity;  ///< That its recent impacts have allowed.
-    bool loaded = false;  ///< Whether particles lean on it.
+    bool loaded = false;              ///< Whether particles lean on it.
 
     bool operator==(const JointState&) const = default;
 };

@@ -46,7 +46,8 @@ CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, Solve
 
 template <Simd>
 CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, BodyRotation* rotations,
-                                 const std::uint32_t* owners, SolverBody* spheres, std::uint32_t first, std::uint32_t end) {
+                                 const std::uint32_t* owners, SolverBody* spheres, std::uint32_t first,
+                                 std::uint32_t end) {
     const auto* const of_bodies = reinterpret_cast<const float*>(bodies);
     auto* const of_spheres = reinterpret_cast<float*>(spheres);
     for (; first < end; first += Floats::size) {
@@ -59,8 +60,9 @@ CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, 
         const auto [start, ahead] = gather_eights(of_spheres + 8, at);
         const Vec3<Floats> offset = rotate(rotation.turned(), start.vector);
         const Vec3<Floats> turning = cross(gather_quads(of_bodies + 4, owner).vector, offset) * rotation.per_radius();
-        scatter_quads(of_spheres + 12, at,
-                      {gather_quads(of_bodies + 12, owner).vector + offset + turning * Floats(2 * step.duration), ahead.rest});
+        scatter_quads(
+            of_spheres + 12, at,
+            {gather_quads(of_bodies + 12, owner).vector + offset + turning * Floats(2 * step.duration), ahead.rest});
     }
 }
 
@@ -79,13 +81,16 @@ CAROM_SIMD_ENTRY std::uint32_t pair_spheres(const SphereSources& sources, const 
         const Vec3f apart = cast<float>(sources.stage.wraps() ? sources.stage.nearest_image(offset) : offset);
         for (std::uint32_t own = sources.first[a]; own < sources.first[a + 1]; ++own) {
             const Vec3f centre = apart + Vec3f{x[own], y[own], z[own]};
-            if (end - first > group_size && length_squared(centre) > square(radius[own] + sources.body_reach[b])) continue;
+            if (end - first > group_size && length_squared(centre) > square(radius[own] + sources.body_reach[b]))
+                continue;
             for (std::uint32_t other = first; other < end; other += group_size) {
                 unsigned overlapping = 0;
                 for (unsigned lane = 0; lane < group_size && other + lane < end; lane += Floats::size) {
                     const std::uint32_t at = other + lane;
-                    const Vec3<Floats> between{columns(x + at) - centre.x, columns(y + at) - centre.y, columns(z + at) - centre.z};
-                    overlapping |= bits_of(length_squared(between) <= square(columns(radius + at) + radius[own])) << lane;
+                    const Vec3<Floats> between{columns(x + at) - centre.x, columns(y + at) - centre.y,
+                                               columns(z + at) - centre.z};
+                    overlapping |= bits_of(length_squared(between) <= square(columns(radius + at) + radius[own]))
+                                   << lane;
                 }
                 for (unsigned lane = 0; lane < group_size; ++lane) spheres.a[found + lane] = offset_of(own);
                 found += append(spheres.b + found, offsets, overlapping & group_below(end - other), offset_of(other));
