@@ -29,6 +29,11 @@ MOMENTS = {
     "hopper": 2.5,
     "newtons_cradle": 0.6,
     "orrery": 4,
+    "paddle_wheel": 1,
+    "piston": 3,
+    "rock_heap": 3.9,
+    "seesaw": 0.45,
+    "tumbling_wrench": 0.7,
     "vacuum_duct": 1,
     "wall_maze": 4,
 }

@@ -60,6 +60,17 @@ def ring() -> list[Polygon]:
     return [[point(i, k), point(i, k + 1), point(i + 1, k + 1), point(i + 1, k)] for i in range(48) for k in range(20)]
 
 
+def rock() -> list[Polygon]:
+    """A piece of crushed stone, 40 mm long: an uneven antiprism of five sides, with a blunt point at each end."""
+    upper = [(19, 5, 2), (5, 8, 12), (-14, 6, 9), (-16, 4, -7), (4, 9, -11)]
+    lower = [(14, -6, 11), (-6, -8, 13), (-21, -5, 0), (-5, -7, -13), (15, -5, -8)]
+    faces = []
+    for k in range(5):
+        faces += [[(-1, 10, 1), upper[k], upper[k - 1]], [(1, -10, 0), lower[k - 1], lower[k]]]
+        faces += [[upper[k - 1], upper[k], lower[k - 1]], [lower[k - 1], upper[k], lower[k]]]
+    return [[(x / 1000, y / 1000, z / 1000) for x, y, z in face] for face in faces]
+
+
 def as_obj(polygons: list[Polygon]) -> str:
     numbers: dict[Point, int] = {}
     faces = [" ".join(str(numbers.setdefault(point, len(numbers) + 1)) for point in face) for face in polygons]
@@ -77,6 +88,6 @@ def as_cad_stl(quads: list[Polygon]) -> bytes:
 
 
 if __name__ == "__main__":
-    for make in (galton_pegs, galton_bins, chute, ring):
+    for make in (galton_pegs, galton_bins, chute, ring, rock):
         Path(__file__).with_name(f"{make.__name__}.obj").write_text(as_obj(make()))
     Path(__file__).with_name("chute_mm.stl").write_bytes(as_cad_stl(chute(32, 20)))
