@@ -33,7 +33,7 @@ MOMENTS = {
     "piston": 3,
     "rock_heap": 3.9,
     "seesaw": 0.45,
-    "tumbling_wrench": 0.7,
+    "tumbling_wrench": 0.3,
     "vacuum_duct": 1,
     "wall_maze": 4,
 }

@@ -23,28 +23,24 @@ double greatest_rise(const std::vector<double>& energies, std::size_t span) {
     return rise;
 }
 
-class RandomScenes : public testing::TestWithParam<std::uint64_t> {
-protected:
-    const RandomScene scene{GetParam()};
-};
-
-TEST_P(RandomScenes, KeepTheLaws) {
+void expect_the_laws_in(const RandomScene& scene) {
     World world = scene.make(1);
     const std::size_t count = world.particle_count();
     double mass = 0;
     for (const Particle& particle : world.particles()) mass += particle.mass;
-    const double energy_scale = mass * (square(scene.speed) / 2 + length(scene.settings.gravity) * scene.width);
+    const double energy_scale =
+        mass * (square(scene.speed) / 2 + length(scene.settings.gravity) * scene.width) + scene.joint_energy;
     const Vec3d momentum = momentum_of(world);
 
-    std::vector<double> energies{energy_of(world)};
+    std::vector<double> energies{scene.total_energy(world)};
     double overlap = 0;
     std::optional<Snapshot> halfway;
     while (world.steps() < scene.steps) {
         if (world.steps() == scene.steps / 2) halfway = world.snapshot();
         world.step();
-        energies.push_back(energy_of(world));
+        energies.push_back(scene.total_energy(world));
         overlap = max(overlap, deepest_overlap(world));
-        for (const Particle& particle : world.particles()) ASSERT_TRUE(scene.encloses(world, particle.position));
+        for (const Particle& sphere : spheres_of(world)) ASSERT_TRUE(scene.encloses(world, sphere.position));
     }
 
     EXPECT_EQ(world.particle_count(), count) << world.totals()[EventKind::crush] << " crushed";
@@ -60,6 +56,15 @@ TEST_P(RandomScenes, KeepTheLaws) {
     World resumed(*halfway, {.threads = 3});
     resumed.step(scene.steps - resumed.steps());
     EXPECT_EQ(resumed.hash(), world.hash());
+}
+
+using RandomScenes = testing::TestWithParam<std::uint64_t>;
+
+TEST_P(RandomScenes, KeepTheLaws) { expect_the_laws_in(RandomScene(GetParam())); }
+
+TEST_P(RandomScenes, KeepTheLawsWithClumpsOrJoints) {
+    using enum RandomScene::Extras;
+    expect_the_laws_in(RandomScene(GetParam(), std::array{clumps, joints, both}[GetParam() % 3]));
 }
 
 /// In this scene, two balls are handed to the contact solver at one impact, and one has no room to give way.
