@@ -215,6 +215,24 @@ def slot(carom: Carom) -> Iterator[Comparison]:
     yield compare("Steady rate with rolling friction 0.09, against Lethe", discharge(0.09)[0], 91.7)
 
 
+def hopper(carom: Carom) -> Iterator[Comparison]:
+    def discharge(quantity: str, count: int, measured: float, settings: dict[str, object]) -> Comparison:
+        """The rate does not depend on the depth of the bed, so half of the experiment's grains will do."""
+        events = carom.run("hopper.toml", "--kind", "absorb", settings=settings).events
+        found, error = mean_and_error([100 * len(block) / 0.1 / count for block in in_blocks(events, 0.8, 1.8)])
+        return Comparison(quantity, found, measured, error, uncertainty=0.1 * measured)
+
+    spheres: dict[str, object] = {
+        "clumps.grain.spheres": [[0, 0, 0, 0.003]],
+        "particles.0.count": 7000,
+        "materials.grain.friction": 0.4,
+        "materials.grain.rolling_friction": 0.04,
+        "materials.grain.density": 1592,
+    }
+    yield discharge("Spheres, % of 14,000 a second", 14_000, 19.3, spheres)
+    yield discharge("Cylinders, % of 22,000 a second", 22_000, 18.6, {})
+
+
 def surface_slope(state: Table) -> float:
     """In degrees, over the middle of the bed. The fourth highest bead of a column is not one that hops."""
     width = 0.006
@@ -278,7 +296,7 @@ def drum(carom: Carom) -> Iterator[Comparison]:
 
 
 CASES: dict[str, Callable[[Carom], Iterator[Comparison]]] = {
-    case.__name__: case for case in (pressure, cooling, transmission, rebound, silo, slot, drum)
+    case.__name__: case for case in (pressure, cooling, transmission, rebound, silo, slot, hopper, drum)
 }
 QUICK = ("pressure", "cooling", "transmission", "rebound")
 

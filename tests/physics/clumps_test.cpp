@@ -167,6 +167,42 @@ TEST(Clumps, OneSleepsLoadsItsFloorAndWakesWhenStruck) {
     EXPECT_LT(lab.particle(0).position.z, at.z - r);
 }
 
+TEST(Clumps, LoneOnesThatToppleAllComeToRestOnTheFloor) {
+    const Clump lumpy{"lumpy", {{{0, 0, 0}, r}, {{1.5 * r, 0, 0}, 0.7 * r}, {{0, 1.2 * r, 0.3 * r}, 0.5 * r}}};
+    Lab lab(with(on_earth({.restitution = 0.3, .friction = 0.5, .rolling_friction = 0.02}), lumpy), {ground});
+    fill(lab, {.box = Bounds{{}, {30, 0.3, 30}}, .count = 100, .particle = {.clump = 0}});
+    lab.run_unlogged(1.5);
+    EXPECT_EQ(lab.particle_count(), 100);
+    EXPECT_EQ(lab.totals().capped, 0);
+    EXPECT_LT(lab.totals().deepest_overlap, 0.2);
+}
+
+TEST(Clumps, OneThatSpinsOnIceGainsNoEnergy) {
+    Lab lab(with(on_earth({.restitution = 0.5, .friction = 0}), barbell), {ground},
+            {{.position = {0, r, 0}, .spin = {5, 30, 0}, .clump = 0}});
+    const double energy = total_energy(lab);
+    lab.run(10);
+    EXPECT_NEAR(total_energy(lab), energy, 2e-3 * energy);
+}
+
+TEST(Clumps, AColdDiffuseWallKeepsItsEnergy) {
+    Lab lab(with(in_space({.restitution = 1, .friction = 0, .diffuse = 1}), jack),
+            {{.shape = shape::Box{splat(0.4), true}}}, {{.velocity = {3, 1, 2}, .spin = {0, 20, 0}, .clump = 0}});
+    const double energy = total_energy(lab);
+    lab.run(5);
+    EXPECT_GT(lab.log().size(), 20);
+    EXPECT_NEAR(total_energy(lab), energy, 1e-6 * energy);
+}
+
+TEST(Clumps, TwoThatAreBornAcrossEachOtherPart) {
+    const Clump dumbbell{"dumbbell", {{{-r, 0, 0}, r}, {{r, 0, 0}, r}}};
+    Lab lab(
+        with(in_space(sand), dumbbell), {},
+        {{.clump = 0}, {.position = {0, 0, r / 4}, .clump = 0, .orientation = from_axis_degrees(Vec3d{0, 0, 1}, 90)}});
+    lab.run(2);
+    EXPECT_GT(length(lab.particle(1).position - lab.particle(0).position), 1.39 * r);  // They touch at sqrt(2) r.
+}
+
 TEST(Clumps, ThoseThatIgnoreEachOtherStillLand) {
     WorldSettings settings = with(on_earth(), stool);
     settings.particle_collisions = false;

@@ -90,6 +90,33 @@ TEST(Joints, ASliderPushesABallAsOneBody) {
     EXPECT_NEAR(lab.joint(0).speed, 2, 2e-3);
 }
 
+TEST(Joints, ALightPlateOnASpringThrowsABallBack) {
+    for (const double dt : {1.0 / 60, 1e-3}) {
+        Lab lab(in_space(elastic, dt), {slider({}, {0, 1, 0}, {.axis = {0, 1, 0}, .mass = 0.001, .stiffness = 1000})},
+                {{.position = {0, 2 * r, 0}, .velocity = {0, -1, 0}, .radius = r, .mass = 1}});
+        lab.run(0.3);
+        const double energy = kinetic_energy(lab) + 500 * square(lab.joint(0).travel);
+        EXPECT_NEAR(energy, 0.5, 5e-3) << dt;
+        // It stays for half a period.
+        EXPECT_NEAR(lab.particle(0).position.y, r + 0.3 - r - pi / std::sqrt(1000.0), 5e-3) << dt;
+    }
+}
+
+TEST(Joints, ABeadFliesOutAlongASpinningRod) {
+    Collider bead = slider({0.1, 0, 0}, {0, 1, 0}, {.axis = {1, 0, 0}, .mass = 1});
+    bead.parent = 0;
+    Lab lab(in_space(), {{.motion = {.spin = {0, 3, 0}}}, bead});
+    lab.run(1);
+    EXPECT_NEAR(0.1 + lab.joint(1).travel, 0.1 * std::cosh(3.0), 1e-3);
+}
+
+TEST(Joints, ABrakeStopsWithinAStep) {
+    Lab lab(in_space(),
+            {slider({}, {0, 1, 0}, {.axis = {0, 1, 0}, .mass = 1, .force = 1e4, .speed = 2, .motor_speed = 0})});
+    lab.run(0.1);
+    EXPECT_NEAR(lab.joint(0).travel, 4 / 2e4, 1e-12);
+}
+
 TEST(Joints, APressHoldsABallAgainstTheFloorWithItsForce) {
     Lab lab(on_earth(),
             {{.shape = shape::Plane{}, .gauges = {.load = true}},

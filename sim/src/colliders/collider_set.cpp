@@ -125,14 +125,14 @@ ColliderId ColliderSet::add(std::vector<Collider> colliders, const Environment& 
     if (colliders.size() > limits::colliders - first)
         throw Error(fmt::format("a world holds at most {} colliders", limits::colliders));
     std::size_t triangles = triangles_;
-    bool is_plain = true;  // Whether the hierarchy is sure to be sound.
+    bool is_surely_sound = true;  // Whether the hierarchy needs no check.
     for (ColliderId id = first; const Collider& collider : colliders) {
         validate(collider, environment.settings);
         check_triangles(triangles += triangle_count(collider.shape));
-        is_plain &= !collider.parent || (*collider.parent < id && !collider.joint);
+        is_surely_sound &= !collider.parent || (*collider.parent < id && !collider.joint);
         ++id;
     }
-    if (!is_plain) {
+    if (!is_surely_sound) {
         std::vector<Collider> all = colliders_;
         all.insert(all.end(), colliders.begin(), colliders.end());
         const Hierarchy checked(all);

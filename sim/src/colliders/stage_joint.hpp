@@ -37,6 +37,7 @@ struct StageJoint {
     JointMotion start{}, end{};  ///< If no particle in flight strikes it.
     JointPath path{};            ///< From the one to the other.
     JointPath pose{};            ///< What its colliders follow. See `JointState::lag`.
+    bool expects_load = false;   ///< Whether that path is only a guess, since particles have been leaning on it.
     bool solved = false;         ///< Whether the contact solver has given it its path.
 
     [[nodiscard]] JointAxis axis_at(double time) const {
@@ -75,26 +76,8 @@ struct StageJoint {
         return motion.travel >= joint.high ? JointMotion{joint.high, min(motion.speed, 0.0)} : motion;
     }
 
-    /// Its motion after some time in which no particle touches it. Each step is one of position Verlet, which is exact
-    /// for an even force and keeps a spring's energy.
-    [[nodiscard]] JointMotion fly(JointMotion motion, double time) const {
-        if (time <= 0) return motion;
-        const double turning = weight_cos != 0 || weight_sin != 0 ? abs(motion.speed) : 0;
-        const auto steps = unsigned(clamp(std::ceil((frequency() + turning) * time / step_phase), 1.0, most_steps));
-        const FreeFall over = damped(time / steps);
-        for (unsigned step = 0; step < steps; ++step) {
-            const double middle = motion.travel + motion.speed * (over.mean_ratio * over.duration / 2);
-            const double speed = speed_after(over, motion.speed, force_at(clamp(middle, joint.low, joint.high)));
-            const double travel =
-                motion.speed * over.duration + (speed - motion.speed) * (over.chord_time / over.mean_ratio);
-            motion = stopped_at_limits({motion.travel + travel, speed});
-        }
-        return motion;
-    }
-
-private:
-    /// Radians of a swing in one of those steps. The period is then off by a 60,000th.
-    static constexpr double step_phase = 0.02, most_steps = 1 << 20;
+    /// Its motion after some time in which no particle touches it.
+    [[nodiscard]] JointMotion fly(JointMotion motion, double time) const;
 };
 
 }  // namespace carom::engine

@@ -64,6 +64,7 @@ inline Vec3d bounce_pair(RigidBody& a, const Vec3d& arm_a, RigidBody& b, const V
 struct ColliderTouch {
     Tag tag;
     Vec3d point, normal, arm;
+    double radius;  ///< Of the sphere that touches.
     Vec3d surface_velocity;
     JointResponse joint{};
 
@@ -77,17 +78,23 @@ struct ColliderTouch {
 inline Vec3d bounce_off_collider(const Stage& stage, const Ball& ball, std::uint32_t contacts,
                                  const ColliderTouch& touch, bool lasts, RigidBody& body) {
     const SurfaceProperties& surface = stage.surfaces[touch.tag.collider];
-    const Vec3d relative = body.velocity - touch.surface_velocity;
+    // As for a ball, the cosine law sends off the centre of the sphere.
+    const Vec3d centre = touch.arm + touch.normal * touch.radius,
+                incoming = body.velocity_at(centre) - touch.surface_velocity;
     if (const std::optional<Vec3d> change =
-            lasts ? std::nullopt : diffuse_change(stage, ball, contacts, surface, touch.normal, relative)) {
-        const Vec3d impulse = solve(Mat3d{} * body.inverse_mass + touch.joint.mobility(), *change);
-        body.apply(impulse, {});
+            lasts ? std::nullopt : diffuse_change(stage, ball, contacts, surface, touch.normal, incoming)) {
+        const Mat3d mobility = body.mobility_at(centre) + touch.joint.mobility();
+        const auto energy = [&](const Vec3d& velocity) { return dot(velocity, solve(mobility, velocity)); };
+        Vec3d outgoing = incoming + *change;
+        if (surface.temperature == 0) outgoing *= sqrt(energy(incoming) / energy(outgoing));
+        const Vec3d impulse = solve(mobility, outgoing - incoming);
+        body.apply(impulse, centre);
         return impulse;
     }
     const ContactLaw& law = stage.law(ball.material, surface.material);
     const Vec3d impulse =
-        impact_impulse(relative + cross(body.spin, touch.arm), touch.normal, lasts ? 0 : law.restitution, law.friction,
-                       body.mobility_at(touch.arm) + touch.joint.mobility());
+        impact_impulse(body.velocity_at(touch.arm) - touch.surface_velocity, touch.normal, lasts ? 0 : law.restitution,
+                       law.friction, body.mobility_at(touch.arm) + touch.joint.mobility());
     body.apply(impulse, touch.arm);
     return impulse;
 }

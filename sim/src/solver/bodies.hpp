@@ -37,6 +37,16 @@ struct alignas(64) BodyHistory {
     float reach;
 };
 
+/// A particle at the start of the stage, in one cache line. `Real` is a double or a register of them.
+template <typename Real>
+struct BodyStateOf {
+    Vec3<Real> position;
+    Real radius;
+    Vec3<Real> velocity;
+    Real mass;
+};
+using BodyState = BodyStateOf<double>;
+
 /// How a body turns, in a world with clumps. The first two quarters hold its `spin_response` as a symmetric matrix in
 /// the world's axes. A clump's radius is that of its bounding sphere.
 struct alignas(64) BodyRotation {
@@ -62,7 +72,7 @@ struct SolverSpheres {
     Buffer<std::uint32_t> owner;  ///< The `offset_of` its body.
     /// For the search for near pairs. Its `shift` holds its offset, and its velocity is that at the start.
     Buffer<SolverBody> moving;
-    Buffer<double> radius;
+    Buffer<BodyState> states;                   ///< As if each were a ball with the mass of its body.
     std::array<Buffer<float>, 3> swept_offset;  ///< See `SearchMargins::sphere`.
     Buffer<float> swept_radius;
 
@@ -86,16 +96,6 @@ struct SolverJoint {
     double force = 0;       ///< Its own, in this sub-step.
     double impulse = 0;     ///< Of all its contacts, in one sub-step.
 };
-
-/// A particle at the start of the stage, in one cache line. `Real` is a double or a register of them.
-template <typename Real>
-struct BodyStateOf {
-    Vec3<Real> position;
-    Real radius;
-    Vec3<Real> velocity;
-    Real mass;
-};
-using BodyState = BodyStateOf<double>;
 
 struct BodyInfo {
     std::uint32_t slot = no_index;  ///< None for a body that has been moved to another batch.
@@ -219,20 +219,14 @@ struct SolverBodies {
         return joints[joint].loaded || (joints[joint].struck && islands[joints[joint].island].loaded);
     }
 
-    /// One of a body's spheres at the start of the stage, as if it were a ball with the body's mass.
-    [[nodiscard]] BodyState sphere_state(std::uint32_t body, std::uint32_t sphere) const {
-        const BodyState& state = states[body];
-        return {state.position + cast<double>(spheres.offset_at(sphere)), spheres.radius[sphere],
-                cast<double>(spheres.moving[sphere].velocity), state.mass};
-    }
-
     /// The sphere with which a contact's first body touches, as it has turned by now. Its centre is relative to that
     /// body's.
     [[nodiscard]] ClumpSphere sphere_of(const SolverTile& tile, ContactLane place) const {
         const double radius = states[body_at(tile.groups[place.group].a[place.lane])].radius;
         const ArmGroup* arms = tile.arms_of(place.group);
         if (arms == nullptr) return {{}, radius};
-        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius, spheres.radius[arms->sphere_a[place.lane]]};
+        return {cast<double>(vector_at(arms->arm_a, place.lane)) * radius,
+                spheres.states[arms->sphere_a[place.lane]].radius};
     }
 
     /// Calls `visit(body, slot)` for each of a tile's particles.

@@ -51,7 +51,7 @@ void load_spheres(const SolverContext& context, const SearchMargins& margins, So
         const GridSphere start = bodies.grid.near_origin({state.position + offset, radius + margins.near(radius)});
         spheres.owner[index] = offset_of(body);
         spheres.moving[index] = {cast<float>(velocity), 0, {}, cast<float>(offset), start.centre, start.radius};
-        spheres.radius[index] = radius;
+        spheres.states[index] = {state.position + offset, radius, velocity, state.mass};
         for (int axis = 0; axis < 3; ++axis) spheres.swept_offset[axis][index] = float(offset[axis] + half[axis]);
         spheres.swept_radius[index] = float(radius + far + length(half));
         spheres.body_reach[body] =
@@ -67,7 +67,7 @@ Vec3f end_of(const SolverBodies& bodies, std::uint32_t body, std::uint32_t spher
 
 /// How far a sphere has ended outside the space in which it was searched for.
 double excess_of(const SolverSpheres& spheres, std::uint32_t sphere, const Vec3f& end) {
-    return length(end - spheres.swept_offset_at(sphere)) + spheres.radius[sphere] - spheres.swept_radius[sphere];
+    return length(end - spheres.swept_offset_at(sphere)) + spheres.states[sphere].radius - spheres.swept_radius[sphere];
 }
 
 }  // namespace
@@ -88,7 +88,7 @@ void load_clumps(const SolverContext& context, SolverBodies& bodies, std::span<S
     const auto make_room = [count = spheres.first[bodies.size] + group_size](auto&... columns) {
         (columns.reset(count), ...);
     };
-    make_room(spheres.owner, spheres.moving, spheres.radius, x, y, z, spheres.swept_radius);
+    make_room(spheres.owner, spheres.moving, spheres.states, x, y, z, spheres.swept_radius);
     context.workers.for_each(tiles.size(), [&](std::size_t tile) {
         std::fill(&bodies.rotations[tiles[tile].first], &bodies.rotations[tiles[tile].end], BodyRotation{});
         bodies.for_each(tiles[tile], [&](std::uint32_t body, std::uint32_t slot) {
@@ -149,7 +149,7 @@ bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies,
     bool missed = false;
     for (std::uint32_t own = spheres.first[body]; own < spheres.first[body + 1]; ++own) {
         const Vec3f end = end_of(bodies, body, own);
-        const double excess = excess_of(spheres, own, end), radius = spheres.radius[own];
+        const double excess = excess_of(spheres, own, end), radius = spheres.states[own].radius;
         if (excess > tolerance::shear * radius) return true;
         if (excess <= 0 || !context.stage.particles_collide) continue;
         const GridQuery query{bodies.grid.convert({bodies.states[body].position + cast<double>(end), radius})};
@@ -162,9 +162,9 @@ bool has_missed_sphere(const SolverContext& context, const SolverBodies& bodies,
             for (std::uint32_t sphere = spheres.first[other]; sphere < spheres.first[other + 1]; ++sphere) {
                 const bool watched = length(apart + spheres.swept_offset_at(own) - spheres.swept_offset_at(sphere)) <=
                                      spheres.swept_radius[own] + spheres.swept_radius[sphere];
-                missed |=
-                    !watched && radius + spheres.radius[sphere] - length(apart + end - end_of(bodies, other, sphere)) >
-                                    tolerance::drift * pair_size(radius, spheres.radius[sphere]);
+                missed |= !watched &&
+                          radius + spheres.states[sphere].radius - length(apart + end - end_of(bodies, other, sphere)) >
+                              tolerance::drift * pair_size(radius, spheres.states[sphere].radius);
             }
         });
     }

@@ -27,12 +27,12 @@ std::uint32_t pair_spheres(const SphereSources& sources, const PairList& bodies,
 
 /// After `integrate_bodies`, the same for the turning of the clumps among the bodies from `first` to `end`.
 template <Simd>
-void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
-                   BodyRotation* rotations, std::uint32_t first, std::uint32_t end);
+void rotate_bodies(Integration what, const SubStep& step, const BodyArrays& bodies, std::uint32_t first,
+                   std::uint32_t end);
 
 /// After that, sets the spheres from `first` to `end` as far `ahead` as their bodies are.
 template <Simd>
-void look_ahead(const SubStep& step, const SolverBody* bodies, BodyRotation* rotations, const std::uint32_t* owners,
-                SolverBody* spheres, std::uint32_t first, std::uint32_t end);
+void look_ahead(const SubStep& step, const BodyArrays& bodies, const std::uint32_t* owners, SolverBody* spheres,
+                std::uint32_t first, std::uint32_t end);
 
 }  // namespace carom::engine

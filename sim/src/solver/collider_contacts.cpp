@@ -35,7 +35,7 @@ Manifold list_clump_contacts(const SolverContext& context, const SolverBodies& b
     const double whole = bodies.states[body].radius;
     std::vector<TaggedNearest> all;
     for (std::uint32_t sphere = 0; sphere < bodies.spheres.count_of(body); ++sphere) {
-        const BodyState state = bodies.sphere_state(body, bodies.spheres.first[body] + sphere);
+        const BodyState& state = bodies.spheres.states[bodies.spheres.first[body] + sphere];
         const Manifold near =
             find_manifold(stage, state.position, 0, ColliderSearch::of(stage, state).range,
                           Margins(stage, {.radius = state.radius}, state.position).slack, bodies.infos[body].mask);

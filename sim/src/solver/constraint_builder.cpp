@@ -35,7 +35,8 @@ public:
         colour_contacts(context_, bodies_, tile_);
 
         const PairSources sources{stage_,
-                                  bodies_.states.data(),
+                                  stage_.has_clumps ? bodies_.spheres.states.data() : bodies_.states.data(),
+                                  bodies_.spheres.first.data(),
                                   bodies_.infos.data(),
                                   context_.cache.contacts.data(),
                                   context_.partners.data(),
@@ -43,13 +44,14 @@ public:
         for (std::uint32_t group = 0; group < tile_.flags.size(); ++group) {
             if (group + 1 < tile_.flags.size()) prefetch(&tile_.groups[group + 1]);
             GroupFlags& flags = tile_.flags[group];
-            if (stage_.has_clumps) {
-                for_lanes(flags.pairs, [&](unsigned lane) { fill_sphere_pair({group, lane}, true); });
-            } else if (flags.pairs != 0) {
-                tile_.may_strike[group] = with_simd([&](auto simd) {
-                    return fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), flags);
-                });
-            }
+            ArmGroup* const arms = tile_.arms_of(group);
+            tile_.may_strike[group] = with_simd([&](auto simd) {
+                return fill_pairs<simd()>(sources, tile_.groups[group], tile_.rolling_of(group), arms, flags);
+            });
+            for_lanes(arms != nullptr ? flags.pairs : 0, [&](unsigned lane) {
+                put_arms({group, lane}, bodies_.spheres.offset_at(arms->sphere_a[lane]),
+                         bodies_.spheres.offset_at(arms->sphere_b[lane]));
+            });
             for_lanes(flags.odd, [&](unsigned lane) { review_pair({group, lane}); });
             idle_spare_lanes(group);
         }
@@ -69,7 +71,7 @@ public:
         const std::uint32_t a = body_at(one), b = body_at(two);
         if (ArmGroup* arms = tile_.arms_of(place.group)) {
             arms->sphere_a[place.lane] = a, arms->sphere_b[place.lane] = b;
-            return fill_sphere_pair(place, false);
+            return fill_late_spheres(place, a, b);
         }
         BodyState moved = bodies_.states[a];
         moved.position += cast<double>(bodies_.histories[a].travel - bodies_.histories[b].travel);
@@ -94,85 +96,46 @@ private:
         for (unsigned lane = tile_.flags[group].size; lane < ContactGroup::width; ++lane) {
             tile_.groups[group].a[lane] = tile_.groups[group].b[lane] = tile_.static_body;
             fill({group, lane}, idle_geometry, {}, {});
-            if (ArmGroup* arms = tile_.arms_of(group)) put_arms(*arms, lane, {}, {});
+            if (ArmGroup* arms = tile_.arms_of(group)) put_arm(*arms, lane, {}, 1, {}, 1);
         }
     }
 
-    /// One side of a contact in a world with clumps. See `ArmGroup`.
-    struct Arm {
-        Vec3f arm{};
-        float radius = 1;
-    };
-
-    static void put_arms(ArmGroup& arms, unsigned lane, const Arm& a, const Arm& b) {
-        for (int axis = 0; axis < 3; ++axis) arms.arm_a[axis][lane] = a.arm[axis], arms.arm_b[axis][lane] = b.arm[axis];
-        arms.radius_a[lane] = a.radius, arms.radius_b[lane] = b.radius;
+    static void put_arm(ArmGroup& arms, unsigned lane, const Vec3f& arm_a, float radius_a, const Vec3f& arm_b,
+                        float radius_b) {
+        for (int axis = 0; axis < 3; ++axis) arms.arm_a[axis][lane] = arm_a[axis], arms.arm_b[axis][lane] = arm_b[axis];
+        arms.radius_a[lane] = radius_a, arms.radius_b[lane] = radius_b;
         arms.mobility[lane] = arms.sliding_mobility[lane] = 1;
     }
 
-    /// Of a sphere that is at some `offset` from its body's centre.
-    [[nodiscard]] Arm arm_of(std::uint32_t body, const Vec3f& offset, double radius) const {
-        const float per_radius = bodies_.rotations[body].per_radius;
-        return per_radius > 0 ? Arm{offset * per_radius, float(radius) * per_radius} : Arm{};
+    /// Turns a contact that has been filled in as one of balls into one of spheres at these offsets from their bodies.
+    void put_arms(ContactLane place, const Vec3f& offset_a, const Vec3f& offset_b) {
+        const auto [index, lane] = place;
+        const ContactGroup& group = tile_.groups[index];
+        ArmGroup& arms = tile_.arms[index];
+        const std::uint32_t a = body_at(group.a[lane]), b = body_at(group.b[lane]);
+        const float per_a = bodies_.rotations[a].per_radius, per_b = bodies_.rotations[b].per_radius;
+        put_arm(arms, lane, offset_a * per_a,
+                per_a > 0 ? float(bodies_.spheres.states[arms.sphere_a[lane]].radius) * per_a : 1, offset_b * per_b,
+                per_b > 0 ? float(bodies_.spheres.states[arms.sphere_b[lane]].radius) * per_b : 1);
+        RollingGroup* rolling = tile_.rolling_of(index);
+        if (rolling == nullptr || per_a + per_b == 0) return;
+        rolling->lever_a[lane] *= arms.radius_a[lane], rolling->lever_b[lane] *= arms.radius_b[lane];
+        rolling->rolling_mass[lane] =
+            1 / (group.mass_ratio_a[lane] * bodies_.moving[a].response * square(rolling->lever_a[lane]) +
+                 group.mass_ratio_b[lane] * bodies_.moving[b].response * square(rolling->lever_b[lane]));
     }
 
-    /// Gives a pair of spheres its constraint: from the cache `at_start`, and otherwise where they have come to.
-    void fill_sphere_pair(ContactLane place, bool at_start) {
-        const ContactGroup& group = tile_.groups[place.group];
-        ArmGroup& arms = tile_.arms[place.group];
-        const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
-        const std::uint32_t sphere_a = arms.sphere_a[place.lane], sphere_b = arms.sphere_b[place.lane];
-        const auto side = [&](std::uint32_t body, std::uint32_t sphere) {
-            BodyState state = bodies_.sphere_state(body, sphere);
-            Vec3f offset = bodies_.spheres.offset_at(sphere);
-            if (!at_start) {
-                offset = rotate(bodies_.rotations[body].turned, offset);
-                state.position = bodies_.states[body].position + cast<double>(bodies_.histories[body].travel + offset);
-            }
-            return std::pair(state, arm_of(body, offset, state.radius));
-        };
-        const auto [one, arm_a] = side(a, sphere_a);
-        const auto [two, arm_b] = side(b, sphere_b);
-        ContactGeometry contact = pair_geometry(stage_, one, two);
-        contact.response_a = bodies_.moving[a].response, contact.response_b = bodies_.moving[b].response;
-        contact.lever_a *= arm_a.radius, contact.lever_b *= arm_b.radius;
-        const CachedContact cached = at_start ? take_cached_pair(place, a, sphere_a - bodies_.spheres.first[a], b,
-                                                                 sphere_b - bodies_.spheres.first[b])
-                                              : CachedContact{};
-        fill(place, contact, law_of(a, bodies_.infos[b].material), cached);
-        put_arms(arms, place.lane, arm_a, arm_b);
-        if (!at_start) return;
-
-        const LaneSet lane = 1U << place.lane;
-        GroupFlags& flags = tile_.flags[place.group];
-        const double approach = dot(two.velocity - one.velocity, contact.normal) * tuning::strike_margin;
-        if (approach <= group.rest_speed[place.lane] || contact.gap >= approach * sub_step_)
-            tile_.may_strike[place.group] &= ~lane;
-        if (contact.gap < -tolerance::slop * contact.size) {
-            flags.initial |= cached.initial ? lane : 0;
-            flags.odd |= cached.initial || (flags.is_cached & lane) == 0 ? lane : 0;
-        }
-    }
-
-    /// Looks a pair of spheres up in the cache, and returns their contact as if the first body owned it.
-    [[nodiscard]] CachedContact take_cached_pair(ContactLane place, std::uint32_t a, std::uint32_t sphere_a,
-                                                 std::uint32_t b, std::uint32_t sphere_b) {
-        for (const float sign : {1.0F, -1.0F}) {
-            const ContactRange range = bodies_.infos[a].contacts;
-            for (std::uint32_t index = range.first; index < range.first + range.count; ++index) {
-                if (context_.partners[index] != bodies_.infos[b].id) continue;
-                CachedContact cached = context_.cache.contacts[index];
-                if (cached.sphere != sphere_a || cached.other_sphere != sphere_b) continue;
-                GroupFlags& flags = tile_.flags[place.group];
-                flags.cached[place.lane] = index;
-                flags.is_cached |= 1U << place.lane;
-                flags.lasted |= LaneSet(cached.lasting) << place.lane;
-                cached.tangent_force *= sign, cached.rolling_force *= sign;
-                return cached;
-            }
-            std::swap(a, b), std::swap(sphere_a, sphere_b);
-        }
-        return {};
+    /// Gives two spheres their constraint where they have come to during the solve.
+    void fill_late_spheres(ContactLane place, std::uint32_t one, std::uint32_t two) {
+        const SolverSpheres& spheres = bodies_.spheres;
+        const std::uint32_t a = body_at(spheres.owner[one]), b = body_at(spheres.owner[two]);
+        const Vec3f offset_a = rotate(bodies_.rotations[a].turned, spheres.offset_at(one)),
+                    offset_b = rotate(bodies_.rotations[b].turned, spheres.offset_at(two));
+        BodyState moved = spheres.states[one];
+        moved.position += cast<double>((bodies_.histories[a].travel + (offset_a - spheres.offset_at(one))) -
+                                       (bodies_.histories[b].travel + (offset_b - spheres.offset_at(two))));
+        fill(place, pair_geometry(stage_, moved, spheres.states[two]), law_of(a, bodies_.infos[b].material), {});
+        put_arms(place, offset_a, offset_b);
     }
 
     [[nodiscard]] bool is_placed(std::uint32_t body) const {
@@ -190,8 +153,16 @@ private:
         const std::uint32_t a = body_at(group.a[place.lane]), b = body_at(group.b[place.lane]);
         if ((tile_.flags[place.group].initial >> place.lane & 1) != 0 || is_placed(a) || is_placed(b))
             mark_initial(place);
-        if (length_squared(vector_at(group.normal, place.lane)) > 1 - 1e-5F) return;  // Their centres are apart.
-        const Vec3d normal = parting_direction(stage_, bodies_.infos[a].id, bodies_.infos[b].id);
+        // The spheres of two clumps that were born deep in each other may push all ways, and so lock them together.
+        const bool interlocks = stage_.has_clumps && (tile_.flags[place.group].initial >> place.lane & 1) != 0 &&
+                                group.gap[place.lane] < group.slop[place.lane] * (-tolerance::drift / tolerance::slop);
+        if (!interlocks && length_squared(vector_at(group.normal, place.lane)) > 1 - 1e-5F) return;
+        const Vec3d offset = stage_.nearest_image(bodies_.states[a].position - bodies_.states[b].position);
+        const bool coincide =
+            length(offset) <= tuning::coincident * (bodies_.states[a].radius + bodies_.states[b].radius);
+        const Vec3d normal = interlocks && !coincide
+                                 ? normalized(offset)
+                                 : parting_direction(stage_, bodies_.infos[a].id, bodies_.infos[b].id);
         for (int axis = 0; axis < 3; ++axis) group.normal[axis][place.lane] = float(normal[axis]);
     }
 
@@ -268,7 +239,7 @@ private:
     void fill_collider_contact(const SolverTile::ColliderContact& link, const NearCollider& near) {
         const auto& [body, sphere, wall] = near;
         const std::uint32_t index = stage_.has_clumps ? bodies_.spheres.first[body] + sphere : 0;
-        const BodyState state = stage_.has_clumps ? bodies_.sphere_state(body, index) : bodies_.states[body];
+        const BodyState& state = stage_.has_clumps ? bodies_.spheres.states[index] : bodies_.states[body];
         const SurfaceProperties& surface = stage_.surfaces[wall.tag.collider];
         const Vec3d point = wall.surface_point(state.position);
         const PointMotion motion = motion_of(surface, point, state.radius);
@@ -276,16 +247,14 @@ private:
             add_moving_point(link.place, surface, wall.normal, motion);
 
         ContactGeometry contact = collider_geometry(stage_, state, wall, motion.velocity);
-        if (ArmGroup* arms = tile_.arms_of(link.place.group)) {
-            const Arm arm = arm_of(body, bodies_.spheres.offset_at(index), state.radius);
-            put_arms(*arms, link.place.lane, arm, {});
-            arms->sphere_a[link.place.lane] = index;
-            contact.response_a = bodies_.moving[body].response, contact.lever_a = arm.radius;
-        }
         const SolverTile::JointContact* joint =
             surface.joint != no_index ? &add_joint_contact(link.place, surface, point, motion, contact) : nullptr;
         const CachedContact* cached = take_cached(near);
         fill(link.place, contact, law_of(body, surface.material), cached != nullptr ? *cached : CachedContact{});
+        if (ArmGroup* arms = tile_.arms_of(link.place.group)) {
+            arms->sphere_a[link.place.lane] = index;
+            put_arms(link.place, bodies_.spheres.offset_at(index), {});
+        }
         if (joint != nullptr) add_joint_mobility(*joint, contact);
         if (contact.gap < -tolerance::slop * contact.size && (cached != nullptr ? cached->initial : is_placed(body))) {
             mark_initial(link.place);

@@ -86,7 +86,7 @@ std::vector<Load> ContactCache::resting_loads(const Stage& stage, const Particle
     std::vector<Load> loads;
     for (const CachedContact& cached : of(particles, slot)) {
         if (cached.pair || !stage.surfaces[cached.other].measures_load) continue;
-        const auto [position, radius] = sphere_of(particles, slot, cached);
+        const auto [position, radius] = cached_sphere(particles, slot, cached);
         Ball ball = particles.ball_at(slot);
         ball.radius = radius;
         const Margins margins(stage, ball, position);

@@ -28,8 +28,8 @@ struct CachedContact {
 };
 
 /// The sphere with which the particle in `slot` has a contact that it owns. It may have been given another shape since.
-[[nodiscard]] inline ClumpSphere sphere_of(const ParticlesView& particles, std::size_t slot,
-                                           const CachedContact& cached) {
+[[nodiscard]] inline ClumpSphere cached_sphere(const ParticlesView& particles, std::size_t slot,
+                                               const CachedContact& cached) {
     return particles.sphere_at(slot, cached.sphere < particles.sphere_count(slot) ? cached.sphere : 0);
 }
 

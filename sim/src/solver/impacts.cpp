@@ -57,6 +57,14 @@ private:
         return arms_ != nullptr && bodies_.rotations[body].per_radius > 0;
     }
 
+    /// A clump, or a particle on a joint, that flight has handed over would only be handed over again. So once it has
+    /// had an impact here, the result counts as if it had been loaded.
+    void keep_if_handed_over(std::uint32_t body) const {
+        if ((context_.particles.status[bodies_.infos[body].slot] & status::in_island) == 0) return;
+        raise_flag(bodies_.flags[body].loaded);
+        raise_flag(bodies_.islands[bodies_.island_of[body]].loaded);
+    }
+
     [[nodiscard]] RigidBody rigid_body(std::uint32_t body) const {
         const BodyState& state = bodies_.states[body];
         RigidBody rigid = RigidBody::of_ball(state.mass, state.radius, cast<double>(bodies_.histories[body].velocity),
@@ -153,6 +161,7 @@ private:
     }
 
     [[nodiscard]] PairRebound bounce_clumps(const ContactLaw& law) const {
+        keep_if_handed_over(is_clump(a_) ? a_ : b_), keep_if_handed_over(is_clump(b_) ? b_ : a_);
         RigidBody a = rigid_body(a_), b = rigid_body(b_);
         const Vec3d arm_b =
             (cast<double>(vector_at(arms_->arm_b, place_.lane)) + normal_ * double(arms_->radius_b[place_.lane])) *
@@ -165,12 +174,13 @@ private:
     /// velocity.
     [[nodiscard]] std::pair<Rebound<double>, Load> bounce_rigid(const Ball& ball, std::uint32_t occasion,
                                                                 const Tag& tag, const Vec3d& surface) {
-        ColliderTouch touch{tag, point(), normal_, arm(), surface};
+        ColliderTouch touch{tag, point(), normal_, arm(), bodies_.sphere_of(tile_, place_).radius, surface};
         if (joint_ != nullptr) {
             const SolverJoint& joint = bodies_.joints[joint_->joint];
             touch.joint = JointResponse::of(stage_.joints[joint_->joint], {joint.travel, joint.last_speed},
                                             joint_->direction, normal_);
         }
+        keep_if_handed_over(a_);
         const RigidBody before = rigid_body(a_);
         RigidBody body = before;
         const Vec3d impulse = bounce_off_collider(stage_, ball, occasion, touch, false, body);

@@ -63,6 +63,10 @@ public:
     }
 
 private:
+    [[nodiscard]] BodyArrays arrays() const {
+        return {bodies_.moving.data(), bodies_.histories.data(), bodies_.rotations.data()};
+    }
+
     void find_and_resolve_impacts(const TileScheduler::Task& task, unsigned sub_step) const {
         SolverTile& tile = tiles_[task.tile];
         // The search for near pairs looks two sub-steps ahead, which holds unless a hard impact changes a path.
@@ -83,12 +87,11 @@ private:
         with_simd([&](auto simd) { integrate_bodies<simd()>(what, step_, &bodies_.moving[tile.first], histories); });
         if (context_.stage.has_clumps && what != Integration::first_velocities) {
             with_simd([&](auto simd) {
-                rotate_bodies<simd()>(what, step_, bodies_.moving.data(), bodies_.histories.data(),
-                                      bodies_.rotations.data(), tile.first, tile.end);
+                rotate_bodies<simd()>(what, step_, arrays(), tile.first, tile.end);
                 const SolverSpheres& spheres = bodies_.spheres;
                 if (what == Integration::next_velocities)
-                    look_ahead<simd()>(step_, bodies_.moving.data(), bodies_.rotations.data(), spheres.owner.data(),
-                                       spheres.moving.data(), spheres.first[tile.first], spheres.first[tile.end]);
+                    look_ahead<simd()>(step_, arrays(), spheres.owner.data(), spheres.moving.data(),
+                                       spheres.first[tile.first], spheres.first[tile.end]);
             });
         }
         if (!tile.joints.empty()) integrate_joints(what, context_.stage, bodies_, tile);
@@ -106,9 +109,7 @@ private:
     }
 
     [[nodiscard]] unsigned solve_groups(Pass pass, const SubStep& step, const GroupRange& range) const {
-        return with_simd([&](auto simd) {
-            return solve_contacts<simd()>(pass, step, range, bodies_.moving.data(), bodies_.rotations.data());
-        });
+        return with_simd([&](auto simd) { return solve_contacts<simd()>(pass, step, range, arrays()); });
     }
 
     [[nodiscard]] unsigned solve_joint_groups(Pass pass, const SubStep& step, SolverTile& tile) const {

@@ -27,6 +27,13 @@ struct SubStep {
     float release = 0;        ///< See `tuning::last_release`.
 };
 
+/// The columns of `SolverBodies` that the iterations change. Without clumps, they use only the first.
+struct BodyArrays {
+    SolverBody* moving;
+    BodyHistory* histories;
+    BodyRotation* rotations;
+};
+
 /// The approach speed above which a contact with this impulse in each sub-step has an impact.
 template <typename Real>
 [[nodiscard]] constexpr Real impact_speed(Real rest_speed, Real normal_impulse) {
@@ -35,8 +42,7 @@ template <typename Real>
 
 /// One iteration over some groups. Returns how many contacts have not converged. A relaxation sets `may_strike`.
 template <Simd>
-unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies,
-                        BodyRotation* rotations);
+unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, const BodyArrays& bodies);
 
 /// Finds the first group, from `group` on, with contacts that close within `duration` too fast to last, and returns
 /// those. It goes by the velocities in the histories, which the iterations of this sub-step have not touched.

@@ -23,7 +23,8 @@ inline void put_forces(const CachedContact& cached, float sign, ContactGroup& gr
 /// What the pairs' constraints are made from.
 struct PairSources {
     const Stage& stage;
-    const BodyState* states;
+    const BodyState* states;  ///< Of the spheres if there are clumps, and otherwise of the bodies.
+    const std::uint32_t* first_sphere;
     const BodyInfo* infos;
     const CachedContact* cache;
     const ParticleId* partners;  ///< See `SolverContext`.
@@ -38,7 +39,8 @@ void take_near_pairs(const SolverBody* bodies, const Vec3f& period, float time, 
 /// Fills the lanes of a group's `pairs` from their bodies, and leaves the others meaningless. Returns those that may
 /// strike in the first sub-step.
 template <Simd>
-LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags);
+LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, const ArmGroup* arms,
+                   GroupFlags& flags);
 
 /// Sets the flags that tell what came of a group's contacts. One is strained by this impulse times its slop.
 template <Simd>

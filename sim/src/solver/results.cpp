@@ -11,7 +11,7 @@ namespace {
 Event lasting_event(const SolverContext& context, EventKind kind, std::size_t slot, const CachedContact& cached) {
     const ParticlesView& particles = context.particles;
     const Vec3d normal = normalized(cast<double>(cached.normal));
-    const auto [centre, radius] = sphere_of(particles, slot, cached);
+    const auto [centre, radius] = cached_sphere(particles, slot, cached);
     const Vec3d point = centre - normal * radius;
     return pair_event(context.stage, kind, 0, particles.id[slot], cached.other, point, normal);
 }
@@ -169,7 +169,7 @@ void cache_contacts(const SolverContext& context, const SolverBodies& bodies, co
         const bool lasts = bodies.moves(body) && (flags.lasts >> place.lane & 1) != 0;
         if (!lasts || !particles.supports[slot].add(tag.collider)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
-        const auto [centre, radius] = sphere_of(particles, slot, cached);
+        const auto [centre, radius] = cached_sphere(particles, slot, cached);
         const Vec3d point = centre - normal * radius;
         events.add(collider_event(context.stage, EventKind::rest, particles.ball_at(slot), 0, tag, point, normal));
     }
@@ -194,6 +194,8 @@ void store_motion(const SolverContext& context, const SolverBodies& bodies, cons
                   const SolvedMotion& motion) {
     const ParticlesView& particles = context.particles;
     const double per_time = 1 / context.stage.duration;
+    bool moves_joints = std::ranges::any_of(context.stage.joints, &StageJoint::expects_load);
+    for (std::uint32_t joint = 0; joint < bodies.joints.size(); ++joint) moves_joints |= bodies.moves_joint(joint);
     bodies.for_each(tile, [&](std::uint32_t body, std::uint32_t slot) {
         const BodyFlags& flags = bodies.flags[body];
         motion.status[slot] = flags.loaded ? status::in_island : flags.touches ? status::touching : 0;
@@ -212,7 +214,7 @@ void store_motion(const SolverContext& context, const SolverBodies& bodies, cons
         const float clearance = bodies.outcomes[body].clearance;
         motion.is_clear[slot] = clearance > 0 && length_squared(travel) < square(clearance);
         // A joint may have gone elsewhere than the search for colliders expected.
-        if (!bodies.joints.empty()) motion.is_clear[slot] = false;
+        if (moves_joints) motion.is_clear[slot] = false;
         const bool supported = flags.near_collider && !particles.supports[slot].empty();
         motion.status[slot] |= status::solved | (supported ? status::supported : 0);
     });

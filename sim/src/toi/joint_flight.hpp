@@ -35,6 +35,7 @@ struct JointFlight {
         allowance = min(allowance, tolerance::joint_lag * reach);
         const double end = joint.path.to, now = motion.travel - joint.path.travel_at(when);
         const double last = motion_at(joint, end).travel - joint.end.travel;
+        if (strays_at <= when) return;
         strays_at = infinity;
         if (abs(last) <= allowance) return;
         const double room = clamp((std::copysign(allowance, last) - now) / (last - now), 0.0, 1.0) * (end - when);

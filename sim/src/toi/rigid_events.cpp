@@ -7,6 +7,10 @@ namespace {
 
 /// After so many events in a row in which chords touched and true paths did not, the contact solver takes over.
 constexpr unsigned most_false_touches = 12;
+/// A chord that is bent to clear a joint's path parts from it at this fraction of its true speed of parting.
+constexpr double clearing_speed = 1.0 / 64;
+/// A clump that sinks into a collider keeps this part of its sweep radius each time, and is crushed below the second.
+constexpr double sink_ratio = 0.75, least_room = tolerance::core / 4;
 
 RigidBody body_of(const RigidSide& side) {
     const ParticleState& state = side.state;
@@ -29,10 +33,24 @@ void advance_to(const Stage& stage, RigidSide& side, double time) {
     if (state.motion == MotionState::asleep) state.motion = MotionState::in_island;
 }
 
-/// Sets a particle on its next chord. A clump's takes no more than `longest`.
+/// Sets a particle on its next chord, which takes no more than `longest`.
 void fly_on(const Stage& stage, RigidSide& side, double longest = infinity) {
-    if (side.clump == nullptr) return side.renew_support(stage);
-    if (!side.in_island()) start_piece(stage, side.state, *side.clump, longest);
+    ParticleState& state = side.state;
+    if (side.in_island()) return;
+    if (side.clump != nullptr) return start_piece(stage, state, *side.clump, longest);
+    const double until = max(state.time + longest, std::nextafter(state.time, infinity));
+    if (state.motion != MotionState::free) {
+        state.motion = MotionState::supported;
+        solve_supports(stage, side.ball, state, side.log, until);
+    }
+    if (state.motion != MotionState::free || until >= state.until) return;
+    // The shorter chord ends on the parabola too.
+    const double left = state.until - state.time;
+    const Vec3d offset = state.chord_velocity * left - stage.fall(left).move(state.velocity);
+    const FreeFall fall = stage.fall(until - state.time);
+    state.chord_velocity = fall.chord_velocity(state.velocity) + offset / fall.duration;
+    state.acceleration = fall.acceleration(state.velocity);
+    state.until = until;
 }
 
 void join_island(const Stage& stage, RigidSide& side) {
@@ -80,14 +98,10 @@ public:
                 tolerance::least_approach * max_norm(state_.spin) * side_.ball.radius);
         const double gap = dot(centre_ - stop_.position, stop_.normal);
         if (side_.in_island() && surface_.response == Response::bounce) return sink_further();
-        if (!side_.in_island() && !is_stuck(state_) && waits({gap, approach, sphere_.radius, slow, piece_}))
+        if (!side_.in_island() && !is_stuck(state_) && takes_better_chord({gap, approach, size(), slow, piece_}))
             return infinity;
 
-        if (absorbs(stage_, side_.ball, state_.contacts, surface_)) {
-            absorb(stage_, side_.ball, state_, stop_.tag, touch_.point, stop_.normal,
-                   state_.velocity - touch_.surface_velocity, side_.log);
-            return infinity;
-        }
+        if (absorbs(stage_, side_.ball, state_.contacts, surface_)) return absorb();
         const bool lasts = approach <= slow || is_stuck(state_);
         if (approach > 0) bounce(approach, lasts);
         if (lasts) return hand_to_solver();
@@ -105,18 +119,28 @@ private:
         touch_.joint = JointResponse::of(joint, joint_motion_, direction, stop_.normal);
     }
 
-    /// If only the chords touch, this sets the particle on a better one.
-    [[nodiscard]] bool waits(const TrueContact& contact) {
+    /// If only the chords touch, this sets the particle on a better one and returns true.
+    [[nodiscard]] bool takes_better_chord(const TrueContact& contact) {
+        const bool is_struck = flight_ != nullptr && flight_->impacts > 0;
         const bool hops = side_.clump == nullptr && state_.motion == MotionState::free && !surface_.concave &&
-                          abs(contact.approach) <= hop_speed(stage_) && flight_->impacts == 0 &&
+                          abs(contact.approach) <= hop_speed(stage_) && !is_struck &&
+                          contact.gap <= tolerance::touch * size() &&
                           finish_hop(stage_, side_.ball, state_, surface_, chord_, stop_.normal, contact.approach);
         const double shorter = contact.shorter_piece();
         if (!hops && shorter == 0) return false;
         state_.stalled_contacts = stop_.delay > stage_.progress_time() ? 0 : state_.stalled_contacts + 1;
         if (hops) return true;
-        fly_on(stage_, side_, shorter);
-        // Since an impact, a joint's colliders may be following a particle that the joint itself has let go.
-        if (flight_ != nullptr && contact.approach < 0) clear_chord(-contact.approach / 64);
+
+        // A joint's colliders may be following a particle that the joint itself has let go. The stage must then end.
+        const double closing = dot(path_velocity_ - body_.velocity_at(arm_), stop_.normal);
+        const bool is_caught = flight_ != nullptr && contact.approach < 0 && closing >= 0;
+        fly_on(stage_, side_, is_caught ? infinity : shorter);
+        if (!is_caught) return true;
+        clear_chord(-contact.approach * clearing_speed);
+        const double harmless =
+            max(tolerance::piece_error * size() / closing, 4 * tolerance::least_progress * stage_.dt);
+        if (is_struck && stage_.duration - state_.time > harmless)
+            flight_->strays_at = state_.time, flight_->better_end = state_.time + harmless / 4;
         return true;
     }
 
@@ -135,15 +159,27 @@ private:
         state_.chord_velocity += stop_.normal * max(dot(carried - velocity, stop_.normal) + margin, 0.0);
     }
 
+    /// Gives the joint, if there is one, the reaction to an impulse on the particle.
+    void push_joint(const Vec3d& impulse) {
+        if (flight_ == nullptr || touch_.joint.recoil(impulse) == 0) return;
+        joint_motion_.speed += touch_.joint.recoil(impulse);
+        flight_->strike(stage_.joints[surface_.joint], state_.time, joint_motion_,
+                        size() / length(touch_.joint.direction));
+    }
+
+    /// A joint takes the impulse that would make the particle stick, but not its mass.
+    [[nodiscard]] double absorb() {
+        const Vec3d relative = state_.velocity - touch_.surface_velocity;
+        push_joint(solve(Mat3d{} * body_.inverse_mass + touch_.joint.mobility(), -relative));
+        engine::absorb(stage_, side_.ball, state_, stop_.tag, touch_.point, stop_.normal, relative, side_.log);
+        return infinity;
+    }
+
     void bounce(double approach, bool lasts) {
         const RigidBody before = body_;
         const Vec3d impulse = bounce_off_collider(stage_, side_.ball, state_.contacts, touch_, lasts, body_);
         take_velocities(stage_, side_, body_);
-        if (flight_ != nullptr && touch_.joint.recoil(impulse) != 0) {
-            joint_motion_.speed += touch_.joint.recoil(impulse);
-            flight_->strike(stage_.joints[surface_.joint], state_.time, joint_motion_,
-                            size() / length(touch_.joint.direction));
-        }
+        push_joint(impulse);
         if (surface_.measures_load) {
             Load load = impact_load(touch_, before, impulse);
             if (lasts) load.kind = Load::Kind::lasting, load.wear = 0;
@@ -171,8 +207,8 @@ private:
     /// A clump in an island has sunk into a collider, so the stage is too long. If it cannot be shorter, or the clump
     /// was that deep already, it goes on with less room until that is used up.
     [[nodiscard]] double sink_further() {
-        state_.sweep_radius *= 0.75;
-        if (state_.sweep_radius < side_.ball.radius * tolerance::core / 4) {
+        state_.sweep_radius *= sink_ratio;
+        if (state_.sweep_radius < side_.ball.radius * least_room) {
             side_.log(collider_event(stage_, EventKind::crush, side_.ball, state_.time, stop_.tag, touch_.point,
                                      stop_.normal));
             state_.motion = MotionState::gone;
@@ -195,7 +231,7 @@ private:
     SphereChord sphere_ = side_.spheres().sphere(index_, state_.time);
     Vec3d centre_ = state_.position + sphere_.offset, arm_ = sphere_.offset - stop_.normal * sphere_.radius;
     Vec3d path_velocity_ = stage_.surface_velocity(surface_, state_.position + arm_, stop_.normal, state_.time);
-    ColliderTouch touch_{stop_.tag, state_.position + arm_, stop_.normal, arm_, path_velocity_};
+    ColliderTouch touch_{stop_.tag, state_.position + arm_, stop_.normal, arm_, sphere_.radius, path_velocity_};
     RigidBody body_ = body_of(side_);
     JointFlight* flight_ = nullptr;
     JointMotion joint_motion_{};
@@ -210,6 +246,9 @@ double finish_rigid_chord(const Stage& stage, RigidSide side, std::span<JointFli
     const double time = time_of(state, end.stop), piece = state.until - state.time;
     if (state.loads_reported) take_back_loads(stage, side.ball, state, time, side.log);
     Vec3d position = side.clump != nullptr ? turn_clump(stage, state, *side.clump, end.stop.delay) : end.stop.position;
+    // The stop is where the collider's frame has the ball, which is too near if the joint accelerates toward it.
+    if (side.clump == nullptr && dot(position_at(state, time) - position, end.stop.normal) > 0)
+        position = position_at(state, time);
     for (int axis = 0; axis < 3; ++axis) {
         // The true path may fall short of a periodic face that the chord has reached.
         if (!end.stop.hit && stage.periodic[axis] > 0) position[axis] = end.stop.position[axis];
@@ -257,7 +296,7 @@ double collide_clumps(const Stage& stage, RigidSide a, RigidSide b, double time)
     if (piece > 0 && !stuck && contact.shorter_piece() > 0 && (approach > 0 || !had_island)) {
         for (RigidSide* side : {&a, &b}) {
             side->state.stalled_contacts += unsigned(side->clump != nullptr);
-            fly_on(stage, *side, contact.shorter_piece());
+            fly_on(stage, *side, side->clump != nullptr ? contact.shorter_piece() : infinity);
         }
         return infinity;
     }

@@ -22,7 +22,7 @@ void list_cached(const ContactCache& contact_cache, const ParticlesView& particl
     for (const CachedContact& cached : contact_cache.of(particles, slot)) {
         if (cached.normal_force <= 0 || (!cached.pair && !in_island)) continue;
         const Vec3d normal = normalized(cast<double>(cached.normal));
-        const auto [centre, radius] = sphere_of(particles, slot, cached);
+        const auto [centre, radius] = cached_sphere(particles, slot, cached);
         const Vec3d point = centre - normal * radius;
         const Vec3d force = normal * double(cached.normal_force) + cast<double>(cached.tangent_force);
         contacts.push_back(!cached.pair || id < cached.other

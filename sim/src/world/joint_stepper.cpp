@@ -51,7 +51,7 @@ std::pair<Vec3d, Vec3d> mean_accelerations(const PoseAt& pose_at, const Vec3d& p
 
 }  // namespace
 
-StageJoint JointStepper::mounted(const JointState& state) const {
+StageJoint JointStepper::stage_joint_of(const JointState& state) const {
     const WorldSettings& settings = world_.environment.settings;
     const Hierarchy& hierarchy = world_.colliders.built(world_.environment).hierarchy();
     const Collider& collider = world_.colliders.all()[state.collider];
@@ -64,30 +64,32 @@ StageJoint JointStepper::mounted(const JointState& state) const {
     const auto axis_of = [&](const Transformd& parent) {
         return JointAxis{apply(parent, about), rotate(parent.rotation, normalized(joint.axis)), turns};
     };
-    StageJoint mounted{.joint = joint,
-                       .inverse_mass = 1 / (turns ? joint.inertia : joint.mass),
-                       .axes = {axis_of(parent_at(start_)), axis_of(parent_at(end_))},
-                       .driven = hierarchy.is_driven(state.collider),
-                       .start = {state.travel, state.speed}};
+    StageJoint result{.joint = joint,
+                      .inverse_mass = 1 / (turns ? joint.inertia : joint.mass),
+                      .axes = {axis_of(parent_at(start_)), axis_of(parent_at(end_))},
+                      .driven = hierarchy.is_driven(state.collider),
+                      .start = {state.travel, state.speed},
+                      .expects_load = state.loaded};
 
     const Transformd parent = parent_at((start_ + end_) / 2);
     Vec3d gravity = settings.gravity, angular_acceleration{};
     if (collider.parent && hierarchy.moving_frame_of(*collider.parent) && end_ > start_) {
-        const Vec3d centre = after_travel(collider.transform, joint, state.travel, parent.scale).position;
+        const double halfway = clamp(state.travel + state.speed * (end_ - start_) / 2, joint.low, joint.high);
+        const Vec3d centre = after_travel(collider.transform, joint, halfway, parent.scale).position;
         const auto [linear, angular] = mean_accelerations(parent_at, centre, start_, end_, settings.dt / 1024);
         gravity -= linear, angular_acceleration = angular;
     }
     const JointAxis axis = axis_of(parent);
     const Vec3d direction = axis.velocity_at(apply(parent, position));
     if (turns) {
-        mounted.weight =
+        result.weight =
             (joint.mass * length_squared(direction) - joint.inertia) * dot(angular_acceleration, axis.direction);
-        mounted.weight_cos = joint.mass * dot(gravity, direction);
-        mounted.weight_sin = joint.mass * dot(gravity, cross(axis.direction, direction));
+        result.weight_cos = joint.mass * dot(gravity, direction);
+        result.weight_sin = joint.mass * dot(gravity, cross(axis.direction, direction));
     } else {
-        mounted.weight = joint.mass * dot(gravity, direction);
+        result.weight = joint.mass * dot(gravity, direction);
     }
-    return mounted;
+    return result;
 }
 
 double JointStepper::plan_longest(double start, double most) {
@@ -95,7 +97,7 @@ double JointStepper::plan_longest(double start, double most) {
     start_ = start, end_ = start + most;
     double duration = most;
     for (const JointState& state : world_.colliders.joints()) {
-        StageJoint joint = mounted(state);
+        StageJoint joint = stage_joint_of(state);
         duration = min(duration, max(min(tolerance::joint_phase / joint.frequency(), state.longest_stage), shortest));
         while (!state.loaded && duration > 2 * shortest &&
                plan_flight(joint, duration, dt) > tolerance::joint_path_error)
@@ -109,7 +111,7 @@ void JointStepper::plan(double start, double end, double duration) {
     start_ = start, end_ = end, duration_ = duration;
     joints_.clear();
     for (const JointState& state : world_.colliders.joints()) {
-        StageJoint& joint = joints_.emplace_back(mounted(state));
+        StageJoint& joint = joints_.emplace_back(stage_joint_of(state));
         if (state.loaded) {
             plan_line(joint, joint.stopped_at_limits({state.travel + state.speed * duration, state.speed}), duration);
         } else {
@@ -126,7 +128,7 @@ bool JointStepper::follow(std::span<const std::optional<JointMotion>> solved) {
         if (const std::optional<JointMotion> end = index < solved.size() ? solved[index] : std::nullopt) {
             joint.solved = true;
             plan_line(joint, *end, duration_);
-        } else if (world_.colliders.joints()[index].loaded) {
+        } else if (joint.expects_load) {
             plan_flight(joint, duration_, world_.environment.settings.dt);
         } else {
             continue;

@@ -24,7 +24,7 @@ public:
     void finish(std::span<const JointFlight> flights);
 
 private:
-    [[nodiscard]] StageJoint mounted(const JointState& state) const;
+    [[nodiscard]] StageJoint stage_joint_of(const JointState& state) const;
     void set_pose(std::size_t index);
 
     WorldState& world_;

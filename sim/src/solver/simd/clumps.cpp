@@ -6,16 +6,16 @@
 namespace carom::engine {
 
 template <Simd>
-CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
-                                    BodyRotation* rotations, std::uint32_t first, std::uint32_t end) {
-    float *const rims = reinterpret_cast<float*>(bodies) + 4, *const last_rims =
-                                                                  reinterpret_cast<float*>(histories) + 4;
+CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, const BodyArrays& bodies,
+                                    std::uint32_t first, std::uint32_t end) {
+    float *const rims = reinterpret_cast<float*>(bodies.moving) + 4, *const last_rims =
+                                                                         reinterpret_cast<float*>(bodies.histories) + 4;
     for (; first < end; first += Floats::size) {
         // Spare lanes repeat the last body, since the next ones belong to another tile.
         std::uint32_t at[Floats::size];
         for (unsigned lane = 0; lane < Floats::size; ++lane)
             at[lane] = offset_of(first + lane < end ? first + lane : end - 1);
-        const Rotations own(rotations, at);
+        const Rotations own(bodies.rotations, at);
         const auto [response, per_radius] = own.response();
         const auto is_clump = per_radius > 0.0F;
         if (!any(is_clump)) continue;
@@ -45,10 +45,9 @@ CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, Solve
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, BodyRotation* rotations,
-                                 const std::uint32_t* owners, SolverBody* spheres, std::uint32_t first,
-                                 std::uint32_t end) {
-    const auto* const of_bodies = reinterpret_cast<const float*>(bodies);
+CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const BodyArrays& bodies, const std::uint32_t* owners,
+                                 SolverBody* spheres, std::uint32_t first, std::uint32_t end) {
+    const auto* const of_bodies = reinterpret_cast<const float*>(bodies.moving);
     auto* const of_spheres = reinterpret_cast<float*>(spheres);
     for (; first < end; first += Floats::size) {
         std::uint32_t at[Floats::size], owner[Floats::size];
@@ -56,7 +55,7 @@ CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, 
             const std::uint32_t sphere = first + lane < end ? first + lane : end - 1;
             at[lane] = offset_of(sphere), owner[lane] = owners[sphere];
         }
-        const Rotations rotation(rotations, owner);
+        const Rotations rotation(bodies.rotations, owner);
         const auto [start, ahead] = gather_eights(of_spheres + 8, at);
         const Vec3<Floats> offset = rotate(rotation.turned(), start.vector);
         const Vec3<Floats> turning = cross(gather_quads(of_bodies + 4, owner).vector, offset) * rotation.per_radius();

@@ -72,12 +72,12 @@ struct Arm {
 template <Pass pass, bool has_arms>
 class Contacts {
 public:
-    Contacts(ContactGroup& group, ArmGroup* arms, unsigned lane, SolverBody* bodies, BodyRotation* rotations)
+    Contacts(ContactGroup& group, ArmGroup* arms, unsigned lane, const BodyArrays& bodies)
         : group_(group),
           arms_(arms),
           lane_(lane),
-          bodies_(reinterpret_cast<float*>(bodies)),
-          rotations_(rotations),
+          bodies_(reinterpret_cast<float*>(bodies.moving)),
+          arrays_(bodies),
           a_(side(group.a + lane, &ArmGroup::arm_a, &ArmGroup::radius_a)),
           b_(side(group.b + lane, &ArmGroup::arm_b, &ArmGroup::radius_b)),
           normal_(get(group.normal)),
@@ -200,7 +200,7 @@ private:
     [[nodiscard]] Side side(const std::uint32_t* at, Lanes (ArmGroup::*arm)[3], Lanes ArmGroup::*radius) const {
         const Eights body = turns ? gather_eights(bodies_, at) : Eights{gather_quads(bodies_, at), {}};
         if constexpr (has_arms) {
-            return {body, Rotations(rotations_, at).response().matrix, get(arms_->*arm), get(arms_->*radius)};
+            return {body, Rotations(arrays_.rotations, at).response().matrix, get(arms_->*arm), get(arms_->*radius)};
         } else {
             return {body};
         }
@@ -211,15 +211,21 @@ private:
 
     /// Returns what that adds to the shift of one sphere against the other.
     [[nodiscard]] Vectors turn_arms() {
-        const Quads turn_a = Rotations(rotations_, group_.a + lane_).turn(),
-                    turn_b = Rotations(rotations_, group_.b + lane_).turn();
+        const Quads turn_a = Rotations(arrays_.rotations, group_.a + lane_).turn(),
+                    turn_b = Rotations(arrays_.rotations, group_.b + lane_).turn();
         const Vectors change_a = a_.follow(turn_a.vector), change_b = b_.follow(turn_b.vector);
         put(arms_->arm_a, a_.arm);
         put(arms_->arm_b, b_.arm);
-        // The bodies go on feeling the last impulses, now on the new arms.
+        // The next sub-step's warm start must have the last impulses on the new arms. This one keeps them on the old
+        // ones, as in RATTLE, or a spinning clump would gain energy.
         const Vectors push = normal_ * normal_impulse_ + get(group_.tangent_impulse);
-        a_.turn(cross(change_a, push), get(group_.mass_ratio_a));
-        b_.turn(cross(push, change_b), get(group_.mass_ratio_b));
+        const auto add_to_warm_start = [&](const std::uint32_t* at, const Vectors& change) {
+            float* const rims = reinterpret_cast<float*>(arrays_.histories) + 4;
+            const auto [rim, rest] = gather_quads(rims, at + lane_);
+            scatter_quads(rims, at + lane_, {rim - change, rest});
+        };
+        add_to_warm_start(group_.a, a_.response * cross(change_a, push) * get(group_.mass_ratio_a));
+        add_to_warm_start(group_.b, b_.response * cross(push, change_b) * get(group_.mass_ratio_b));
         return change_a * turn_a.rest - change_b * turn_b.rest;
     }
 
@@ -270,7 +276,7 @@ private:
     ArmGroup* arms_;
     unsigned lane_;
     float* bodies_;
-    BodyRotation* rotations_;
+    const BodyArrays& arrays_;
     Side a_, b_;
     Vectors normal_;
     Floats gap_, normal_impulse_;
@@ -285,7 +291,7 @@ template <Pass pass>
 }
 
 template <Pass pass, bool has_arms>
-unsigned solve_groups(const SubStep step, const GroupRange range, SolverBody* bodies, BodyRotation* rotations) {
+unsigned solve_groups(const SubStep step, const GroupRange range, const BodyArrays bodies) {
     const auto [groups, rolling, all_arms, may_strike] = range;
     unsigned still_changing = 0;
     // The processor's own prefetching stops at every page, which holds only two groups.
@@ -297,8 +303,8 @@ unsigned solve_groups(const SubStep step, const GroupRange range, SolverBody* bo
         if (has_arms && group + 1 < groups.size()) prefetch(arms + 1);
         LaneSet closing = 0;
         for (unsigned lane = 0; lane < ContactGroup::width; lane += 2 * Floats::size) {
-            Contacts<pass, has_arms> one(groups[group], arms, lane, bodies, rotations),
-                two(groups[group], arms, lane + Floats::size, bodies, rotations);
+            Contacts<pass, has_arms> one(groups[group], arms, lane, bodies),
+                two(groups[group], arms, lane + Floats::size, bodies);
             const auto both = [&](const auto& phase) { phase(one), phase(two); };
             if (pass == Pass::warm_start) both([](auto& contacts) { contacts.warm_start(); });
             if (pass == Pass::relax) both([](auto& contacts) { contacts.update_geometry(); });
@@ -329,10 +335,10 @@ unsigned solve_pass(Pass pass, const auto&... all) {
 }  // namespace
 
 template <Simd>
-CAROM_SIMD_ENTRY unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range, SolverBody* bodies,
-                                         BodyRotation* rotations) {
-    return range.arms != nullptr ? solve_pass<true>(pass, step, range, bodies, rotations)
-                                 : solve_pass<false>(pass, step, range, bodies, rotations);
+CAROM_SIMD_ENTRY unsigned solve_contacts(Pass pass, const SubStep& step, const GroupRange& range,
+                                         const BodyArrays& bodies) {
+    return range.arms != nullptr ? solve_pass<true>(pass, step, range, bodies)
+                                 : solve_pass<false>(pass, step, range, bodies);
 }
 
 template <Simd>

@@ -27,15 +27,33 @@ std::uint32_t find_cached(const ParticleId* partners, ContactRange run, Particle
     }
 }
 
+/// Goes on from such an `index` to the contact of two spheres, each of which is given by its index in its clump.
+std::uint32_t find_spheres(const PairSources& sources, std::uint32_t index, ContactRange run, ParticleId partner,
+                           std::uint32_t sphere, std::uint32_t other_sphere) {
+    for (; index < run.first + run.count; ++index) {
+        const CachedContact& cached = sources.cache[index];
+        if (sources.partners[index] == partner && cached.sphere == sphere && cached.other_sphere == other_sphere)
+            return index;
+    }
+    return no_index;
+}
+
 /// Gives each pair its law and its cached forces. Whether it has any cannot be predicted, so nothing branches on it.
-void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, GroupFlags& flags) {
+void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, const ArmGroup* arms,
+                      GroupFlags& flags) {
     static constexpr CachedContact none{};
     float signs[ContactGroup::width];
     LaneSet is_cached = 0, lasted = 0, initial = 0;
     for_lanes(flags.pairs, [&](unsigned lane) {
         const BodyInfo &a = sources.infos[body_at(group.a[lane])], &b = sources.infos[body_at(group.b[lane])];
-        const std::uint32_t own = find_cached(sources.partners, a.contacts, b.id);
-        const std::uint32_t other = find_cached(sources.partners, b.contacts, a.id);
+        std::uint32_t own = find_cached(sources.partners, a.contacts, b.id);
+        std::uint32_t other = find_cached(sources.partners, b.contacts, a.id);
+        if (arms != nullptr && (own & other) != no_index) {
+            const std::uint32_t one = arms->sphere_a[lane] - sources.first_sphere[body_at(group.a[lane])],
+                                two = arms->sphere_b[lane] - sources.first_sphere[body_at(group.b[lane])];
+            own = find_spheres(sources, own, a.contacts, b.id, one, two);
+            other = find_spheres(sources, other, b.contacts, a.id, two, one);
+        }
         flags.cached[lane] = own < other ? own : other;
         prefetch(sources.cache + (flags.cached[lane] & -unsigned(flags.cached[lane] != no_index)));
         signs[lane] = float(2 * int(own <= other) - 1);
@@ -96,17 +114,19 @@ CAROM_SIMD_ENTRY void take_near_pairs(const SolverBody* bodies, const Vec3f& per
 
 template <Simd>
 CAROM_SIMD_ENTRY LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling,
-                                    GroupFlags& flags) {
-    warm_start_pairs(sources, group, rolling, flags);
+                                    const ArmGroup* arms, GroupFlags& flags) {
+    warm_start_pairs(sources, group, rolling, arms, flags);
     LaneSet overlapping = 0, closing = 0;
     for (unsigned first = 0; first < flags.size; first += Doubles::size) {
-        const auto side = [&](const std::uint32_t* offsets) {
+        const auto side = [&](const std::uint32_t* indices, std::uint32_t shift) {
             const auto [p, q] = gather_records<2>([&](unsigned lane) {
-                return sources.states + body_at(offsets[first + lane]) * (flags.pairs >> (first + lane) & 1);
+                return sources.states + (indices[first + lane] >> shift) * (flags.pairs >> (first + lane) & 1);
             });
             return BodyStateOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
         };
-        const BodyStateOf<Doubles> a = side(group.a), b = side(group.b);
+        const std::uint32_t shift = arms != nullptr ? 0 : __builtin_ctz(offset_of(1));
+        const BodyStateOf<Doubles> a = side(arms != nullptr ? arms->sphere_a : group.a, shift),
+                                   b = side(arms != nullptr ? arms->sphere_b : group.b, shift);
         const ContactGeometry contact = pair_geometry(sources.stage, a, b);
         write_constraint(sources.stage, contact, sources.sub_step, group, rolling, WideLane{first});
         const Doubles approach = dot(b.velocity - a.velocity, contact.normal) * double(tuning::strike_margin);
