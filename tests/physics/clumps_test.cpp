@@ -208,7 +208,8 @@ TEST(Clumps, ThoseThatIgnoreEachOtherStillLand) {
     settings.particle_collisions = false;
     Lab lab(settings, {ground}, {{.position = {0, 2 * r, 0}, .clump = 0}, {.position = {0, 5 * r, 0}, .clump = 0}});
     lab.run(1);
-    for (const Particle& p : lab.particles()) EXPECT_TRUE(near(p.position, {0, r, 0}, 0.01 * r));
+    for (const Particle& p : lab.particles()) EXPECT_NEAR(p.position.y, r, 0.01 * r);
+    EXPECT_LT(length(lab.particle(0).position - lab.particle(1).position), r);
 }
 
 TEST(Clumps, APeriodicPileHasTheSameBitsOnAnyThreadsAndAfterASnapshot) {

@@ -8,6 +8,9 @@
 namespace carom::engine {
 namespace {
 
+/// With clumps or joints, a stage is at most this many times as long as the one before it in the same step.
+constexpr double stage_growth = 16;
+
 /// Whether a contact that impacts cannot describe may begin in a stage, too long before its end.
 bool may_overrun(const Stage& stage, const StepStatistics& statistics) {
     if (stage.has_clumps || !stage.joints.empty()) return true;
@@ -24,17 +27,18 @@ bool may_overrun(const Stage& stage, const StepStatistics& statistics) {
 
 }  // namespace
 
-double CollidingStepper::take_stage(double done) {
+CollidingStepper::Progress CollidingStepper::take_stage(const Progress& progress) {
+    const double done = progress.done;
     const ParticlesView particles = world_.particles.view();
     const double dt = settings_.dt, left = dt - done, shortest = dt / tuning::most_stages;
     if (SleepingLoads::count(particles) == particles.size && collision_world().hierarchy().moving_frames().empty()) {
         list_sleepers();
         sleeping_loads_.add_fraction(left / dt, world_.tallies);
-        return dt;
+        return {dt};
     }
 
     const double start = environment_.time();
-    for (Limit limit;;) {
+    for (Limit limit{progress.longest};;) {
         world_.contact_cache.wake_islands(particles);
         const StepStatistics statistics = StepStatistics::of(particles, workers_);
         const double most = joint_stepper_.empty() ? left : joint_stepper_.plan_longest(start + done, left);
@@ -54,7 +58,9 @@ double CollidingStepper::take_stage(double done) {
         // Now and then, neighbours in space are put next to each other in memory.
         if (particles.size >= 1024 && stages_taken_++ % 32 == 0)
             world_.particles.reorder(toi_solver_.spatial_order(), workers_);
-        return stages > 1 ? done + duration : dt;
+        // Clumps and joints cut stages often, and a try over all the rest of a long step would mostly be wasted.
+        const bool cuts_often = stage_.stage.has_clumps || !joint_stepper_.empty();
+        return {stages > 1 ? done + duration : dt, cuts_often ? stage_growth * duration : infinity};
     }
 }
 

@@ -15,8 +15,13 @@ public:
     CollidingStepper(WorldState& world, EventBuffers& event_buffers, SleepingLoads& sleeping_loads)
         : world_(world), event_buffers_(event_buffers), sleeping_loads_(sleeping_loads) {}
 
-    /// Takes the stage that starts `done` seconds into the step. Returns how much is done then, which at last is `dt`.
-    [[nodiscard]] double take_stage(double done);
+    /// How far a step has come.
+    struct Progress {
+        double done = 0;            ///< Seconds. At last it is `dt`.
+        double longest = infinity;  ///< For the first try of the next stage.
+    };
+
+    [[nodiscard]] Progress take_stage(const Progress& progress);
 
 private:
     /// How long a stage may be at most.

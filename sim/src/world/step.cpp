@@ -62,9 +62,9 @@ private:
 
     /// Takes one step, in as many stages as its lasting contacts need, and returns 1.
     std::uint64_t step_colliding() {
-        for (double done = 0; done < settings_.dt;) {
-            done = colliding_stepper_.take_stage(done);
-            if (done == settings_.dt) apply_removal_rules();
+        for (CollidingStepper::Progress progress; progress.done < settings_.dt;) {
+            progress = colliding_stepper_.take_stage(progress);
+            if (progress.done == settings_.dt) apply_removal_rules();
             publish();
         }
         ++environment_.steps;
