@@ -6,16 +6,16 @@
 namespace carom::engine {
 
 template <Simd>
-CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, SolverBody* bodies, BodyHistory* histories,
-                                    BodyRotation* rotations, std::uint32_t first, std::uint32_t end) {
-    float *const rims = reinterpret_cast<float*>(bodies) + 4, *const last_rims =
-                                                                  reinterpret_cast<float*>(histories) + 4;
+CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, const BodyArrays& bodies,
+                                    std::uint32_t first, std::uint32_t end) {
+    float *const rims = reinterpret_cast<float*>(bodies.moving) + 4, *const last_rims =
+                                                                         reinterpret_cast<float*>(bodies.histories) + 4;
     for (; first < end; first += Floats::size) {
         // Spare lanes repeat the last body, since the next ones belong to another tile.
         std::uint32_t at[Floats::size];
         for (unsigned lane = 0; lane < Floats::size; ++lane)
             at[lane] = offset_of(first + lane < end ? first + lane : end - 1);
-        const Rotations own(rotations, at);
+        const Rotations own(bodies.rotations, at);
         const auto [response, per_radius] = own.response();
         const auto is_clump = per_radius > 0.0F;
         if (!any(is_clump)) continue;
@@ -45,9 +45,9 @@ CAROM_SIMD_ENTRY void rotate_bodies(Integration what, const SubStep& step, Solve
 }
 
 template <Simd>
-CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, BodyRotation* rotations,
-                                 const std::uint32_t* owners, SolverBody* spheres, std::uint32_t first, std::uint32_t end) {
-    const auto* const of_bodies = reinterpret_cast<const float*>(bodies);
+CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const BodyArrays& bodies, const std::uint32_t* owners,
+                                 SolverBody* spheres, std::uint32_t first, std::uint32_t end) {
+    const auto* const of_bodies = reinterpret_cast<const float*>(bodies.moving);
     auto* const of_spheres = reinterpret_cast<float*>(spheres);
     for (; first < end; first += Floats::size) {
         std::uint32_t at[Floats::size], owner[Floats::size];
@@ -55,12 +55,13 @@ CAROM_SIMD_ENTRY void look_ahead(const SubStep& step, const SolverBody* bodies, 
             const std::uint32_t sphere = first + lane < end ? first + lane : end - 1;
             at[lane] = offset_of(sphere), owner[lane] = owners[sphere];
         }
-        const Rotations rotation(rotations, owner);
+        const Rotations rotation(bodies.rotations, owner);
         const auto [start, ahead] = gather_eights(of_spheres + 8, at);
         const Vec3<Floats> offset = rotate(rotation.turned(), start.vector);
         const Vec3<Floats> turning = cross(gather_quads(of_bodies + 4, owner).vector, offset) * rotation.per_radius();
-        scatter_quads(of_spheres + 12, at,
-                      {gather_quads(of_bodies + 12, owner).vector + offset + turning * Floats(2 * step.duration), ahead.rest});
+        scatter_quads(
+            of_spheres + 12, at,
+            {gather_quads(of_bodies + 12, owner).vector + offset + turning * Floats(2 * step.duration), ahead.rest});
     }
 }
 
@@ -79,13 +80,16 @@ CAROM_SIMD_ENTRY std::uint32_t pair_spheres(const SphereSources& sources, const 
         const Vec3f apart = cast<float>(sources.stage.wraps() ? sources.stage.nearest_image(offset) : offset);
         for (std::uint32_t own = sources.first[a]; own < sources.first[a + 1]; ++own) {
             const Vec3f centre = apart + Vec3f{x[own], y[own], z[own]};
-            if (end - first > group_size && length_squared(centre) > square(radius[own] + sources.body_reach[b])) continue;
+            if (end - first > group_size && length_squared(centre) > square(radius[own] + sources.body_reach[b]))
+                continue;
             for (std::uint32_t other = first; other < end; other += group_size) {
                 unsigned overlapping = 0;
                 for (unsigned lane = 0; lane < group_size && other + lane < end; lane += Floats::size) {
                     const std::uint32_t at = other + lane;
-                    const Vec3<Floats> between{columns(x + at) - centre.x, columns(y + at) - centre.y, columns(z + at) - centre.z};
-                    overlapping |= bits_of(length_squared(between) <= square(columns(radius + at) + radius[own])) << lane;
+                    const Vec3<Floats> between{columns(x + at) - centre.x, columns(y + at) - centre.y,
+                                               columns(z + at) - centre.z};
+                    overlapping |= bits_of(length_squared(between) <= square(columns(radius + at) + radius[own]))
+                                   << lane;
                 }
                 for (unsigned lane = 0; lane < group_size; ++lane) spheres.a[found + lane] = offset_of(own);
                 found += append(spheres.b + found, offsets, overlapping & group_below(end - other), offset_of(other));
