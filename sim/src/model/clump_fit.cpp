@@ -145,7 +145,7 @@ private:
     /// centroid.
     void find_candidates() {
         for (double radius = smallest_; radius < 1.1 * whole_radius_;) {
-            const int width = std::max(int(radius / 2 + 0.5), 2);
+            const int width = std::max(int(std::lround(radius / 2)), 2);
             const Vec3<int> blocks = solid_.shape / width + splat(1);
             std::vector<std::pair<Vec3d, int>> sums(std::size_t(blocks.x * blocks.y * blocks.z));
             for (int voxel = 0; std::size_t(voxel) < solid_.inside.size(); ++voxel) {
@@ -153,7 +153,8 @@ private:
                 const int row = voxel / solid_.shape.x;
                 const Vec3<int> cell{voxel % solid_.shape.x, row % solid_.shape.y, row / solid_.shape.y};
                 const Vec3<int> block = cell / width;
-                auto& [sum, count] = sums[std::size_t((block.z * blocks.y + block.y) * blocks.x + block.x)];
+                const int index = (block.z * blocks.y + block.y) * blocks.x + block.x;
+                auto& [sum, count] = sums[std::size_t(index)];
                 sum += cast<double>(cell), ++count;
             }
             for (const auto& [sum, count] : sums) {

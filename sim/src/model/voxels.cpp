@@ -126,10 +126,10 @@ Voxels voxelise(const Mesh& mesh, std::size_t wanted) {
 
     const auto pitch_for = [&](double volume) {
         constexpr double most_cells = 4e6;
-        for (double pitch = portable::cbrt(volume / double(wanted));; pitch *= 1.1) {
-            const Vec3d cells = cells_across(measures.bounds, pitch);
-            if (cells.x * cells.y * cells.z <= most_cells) return max_norm(size) / max_norm(cells);
-        }
+        double pitch = portable::cbrt(volume / double(wanted));
+        Vec3d cells = cells_across(measures.bounds, pitch);
+        while (cells.x * cells.y * cells.z > most_cells) cells = cells_across(measures.bounds, pitch *= 1.1);
+        return max_norm(size) / max_norm(cells);
     };
     // The first grid finds how much of the box is solid.
     const double box = size.x * size.y * size.z;
