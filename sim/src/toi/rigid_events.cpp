@@ -9,6 +9,9 @@ namespace {
 constexpr unsigned most_false_touches = 12;
 /// A chord that is bent to clear a joint's path parts from it at this fraction of its true speed of parting.
 constexpr double clearing_speed = 1.0 / 64;
+/// Radii that a joint may push a particle that has come to rest on it, if that is not known to touch anything else.
+/// With the margin of an overrun, that is short of crushing it.
+constexpr double unbacked_room = 0.2;
 /// A clump that sinks into a collider keeps this part of its sweep radius each time, and is crushed below the second.
 constexpr double sink_ratio = 0.75, least_room = tolerance::core / 4;
 
@@ -196,12 +199,14 @@ private:
 
     [[nodiscard]] double hand_to_solver() {
         const double sliding = length(state_.velocity - touch_.surface_velocity);
+        const bool may_be_backed = state_.motion != MotionState::free || state_.joins_island || is_stuck(state_);
         join_island(stage_, side_);
         side_.clump != nullptr ? clear_chord(0) : solve_supports(stage_, side_.ball, state_, side_.log);
         const double longest = longest_stage(stage_, side_, size(), sliding);
+        if (flight_ == nullptr) return longest;
         // Until the solver has it, nothing holds back a joint that presses it on something else.
-        return flight_ != nullptr ? min(longest, tolerance::sag * size() / abs(dot(path_velocity_, stop_.normal)))
-                                  : longest;
+        const double room = size() * (may_be_backed ? tolerance::sag : unbacked_room);
+        return min(longest, room / max(dot(path_velocity_, stop_.normal), 1e-300));
     }
 
     /// A clump in an island has sunk into a collider, so the stage is too long. If it cannot be shorter, or the clump
