@@ -129,6 +129,14 @@ TEST(Joints, APressHoldsABallAgainstTheFloorWithItsForce) {
     EXPECT_NEAR(lab.joint(1).travel, -r, 0.05 * r);
 }
 
+TEST(Joints, ABallThatStartsOnARisingLiftHasNoImpact) {
+    Lab lab(on_earth(), {slider({}, {0, 1, 0}, {.axis = {0, 1, 0}, .mass = 1, .force = 100})},
+            {{.position = {0, r, 0}, .radius = r, .mass = 1}});
+    lab.run(0.1);
+    EXPECT_TRUE(lab.log().empty());
+    EXPECT_NEAR(lab.particle(0).velocity.y, (50 - g) * 0.1, 1e-3);
+}
+
 TEST(Joints, AMotorStallsUnderMoreThanItsForce) {
     for (const double force : {25.0, 35.0}) {
         Lab lab(on_earth(), {slider({}, {0, 1, 0}, {.axis = {0, 1, 0}, .mass = 1, .force = force, .motor_speed = 0.2})},

@@ -107,7 +107,7 @@ public:
         if (absorbs(stage_, side_.ball, state_.contacts, surface_)) return absorb();
         const bool lasts = approach <= slow || is_stuck(state_);
         if (approach > 0) bounce(approach, lasts);
-        if (lasts) return hand_to_solver();
+        if (lasts) return hand_to_solver(slow);
         fly_on(stage_, side_);
         return infinity;
     }
@@ -197,7 +197,8 @@ private:
         state_.on_curve = false;
     }
 
-    [[nodiscard]] double hand_to_solver() {
+    /// `slow` is the resting threshold.
+    [[nodiscard]] double hand_to_solver(double slow) {
         const double sliding = length(state_.velocity - touch_.surface_velocity);
         const bool may_be_backed = state_.motion != MotionState::free || state_.joins_island || is_stuck(state_);
         join_island(stage_, side_);
@@ -206,7 +207,12 @@ private:
         if (flight_ == nullptr) return longest;
         // Until the solver has it, nothing holds back a joint that presses it on something else.
         const double room = size() * (may_be_backed ? tolerance::sag : unbacked_room);
-        return min(longest, room / max(dot(path_velocity_, stop_.normal), 1e-300));
+        // Nor does anything carry it, and the speed that it gains meanwhile must not amount to an impact.
+        const JointPath& path = stage_.joints[surface_.joint].path;
+        const double pull =
+            dot(touch_.joint.direction * (-2 * path.bulge / square(path.to)) - stage_.gravity, stop_.normal);
+        const double until_impact = pull > 0 ? max(slow / (2 * pull), tolerance::least_progress * stage_.dt) : infinity;
+        return min(min(longest, until_impact), room / max(dot(path_velocity_, stop_.normal), 1e-300));
     }
 
     /// A clump in an island has sunk into a collider, so the stage is too long. If it cannot be shorter, or the clump
