@@ -117,8 +117,17 @@ private:
         std::span left(tile.joint_contacts);
         for (std::uint32_t group = 0; !left.empty(); ++group) {
             const std::span contacts = left.first(tile.flags[group].size);
-            for (const SolverTile::JointContact& contact : contacts) move_joint_point(bodies_, tile, contact);
-            unconverged += solve_groups(pass, step, tile.range(group, group + 1));
+            SubStep own = step;
+            for (const SolverTile::JointContact& contact : contacts) {
+                move_joint_point(bodies_, tile, contact);
+                // What a joint's own forces have just added is no more part of an impact than what gravity has.
+                const SolverJoint& joint = bodies_.joints[contact.joint];
+                const double added =
+                    context_.stage.joints[contact.joint].speed_after(joint.damped, joint.last_speed, joint.force) -
+                    joint.last_speed;
+                own.fall_speed = max(own.fall_speed, step.fall_speed + float(abs(added) * length(contact.direction)));
+            }
+            unconverged += solve_groups(pass, own, tile.range(group, group + 1));
             for (SolverTile::JointContact& contact : contacts) push_joint(context_.stage, bodies_, tile, contact);
             left = left.subspan(contacts.size());
         }
