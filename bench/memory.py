@@ -29,11 +29,14 @@ def peak_bytes(scene: str, duration: float) -> int:
 def main() -> None:
     points = f"{BOX}particles = [{{ {FILL}, count = 1_000_000, speed = 3 }}]"
     grains = f"{BOX}particles = [{{ {FILL}, count = 400_000, radius = [0.009, 0.011] }}]"
+    rod = "clumps.rod.spheres = [[-0.012, 0, 0, 0.012], [0, 0, 0, 0.012], [0.012, 0, 0, 0.012]]"
+    clumps = f'{BOX}{rod}\nparticles = [{{ {FILL}, count = 60_000, clump = "rod" }}]'
     tube = 'colliders = [{ name = "tube", shape = "tube", radius = 1, height = 1e-5, segments = 1_000_000 }]'
     for name, scene, duration, count in [
         ("point", points, 0.1, 1_000_000),
         ("point, ten times as long", points, 1, 1_000_000),
         ("grain in a pile", grains, 0.4, 400_000),
+        ("clump of three spheres in a pile", clumps, 0.5, 60_000),
         ("triangle", tube, 0, 2_000_000),
     ]:
         print(f"{peak_bytes(scene, duration) / count:6.0f} bytes for each {name}")

@@ -10,7 +10,7 @@ struct ColliderSearch {
     double seen;    ///< All the moving colliders that come this near have been seen.
     double travel;  ///< None of those goes further.
 
-    [[nodiscard]] static ColliderSearch of(const Stage& stage, const BodyState& state) {
+    [[nodiscard, gnu::always_inline]] static ColliderSearch of(const Stage& stage, const BodyState& state) {
         const Margins margins(stage, {.radius = state.radius}, state.position);
         const double own = margins.radius + length(state.velocity) * stage.duration;
         const double fall = stage.gravity_size * square(stage.duration);

@@ -23,6 +23,18 @@ PathSegment& first_of(PathSegment& segment) {
     return *first;
 }
 
+/// Makes the last segment of a path its only one. An implied first segment does not outlast the window, so in its place
+/// one is added to `firsts`.
+PathSegment& make_first(PathSegment& last, SegmentPool& firsts) {
+    PathSegment& first = first_of(last);
+    if (&first == &last) return last;
+    PathSegment only{last.horizon, last.ball, last.depth, last.partner, last.state, last.clump};
+    only.meets_joint = last.meets_joint;
+    if (first.implied) return firsts.add([&] { return only; });
+    if (last.clump != nullptr) only.clump = &(*first.clump = *last.clump);
+    return first = only;
+}
+
 }  // namespace
 
 [[gnu::flatten]] void PathSegment::plan(const Stage& stage) {
@@ -181,10 +193,6 @@ void Paths::report(std::uint32_t slot, EventBuffer& buffer) const {
 }
 
 void Paths::commit(EventBuffers& event_buffers, const Workers& workers) {
-    for (Scratch& scratch : scratches_) {
-        std::swap(scratch.firsts, scratch.old_firsts);
-        scratch.firsts.clear();
-    }
     workers.for_ranges(lasts_.size(), CulledCasts::capacity, [&](std::size_t first, std::size_t end) {
         EventBuffer& buffer = event_buffers.mine(workers);
         SegmentPool& firsts = scratches_[workers.current()].firsts;
@@ -192,13 +200,8 @@ void Paths::commit(EventBuffers& event_buffers, const Workers& workers) {
             if (slot + 8 < end && has_segments(slot + 8)) prefetch(slot + 8);
             if (!has_segments(slot)) continue;
             report(slot, buffer);
-            const PathSegment& last = *lasts_[slot];
-            const auto renew = [&] {
-                PathSegment segment{last.horizon, last.ball, last.depth, last.partner, last.state, last.clump};
-                segment.meets_joint = last.meets_joint;
-                return segment;
-            };
-            lasts_[slot] = last.implied ? nullptr : &firsts.add(renew);
+            PathSegment& last = *lasts_[slot];
+            lasts_[slot] = last.implied ? nullptr : &make_first(last, firsts);
         }
     });
 }

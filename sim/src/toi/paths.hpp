@@ -67,7 +67,7 @@ private:
     /// One thread's.
     struct alignas(128) Scratch {
         QueryBatch batch;
-        SegmentPool firsts, old_firsts;
+        SegmentPool firsts;
     };
 
     /// The first state of a particle that no collider supports.

@@ -61,8 +61,9 @@ std::optional<ToiSolver::Retake> ToiSolver::solve_stage(const Stage& stage, cons
         if (end < stage.duration) paths_.commit(event_buffers, workers);
 
         // With more than about one impact for each particle in a window, a change at a border spreads far.
+        // Those of clumps count twice, since they take about twice the memory.
         std::size_t segments = 0;
-        for (const Slab& slab : slabs_) segments += slab.segments();
+        for (const Slab& slab : slabs_) segments += slab.segments() * (stage.has_clumps ? 2 : 1);
         window_ = (end - start) * min(double(particles.size + 1024) / double(segments + 1), 4.0);
         start = end;
     }

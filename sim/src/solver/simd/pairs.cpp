@@ -39,6 +39,7 @@ std::uint32_t find_spheres(const PairSources& sources, std::uint32_t index, Cont
 }
 
 /// Gives each pair its law and its cached forces. Whether it has any cannot be predicted, so nothing branches on it.
+template <bool has_arms>
 void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, const ArmGroup* arms,
                       GroupFlags& flags) {
     static constexpr CachedContact none{};
@@ -48,7 +49,7 @@ void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGr
         const BodyInfo &a = sources.infos[body_at(group.a[lane])], &b = sources.infos[body_at(group.b[lane])];
         std::uint32_t own = find_cached(sources.partners, a.contacts, b.id);
         std::uint32_t other = find_cached(sources.partners, b.contacts, a.id);
-        if (arms != nullptr && (own & other) != no_index) {
+        if (has_arms && (own & other) != no_index) {
             const std::uint32_t one = arms->sphere_a[lane] - sources.first_sphere[body_at(group.a[lane])],
                                 two = arms->sphere_b[lane] - sources.first_sphere[body_at(group.b[lane])];
             own = find_spheres(sources, own, a.contacts, b.id, one, two);
@@ -71,6 +72,34 @@ void warm_start_pairs(const PairSources& sources, ContactGroup& group, RollingGr
     flags.is_cached = is_cached;
     flags.lasted = lasted;
     flags.initial = initial;
+}
+
+template <bool has_arms>
+LaneSet fill_lanes(const PairSources& sources, ContactGroup& group, RollingGroup* rolling, const ArmGroup* arms,
+                   GroupFlags& flags) {
+    warm_start_pairs<has_arms>(sources, group, rolling, arms, flags);
+    LaneSet overlapping = 0, closing = 0;
+    for (unsigned first = 0; first < flags.size; first += Doubles::size) {
+        const auto side = [&](const std::uint32_t* indices, std::uint32_t shift) {
+            const auto [p, q] = gather_records<2>([&](unsigned lane) {
+                return sources.states + (indices[first + lane] >> shift) * (flags.pairs >> (first + lane) & 1);
+            });
+            return BodyStateOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
+        };
+        constexpr std::uint32_t shift = has_arms ? 0 : __builtin_ctz(offset_of(1));
+        const BodyStateOf<Doubles> a = side(has_arms ? arms->sphere_a : group.a, shift),
+                                   b = side(has_arms ? arms->sphere_b : group.b, shift);
+        const ContactGeometry contact = pair_geometry(sources.stage, a, b);
+        write_constraint(sources.stage, contact, sources.sub_step, group, rolling, WideLane{first});
+        const Doubles approach = dot(b.velocity - a.velocity, contact.normal) * double(tuning::strike_margin);
+        closing |=
+            bits_of((approach > WideLane{first}.get(group.rest_speed)) & (contact.gap < approach * sources.sub_step))
+            << first;
+        overlapping |= bits_of(contact.gap < contact.size * -tolerance::slop) << first;
+    }
+    flags.initial &= overlapping;
+    flags.odd = overlapping & (~flags.is_cached | flags.initial) & flags.pairs;
+    return closing & flags.pairs;
 }
 
 }  // namespace
@@ -115,29 +144,8 @@ CAROM_SIMD_ENTRY void take_near_pairs(const SolverBody* bodies, const Vec3f& per
 template <Simd>
 CAROM_SIMD_ENTRY LaneSet fill_pairs(const PairSources& sources, ContactGroup& group, RollingGroup* rolling,
                                     const ArmGroup* arms, GroupFlags& flags) {
-    warm_start_pairs(sources, group, rolling, arms, flags);
-    LaneSet overlapping = 0, closing = 0;
-    for (unsigned first = 0; first < flags.size; first += Doubles::size) {
-        const auto side = [&](const std::uint32_t* indices, std::uint32_t shift) {
-            const auto [p, q] = gather_records<2>([&](unsigned lane) {
-                return sources.states + (indices[first + lane] >> shift) * (flags.pairs >> (first + lane) & 1);
-            });
-            return BodyStateOf<Doubles>{{p[0], p[1], p[2]}, p[3], {q[0], q[1], q[2]}, q[3]};
-        };
-        const std::uint32_t shift = arms != nullptr ? 0 : __builtin_ctz(offset_of(1));
-        const BodyStateOf<Doubles> a = side(arms != nullptr ? arms->sphere_a : group.a, shift),
-                                   b = side(arms != nullptr ? arms->sphere_b : group.b, shift);
-        const ContactGeometry contact = pair_geometry(sources.stage, a, b);
-        write_constraint(sources.stage, contact, sources.sub_step, group, rolling, WideLane{first});
-        const Doubles approach = dot(b.velocity - a.velocity, contact.normal) * double(tuning::strike_margin);
-        closing |=
-            bits_of((approach > WideLane{first}.get(group.rest_speed)) & (contact.gap < approach * sources.sub_step))
-            << first;
-        overlapping |= bits_of(contact.gap < contact.size * -tolerance::slop) << first;
-    }
-    flags.initial &= overlapping;
-    flags.odd = overlapping & (~flags.is_cached | flags.initial) & flags.pairs;
-    return closing & flags.pairs;
+    return arms != nullptr ? fill_lanes<true>(sources, group, rolling, arms, flags)
+                           : fill_lanes<false>(sources, group, rolling, arms, flags);
 }
 
 template <Simd>
