@@ -155,6 +155,18 @@ TEST(Joints, OneThatRidesOnAShakerStaysBehind) {
     EXPECT_NEAR(lab.pose(1).position.x, 0.1, 1e-4);
 }
 
+TEST(Joints, ADistantOneDoesNotChangeAStreamOfPoints) {
+    Lab plain(in_space(elastic, 0.02), {plane_at({0, -0.03, 0}, {0, 1, 0})});
+    plain.add_emitter({.rate = 1000, .speed = 7});
+    Lab jointed = plain;
+    jointed.add_collider(slider({9, 0, 0}, {-1, 0, 0}, {.axis = {1, 0, 0}, .mass = 1, .stiffness = 1e4, .speed = 1}));
+    plain.run(0.1);
+    jointed.run(0.1);
+    ASSERT_EQ(jointed.particle_count(), plain.particle_count());
+    for (const Particle& p : plain.particles())
+        EXPECT_TRUE(near(jointed.particle(p.id).position, p.position, 1e-9)) << p.id;
+}
+
 TEST(Joints, ANewForceLeavesItWhereItHasComeTo) {
     Lab lab(in_space(), {slider({}, {0, 1, 0}, {.axis = {0, 1, 0}, .mass = 1, .force = 2})});
     lab.run(1);

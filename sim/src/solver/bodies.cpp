@@ -79,7 +79,7 @@ void test_candidates(const SolverContext& context, const Grid& grid, std::uint32
     queries.clear();
     for (auto rank = std::uint32_t(first); rank < end; ++rank) {
         const std::uint32_t slot = grid.items()[rank];
-        if (particles.needs_solver(slot)) {
+        if (particles.needs_solver(slot) && (particles.status[slot] & status::pending) == 0) {
             marks[rank] = 1;
             continue;
         }

@@ -83,7 +83,7 @@ void colour_contacts(const SolverContext& context, const SolverBodies& bodies, S
     scratch.groups_used.resize(bodies.size);
     std::uint64_t* const used = scratch.groups_used.data();
     // Room for a usual tile from the start. Growing by steps would leave the heap full of holes.
-    tile.groups.reset((tile.end - tile.first) / (context.stage.has_clumps ? 4 : 10));
+    tile.groups.reset((tile.end - tile.first) / (context.stage.has_clumps ? 6 : 10));
     tile.arms.reset(context.stage.has_clumps ? tile.groups.size() : 0);
     tile.flags.clear();
     tile.may_strike.clear();

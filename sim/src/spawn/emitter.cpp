@@ -381,22 +381,20 @@ void EmitterSet::emit(SpawnContext context) {
     const auto emits_balls = [&](EmitterId id) { return tables[id].sizes.largest() > 0; };
     const bool can_collide = environment.settings.particle_collisions &&
                              (context.particles.has_balls() || std::ranges::any_of(due, emits_balls));
-    const bool streams_late = can_collide || needs_stages(context.particles, context.colliders, *this);
 
     std::optional<StageStore> step;
     std::vector<Bounds> blocks;
     for (const EmitterId id : due) {
         const bool streams = is_stream(emitters[id]);
-        if (streams && !streams_late && !step) {
+        if (streams && !can_collide && !step) {
             colliders.prepare_stage(environment.settings, environment.time(), environment.time(1),
                                     environment.settings.dt, step.emplace());
         }
         EmitterStep emitter(emitters[id], tables[id], id, context,
-                            streams && !streams_late ? Entry::at_birth : Entry::at_start,
-                            step ? &step->stage : nullptr);
+                            streams && !can_collide ? Entry::at_birth : Entry::at_start, step ? &step->stage : nullptr);
         const std::uint64_t accrued = emitter.accrue(states[id]);
         if (states[id].waiting == 0) continue;
-        if (streams && streams_late) {
+        if (streams && can_collide) {
             late.emplace_back(id, accrued);
             continue;
         }

@@ -38,7 +38,7 @@ struct EmitterSet {
     /// Whether `emit` could add a particle or change a state within the next `steps`.
     [[nodiscard]] bool may_emit(std::uint64_t steps, const Environment& environment) const;
     /// Adds the particles that are due in the step about to be taken, and those that have waited for room. If
-    /// particles can collide, or the world `needs_stages`, streams are left to `emit_late`.
+    /// particles can collide, streams are left to `emit_late`.
     void emit(SpawnContext context);
     /// Call after that one step.
     void emit_late(SpawnContext context);

@@ -1,5 +1,6 @@
 #include "sim/src/toi/paths.hpp"
 
+#include <bitset>
 #include <numeric>
 
 #include "carom/sim/limits.hpp"
@@ -15,6 +16,11 @@ namespace {
                                                 ParticleLog<EventBuffer> log) {
     advance_to_end(stage, ball, state, log);
     return state;
+}
+
+/// Only if particles ignore each other can one be born during a step. See `status::pending`.
+bool is_unborn(const ParticlesView& particles, std::size_t slot) {
+    return (particles.status[slot] & status::pending) != 0;
 }
 
 PathSegment& first_of(PathSegment& segment) {
@@ -67,6 +73,7 @@ PathSegment& Paths::add_clump(std::uint32_t slot, SegmentPool& pool) const {
 
 ParticleState Paths::plain_flight(std::uint32_t slot) const {
     ParticleState state = stored_state(*stage_, *particles_, slot);
+    if (is_unborn(*particles_, slot)) state.time = min(particles_->born[slot] - stage_->start, stage_->duration);
     if (solved_.moves(slot)) {
         state.chord_velocity = ParticlesView::get(solved_.chord_velocity, slot);
         state.sweep_radius = solved_.sweep_radius[slot];
@@ -124,8 +131,9 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
     const auto obstruct = [&](std::uint32_t at) { irregular[swept[at] / group_size] |= 1U << swept[at] % group_size; };
     scratch.batch.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
 
-    for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
-        if (particles_->is_clump(slot) && !(solved_.moves(slot) && solved_.is_clear[slot]))
+    for (std::uint32_t slot = first; slot < end && (stage.has_clumps || !stage.particles_collide); ++slot) {
+        if (particles_->is_clump(slot) ? !(solved_.moves(slot) && solved_.is_clear[slot])
+                                       : is_unborn(*particles_, slot))
             irregular[(slot - first) / group_size] |= 1U << (slot - first) % group_size;
     }
 
@@ -239,6 +247,10 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
     for (std::uint32_t slot = first; slot < end; ++slot) slots[count] = slot, count += unsigned(has_segments(slot));
     const std::span eventful = std::span(slots).first(count);
     for (const std::uint32_t slot : eventful) carom::prefetch(lasts_[slot]);
+    std::bitset<CulledCasts::capacity> stays_unborn;
+    for (const std::uint32_t slot : eventful)
+        stays_unborn[slot - first] =
+            !stage.particles_collide && is_unborn(*particles_, slot) && particles_->born[slot] >= stage.end;
     with_simd([&](auto simd) { finish_first_chords<simd()>(stage, *particles_, solved_, first, end); });
     for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
         if (particles_->is_clump(slot) && solved_.moves(slot))
@@ -262,6 +274,9 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
         // Rounding can put a last touch at the very end.
         if (!state.done(stage)) state = advanced_to_end(stage, ball, state, log);
         store(*particles_, slot, state);
+    }
+    for (std::uint32_t slot = first; slot < end && stays_unborn.any(); ++slot) {
+        if (stays_unborn[slot - first]) particles_->status[slot] = status::pending;
     }
 }
 
