@@ -70,7 +70,7 @@ double angle_of(double pseudo) {
 }
 
 /// The circle around a cap, and the arcs of it that no other cap covers.
-struct Rim {
+struct CapRim {
     struct Arc {
         double from = 0, to = 4;  ///< Pseudo-angles from `u` toward `v`.
     };
@@ -125,7 +125,7 @@ struct Patch {
 };
 
 /// Adds the integrals along one arc. `pole` is a covered point, where the form that gives the area is singular.
-void add_arc(Patch& patch, const Rim& rim, const Rim::Arc& arc, const Vec3d& pole, const Vec3d& centre) {
+void add_arc(Patch& patch, const CapRim& rim, const CapRim::Arc& arc, const Vec3d& pole, const Vec3d& centre) {
     // The positive half of the eight-point Gauss-Legendre rule, as places and weights.
     constexpr std::array<std::array<double, 2>, 4> rule{{{0.18343464249564980, 0.36268378337836198},
                                                          {0.52553240991632899, 0.31370664587788729},
@@ -160,7 +160,7 @@ void add_arc(Patch& patch, const Rim& rim, const Rim::Arc& arc, const Vec3d& pol
 Patch exposed_patch(std::span<const Cap> caps, const Vec3d& centre) {
     Patch patch{.area = caps.empty() ? 1.0 : 0.0};
     for (std::size_t self = 0; self < caps.size(); ++self) {
-        Rim rim{caps[self]};
+        CapRim rim{caps[self]};
         for (std::size_t other = 0; other < caps.size() && !rim.arcs.empty(); ++other) {
             if (coincide(caps[other], {-rim.cap.axis, -rim.cap.cosine})) return {};
             if (!coincide(caps[other], rim.cap)) {
@@ -169,7 +169,7 @@ Patch exposed_patch(std::span<const Cap> caps, const Vec3d& centre) {
                 rim.arcs.clear();
             }
         }
-        for (const Rim::Arc& arc : rim.arcs) add_arc(patch, rim, arc, caps[0].axis, centre);
+        for (const CapRim::Arc& arc : rim.arcs) add_arc(patch, rim, arc, caps[0].axis, centre);
     }
     add_to(patch.second, Mat3d{} * (patch.area / 3));
     add_to(patch.third, Mat3d{} * (dot(centre, patch.first) / 6));
