@@ -67,8 +67,9 @@ TEST_P(RandomScenes, KeepTheLawsWithClumpsOrJoints) {
     expect_the_laws_in(RandomScene(GetParam(), std::array{clumps, joints, both}[GetParam() % 3]));
 }
 
-/// In this scene, two balls are handed to the contact solver at one impact, and one has no room to give way.
-INSTANTIATE_TEST_SUITE_P(Rare, RandomScenes, testing::Values(5344));
+/// In 5344, two balls are handed to the contact solver at one impact, and one has no room to give way. In 512, a clump
+/// with rolling friction leans on a point.
+INSTANTIATE_TEST_SUITE_P(Rare, RandomScenes, testing::Values(5344, 512));
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomScenes, testing::Range<std::uint64_t>(0, random_scene_count()));
 
 }  // namespace

@@ -120,9 +120,9 @@ private:
         RollingGroup* rolling = tile_.rolling_of(index);
         if (rolling == nullptr || per_a + per_b == 0) return;
         rolling->lever_a[lane] *= arms.radius_a[lane], rolling->lever_b[lane] *= arms.radius_b[lane];
-        rolling->rolling_mass[lane] =
-            1 / (group.mass_ratio_a[lane] * bodies_.moving[a].response * square(rolling->lever_a[lane]) +
-                 group.mass_ratio_b[lane] * bodies_.moving[b].response * square(rolling->lever_b[lane]));
+        const float mobility = group.mass_ratio_a[lane] * bodies_.moving[a].response * square(rolling->lever_a[lane]) +
+                               group.mass_ratio_b[lane] * bodies_.moving[b].response * square(rolling->lever_b[lane]);
+        rolling->rolling_mass[lane] = mobility > 0 ? 1 / mobility : 0;  // Nothing rolls on a point.
     }
 
     /// Gives two spheres their constraint where they have come to during the solve.

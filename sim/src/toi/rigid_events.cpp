@@ -47,11 +47,10 @@ void fly_on(const Stage& stage, RigidSide& side, double longest = infinity) {
         solve_supports(stage, side.ball, state, side.log, until);
     }
     if (state.motion != MotionState::free || until >= state.until) return;
-    // The shorter chord ends on the parabola too.
-    const double left = state.until - state.time;
-    const Vec3d offset = state.chord_velocity * left - stage.fall(left).move(state.velocity);
+    // A chord that starts below its parabola makes that up evenly, and the shorter one goes on doing so.
     const FreeFall fall = stage.fall(until - state.time);
-    state.chord_velocity = fall.chord_velocity(state.velocity) + offset / fall.duration;
+    state.chord_velocity +=
+        fall.chord_velocity(state.velocity) - stage.fall(state.until - state.time).chord_velocity(state.velocity);
     state.acceleration = fall.acceleration(state.velocity);
     state.until = until;
 }
@@ -132,7 +131,8 @@ private:
         const double shorter = contact.shorter_piece();
         if (!hops && shorter == 0) return false;
         state_.stalled_contacts = stop_.delay > stage_.progress_time() ? 0 : state_.stalled_contacts + 1;
-        if (hops) return true;
+        // A ball that is still apart keeps its chord. The next sweep starts nearer to the touch, and so errs less.
+        if (hops || (side_.clump == nullptr && contact.approach > 0)) return true;
 
         // A joint's colliders may be following a particle that the joint itself has let go. The stage must then end.
         const double closing = dot(path_velocity_ - body_.velocity_at(arm_), stop_.normal);
