@@ -72,7 +72,13 @@ TEST_P(OnDevice, BundledScenesGiveTheSameBitsWithoutCollisions) {
         SCOPED_TRACE(entry.path().filename());
         Scene scene = read_scene(entry.path());
         scene.settings.particle_collisions = false;
-        expect_same_run(scene, GetParam() == Device::cuda ? 500 : 50);
+        const auto has_joint = [](const Collider& collider) { return collider.joint.has_value(); };
+        if (scene.settings.clumps.empty() && std::ranges::none_of(scene.colliders, has_joint)) {
+            expect_same_run(scene, GetParam() == Device::cuda ? 500 : 50);
+        } else {
+            EXPECT_THAT(refusal([&] { carom::Run(scene, device()); }),
+                        HasSubstr(scene.settings.clumps.empty() ? "joints" : "clumps"));
+        }
     }
 }
 

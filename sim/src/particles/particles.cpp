@@ -25,6 +25,12 @@ std::vector<std::uint32_t> order_of(std::span<const ParticleId> ids) {
     return slots;
 }
 
+/// Whether none of the first `count` is a clump. A world then steps as if it had never had one, as its snapshot would.
+bool has_none(std::span<const ClumpState> clumps, std::size_t count) {
+    return std::ranges::none_of(clumps.first(std::min(count, clumps.size())),
+                                [](const ClumpState& state) { return state.id.has_value(); });
+}
+
 }  // namespace
 
 ParticlesView Particles::view() const {
@@ -121,8 +127,10 @@ void Particles::set(std::size_t slot, const Particle& particle) {
     columns_.material[slot] = material_index(particle.material);
     columns_.status[slot] = status::fresh;
     if (particle.clump && !has_clumps()) clumps_.assign(columns_.id.size(), {});
+    const bool was_clump = has_clumps() && clumps_[slot].id.has_value();
     if (has_clumps()) clumps_[slot] = {particle.orientation, particle.radius, particle.clump};
     if (particle.clump) columns_.radius[slot] *= shapes_[*particle.clump].extent;
+    if (was_clump && !particle.clump && has_none(clumps_, size_)) clumps_.clear();
 }
 
 void Particles::close_gaps() {
@@ -137,8 +145,7 @@ void Particles::close_gaps() {
             statuses[size_] = status::gone;
         }
     }
-    const auto is_clump = [](const ClumpState& state) { return state.id.has_value(); };
-    if (has_clumps() && std::ranges::none_of(std::span(clumps_).first(size_), is_clump)) clumps_.clear();
+    if (has_none(clumps_, size_)) clumps_.clear();
 }
 
 void Particles::reorder(std::span<const std::uint32_t> order, const Workers& workers) {

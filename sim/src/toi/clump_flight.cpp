@@ -5,13 +5,17 @@
 
 namespace carom::engine {
 
+double longest_piece(const Stage& stage, const Vec3d& velocity, const Vec3d& spin, double arm_speed, double size) {
+    // Gravity may bend a path further, since it bends those of all flying particles alike, and landings are refined.
+    const double bending = length(stage.fall(0).initial_acceleration(velocity)) / tolerance::slop +
+                           length(spin) * arm_speed / tolerance::piece_error;
+    return min(tolerance::piece_turn / length(spin), sqrt(8 * size / bending));
+}
+
 void start_piece(const Stage& stage, ParticleState& state, ClumpFlight& clump, double longest) {
-    const double spin = length(state.spin), left = stage.duration - state.time;
-    const double acceleration =
-        length(stage.fall(0).initial_acceleration(state.velocity)) + spin * clump.arm_speed(state.spin);
-    longest = min(longest, min(tolerance::piece_turn / spin,
-                               sqrt(8 * tolerance::piece_error * clump.smallest_radius() / acceleration)));
-    const double pieces = std::ceil(left / longest);
+    longest = min(longest, longest_piece(stage, state.velocity, state.spin, clump.arm_speed(state.spin),
+                                         clump.smallest_radius()));
+    const double left = stage.duration - state.time, pieces = std::ceil(left / longest);
     state.until = pieces > 1 ? max(state.time + left / pieces, std::nextafter(state.time, infinity)) : stage.duration;
 
     const FreeFall fall = stage.fall(state.until - state.time);

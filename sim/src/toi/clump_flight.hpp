@@ -37,6 +37,10 @@ struct ClumpFlight {
     }
 };
 
+/// For a clump whose smallest sphere has the radius `size`.
+[[nodiscard]] double longest_piece(const Stage& stage, const Vec3d& velocity, const Vec3d& spin, double arm_speed,
+                                   double size);
+
 /// Sets a clump on its next piece of free flight, which takes no more than `longest`.
 void start_piece(const Stage& stage, ParticleState& state, ClumpFlight& clump, double longest = infinity);
 

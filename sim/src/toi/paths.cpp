@@ -5,6 +5,7 @@
 
 #include "carom/sim/limits.hpp"
 #include "sim/src/contact/stage_ends.hpp"
+#include "sim/src/particles/free_rotation.hpp"
 
 namespace carom::engine {
 namespace {
@@ -55,6 +56,25 @@ PathSegment& make_first(PathSegment& last, SegmentPool& firsts) {
     horizon = time_of(state, stop);
     meets_joint =
         stop.hit && stage.surfaces[stop.tag.collider].joint != no_index && state.motion != MotionState::in_island;
+}
+
+bool Paths::has_plain_chord(std::uint32_t slot) const {
+    if (solved_.moves(slot)) return solved_.is_clear[slot];
+    const ParticlesView& all = *particles_;
+    return stage_->duration <=
+           longest_piece(*stage_, all.velocity_at(slot), all.spin_at(slot), all.arm_speed_at(slot), all.size_at(slot));
+}
+
+void Paths::finish_rotation(std::uint32_t slot) const {
+    Quatd& orientation = particles_->clumps[slot].orientation;
+    if (solved_.moves(slot)) {
+        orientation = solved_.orientation[slot];
+    } else if (!has_segments(slot) || lasts_[slot]->implied) {
+        const Rotation end =
+            rotate_freely(particles_->shape_at(slot), {orientation, particles_->spin_at(slot)}, stage_->duration);
+        orientation = end.orientation;
+        ParticlesView::put(particles_->spin, slot, end.spin);
+    }
 }
 
 PathSegment& Paths::add_clump(std::uint32_t slot, SegmentPool& pool) const {
@@ -132,8 +152,7 @@ void Paths::begin_stage(const Stage& stage, const ParticlesView& particles, cons
     scratch.batch.find_obstructed(stage, Callback<std::uint32_t>::to(obstruct));
 
     for (std::uint32_t slot = first; slot < end && (stage.has_clumps || !stage.particles_collide); ++slot) {
-        if (particles_->is_clump(slot) ? !(solved_.moves(slot) && solved_.is_clear[slot])
-                                       : is_unborn(*particles_, slot))
+        if (is_unborn(*particles_, slot) || (particles_->is_clump(slot) && !has_plain_chord(slot)))
             irregular[(slot - first) / group_size] |= 1U << (slot - first) % group_size;
     }
 
@@ -253,8 +272,7 @@ void Paths::finish(EventBuffers& event_buffers, const Workers& workers) {
             !stage.particles_collide && is_unborn(*particles_, slot) && particles_->born[slot] >= stage.end;
     with_simd([&](auto simd) { finish_first_chords<simd()>(stage, *particles_, solved_, first, end); });
     for (std::uint32_t slot = first; slot < end && stage.has_clumps; ++slot) {
-        if (particles_->is_clump(slot) && solved_.moves(slot))
-            particles_->clumps[slot].orientation = solved_.orientation[slot];
+        if (particles_->is_clump(slot)) finish_rotation(slot);
     }
     for (const std::uint32_t slot : eventful) {
         if (lasts_[slot]->implied) continue;

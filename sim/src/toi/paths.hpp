@@ -72,6 +72,10 @@ private:
 
     /// The first state of a particle that no collider supports.
     [[nodiscard]] ParticleState plain_flight(std::uint32_t slot) const;
+    /// Whether a clump needs no segment of its own unless its bounding sphere meets something.
+    [[nodiscard]] bool has_plain_chord(std::uint32_t slot) const;
+    /// Turns a clump to the end of the stage, unless its segments will.
+    void finish_rotation(std::uint32_t slot) const;
     /// The first segment of a clump, without its horizon.
     [[nodiscard]] PathSegment& add_clump(std::uint32_t slot, SegmentPool& pool) const;
     void finish_rigid(const PathSegment& last, EventBuffer& buffer) const;
