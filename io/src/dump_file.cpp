@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "carom/math/geometry.hpp"
 #include "carom/sim/limits.hpp"
@@ -140,6 +141,12 @@ private:
         bind("id", current_.id);
         by_density_ = !bind("mass", particle.mass) && bind("density", density_);
         bind_vector("omega", "", particle.spin);
+        if (defaults_->particle.clump) {
+            Quatd& turn = particle.orientation;
+            const int found = int(bind("quati", turn.x)) + int(bind("quatj", turn.y)) + int(bind("quatk", turn.z)) +
+                              int(bind("quatw", turn.w));
+            if (found % 4 != 0) file_.fail("an orientation needs all of the columns quatw quati quatj quatk");
+        }
         has_velocity_ = bind_vector("v", "", particle.velocity) > 0;
         has_radius_ = bind("radius", particle.radius) || bind("diameter", particle.radius, 0.5);
         if (by_density_ && !has_radius_ && defaults_->particle.radius == 0)
@@ -199,6 +206,8 @@ private:
             Particle& particle = current_.particle;
             const auto [x, y, z] = particle.position;
             if (scaled) particle.position = origin_ + edges_[0] * x + edges_[1] * y + edges_[2] * z;
+            if (particle.clump && !std::isnormal(dot(particle.orientation, particle.orientation)))
+                file_.fail("the quaternion quatw quati quatj quatk must not be zero");
             if (by_density_) particle.mass = density_ * ball_volume(particle.radius);
             atoms_.push_back(current_);
         }

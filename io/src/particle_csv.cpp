@@ -111,7 +111,7 @@ public:
         if (has_velocity_) read_vector(row, particle_column::velocity, particle.velocity);
         if (has_spin_) read_vector(row, particle_column::spin, particle.spin);
         if (has_radius()) read_size(row, particle);
-        if (!row.blank(particle_column::clump)) read_clump(row, particle);
+        if (layout_->has(particle_column::clump)) read_clump(row, particle);
         if (particle.clump && layout_->has(particle_column::orientation)) read_orientation(row, particle);
         read_mass(row, particle);
         if (!row.blank(particle_column::material)) read_material(row, particle);
@@ -168,6 +168,12 @@ private:
     }
 
     void read_clump(const CsvRows& row, Particle& particle) const {
+        if (row.blank(particle_column::clump)) {
+            // It is a ball, as in a state file, whatever the scene's table says.
+            particle.clump.reset();
+            particle.orientation = {};
+            return;
+        }
         const std::string name = row.text(particle_column::clump);
         const std::optional<std::uint32_t> id = clumps_.find(name);
         if (!id) row.fail(particle_column::clump, "which is no clump of the scene" + suggestion(name, clumps_.all()));
@@ -296,6 +302,11 @@ std::vector<std::string> read_particle_csv(InputFile file, const ParticleDefault
     } while (!parsed.empty());
 
     std::vector<std::string> warnings = warn_of_ignored({layout.file, layout.header_line}, ignored_headings(layout));
+    if (layout.has(particle_column::orientation) && !layout.has(particle_column::clump) && !defaults.particle.clump) {
+        warnings.push_back(
+            fmt::format("{}:{}: ignored the orientations, as neither a column nor the scene's table gives a 'clump'",
+                        layout.file, layout.header_line));
+    }
     if (const std::size_t rows = lines_of_totals.size(); rows > 0) {
         warnings.push_back(fmt::format("{}:{}: ignored this row of totals{}", layout.file, lines_of_totals[0],
                                        rows > 1 ? fmt::format(", and {} more below it", rows - 1) : ""));

@@ -284,12 +284,12 @@ std::vector<CsvHeading> read_particle_headings(std::span<const std::string> head
                                                const ParticleDefaults& defaults) {
     const ParticleHeader header(headings);
     std::vector<std::pair<std::size_t, HeadingMeaning>> clear;
-    bool has_size = defaults.gives_size() || !defaults.clumps.empty();
+    bool has_size = defaults.gives_size() || defaults.particle.clump.has_value();
     for (std::size_t position = 0; position < headings.size(); ++position) {
         std::optional<HeadingMeaning> meaning = header.meaning_at(position);
         if (!meaning || meaning->clarity == Clarity::unclear) continue;
         if (meaning->column >= column::orientation && defaults.clumps.empty()) continue;
-        has_size = has_size || quantity_of(meaning->column) == column::radius;
+        has_size = has_size || quantity_of(meaning->column) == column::radius || meaning->column == column::clump;
         if (meaning->column == column::material) {
             // The scene's `types` ask for the column "type". Without them, only names of materials mean anything.
             const bool is_type = meaning->clarity == Clarity::symbol;

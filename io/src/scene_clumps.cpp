@@ -23,6 +23,16 @@ std::vector<ClumpSphere> read_spheres(const TomlValue& list) {
     return spheres;
 }
 
+/// The share of a mesh that its fitted spheres cover. It is measured on a finer grid than the fit's, in which the mesh
+/// may have no inside.
+std::optional<double> covered_share(const Mesh& mesh, std::span<const ClumpSphere> spheres) {
+    try {
+        return measure_fit(mesh, spheres).covered;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 }  // namespace
 
 void SceneReader::read_clumps(const TomlTable& table) {
@@ -41,6 +51,8 @@ Clump SceneReader::read_clump(const TomlValue& entry) {
     Clump clump{.name = entry.key()};
     const auto mesh = table.find("mesh");
     const auto source = table.find_one_of(std::array<std::string_view, 3>{"spheres", "file", "count"});
+    if (table.has("scale"))
+        table.require("scale").fail("is not a key of a clump; the 'radius' of the particles or the emitter scales it");
     table.finish();
     if (!source) table.fail("a clump needs 'spheres', a 'file', or a 'mesh' with a 'count' of spheres");
     if (mesh) read_value(*mesh, {}, clump.mesh);
@@ -55,6 +67,12 @@ Clump SceneReader::read_clump(const TomlValue& entry) {
         if (!mesh) source->fail("applies only with 'mesh'");
         const std::size_t count = source->whole(1, limits::clump_spheres);
         clump.spheres = blame(mesh->place(), [&] { return fit_spheres(*clump.mesh, count); });
+        if (const double covered = covered_share(*clump.mesh, clump.spheres).value_or(1); covered < 0.5) {
+            scene_.warnings.push_back(
+                fmt::format("{}: the spheres of the clump {} cover only {:.0f}% of its mesh; a thin or hollow shape "
+                            "needs a higher 'count'",
+                            to_string(source->place()), in_quotes(clump.name), 100 * covered));
+        }
     }
     blame(source->place(), [&] { validate(WorldSettings{.clumps = {clump}}); });
     return clump;

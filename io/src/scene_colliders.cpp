@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "carom/math/euler.hpp"
+#include "io/src/scene_joints.hpp"
 #include "io/src/scene_reader.hpp"
 
 namespace carom {
@@ -136,7 +137,9 @@ Motion SceneReader::read_motion(TomlTable& table, const Transformd& transform) {
 
 void SceneReader::warn_of_unused_motion_keys(TomlTable& table) {
     if (!table.has("spin") && !(table.has("oscillation") && table.require("oscillation").table().has("axis"))) {
-        warn_of_no_effect(table, {"about"}, "without 'spin', or an 'oscillation' with an 'axis'");
+        warn_of_no_effect(table, {"about"},
+                          table.has("joint") ? "here; for a hinge, put it inside 'joint'"
+                                             : "without 'spin', or an 'oscillation' with an 'axis'");
     } else if (table.has("spin") && table.require("spin").table().has("about")) {
         warn_of_no_effect(table, {"about"}, "here, as 'spin' has its own");
     }
@@ -172,6 +175,7 @@ void SceneReader::read_colliders(std::vector<TomlTable> tables) {
                                               " its own ancestor");
     }
     refuse_nested_joints(tables);
+    warn_of_hinge_masses(scene_, tables);
 }
 
 Collider SceneReader::read_collider(TomlTable& table) {

@@ -23,6 +23,7 @@ void SceneReader::read(TomlTable root) {
     names_.materials.add("default", 0);
     if (materials) read_materials(materials->table());
     for (TomlTable& table : pairs) read_pair(table);
+    if (clumps && !clumps->is_table()) clumps->fail("must be named tables, such as [clumps.rock], in single brackets");
     if (clumps) read_clumps(clumps->table());
     if (view) {
         TomlTable table = view->table();

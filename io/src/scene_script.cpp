@@ -1,6 +1,7 @@
 // Reads `[[script]]`.
 #include <fmt/format.h>
 
+#include "io/src/scene_joints.hpp"
 #include "io/src/scene_reader.hpp"
 
 namespace carom {
@@ -55,6 +56,7 @@ void SceneReader::read_script(std::vector<TomlTable> tables) {
             entry.action = read_action(table, entry.trigger);
         table.finish();
     }
+    check_scripted_motors(scene_, tables);
 }
 
 EventFilter SceneReader::read_event_filter(TomlTable& table) {
@@ -131,12 +133,7 @@ void SceneReader::read_action_keys(TomlTable& table, action::SetJoint& set) {
     std::vector<std::string_view> keys = key_names<action::SetJoint>();
     std::erase(keys, "collider");
     require_any(table, keys);
-    const std::optional<Joint>& joint = colliders_[set.id].joint;
-    if (!joint) table.require("collider").fail("has no 'joint' to change");
-    if (const Joint changed = set.applied_to(*joint); changed.motor_speed && changed.force <= 0) {
-        table.require(set.force ? "force" : "motor_speed")
-            .fail("leaves a motor with no 'force' greater than 0, which is the most that it can exert");
-    }
+    if (!colliders_[set.id].joint) table.require("collider").fail("has no 'joint' to change");
 }
 
 void SceneReader::read_action_keys(TomlTable& table, action::SetMaterial& set) {

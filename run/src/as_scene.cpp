@@ -119,10 +119,24 @@ void carry_spring_tension(const World& world, std::span<ScriptEntry> script) {
         const std::optional<Joint>& present = world.colliders()[set->id].joint;
         if (!present) continue;
         Joint& joint = joints.try_emplace(set->id, *present).first->second;
+        const bool starts_motor = set->motor_speed && !joint.motor_speed;
         joint = set->applied_to(joint);
+        if (starts_motor) set->force = joint.force;  // Without the spring's pull.
         const double travel = world.joint(set->id).travel;
         if (travel != 0 && !joint.motor_speed && (set->force || set->stiffness))
             set->force = joint.force - joint.stiffness * travel;
+    }
+}
+
+/// A joint's table cannot hold a motor with no force, so the script makes each such joint a motor at the start.
+void script_coasting_motors(Scene& scene) {
+    for (ColliderId id = 0; id < scene.colliders.size(); ++id) {
+        std::optional<Joint>& joint = scene.colliders[id].joint;
+        if (!joint || !joint->motor_speed || joint->force != 0) continue;
+        const action::SetJoint set{.id = id, .force = 0.0, .motor_speed = joint->motor_speed};
+        joint->motor_speed.reset();
+        // A script knows a collider only by its name.
+        if (!scene.colliders[id].name.empty()) scene.script.insert(scene.script.begin(), {trigger::Time{}, 0, set});
     }
 }
 
@@ -194,6 +208,7 @@ Scene Run::as_scene() const {
     for (ScriptEntry& entry : script) {
         if (renumbering.apply(entry)) scene.script.push_back(std::move(entry));
     }
+    script_coasting_motors(scene);
 
     if (world_.steps() == 0 && scene.named_sets == old.named_sets && particles.size() == world_.next_id()) {
         scene.text = old.text;

@@ -33,27 +33,20 @@ std::vector<Particle> drawn(std::vector<Particle> list, const action::AddParticl
     return list;
 }
 
-/// The solid that holds a particle's centre. A clump's may lie outside its spheres, as a ring's on a peg does, so that
-/// counts only if a solid holds the centre of one of the spheres too.
-std::optional<ColliderId> solid_around(const Particle& particle, const World& world) {
-    const std::optional<ColliderId> solid = world.solid_at(particle.position, particle.mask);
-    if (!solid || !particle.clump) return solid;
-    ClumpGeometry geometry(world.settings().clumps);
-    for (const ClumpSphere& sphere : geometry.spheres_of(particle)) {
-        if (const auto holder = world.solid_at(sphere.centre, particle.mask)) return holder;
-    }
-    return std::nullopt;
-}
-
-void check_start(const Particle& particle, const World& world) {
+/// Refuses a particle if a solid holds its centre, or that of one of a clump's spheres. A clump's centre of mass does
+/// not count: it may lie outside its spheres, as a ring's on a peg does.
+void check_start(const Particle& particle, const World& world, ClumpGeometry& geometry) {
     validate(particle, world.settings());
-    const std::optional<ColliderId> solid = solid_around(particle, world);
-    if (!solid || world.colliders()[*solid].response == Response::absorb) return;
-    const auto [x, y, z] = particle.position;
-    throw Error(fmt::format(
-        "particle {} starts at [{:g}, {:g}, {:g}], {} {}", particle.id, x, y, z,
-        is_hollow(world.colliders()[*solid].shape) ? "outside the hollow collider" : "inside the solid collider",
-        in_quotes(collider_label(world.colliders(), *solid))));
+    for (const ClumpSphere& sphere : geometry.spheres_of(particle)) {
+        const std::optional<ColliderId> solid = world.solid_at(sphere.centre, particle.mask);
+        if (!solid || world.colliders()[*solid].response == Response::absorb) continue;
+        const auto [x, y, z] = particle.position;
+        throw Error(fmt::format(
+            "particle {} starts at [{:g}, {:g}, {:g}], {}{} {}", particle.id, x, y, z,
+            particle.clump ? "with the centre of a sphere " : "",
+            is_hollow(world.colliders()[*solid].shape) ? "outside the hollow collider" : "inside the solid collider",
+            in_quotes(collider_label(world.colliders(), *solid))));
+    }
 }
 
 void check_starts(std::span<const Particle> list, const World& world, const Workers& workers,
@@ -62,8 +55,9 @@ void check_starts(std::span<const Particle> list, const World& world, const Work
     constexpr std::size_t grain = 1024;
     std::vector<std::optional<std::pair<std::size_t, std::string>>> faults(list.size() / grain + 1);
     workers.for_ranges(list.size(), grain, [&](std::size_t index, std::size_t end) {
+        ClumpGeometry geometry(world.settings().clumps);
         try {
-            for (; index < end; ++index) check_start(list[index], world);
+            for (; index < end; ++index) check_start(list[index], world, geometry);
         } catch (const Error& error) {
             faults[index / grain] = {index, error.what()};
         }
@@ -142,12 +136,13 @@ struct ActionApplier {
     }
 
     void operator()(const action::SetParticles& set) const {
+        ClumpGeometry geometry(world.settings().clumps);
         change_particles(set.selection, [&](Particle& particle) {
             particle.position = set.position.value_or(particle.position);
             particle.velocity = set.velocity.value_or(particle.velocity);
             if (particle.radius > 0) particle.spin = set.spin.value_or(particle.spin);
             if (particle.clump) particle.orientation = set.orientation.value_or(particle.orientation);
-            if (set.position) check_start(particle, world);
+            if (set.position) check_start(particle, world, geometry);
         });
     }
 

@@ -7,7 +7,6 @@
 
 #include "carom/io/input_error.hpp"
 #include "carom/io/triangulate.hpp"
-#include "carom/run/clump_geometry.hpp"
 #include "carom/run/instant.hpp"
 #include "carom/run/surface_map.hpp"
 
@@ -44,8 +43,7 @@ PolyData particle_data(const std::vector<Particle>& particles, bool with_clumps)
 }
 
 /// A vertex for each ball, and for each sphere of each clump.
-PolyData sphere_data(const World& world, const std::vector<Particle>& particles) {
-    ClumpGeometry geometry(world.settings().clumps);
+PolyData sphere_data(const std::vector<Particle>& particles, ClumpGeometry& geometry) {
     std::vector<Vec3d> centres, velocities;
     std::vector<double> radii;
     std::vector<const Particle*> owners;
@@ -188,7 +186,11 @@ void VtkSeries::add_frame(const World& world) {
     if (frames_ == 0 || !maps.empty() || layout != last_layout_)
         last_colliders_ = write("colliders", collider_data(layout.shapes, layout.poses, view_bounds_, maps));
     collection_.add(world.time(), 2, "colliders", last_colliders_);
-    if (has_clumps) collection_.add(world.time(), 3, "spheres", write("spheres", sphere_data(world, particles)));
+    if (clumps_ != world.settings().clumps) {
+        clumps_ = world.settings().clumps;
+        geometry_ = ClumpGeometry(clumps_);
+    }
+    if (has_clumps) collection_.add(world.time(), 3, "spheres", write("spheres", sphere_data(particles, geometry_)));
     last_layout_ = std::move(layout);
     ++frames_;
 }

@@ -83,6 +83,17 @@ TEST(ClumpDefinition, ComesFromAListAFileOrAMesh) {
     EXPECT_EQ(*copy.settings.clumps[2].mesh, *clumps[2].mesh);
 }
 
+TEST(ClumpDefinition, APoorFitGetsAWarning) {
+    const Scratch folder;
+    const auto warnings = [&](const std::string& length) {
+        folder.write("tetra.obj",
+                     "v 0 0 0\nv " + length + " 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n");
+        return read_scene(folder.write("s.toml", "clumps.a = { mesh = 'tetra.obj', count = 1 }")).warnings;
+    };
+    EXPECT_THAT(warnings("1"), ElementsAre());
+    EXPECT_THAT(warnings("30"), ElementsAre(HasSubstr(":1: the spheres of the clump 'a' cover only")));
+}
+
 TEST(ClumpDefinition, AFaultIsRefusedAtItsLine) {
     std::string too_many;
     for (std::size_t row = 0; row <= limits::clump_spheres; ++row) too_many += "[0, 0, 0, 1], ";
@@ -94,6 +105,8 @@ TEST(ClumpDefinition, AFaultIsRefusedAtItsLine) {
              {"[clumps.a]\nspheres = [[0, 0, 0, 1], [1, 0, 0, 1e-9]]", "a millionth"},
              {"\n[clumps.a]", "needs 'spheres', a 'file', or a 'mesh'"},
              {"[clumps.a]\nsphere = [[0, 0, 0, 1]]", "did you mean 'spheres'"},
+             {"[clumps.a]\nscale = 2", "the 'radius' of the particles"},
+             {"\n[[clumps]]\nname = 'a'", "[clumps.rock]"},
              {"[clumps.a]\ncount = 3", "only with 'mesh'"},
              {"[clumps]\nspheres = [[0, 0, 0, 1]]", "[clumps.rock]"},
              {"\n[clumps.7]\nspheres = [[0, 0, 0, 1]]", "all digits"},
@@ -142,6 +155,28 @@ TEST(ClumpColumns, TheScenesTableSuppliesWhatARowOmits) {
     EXPECT_EQ(rows.at(0).orientation, (Quatd{0, 0.6, 0, 0.8}));
     EXPECT_NEAR(rows[0].mass, 3 * 2 * ball_volume(1.0), 1e-6);
     EXPECT_EQ(rows.at(1), defaults.particle);
+}
+
+TEST(ClumpColumns, AnEmptyCellMeansABall) {
+    const ParticleDefaults defaults{.particle = {.clump = 0, .orientation = {1, 0, 0, 0}}, .clumps = shapes};
+    EXPECT_THAT(particles_from("x,y,z,radius,clump\n0,0,0,2,\n", defaults), ElementsAre(Particle{.radius = 2}));
+}
+
+TEST(ClumpColumns, WhatOnlyAClumpCouldUseGetsAWarning) {
+    const auto warnings = [](const char* text) { return load_particles(text, {.clumps = shapes}).warnings; };
+    EXPECT_THAT(warnings("x,y,z,qx,qy,qz,qw\n0,0,0,0,1,0,0\n"), ElementsAre(HasSubstr(":1: ignored the orientations")));
+    EXPECT_THAT(warnings("x,y,z,density\n0,0,0,3\n"), ElementsAre(HasSubstr("ignored the column 'density'")));
+    EXPECT_THAT(warnings("x,y,z,density,qx,qy,qz,qw,clump\n0,0,0,3,0,1,0,0,rod\n"), ElementsAre());
+}
+
+TEST(ClumpColumns, ADumpGivesOrientations) {
+    const std::string head = "ITEM: NUMBER OF ATOMS\n1\nITEM: ATOMS x y z quatw quati quatj";
+    const std::string dump = head + " quatk\n0 0 0 0.8 0 0.6 0\n";
+    const ParticleDefaults defaults{.particle = {.clump = 0}, .clumps = shapes};
+    EXPECT_EQ(particles_from(dump, defaults).at(0).orientation, (Quatd{0, 0.6, 0, 0.8}));
+    EXPECT_THAT(load_particles(dump).warnings, ElementsAre(HasSubstr("ignored the columns 'quatw'")));
+    EXPECT_THAT(table_refusal(head + "\n0 0 0 1 0 0\n", defaults), HasSubstr(":3: an orientation needs all"));
+    EXPECT_THAT(table_refusal(head + " quatk\n0 0 0 0 0 0 0\n", defaults), HasSubstr(":4: the quaternion"));
 }
 
 TEST(ClumpColumns, AreIgnoredInASceneWithoutClumps) {

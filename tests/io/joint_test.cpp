@@ -67,6 +67,39 @@ TEST(JointKeys, ABeltMayHaveAJointAndAHingesKeysOnASliderGetAWarning) {
     EXPECT_THAT(scene.warnings, ElementsAre(HasSubstr(":2: 'inertia' has no effect on a slider")));
 }
 
+TEST(JointKeys, NoOrderOfActionsCanGiveAMotorANegativeForce) {
+    const auto load = [](const std::string& force, const std::vector<std::string>& entries) {
+        std::string text = part_with(slider + ", mass = 1, force = " + force) + "script = [";
+        for (const std::string& entry : entries)
+            text += "\n{ action = 'set_joint', collider = 'part', " + entry + " },";
+        return refusal([&] { return parse_scene(text + "]", "s.toml"); });
+    };
+    const std::string motor = "time = 2, motor_speed = 1", at_rest = "when = 'all_rest', ";
+    EXPECT_EQ(load("0", {motor, "time = 1, force = 5"}), "accepted");
+    EXPECT_EQ(load("5", {motor, "time = 3, force = 0"}), "accepted");
+    EXPECT_EQ(load("-5", {"time = 2, force = 5", motor}), "accepted");
+    EXPECT_EQ(load("-5", {at_rest + "force = 5, motor_speed = 1"}), "accepted");
+    EXPECT_EQ(load("5", {"time = 1, force = -5", motor + ", force = 5"}), "accepted");
+
+    EXPECT_THAT(load("-5", {motor, "time = 2, force = 5"}), StartsWith("s.toml:4: 'motor_speed' may find"));
+    EXPECT_THAT(load("5", {"time = 1, force = -5", motor}), StartsWith("s.toml:5: 'motor_speed' may find"));
+    for (const std::string& trigger : {std::string("time = 1, delay = 2, "), at_rest})
+        EXPECT_THAT(load("5", {trigger + "force = -5", motor}), StartsWith("s.toml:4: 'force' must not be negative"));
+    EXPECT_THAT(load("5, motor_speed = 1", {"time = 1, force = -5"}), HasSubstr("must not be negative"));
+}
+
+TEST(JointKeys, AHingeThatIsLikelyMisstatedGetsAWarning) {
+    const auto warnings = [](const std::string& joint, const std::string& more = "") {
+        return parse_scene(part_with(hinge + ", " + joint, more)).warnings;
+    };
+    EXPECT_THAT(warnings("mass = 1, inertia = 1, about = [0, 0, 3]"),
+                ElementsAre(HasSubstr(":2: 'mass' has no effect")));
+    EXPECT_THAT(warnings("mass = 3, inertia = 1, about = [2, 0, 3]"),
+                ElementsAre(HasSubstr(":2: 'inertia' is less than mass x distance^2 = 12")));
+    EXPECT_THAT(warnings("mass = 3, inertia = 11.99, about = [2, 0, 3]"), ElementsAre());
+    EXPECT_THAT(warnings("inertia = 1", "about = [1, 0, 0], "), ElementsAre(HasSubstr("put it inside 'joint'")));
+}
+
 TEST(JointKeys, AMeasurementHasTheUnitsOfItsJoint) {
     const auto quantities = [](const std::string& joint) {
         const Scene scene = parse_scene(part_with(joint) + "measurements = [{ kind = 'joint', collider = 'part' }]");

@@ -80,6 +80,20 @@ TEST(ClumpScript, AClumpMayStartAroundASolidButNotInOne) {
     EXPECT_THAT(start("4"), HasSubstr("inside the solid collider 'peg'"));
 }
 
+TEST(ClumpScript, AClumpThroughASolidIsRefusedAndThroughASurfaceGetsAWarning) {
+    const auto start = [](const std::string& shape, const std::string& x) {
+        return carom::Run(parse_scene(dumbbells + "colliders = [{ name = 'side', " + shape +
+                                      " }]\nparticles = [{ clump = 'dumbbell', position = [" + x + ", 0, 0] }]"));
+    };
+    EXPECT_THAT(refusal([&] { return start("shape = 'plane', normal = [1, 0, 0]", "0.5"); }),
+                HasSubstr("with the centre of a sphere inside the solid collider 'side'"));
+    const std::string wall = "shape = 'wall', from = [0, -9], to = [0, 9]";
+    EXPECT_THAT(start(wall, "0.5").warnings(),
+                ElementsAre(HasSubstr(":4: particle 0 starts with the collider 'side' between its spheres")));
+    EXPECT_THAT(start(wall, "1.1").warnings(), ElementsAre(HasSubstr("over half that deep in the collider 'side'")));
+    EXPECT_THAT(start(wall, "1.9").warnings(), ElementsAre());
+}
+
 TEST(ClumpScript, APointThatCanHitAClumpNeedsAMass) {
     const Scene scene = parse_scene(
         dumbbells + "particles = [{ position = [0, 0, 0], clump = 'dumbbell' },\n{ position = [9, 0, 0] }]", "s.toml");
@@ -93,6 +107,35 @@ TEST(JointScript, ANewForceActsFromWhereTheJointHasCome) {
         parse_scene(machine + R"(script = [{ time = 0.5, action = "set_joint", collider = "cart", force = -4 }])"));
     EXPECT_NEAR(run.world().joint(1).travel, 0.5, 1e-6);
     EXPECT_NEAR(run.world().joint(1).speed, 0, 1e-6);
+}
+
+TEST(JointScript, AMotorWithNoForceCoastsAlsoInASavedScene) {
+    // The cart has 0.5 m/s when its motor is switched off, and brakes at 1 m/s^2 once that is on again.
+    carom::Run run(parse_scene(machine + R"(script = [
+        { time = 0.25, action = "set_joint", collider = "cart", motor_speed = 0, force = 0 },
+        { time = 0.75, action = "set_joint", collider = "cart", force = 2 }])"));
+    run.advance_to(50);
+    EXPECT_NEAR(run.world().joint(1).speed, 0.5, 1e-6);
+    const Scratch folder;
+    write_scene(run.as_scene(), folder / "present.toml");
+    carom::Run again(read_scene(folder / "present.toml"));
+    again.advance_to(50);
+    EXPECT_NEAR(again.world().joint(1).speed, 0.25, 1e-6);
+}
+
+TEST(JointScript, APointThatCanPushAJointNeedsAMass) {
+    const auto start = [](const std::string& child, const std::string& point) {
+        const std::string text = R"(world.particle_collisions = false
+            colliders = [{ name = "cart", shape = "group", joint = { kind = "slider", axis = [1, 0, 0], mass = 1 } },
+                         { parent = "cart", shape = "sphere", radius = 1, )" +
+                                 child + " }]\nparticles = [{ position = [9, 0, 0], " + point + " }]";
+        return refusal([&] { return carom::Run(parse_scene(text, "s.toml")); });
+    };
+    EXPECT_THAT(start("layers = 1", "layers = 1"),
+                StartsWith("s.toml:4: a point that can push a joint needs a 'mass'"));
+    EXPECT_EQ(start("layers = 1", "mass = 1"), "accepted");
+    EXPECT_EQ(start("layers = 1", "layers = 2"), "accepted");
+    EXPECT_EQ(start("response = 'sense'", "layers = 1"), "accepted");
 }
 
 TEST(JointScript, ARunWithAJointIsNotSplit) {

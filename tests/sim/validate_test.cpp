@@ -142,7 +142,8 @@ TEST(Validate, AJointNeedsAnAxisAndSomethingToMove) {
     EXPECT_THAT(joint({.axis = up, .mass = 1, .damping = nan}), HasSubstr("damping"));
     EXPECT_THAT(joint({.axis = up, .mass = 1, .low = 0.1}), HasSubstr("limits"));
     EXPECT_THAT(joint({.axis = up, .mass = 1, .high = nan}), HasSubstr("limits"));
-    EXPECT_THAT(joint({.axis = up, .mass = 1, .motor_speed = 1}), HasSubstr("the motor can exert"));
+    EXPECT_THAT(joint({.axis = up, .mass = 1, .force = -1, .motor_speed = 1}), HasSubstr("the motor can exert"));
+    EXPECT_EQ(joint({.axis = up, .mass = 1, .motor_speed = 1}), "accepted");  // It coasts.
     EXPECT_THAT(joint({.axis = up, .mass = 1}, {.spin = up}), HasSubstr("combined with a motion"));
 }
 

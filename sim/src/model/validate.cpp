@@ -274,7 +274,7 @@ void check_joint(const Joint& joint, const Motion& motion) {
     require(joint.low <= 0 && joint.high >= 0, "the joint's limits must hold its starting pose: low <= 0 <= high");
     if (!joint.motor_speed) return;
     check("motor_speed", *joint.motor_speed);
-    if (joint.force <= 0) fail("force, which is the most that the motor can exert,", "positive", joint.force);
+    if (joint.force < 0) fail("force, which is the most that the motor can exert,", "0 or more", joint.force);
 }
 
 void check_source(const source::Point& /*point*/) {}

@@ -6,6 +6,7 @@
 #include "carom/io/output_file.hpp"
 #include "carom/io/output_folder.hpp"
 #include "carom/io/vtk_file.hpp"
+#include "carom/run/clump_geometry.hpp"
 #include "carom/sim/world.hpp"
 
 namespace carom {
@@ -37,6 +38,8 @@ private:
     Bounds view_bounds_;  ///< Endless colliders are cut to it.
     ColliderLayout last_layout_;
     std::filesystem::path last_colliders_;
+    std::vector<Clump> clumps_;
+    ClumpGeometry geometry_{clumps_};  ///< Keeps their mass properties from frame to frame.
 };
 
 }  // namespace carom
