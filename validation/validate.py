@@ -80,7 +80,8 @@ class Carom:
 def read_numbers(file: Path) -> Table:
     with file.open(newline="") as stream:
         rows = csv.DictReader(stream)
-        return [{key: float(row[key]) for key in row if key not in ("kind", "other", "clump") and row[key]} for row in rows]
+        texts = ("kind", "other", "clump")
+        return [{key: float(row[key]) for key in row if key not in texts and row[key]} for row in rows]
 
 
 def mean_and_error(samples: list[float]) -> tuple[float, float]:
