@@ -26,7 +26,7 @@ ClumpSphere read_sphere(const CsvRows& row) {
 }
 
 /// In "x y z r (mm)", the unit may be meant for all four.
-void refuse_mixed_units(const CsvLayout& layout) {
+void require_one_unit(const CsvLayout& layout) {
     if (std::ranges::count(layout.scales, layout.scales.front()) != std::ssize(layout.scales))
         layout.fail("the columns of the centre and the radius must all state the same unit");
 }
@@ -39,7 +39,7 @@ std::vector<ClumpSphere> read_clump_spheres(const std::filesystem::path& path) {
         return read_particle_headings(headings, {});
     };
     CsvFile table(InputFile(path), sphere_columns, read_headings, CsvHeader::optional);
-    refuse_mixed_units(table.layout());
+    require_one_unit(table.layout());
 
     std::vector<ClumpSphere> spheres;
     for (std::vector<CsvRows> blocks; !(blocks = table.next_blocks(1)).empty();) {

@@ -32,6 +32,8 @@ TEST(JointKeys, LimitsAreInRadiansOrDegreesAndSurviveSaving) {
 TEST(JointKeys, AFaultIsRefusedAtItsLine) {
     const std::string sound = slider + ", mass = 1", script = "script = [{ time = 1, ";
     const std::string inner = "{ shape = 'group', parent = 'b', joint = { " + sound + " } }";
+    const std::string nested = "colliders = [{ name = 'b', shape = 'group', parent = 'a' },\n" + inner +
+                               ",\n{ name = 'a', shape = 'group', joint = { " + sound + " } }]";
     for (const auto& [text, line, words] : std::initializer_list<std::tuple<std::string, int, std::string>>{
              {part_with(slider), 2, "a slider needs a 'mass'"},
              {part_with(slider + ", mass = 0"), 2, "'mass' of a slider must not be 0"},
@@ -45,9 +47,7 @@ TEST(JointKeys, AFaultIsRefusedAtItsLine) {
              {part_with(sound + ", limits = [nan, 2]"), 2, "'limits'"},
              {part_with(sound + ", motor_speed = 1"), 2, "needs a 'force' greater than 0"},
              {part_with(sound, "velocity = [1, 0, 0], "), 2, "does not go with a motion"},
-             {"colliders = [{ name = 'b', shape = 'group', parent = 'a' },\n" + inner +
-                  ",\n{ name = 'a', shape = 'group', joint = { " + sound + " } }]",
-              2, "the ancestor 'a' has one"},
+             {nested, 2, "the ancestor 'a' has one"},
              {part_with(sound) + "measurements = [{ kind = 'joint', collider = 'floor' }]", 3, "has no 'joint'"},
              {part_with(sound) + script + "action = 'set_joint', collider = 'floor', force = 1 }]", 3,
               "has no 'joint'"},

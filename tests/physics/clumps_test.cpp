@@ -20,6 +20,7 @@ std::vector<Vec3d> centres_of(const World& world, const Particle& p) {
     const std::vector<ClumpSphere>& spheres = world.settings().clumps[0].spheres;
     const MassProperties mass = mass_properties(spheres);
     std::vector<Vec3d> centres;
+    centres.reserve(spheres.size());
     for (const ClumpSphere& sphere : spheres)
         centres.push_back(p.position + rotate(p.orientation, sphere.centre - mass.centre) * (p.radius / mass.radius));
     return centres;

@@ -23,8 +23,8 @@ struct ColliderSearch {
             if (body.travel < infinity) {
                 search.range = max(search.range, own + min(body.travel, widest));
             } else if (body.joint != no_index) {
-                const double travel = length(stage.place(body, 0).velocity_at(state.position)) * stage.duration;
-                search.range = max(search.range, seen + min(travel, widest));
+                const double carried = length(stage.place(body, 0).velocity_at(state.position)) * stage.duration;
+                search.range = max(search.range, seen + min(carried, widest));
             }
         });
         return search;
